@@ -1,0 +1,1 @@
+"""Players, and the means of comparing them."""

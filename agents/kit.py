@@ -1,0 +1,24 @@
+"""What the agents need from each game."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from trickgym.envs.core.compile import Callback
+from trickgym.envs.core.state import Array, Record
+from trickgym.envs.game import Game
+
+
+class Kit(NamedTuple):
+    heuristic: Callback
+    thresholds: Mapping[str, int]  # the heuristic's, as `benchmarks.tune` left them
+    settings: Callable[[Game, Mapping[str, int]], Array]  # thresholds in the form that the heuristic reads
+
+
+def packed(record: type[Record], values: Mapping[str, object]) -> Array:
+    """One record holding these values."""
+    settings = np.zeros(1, record.dtype)
+    for name, value in values.items():
+        settings[name] = value
+    return settings

@@ -1,0 +1,6 @@
+"""What the agents know about Scrunch."""
+
+from trickgym.agents.scrunch import heuristic
+from trickgym.agents.kit import Kit
+
+KIT = Kit(heuristic.choose, heuristic.THRESHOLDS, heuristic.settings)

@@ -1,0 +1,98 @@
+"""From whatever names an agent to the agent."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from trickgym.agents.base import Agent, FromFunction, FromObject, Random
+from trickgym.agents.heuristic import Heuristic
+from trickgym.agents.policy import Policy
+from trickgym.envs.core.errors import InputError, show
+from trickgym.envs.game import Game, as_game
+
+AgentSpec: TypeAlias = Any  # an Agent, a name with settings, a path, a function, or an object with `act`
+Settings: TypeAlias = dict[str, str]
+
+
+def _parse(text: str) -> Settings:
+    pairs = [setting.partition("=") for setting in text.split(",") if setting]
+    for name, equals, _ in pairs:
+        if not equals:
+            raise InputError(f"an agent's setting is written name=value, not {show(name)}")
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def _take(agent: str, given: Settings, **defaults: Any) -> dict[str, Any]:
+    """An agent's settings, each converted to the type of its default."""
+    for name, value in given.items():
+        if name not in defaults:
+            known = f"its settings are {', '.join(defaults)}" if defaults else "it takes none"
+            raise InputError(f"agent {agent} has no setting {show(name)}; {known}")
+        kind = type(defaults[name])
+        try:
+            defaults[name] = kind(value)
+        except ValueError:
+            raise InputError(f"{agent}'s {name} must be of type {kind.__name__}, not {show(value)}") from None
+    return defaults
+
+
+def _random(game: Game, seed: int | None, given: Settings) -> Agent:
+    return Random(game, "random", seed, **_take("random", given))
+
+
+def _heuristic(game: Game, seed: int | None, given: Settings) -> Agent:
+    return Heuristic(game, **_take("heuristic", given))
+
+
+_NAMED: dict[str, Callable[[Game, int | None, Settings], Agent]] = {"random": _random, "heuristic": _heuristic}
+
+
+def _from_text(spec: str, game: Game, seed: int | None) -> Agent:
+    name, _, settings = spec.partition(":")
+    if name in _NAMED:
+        made = _NAMED[name](game, seed, _parse(settings))
+        made.name = spec
+        return made
+    before, _, settings = spec.rpartition(":")
+    for path, given in ((spec, ""), (before, settings)):
+        if path and os.path.exists(path):  # noqa: PTH110 - unlike pathlib's, it takes any string
+            return _from_path(Path(path), game, seed, _parse(given))
+    raise InputError(
+        f"unknown agent {spec[:200]!r}; use {', '.join(_NAMED)}, or the path of a checkpoint or of a run's folder"
+    )
+
+
+def _from_path(path: Path, game: Game, seed: int | None, given: Settings) -> Agent:
+    return Policy.load(path, game, seed, **_take(str(path), given, temperature=0.0))
+
+
+def agent(spec: AgentSpec, game: Game | str, seed: int | None = 0) -> Agent:
+    """The agent that `spec` names, ready to play `game`.
+
+    A spec is a name such as `"heuristic"`, with any settings after a colon; the path of a checkpoint or a
+    run's folder; a function from `(obs, mask)` batches to action numbers; or an object with `act(view)`.
+    """
+    game = as_game(game)
+    if isinstance(spec, Agent):
+        spec._check_game(game)
+        return spec
+    if isinstance(spec, str):
+        return _from_text(spec, game, seed)
+    if isinstance(spec, os.PathLike):
+        return _from_path(Path(spec), game, seed, {})
+    if hasattr(spec, "act"):
+        return FromObject(game, spec)
+    if callable(spec):
+        return FromFunction(game, getattr(spec, "__name__", type(spec).__name__), spec)
+    raise InputError(f"{show(spec)} is not an agent: give a name, a path, or a function of (obs, mask)")
+
+
+def agents_for(specs: AgentSpec | Sequence[AgentSpec], game: Game, seats: int) -> list[Agent]:
+    """One agent for each of `seats` seats, from one spec or a list of them."""
+    if not isinstance(specs, list | tuple):
+        return [agent(specs, game)] * seats
+    if len(specs) != seats:
+        raise InputError(f"give one agent, or a list of {seats}, one for each seat; got {len(specs)}")
+    made = {id(spec): agent(spec, game) for spec in specs}
+    return [made[id(spec)] for spec in specs]

@@ -1,0 +1,28 @@
+"""Card names: `TD` on output; `td`, `10D` and `T♦` on input as well."""
+
+from collections.abc import Sequence
+
+from trickgym.envs.core.bits import positions
+
+SUITS = "CDHS"
+SUIT_NAMES = ("clubs", "diamonds", "hearts", "spades")
+RANKS = "23456789TJQKA"
+
+# Phones add a variation selector after a suit's symbol.
+_SPELLINGS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")
+
+
+def by_rank(ranks: str, suits: str = SUITS) -> tuple[str, ...]:
+    """A deck in which every card of a rank comes before the next rank, so a mask's lowest bit is a low card."""
+    return tuple(rank + suit for rank in ranks for suit in suits)
+
+
+def spelling(text: str) -> str:
+    """The usual form of an action's name: upper case for a card, lower case for a call."""
+    card = text.strip().translate(_SPELLINGS).upper().replace("10", "T")
+    return card if len(card) == 2 and card[0] in RANKS and card[1] in SUITS else text.strip().lower()
+
+
+def names(mask: int, deck: Sequence[str]) -> list[str]:
+    """The names of a mask's set bits."""
+    return [deck[position] for position in positions(mask)]

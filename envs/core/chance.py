@@ -1,0 +1,77 @@
+"""Randomness without state: every draw is a hash of a key and a counter."""
+
+import secrets
+
+from trickgym.envs.core.bits import (
+    count,
+    deposit,
+    first,
+    high_product,
+    low_product,
+    shift_down,
+    unsigned_remainder,
+    wrapping_add,
+)
+from trickgym.envs.core.compile import kernel
+from trickgym.envs.core.errors import whole_number
+from trickgym.envs.core.state import Cards
+
+
+def _signed(word: int) -> int:
+    return word - (word >> 63 << 64)
+
+
+# The constants of SplitMix64 (Steele, Lea and Flood).
+_STEP, _MIX_1, _MIX_2 = map(_signed, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
+_FLOAT_BITS = 53
+
+
+def seed_word(seed: int | None) -> int:
+    """A caller's seed as an int64. `None` takes one from the operating system."""
+    return _signed(secrets.randbits(64) if seed is None else whole_number("seed", seed, 0, 2**64 - 1))
+
+
+@kernel
+def word(key: int, counter: int) -> int:
+    """64 random bits, which can be the key of another stream."""
+    z = wrapping_add(key, low_product(counter + 1, _STEP))
+    z = low_product(z ^ shift_down(z, 30), _MIX_1)
+    z = low_product(z ^ shift_down(z, 27), _MIX_2)
+    return z ^ shift_down(z, 31)
+
+
+@kernel
+def below(noise: int, bound: int) -> int:
+    """A number from 0 to `bound - 1`."""
+    return high_product(noise, bound)
+
+
+@kernel
+def fraction(noise: int) -> float:
+    """A number from 0 up to 1."""
+    return shift_down(noise, 64 - _FLOAT_BITS) / (1 << _FLOAT_BITS)
+
+
+@kernel
+def any_of(noise: int, mask: int) -> int:
+    """The position of a random set bit."""
+    return first(deposit(1 << below(noise, count(mask)), mask))
+
+
+@kernel
+def draw(noise: int, deck: Cards, cards: int) -> Cards:
+    """Up to ten cards of `deck`, exactly uniformly, from one random word.
+
+    The word is read as a fraction, whose digits in the mixed base 52, 51, ... pick the cards. The few words
+    that would favour some hands are rejected, as in Lemire's method.
+    """
+    size = count(deck)
+    while True:
+        left, rest, orders = deck, noise, 1
+        for bound in range(size, size - cards, -1):
+            left ^= deposit(1 << high_product(rest, bound), left)
+            rest = low_product(rest, bound)
+            orders *= bound
+        if rest < 0 or rest >= orders or rest >= unsigned_remainder(-orders, orders):
+            return deck ^ left
+        noise = word(noise, 0)

@@ -1,0 +1,59 @@
+"""From hands to episodes: the deal passing round, the score sheet and the rewards."""
+
+from trickgym.envs.core import rules
+from trickgym.envs.core.chance import below, word
+from trickgym.envs.core.compile import kernel
+from trickgym.envs.core.state import FINISHED, HAND, MARGIN, POINTS, RUNNING, Array, State
+from trickgym.envs.core.tricks import left_of
+
+_CARDS, _LUCK = range(2)  # a seed's two families of streams
+_DEALER = -2  # a counter in a hand's stream that no seat uses
+
+
+@kernel
+def seed_table(t: State, seed: int, index: int) -> None:
+    """Give a table the streams of table number `index` under `seed`."""
+    t.stream = word(word(seed, _CARDS), index)
+    t.luck = word(word(seed, _LUCK), index)
+    t.deals = 0
+
+
+@kernel
+def deal_next(t: State) -> None:
+    """Deal the episode's next hand or, if it has ended, the first of a new one."""
+    key = word(t.stream, t.deals)
+    t.deals += 1
+    if t.status == RUNNING:
+        t.dealer = left_of(t.dealer, t.seats)
+    else:
+        t.status = RUNNING
+        t.hands_played = 0
+        for seat in range(len(t.scores)):
+            t.scores[seat] = 0
+        t.dealer = below(word(key, _DEALER), t.seats)
+    rules.shuffle(t, key)
+    rules.begin(t)
+
+
+@kernel
+def settle(t: State, rewards: Array) -> None:
+    """Put a finished hand on the score sheet, and add what it pays to `rewards`, [seats]."""
+    for seat in range(len(t.scores)):
+        t.scores[seat] += t.points[seat]
+    t.hands_played += 1
+    t.status = FINISHED if t.episode == HAND else rules.match_status(t)
+    for seat in range(t.seats):
+        if t.reward == MARGIN:
+            rewards[seat] += rules.margin(t, seat)
+        elif t.reward == POINTS:
+            rewards[seat] += t.points[seat]
+        elif t.status != RUNNING:
+            rewards[seat] += _leads(t, seat)
+
+
+@kernel
+def _leads(t: State, seat: int) -> bool:
+    ahead = 0
+    for other in range(t.seats):
+        ahead += t.scores[other] > t.scores[seat]
+    return ahead == 0

@@ -1,0 +1,41 @@
+"""The errors that bad input raises, and the checks that many callers share."""
+
+import importlib
+import numbers
+import reprlib
+from types import ModuleType
+
+
+class InputError(ValueError):
+    """The caller's mistake. The command line prints it on one line, without a traceback."""
+
+
+class IllegalAction(InputError):
+    """An action that the rules do not allow now. Nothing was changed."""
+
+
+class MissingExtra(ImportError):
+    """An optional dependency is not installed."""
+
+
+def show(value: object) -> str:
+    """A short, escaped form of a caller's value, fit for an error message."""
+    return reprlib.repr(value)
+
+
+def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
+    """`value` as an int, if it is a whole number from `low` to `high`."""
+    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
+        number = int(value)
+        if number >= low and (high is None or number <= high):
+            return number
+    span = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
+    raise InputError(f"{name} must be a whole number {span}, not {show(value)}")
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import a module that needs one of the package's extras."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise MissingExtra(f'{error.name} is not installed; run: pip install "trickgym[{extra}]"') from error

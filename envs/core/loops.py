@@ -1,0 +1,143 @@
+"""The compiled entry points behind `Table`, `Batch` and `simulate`. `tables` is an array of records."""
+
+from trickgym.envs.core import rules
+from trickgym.envs.core.bits import first, has
+from trickgym.envs.core.compile import Entry, kernel
+from trickgym.envs.core.episode import deal_next, seed_table, settle
+from trickgym.envs.core.layout import expand_mask
+from trickgym.envs.core.memory import copy_of
+from trickgym.envs.core.observation import observe_hidden
+from trickgym.envs.core.players import play_on
+from trickgym.envs.core.sight import hide, rewind
+from trickgym.envs.core.state import FINISHED, OVER, RUNNING, TRUNCATED, Actions, Array, State
+
+MOVED, HAND_OVER, ILLEGAL = range(3)
+
+
+@Entry
+def seed_tables(tables: Array, seed: int, first_index: int) -> None:
+    for i in range(len(tables)):
+        seed_table(tables[i], seed, first_index + i)
+
+
+@Entry
+def deal_tables(tables: Array, restart: bool) -> None:
+    """Deal each table's next hand. With `restart` it opens a new episode."""
+    for i in range(len(tables)):
+        if restart:
+            tables[i].status = FINISHED
+        deal_next(tables[i])
+
+
+@Entry
+def rewind_table(tables: Array) -> None:
+    rewind(tables[0])
+
+
+@Entry
+def hide_table(tables: Array, seat: int) -> None:
+    hide(tables[0], seat)
+
+
+@Entry
+def legal_actions(tables: Array) -> Actions:
+    return rules.legal(tables[0])
+
+
+@Entry
+def move(tables: Array, action: int, rewards: Array) -> int:
+    """Make a move at one table if it is legal, and settle the hand if that ends it."""
+    t = tables[0]
+    if not has(rules.legal(t), action):
+        return ILLEGAL
+    rules.apply(t, action)
+    if t.phase != OVER:
+        return MOVED
+    settle(t, rewards)
+    return HAND_OVER
+
+
+@Entry
+def observe_seats(tables: Array, seats: Array, obs: Array, mask: Array) -> None:
+    """Write what one seat of each table sees, and its legal actions: none, unless it is to act."""
+    for i in range(len(tables)):
+        t = tables[i]
+        rules.observe(t, seats[i], obs[i])
+        expand_mask(rules.legal(t) if seats[i] == t.seat else 0, mask[i])
+
+
+@Entry
+def observe_hidden_cards(tables: Array, seats: Array, out: Array) -> None:
+    for i in range(len(tables)):
+        observe_hidden(tables[i], seats[i], out[i])
+
+
+@Entry
+def first_illegal(legal: Array, actions: Array) -> int:
+    """The first table whose action is not among its `legal` ones, or -1."""
+    for i in range(len(legal)):
+        if not 0 <= actions[i] < 64 or not has(legal[i], actions[i]):
+            return i
+    return -1
+
+
+@Entry
+def step_tables(
+    tables: Array,
+    legal: Array,
+    actions: Array,
+    skip_forced: bool,
+    obs: Array,
+    mask: Array,
+    seat: Array,
+    rewards: Array,
+    hand_over: Array,
+    done: Array,
+    truncated: Array,
+    finished: Array,
+    start: int,
+    stop: int,
+) -> None:
+    """Make one checked move at each table, or none if `actions` is empty, and report.
+
+    `legal` is kept up to date for the next check. `finished`, unless empty, gets each table that ends.
+    """
+    for i in range(start, stop):
+        t = tables[i]
+        for other in range(rewards.shape[1]):
+            rewards[i, other] = 0
+        status, over = RUNNING, False
+        action = actions[i] if len(actions) else -1
+        while action >= 0:
+            rules.apply(t, action)
+            if t.phase == OVER:
+                settle(t, rewards[i])
+                status, over = t.status, True
+                if status != RUNNING and len(finished):
+                    finished[i] = t
+                deal_next(t)
+            action = _forced(t) if skip_forced else -1
+        hand_over[i], done[i], truncated[i] = over, status != RUNNING, status == TRUNCATED
+        seat[i] = t.seat
+        legal[i] = rules.legal(t)
+        expand_mask(legal[i], mask[i])
+        rules.observe(t, t.seat, obs[i])
+
+
+@kernel
+def _forced(t: State) -> int:
+    actions = rules.legal(t)
+    return -1 if actions & (actions - 1) else first(actions)
+
+
+@Entry
+def simulate_hands(blank: Array, seed: int, lineup: Array, points: Array, start: int, stop: int) -> None:
+    """Play the first hand of the tables numbered from `start` to `stop`, without ever storing them."""
+    t = copy_of(blank[0])
+    for i in range(start, stop):
+        seed_table(t, seed, i)
+        t.status = FINISHED
+        deal_next(t)
+        play_on(t, lineup)
+        for seat in range(points.shape[1]):
+            points[i, seat] = t.points[seat]

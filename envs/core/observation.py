@@ -1,0 +1,115 @@
+"""The part of an observation that every game has, and the hidden cards that critics may ask for."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from trickgym.envs.core.bits import has, one_hot
+from trickgym.envs.core.compile import kernel
+from trickgym.envs.core.layout import (
+    FLAG,
+    Layout,
+    Slot,
+    number_by_card,
+    one_of,
+    put,
+    put_bits,
+    put_in,
+    set_of,
+)
+from trickgym.envs.core.state import EPISODES, OVER, REWARDS, Array, Cards, State
+from trickgym.envs.core.tricks import seat_at, unseen, voids_of
+
+
+class Common(NamedTuple):
+    """Where one game keeps the common fields."""
+
+    hand: Slot
+    unseen: Slot
+    trick: Slot
+    winners: Slot
+    suit_led: Slot
+    trick_number: Slot
+    phase: Slot
+    episode: Slot
+    reward: Slot
+    played: Slot
+    voids: Slot
+    tricks: Slot
+    dealer: Slot
+    to_act: Slot
+    leading: Slot
+    winning: Slot
+
+
+def declare_common(
+    layout: Layout, deck: Sequence[str], suits: Sequence[str], phases: Sequence[str], most_tricks: int
+) -> Common:
+    cards = set_of(deck)
+    return Common(
+        layout.field("hand", cards, "your cards"),
+        layout.field("unseen", cards, "the cards that you have not seen in this hand"),
+        layout.field("trick", cards, "the cards in the trick being played"),
+        layout.field("winners", cards, "your cards that beat the trick so far"),
+        layout.field("suit_led", one_of(suits), "the suit led to this trick"),
+        layout.field(
+            "trick_number",
+            number_by_card(deck, most_tricks.bit_length()),
+            "for each card in a finished trick, which trick, from 1",
+        ),
+        layout.field("phase", one_of(("over", "play", *phases)), "what is being decided"),
+        layout.field("episode", one_of(EPISODES), "the option"),
+        layout.field("reward", one_of(REWARDS), "the option"),
+        layout.seat_field("played", cards, "the cards that it has played"),
+        layout.seat_field("voids", set_of(suits), "the suits that it has failed to follow"),
+        layout.seat_field("tricks", one_of(range(most_tricks + 1)), "the tricks that it has taken"),
+        layout.seat_field("dealer", FLAG, "it dealt"),
+        layout.seat_field("to_act", FLAG, "it is to act"),
+        layout.seat_field("leading", FLAG, "it led to this trick"),
+        layout.seat_field("winning", FLAG, "it is winning this trick"),
+    )
+
+
+@kernel
+def put_common(words: Array, at: Common, t: State, seat: int) -> None:
+    cards = at.hand.width
+    put(words, at.hand, t.hands[seat])
+    put(words, at.unseen, unseen(t, seat, (1 << cards) - 1))
+    put(words, at.trick, t.trick)
+    put(words, at.winners, t.hands[seat] & t.beats)
+    put(words, at.suit_led, one_hot(t.led_suit))
+    for digit in range(at.trick_number.width // cards):
+        put_bits(words, at.trick_number.start + digit * cards, cards, t.trick_digits[digit])
+    put(words, at.phase, 1 << t.phase)
+    put(words, at.episode, 1 << t.episode)
+    put(words, at.reward, 1 << t.reward)
+
+
+@kernel
+def put_common_seat(words: Array, block: int, at: Common, t: State, seat: int) -> None:
+    put_in(words, block, at.played, t.played[seat])
+    put_in(words, block, at.voids, voids_of(t, seat))
+    put_in(words, block, at.tricks, 1 << t.won[seat])
+    put_in(words, block, at.dealer, seat == t.dealer)
+    put_in(words, block, at.to_act, (seat == t.seat) & (t.phase != OVER))
+    put_in(words, block, at.leading, seat == t.leader)
+    put_in(words, block, at.winning, (seat == t.winner) & (t.trick != 0))
+
+
+def hidden_size(cards: int, seats: int) -> int:
+    """One set of cards for each other seat, one for the undealt cards and one for those put away."""
+    return cards * (seats + 1)
+
+
+@kernel
+def observe_hidden(t: State, seat: int, out: Array) -> None:
+    cards = len(out) // (t.seats + 1)
+    for place in range(1, t.seats):
+        _put_set(out, place - 1, cards, t.hands[seat_at(seat, place, t.seats)])
+    _put_set(out, t.seats - 1, cards, t.undealt)
+    _put_set(out, t.seats, cards, 0 if seat == t.taker else t.buried)
+
+
+@kernel
+def _put_set(out: Array, index: int, size: int, cards: Cards) -> None:
+    for card in range(size):
+        out[index * size + card] = has(cards, card)

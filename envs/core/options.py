@@ -1,0 +1,45 @@
+"""A game's options: their defaults, and the checking of what callers pass."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from trickgym.envs.core.errors import InputError, show, whole_number
+from trickgym.envs.core.state import EPISODES, REWARDS
+
+
+class Option(NamedTuple):
+    """`check` returns a value in its one hashable form, or raises. `values` lists them, where they are few."""
+
+    name: str
+    default: Any
+    check: Callable[[Any], Any]
+    values: Sequence[Any]
+
+
+def flag(name: str, default: bool) -> Option:
+    def check(value: Any) -> bool:
+        if isinstance(value, bool | np.bool_):
+            return bool(value)
+        raise InputError(f"{name} must be True or False, not {show(value)}")
+
+    return Option(name, default, check, (False, True))
+
+
+def choice(name: str, values: Sequence[str]) -> Option:
+    """One of some words. The first is the default, and the record holds the chosen one's index."""
+
+    def check(value: Any) -> str:
+        if isinstance(value, str) and value in values:
+            return str(value)
+        raise InputError(f"{name} must be one of {', '.join(map(repr, values))}, not {show(value)}")
+
+    return Option(name, values[0], check, values)
+
+
+def number(name: str, default: int, low: int, high: int) -> Option:
+    return Option(name, default, lambda value: whole_number(name, value, low, high), range(low, high + 1))
+
+
+COMMON = (choice("episode", EPISODES), choice("reward", REWARDS))

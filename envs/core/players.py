@@ -1,0 +1,55 @@
+"""Agents as compiled loops see them: the address of a `Callback`, and the address of its settings.
+
+The callback takes `(record, legal actions, 64 random bits, settings)` and returns an action. It is only
+called when there is a choice, and may depend only on what the seat to act can see.
+"""
+
+from typing import NamedTuple
+
+from trickgym.envs.core import rules
+from trickgym.envs.core.bits import first
+from trickgym.envs.core.chance import any_of, word
+from trickgym.envs.core.compile import kernel
+from trickgym.envs.core.memory import call
+from trickgym.envs.core.state import OVER, Actions, Array, State
+
+OUTSIDE, UNIFORM = range(2)  # in place of an address: Python moves this seat; any legal move will do
+CHOOSER, SETTINGS = range(2)  # the columns of an array of players
+_MOVES_IN_A_HAND = 64
+
+
+class Player(NamedTuple):
+    chooser: int
+    settings: int = 0
+
+
+@kernel
+def choose(t: State, actions: Actions, noise: int, chooser: int, settings: int) -> int:
+    if chooser == UNIFORM:
+        return any_of(noise, actions)
+    if actions & (actions - 1) == 0:
+        return first(actions)
+    return call(chooser, t, actions, noise, settings)
+
+
+@kernel
+def noise_now(t: State) -> int:
+    """The random bits for the move to be made at a table."""
+    return word(t.luck, t.deals * _MOVES_IN_A_HAND + t.moves)
+
+
+@kernel
+def play_on(t: State, lineup: Array) -> None:
+    """Let `lineup`, [seats, 2], play until the hand is over or an outside seat is to act."""
+    while t.phase != OVER:
+        chooser = lineup[t.seat, CHOOSER]
+        if chooser == OUTSIDE:
+            return
+        rules.apply(t, choose(t, rules.legal(t), noise_now(t), chooser, lineup[t.seat, SETTINGS]))
+
+
+@kernel
+def play_out(t: State, key: int, chooser: int, settings: int) -> None:
+    """Finish the hand with one player in every seat."""
+    while t.phase != OVER:
+        rules.apply(t, choose(t, rules.legal(t), word(key, t.moves), chooser, settings))

@@ -1,0 +1,49 @@
+"""The kernels that a game supplies. Everything else is built on these, once."""
+
+from typing import Any
+
+from trickgym.envs.core.compile import generic
+from trickgym.envs.core.state import Actions, Array
+
+
+@generic
+def shuffle(t: Any, key: int) -> None:
+    """Deal the hands and any upcard from the random stream `key`."""
+
+
+@generic
+def begin(t: Any) -> None:
+    """With the cards and the dealer in place, set up everything else for the first call."""
+
+
+@generic
+def legal(t: Any) -> Actions:
+    """The actions open to the seat to act; none once the hand is over."""
+    raise NotImplementedError
+
+
+@generic
+def apply(t: Any, action: int) -> None:
+    """Make a legal move. The last one of a hand sets `points`, and the phase to OVER."""
+
+
+@generic
+def margin(t: Any, seat: int) -> float:
+    """A finished hand's worth to `seat`; it sums to zero over the table."""
+    raise NotImplementedError
+
+
+@generic
+def match_status(t: Any) -> int:
+    """RUNNING, FINISHED or TRUNCATED, once a hand has been added to the scores."""
+    raise NotImplementedError
+
+
+@generic
+def observe(t: Any, seat: int, out: Array) -> None:
+    """Write what `seat` sees."""
+
+
+@generic
+def tally(t: Any, seat: int, counts: Array) -> None:
+    """Add what `seat` did in a finished hand to the counts that the game's `Spec.rates` are made of."""

@@ -1,0 +1,107 @@
+"""One table as one fixed-size record. A game adds its own fields to `State`.
+
+The classes here are never instantiated: their annotations give numpy a layout, and type checkers the fields.
+"""
+
+from typing import Annotated, Any, ClassVar, TypeAlias, get_type_hints
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Cards: TypeAlias = int  # one bit for each card
+Actions: TypeAlias = int  # one bit for each action; a card's action number is the card's own
+
+Small: TypeAlias = Annotated[int, np.int8]
+Medium: TypeAlias = Annotated[int, np.int32]
+Word: TypeAlias = Annotated[int, np.int64]
+Real: TypeAlias = Annotated[float, np.float32]
+SmallBySeat: TypeAlias = Annotated[list[int], np.int8, "seats"]
+MediumBySeat: TypeAlias = Annotated[list[int], np.int32, "seats"]
+WordBySeat: TypeAlias = Annotated[list[int], np.int64, "seats"]
+
+NOBODY = -1
+NO_CARD = -1
+NO_SUIT = -1
+HIDDEN = -1  # in a view's history: a card that another seat put away
+
+OVER, PLAYING, FIRST_CALL = range(3)  # phases; a game numbers its own from FIRST_CALL
+RUNNING, FINISHED, TRUNCATED = range(3)  # where the episode stands
+EPISODES = ("match", "hand")
+REWARDS = ("margin", "points", "win")
+MATCH, HAND = range(2)
+MARGIN, POINTS, WIN = range(3)
+
+TRICK_DIGITS = 4
+SEATS_IN_VOIDS = 8
+
+
+class Record:
+    """Derives `dtype` from a subclass's annotations. Class keywords give the lengths that they name."""
+
+    dtype: ClassVar[np.dtype[np.void]]
+
+    def __init_subclass__(cls, **lengths: int) -> None:
+        fields = [
+            (name, np.dtype(hint.__metadata__[0]), tuple(lengths.get(n, n) for n in hint.__metadata__[1:]))
+            for name, hint in get_type_hints(cls, include_extras=True).items()
+            if hasattr(hint, "__metadata__")
+        ]
+        fields.sort(key=lambda field: -field[1].itemsize)  # widest first leaves no gaps
+        cls.dtype = np.dtype(fields, align=True)
+
+
+class State(Record, seats=1, moves=1):
+    """What every trick-taking game keeps."""
+
+    # Chance. Neither stream is ever advanced: a draw is a hash of the stream and a counter.
+    stream: Word  # decides the deals
+    luck: Word  # decides the random choices of seated agents
+    deals: Word  # hands dealt at this table, over all its episodes
+
+    # Where the cards are.
+    hands: WordBySeat
+    undealt: Word
+    taken_up: Word  # the cards that `taker` added to their hand
+    buried: Word  # the cards that `taker` put away, face down
+    taker: Small
+    upcard: Small
+
+    # The trick being played.
+    trick: Word
+    led: Word  # every card of the suit led; none before the lead
+    beats: Word  # every card that would take the trick now
+    led_suit: Small
+    leader: Small
+    winner: Small  # of this trick so far; before its lead, of the last one
+    to_play: Small  # seats yet to play, the seat to act included
+
+    # The hand so far.
+    played: WordBySeat
+    gone: Word  # every card played
+    trick_digits: Annotated[list[int], np.int64, TRICK_DIGITS]  # each finished trick's number, in binary
+    voids: Medium  # bit `suit * SEATS_IN_VOIDS + seat`: that seat has shown out of that suit
+    won: SmallBySeat  # tricks
+    tricks: Small  # finished
+    history: Annotated[list[int], np.int8, "moves"]
+    actors: Annotated[list[int], np.int8, "moves"]
+    moves: Small
+    phase: Small
+    seat: Small  # to act
+    dealer: Small
+    hand_size: Small  # cards dealt to each seat
+    active: Small  # seats that play to each trick
+    points: SmallBySeat  # once the hand is over
+
+    # The episode.
+    scores: MediumBySeat
+    hands_played: Medium
+    status: Small
+    seats: Small
+    episode: Small
+    reward: Small
+
+
+def fields(tables: Array, index: int = 0) -> Any:
+    """One record of an array, with its fields as attributes, for Python to read or write."""
+    return tables.view(np.recarray)[index]

@@ -1,0 +1,171 @@
+"""Dealing, following suit and winning tricks, as every game does them.
+
+Callers pass `seats`, so that a game with a fixed number has it folded in as a constant.
+"""
+
+from trickgym.envs.core.bits import count, either, first, has, one_hot, prefer
+from trickgym.envs.core.chance import draw, word
+from trickgym.envs.core.compile import kernel
+from trickgym.envs.core.state import (
+    FIRST_CALL,
+    NO_CARD,
+    NO_SUIT,
+    NOBODY,
+    PLAYING,
+    SEATS_IN_VOIDS,
+    TRICK_DIGITS,
+    Cards,
+    State,
+)
+
+
+@kernel
+def left_of(seat: int, seats: int) -> int:
+    return either(seat + 1 == seats, 0, seat + 1)
+
+
+@kernel
+def seat_at(seat: int, places: int, seats: int) -> int:
+    """The seat `places` to the left of `seat`."""
+    return either(seat + places >= seats, seat + places - seats, seat + places)
+
+
+@kernel
+def places_from(seat: int, other: int, seats: int) -> int:
+    """How many places to the left of `seat` the other one is."""
+    return either(other < seat, other - seat + seats, other - seat)
+
+
+@kernel
+def deal_cards(t: State, key: int, deck: Cards, seats: int, size: int, turn_up: bool) -> None:
+    for seat in range(seats):
+        hand = draw(word(key, seat), deck, size)
+        t.hands[seat] = hand
+        deck ^= hand
+    t.upcard = first(draw(word(key, seats), deck, 1)) if turn_up else NO_CARD
+
+
+@kernel
+def open_hand(t: State, deck: Cards, seats: int) -> None:
+    """With the hands and any upcard in place, give the first call to the dealer's left."""
+    deck &= ~one_hot(t.upcard)
+    for seat in range(len(t.hands)):
+        deck &= ~t.hands[seat]
+        t.played[seat] = 0
+        t.won[seat] = 0
+        t.points[seat] = 0
+    for digit in range(TRICK_DIGITS):
+        t.trick_digits[digit] = 0
+    t.undealt = deck
+    t.taken_up = t.buried = t.trick = t.led = t.beats = t.gone = 0
+    t.voids = t.tricks = t.moves = t.to_play = 0
+    t.taker = t.leader = t.winner = NOBODY
+    t.led_suit = NO_SUIT
+    t.hand_size = count(t.hands[0])
+    t.active = seats
+    t.phase = FIRST_CALL
+    t.seat = left_of(t.dealer, seats)
+
+
+@kernel
+def note(t: State, action: int) -> None:
+    """Add the action of the seat to act to the history."""
+    move, seat = t.moves, t.seat
+    t.moves = move + 1
+    t.history[move] = action
+    t.actors[move] = seat
+
+
+@kernel
+def take_up(t: State, seat: int, cards: Cards) -> None:
+    t.taker = seat
+    t.taken_up = cards
+    t.hands[seat] |= cards
+    t.undealt &= ~cards
+
+
+@kernel
+def bury(t: State, card: int) -> None:
+    t.hands[t.seat] ^= 1 << card
+    t.buried |= 1 << card
+
+
+@kernel
+def start_play(t: State, leader: int) -> None:
+    t.phase = PLAYING
+    t.seat = leader
+    t.to_play = t.active
+
+
+@kernel
+def playable(t: State) -> Cards:
+    """Follow suit if you can."""
+    return prefer(t.hands[t.seat], t.led)
+
+
+@kernel
+def play_card(t: State, card: int, suit: int, suit_cards: Cards, stronger: Cards) -> bool:
+    """Play a card of `suit`, which the `stronger` cards would beat. Returns whether the trick is full."""
+    seat, bit = t.seat, 1 << card
+    if t.to_play == t.active:
+        t.led = suit_cards
+        t.led_suit = suit
+        t.leader = t.winner = seat
+        t.beats = stronger
+    else:
+        wins = t.beats & bit
+        t.winner = either(wins, seat, t.winner)
+        t.beats = either(wins, stronger, t.beats)
+        t.voids |= (suit != t.led_suit) << (t.led_suit * SEATS_IN_VOIDS + seat)
+    t.trick |= bit
+    t.gone |= bit
+    t.to_play -= 1
+    full = t.to_play == 0
+    t.hands[seat] ^= bit
+    t.played[seat] |= bit
+    return full
+
+
+@kernel
+def take_trick(t: State) -> bool:
+    """The winner takes the trick and leads next. Returns whether it was the last."""
+    number, trick, winner = t.tricks + 1, t.trick, t.winner
+    for digit in range(TRICK_DIGITS):
+        t.trick_digits[digit] |= trick & -has(number, digit)
+    t.tricks = number
+    t.trick = t.led = t.beats = 0
+    t.led_suit = NO_SUIT
+    t.leader = NOBODY
+    t.seat = winner
+    t.to_play = t.active
+    t.won[winner] += 1
+    return number == t.hand_size
+
+
+@kernel
+def shown_out(t: State, suit: int) -> int:
+    """The seats that have failed to follow `suit`, one bit each."""
+    return (t.voids >> (suit * SEATS_IN_VOIDS)) & ((1 << SEATS_IN_VOIDS) - 1)
+
+
+@kernel
+def voids_of(t: State, seat: int) -> int:
+    """The suits that `seat` has failed to follow, one bit each."""
+    suits = 0
+    for suit in range(4):
+        suits |= has(t.voids, suit * SEATS_IN_VOIDS + seat) << suit
+    return suits
+
+
+@kernel
+def seats_after(t: State, seats: int) -> int:
+    """The seats that play to this trick after the seat to act, one bit each, if nobody sits out."""
+    run = ((1 << (t.to_play - 1)) - 1) << (t.seat + 1)
+    return (run | run >> seats) & ((1 << seats) - 1)
+
+
+@kernel
+def unseen(t: State, seat: int, deck: Cards) -> Cards:
+    """The cards that `seat` has not seen in this hand."""
+    own = t.hands[seat] | either(seat == t.taker, t.buried, 0)
+    return deck & ~(own | t.gone | one_hot(t.upcard))

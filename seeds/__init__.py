@@ -1,0 +1,1 @@
+"""One rule sheet for each game."""
