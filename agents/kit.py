@@ -1,4 +1,4 @@
-"""What the agents need from each game."""
+"""What the agents need from each game, beside the kernels of `knowledge`."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -14,6 +14,10 @@ class Kit(NamedTuple):
     heuristic: Callback
     thresholds: Mapping[str, int]  # the heuristic's, as `benchmarks.tune` left them
     settings: Callable[[Game, Mapping[str, int]], Array]  # thresholds in the form that the heuristic reads
+    sizes: Callable[[Game], tuple[int, int]]  # of a network's features, and of what a critic sees as well
+    most_choices: int  # legal actions at once
+    spread: float  # roughly the standard deviation of a hand's margin
+    situations: Callable[[Array, np.random.Generator], None] | None = None  # sets scores for training hands
 
 
 def packed(record: type[Record], values: Mapping[str, object]) -> Array:

@@ -45,7 +45,10 @@ def _heuristic(game: Game, seed: int | None, given: Settings) -> Agent:
     return Heuristic(game, **_take("heuristic", given))
 
 
-_NAMED: dict[str, Callable[[Game, int | None, Settings], Agent]] = {"random": _random, "heuristic": _heuristic}
+_NAMED: dict[str, Callable[[Game, int | None, Settings], Agent]] = {
+    "random": _random,
+    "heuristic": _heuristic,
+}
 
 
 def _from_text(spec: str, game: Game, seed: int | None) -> Agent:

@@ -19,6 +19,7 @@ _NEEDS = {
     ("euchre", "bower_up_for"): {"forced_alone": False},
     ("euchre", "order_1"): {"forced_alone": False},
     ("euchre", "defend_alone"): {"defend_alone": True},
+    ("sheepshead", "bump"): {"double_on_bump": True},
     ("sheepshead", "alone"): {"go_alone": True},
 }
 

@@ -65,7 +65,10 @@ def broken_rule(game: Game, tables: Array, action: int) -> str:
     spec, t, name = game._spec, fields(tables), game.actions[action]
     if t.phase == OVER:
         return f"{name} cannot be played: the game is over"
-    is_card, wants_card = action < len(spec.deck), loops.legal_actions[spec.state](tables) % 2 ** len(spec.deck)
+    is_card, wants_card = (
+        action < len(spec.deck),
+        loops.legal_actions[spec.state](tables) % 2 ** len(spec.deck),
+    )
     if is_card and wants_card and not t.hands[t.seat] >> action & 1:
         return f"seat {t.seat} does not hold {name}"
     if is_card and t.phase == PLAYING:

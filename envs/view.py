@@ -1,12 +1,12 @@
 """A table as one seat sees it."""
 
+import numpy as np
+
 from trickgym.envs import text
 from trickgym.envs.core import loops
 from trickgym.envs.core.cards import names
 from trickgym.envs.core.state import OVER, Array, fields
 from trickgym.envs.game import Game
-
-import numpy as np
 
 
 class View:
@@ -36,7 +36,12 @@ class View:
     def key(self) -> str:
         """Names this information state among those of its game: what the seat has seen, and in what order."""
         t = fields(self._tables)
-        facts = [f"seat {self.seat}", f"dealer {t.dealer}", f"hand {t.hands_played}", *self.game._spec.headline(t)]
+        facts = [
+            f"seat {self.seat}",
+            f"dealer {t.dealer}",
+            f"hand {t.hands_played}",
+            *self.game._spec.headline(t),
+        ]
         parts = (map(str, self.scores), self.hand, names(t.taken_up, self.game.actions), self.history)
         return " | ".join([", ".join(facts), *map(" ".join, parts)])
 

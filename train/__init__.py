@@ -1,0 +1,1 @@
+"""The learner. Only `settings` can be imported without the `train` extra."""

@@ -4,6 +4,7 @@ from trickgym.agents.arena import simulate
 from trickgym.agents.base import Agent
 from trickgym.agents.evaluation import NeverBids, Result, evaluate
 from trickgym.agents.specs import agent
+from trickgym.environments import register
 from trickgym.envs.batch import Batch, Step
 from trickgym.envs.core.errors import IllegalAction
 from trickgym.envs.game import Game
@@ -25,3 +26,6 @@ __all__ = [
     "evaluate",
     "simulate",
 ]
+
+register()
+del register

@@ -1,6 +1,14 @@
 """What the agents know about Euchre."""
 
-from trickgym.agents.euchre import heuristic
+from trickgym.agents.euchre import features, heuristic
 from trickgym.agents.kit import Kit
 
-KIT = Kit(heuristic.choose, heuristic.THRESHOLDS, heuristic.settings)
+KIT = Kit(
+    heuristic=heuristic.choose,
+    thresholds=heuristic.THRESHOLDS,
+    settings=heuristic.settings,
+    sizes=features.sizes,
+    most_choices=6,
+    spread=1.6,
+    situations=features.situations,
+)

@@ -1,6 +1,13 @@
 """What the agents know about Scrunch."""
 
-from trickgym.agents.scrunch import heuristic
 from trickgym.agents.kit import Kit
+from trickgym.agents.scrunch import features, heuristic
 
-KIT = Kit(heuristic.choose, heuristic.THRESHOLDS, heuristic.settings)
+KIT = Kit(
+    heuristic=heuristic.choose,
+    thresholds=heuristic.THRESHOLDS,
+    settings=heuristic.settings,
+    sizes=features.sizes,
+    most_choices=11,
+    spread=7.0,
+)

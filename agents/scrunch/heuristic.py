@@ -33,17 +33,18 @@ _HONOURS = DECK & -(1 << CARDS.index("QC"))
 
 # In hundredths. A card's worth falls with each higher card that may be in another hand: `*_fall` says how fast.
 THRESHOLDS = {
-    "trump_top": 100,
-    "trump_floor": 30,
-    "trump_fall": 50,
-    "side_top": 70,
-    "side_top_short": 20,
-    "side_fall": 90,
+    "trump_top": 130,
+    "trump_floor": 40,
+    "trump_fall": 45,
+    "side_top": 72,
+    "side_top_short": -6,
+    "side_fall": 93,
     "lead_short": 30,
-    "long_trump": 20,
-    "others_bids": 20,
-    "round_up": 40,
-    "round_up_long": 40,
+    "long_trump": 40,
+    "others_bids": 25,
+    "wild_bids": 200,
+    "round_up": 7,
+    "round_up_long": 34,
 }
 
 
@@ -52,7 +53,8 @@ class _Settings(Record):
     round_up: Annotated[list[int], np.int32, MOST_CARDS + 1]
     share: Annotated[list[int], np.int32, MOST_CARDS + 1]  # one seat's average tricks
     long_trump: Medium
-    others_bids: Medium
+    others_bids: Medium  # taken off for each trick that the earlier bids claim above their share
+    wild_bids: Medium  # a larger claim than this is not believed
 
 
 _SETTINGS = _Settings.dtype
@@ -77,6 +79,7 @@ def settings(game: Game, thresholds: Mapping[str, int]) -> Array:
             "share": _TRICK * size.ravel() // game.num_seats,
             "long_trump": thresholds["long_trump"],
             "others_bids": thresholds["others_bids"],
+            "wild_bids": thresholds["wild_bids"],
         },
     )
 
@@ -86,7 +89,9 @@ def _bid(t: Scrunch, k: _Settings, actions: Actions) -> int:
     hand, size, leads = t.hands[t.seat], t.hand_size, int(t.moves == 0)
     out = unseen(t, t.seat, DECK)
     expected = k.round_up[size] + k.long_trump * max(count(hand & suit_cards(t.trump)) - 2, 0)
-    expected -= k.others_bids * (_TRICK * t.bid_total - t.moves * k.share[size]) >> 7
+    surplus = _TRICK * t.bid_total - t.moves * k.share[size]
+    believable = t.bid_total <= size and surplus <= k.wild_bids
+    expected -= k.others_bids * either(believable, surplus, 0) // _TRICK
     while hand:
         card = first(hand)
         hand &= hand - 1

@@ -1,6 +1,13 @@
 """What the agents know about Sheepshead."""
 
-from trickgym.agents.sheepshead import heuristic
 from trickgym.agents.kit import Kit
+from trickgym.agents.sheepshead import features, heuristic
 
-KIT = Kit(heuristic.choose, heuristic.THRESHOLDS, heuristic.settings)
+KIT = Kit(
+    heuristic=heuristic.choose,
+    thresholds=heuristic.THRESHOLDS,
+    settings=heuristic.settings,
+    sizes=features.sizes,
+    most_choices=8,
+    spread=2.0,
+)

@@ -49,24 +49,27 @@ _EVERYONE = (1 << SEATS) - 1
 _ONE_OF_EACH_SUIT = (1 << _STRIDE) - 1
 
 # A hand's strength is a sum of the first group. `pick_N` is the strength needed after N passes.
+# Self-play alone drives the late ones towards zero, since its passes show that the last seats are strong. That
+# fails against players who pass good hands, so they are held up.
 THRESHOLDS = {
-    "trump": 100,
-    "queen": 80,
-    "top_queen": 30,
-    "jack": 25,
-    "fat": 20,
-    "fail_suit": 10,
-    "partner_card": 60,
-    "pick_0": 520,
-    "pick_1": 510,
-    "pick_2": 500,
-    "pick_3": 470,
-    "pick_4": 420,
-    "alone": 900,
+    "trump": 85,
+    "queen": 101,
+    "top_queen": 20,
+    "jack": 18,
+    "fat": 35,
+    "fail_suit": 2,
+    "partner_card": 220,
+    "pick_0": 340,
+    "pick_1": 330,
+    "pick_2": 310,
+    "pick_3": 290,
+    "pick_4": 270,
+    "bump": 160,
+    "alone": 790,
     "bury_void": 80,
-    "bury_ace": 40,
-    "safe_threats": 1,
-    "worth_a_queen": 10,
+    "bury_ace": 70,
+    "safe_threats": 0,
+    "worth_a_queen": 19,
     "cheap_leaster": 12,
 }
 
@@ -80,6 +83,7 @@ class _Settings(Record):
     fail_suit: Medium  # taken off for each one held
     partner_card: Medium  # taken off, since its holder picks alone
     to_pick: Annotated[list[int], np.int32, SEATS]
+    bump: Medium  # more is needed when a loss is doubled
     alone: Medium
     bury_void: Medium  # in tenths of a card point, as is the next
     bury_ace: Medium  # taken off, since an ace may win a trick
@@ -235,6 +239,6 @@ def choose(t: Sheepshead, actions: Actions, noise: int, address: int) -> int:
         return _bury(t, k, actions)
     strength = _strength(k, t.hands[t.seat])
     if t.phase == PICKING:
-        return either(strength >= k.to_pick[t.passes], PICK, PASS)
+        return either(strength >= k.to_pick[t.passes] + k.bump * t.double_on_bump, PICK, PASS)
     secretly_alone = has(t.hands[t.seat] | t.buried, PARTNER_CARD)
     return either(strength >= k.alone and not secretly_alone, ALONE, TOGETHER)

@@ -16,7 +16,11 @@ I1, I8, I32, I64, I128 = (ir.IntType(bits) for bits in (1, 8, 32, 64, 128))
 
 def instruction(typer: Callable[..., Any], prefer_literal: bool = False) -> Callable[[F], F]:
     """Give a declaration, which documents and types an operation, the LLVM code that `typer` generates."""
-    return lambda declaration: cast(F, intrinsic(prefer_literal=prefer_literal)(typer))
+
+    def replace(declaration: F) -> F:
+        return cast(F, intrinsic(prefer_literal=prefer_literal)(typer))
+
+    return replace
 
 
 def call_llvm(builder: Any, name: str, result: Any, *args: Any) -> Any:

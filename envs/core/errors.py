@@ -39,3 +39,8 @@ def require(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise MissingExtra(f'{error.name} is not installed; run: pip install "trickgym[{extra}]"') from error
+
+
+def printable(text: str) -> str:
+    """Text for a terminal, with control characters, newlines included, written as escapes."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

@@ -2,12 +2,13 @@
 
 from trickgym.envs.core import rules
 from trickgym.envs.core.bits import first, has
+from trickgym.envs.core.chance import any_of
 from trickgym.envs.core.compile import Entry, kernel
 from trickgym.envs.core.episode import deal_next, seed_table, settle
 from trickgym.envs.core.layout import expand_mask
 from trickgym.envs.core.memory import copy_of
 from trickgym.envs.core.observation import observe_hidden
-from trickgym.envs.core.players import play_on
+from trickgym.envs.core.players import noise_now, play_on
 from trickgym.envs.core.sight import hide, rewind
 from trickgym.envs.core.state import FINISHED, OVER, RUNNING, TRUNCATED, Actions, Array, State
 
@@ -42,6 +43,12 @@ def hide_table(tables: Array, seat: int) -> None:
 @Entry
 def legal_actions(tables: Array) -> Actions:
     return rules.legal(tables[0])
+
+
+@Entry
+def any_legal(tables: Array) -> int:
+    """A random legal action, from the table's own stream."""
+    return any_of(noise_now(tables[0]), rules.legal(tables[0]))
 
 
 @Entry

@@ -57,7 +57,11 @@ class EuchreSpec(Spec):
         return [upcard] if t.trump < 0 else [upcard, f"trump {SUIT_NAMES[t.trump]}"]
 
     def roles(self, t: Any, seat: int) -> list[str]:
-        facts = {"maker": seat == t.maker, "alone": t.alone >> seat & 1, "sits out": t.sitting_out >> seat & 1}
+        facts = {
+            "maker": seat == t.maker,
+            "alone": t.alone >> seat & 1,
+            "sits out": t.sitting_out >> seat & 1,
+        }
         return [role for role, holds in facts.items() if holds]
 
     def forbids(self, t: Any, action: str) -> str | None:

@@ -57,9 +57,7 @@ class ScrunchSpec(Spec):
         largest = largest_hand(seats)
         up = list(range(1, largest + 1))
         down = up[::-1]
-        sizes = {"down_up": down + up[1:], "up_down": up + down[1:], "down": down, "up": up}.get(
-            schedule, schedule
-        )
+        sizes = {"down_up": down + up[1:], "up_down": up + down[1:], "down": down, "up": up}.get(schedule, schedule)
         if max(sizes) > largest:
             raise InputError(f"schedule has a hand of {max(sizes)}; {seats} players get at most {largest} cards")
         t.seats = seats

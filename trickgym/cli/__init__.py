@@ -1,0 +1,51 @@
+"""The `trickgym` command."""
+
+import os
+import sys
+import warnings
+
+import typer
+from numba.core import event
+
+import trickgym
+from trickgym.cli import evaluate, train
+from trickgym.cli.common import CompileNotice, complain
+from trickgym.envs.core.errors import InputError, MissingExtra
+
+_MISTAKE, _INTERRUPTED = 2, 130
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command("train")(train.command)
+app.command("eval")(evaluate.command)
+
+
+@app.callback(invoke_without_command=True)
+def _root(context: typer.Context, version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+    """Train, evaluate and play against agents for Euchre, Sheepshead and Scrunch."""
+    if version:
+        print(trickgym.__version__)
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command, and return its exit status. A user's mistake is one line on standard error."""
+    with warnings.catch_warnings(), event.install_listener("numba:compile", CompileNotice()):
+        warnings.showwarning = lambda message, *_: complain(f"warning: {message}")
+        try:
+            return int(app(arguments, prog_name="trickgym", standalone_mode=False) or 0)
+        except typer.Abort:
+            return _INTERRUPTED
+        except typer.TyperException as error:
+            complain(f"error: {error.format_message()}")
+        except BrokenPipeError:  # the reader, such as `head`, has had enough
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
+        except (InputError, MissingExtra, OSError) as error:
+            complain(f"error: {error}")
+    return _MISTAKE
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))

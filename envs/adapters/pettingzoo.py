@@ -1,0 +1,161 @@
+"""PettingZoo environments. They make the usual wrappers' checks themselves, at a tenth of the cost."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from trickgym.envs.adapters.common import (
+    ON_ILLEGAL,
+    RENDER_MODES,
+    SHOW_ALL,
+    bits_space,
+    check_render_mode,
+    render,
+)
+from trickgym.envs.core import loops
+from trickgym.envs.core.errors import IllegalAction, InputError, whole_number
+from trickgym.envs.core.state import Array
+from trickgym.envs.game import Game, as_game
+from trickgym.envs.table import Table
+
+Observation = dict[str, Array]
+
+
+class _Seats:
+    """One table, with an agent named for each seat."""
+
+    def __init__(
+        self,
+        game: Game | str,
+        render_mode: str | None = None,
+        show_all: bool = False,
+        on_illegal: str = "raise",
+        max_cycles: int | None = None,
+        **options: Any,
+    ) -> None:
+        self.game = game = as_game(game, options)
+        self.render_mode = check_render_mode(render_mode)
+        self.show_all, self.on_illegal = SHOW_ALL.check(show_all), ON_ILLEGAL.check(on_illegal)
+        self.max_cycles = None if max_cycles is None else whole_number("max_cycles", max_cycles, 1)
+        self.metadata = {
+            "name": f"{game.name}_v0",
+            "render_modes": RENDER_MODES,
+            "render_fps": 1,
+            "is_parallelizable": False,
+        }
+        self.possible_agents = [f"player_{seat}" for seat in range(game.num_seats)]
+        self.agents: list[str] = []
+        self.observation_spaces = {
+            agent: spaces.Dict(observation=bits_space(game.observation_size), action_mask=bits_space(len(game.actions)))
+            for agent in self.possible_agents
+        }
+        self.action_spaces = {agent: spaces.Discrete(len(game.actions)) for agent in self.possible_agents}
+        self._seat_of = {agent: np.array([seat]) for seat, agent in enumerate(self.possible_agents)}
+        self._table: Table | None = None
+        self._moves = 0
+
+    @property
+    def table(self) -> Table:
+        """The table being played, hidden cards included."""
+        if self._table is None:
+            raise InputError("call reset() first")
+        return self._table
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
+        return self.action_spaces[agent]
+
+    def render(self) -> str | Array | None:
+        """The view of the seat to act, unless `show_all` was asked for."""
+        return render(self.game, self.table._tables, self.render_mode, self.table.seat, self.show_all)
+
+    def close(self) -> None:
+        pass
+
+    def _begin(self, seed: int | None) -> None:
+        if seed is None and self._table is not None:
+            self._table = self._table.copy()  # whoever kept the last episode's table keeps it whole
+            self._table._restart()
+        else:
+            self._table = Table(self.game, seed)
+        self.agents = list(self.possible_agents)
+        self._moves = 0
+        if self.render_mode == "human":
+            self.render()
+
+    def _observe(self, agent: str) -> Observation:
+        obs, mask = self.game._observe(self.table._tables, self._seat_of[agent])
+        return {"observation": obs[0], "action_mask": mask[0]}
+
+    def _move(self, action: object) -> tuple[list[float] | None, bool]:
+        """Returns the rewards if a hand ended, and whether an illegal action was replaced."""
+        table, number, replaced = self.table, self.game._number(action), False
+        rewards = np.zeros(self.game.num_seats)
+        try:
+            hand_over = table._play(number, rewards)
+        except IllegalAction:
+            if self.on_illegal == "raise":
+                raise
+            replaced = True
+            hand_over = table._play(loops.any_legal[self.game._spec.state](table._tables), rewards)
+        self._moves += 1
+        if self.render_mode == "human":
+            self.render()
+        return rewards.tolist() if hand_over else None, replaced
+
+    def _ending(self, hand_over: bool, cycle: int) -> tuple[bool, bool]:
+        """Whether the episode has terminated, and whether it is truncated. A cycle is `cycle` moves."""
+        if hand_over and self.table.done:
+            return not self.table.truncated, self.table.truncated
+        return False, self.max_cycles is not None and self._moves >= self.max_cycles * cycle
+
+    def _info(self, replaced: bool = False) -> dict[str, int]:
+        return {"illegal_action": int(replaced)} if self.on_illegal == "random" else {}
+
+
+class TurnEnv(_Seats, AECEnv):  # type: ignore[misc]
+    """The AEC form. A seat that sits out stays in `agents`, is never selected, and is still paid."""
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        self._begin(seed)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos = {agent: self._info() for agent in self.agents}
+        self.agent_selection = self.possible_agents[self.table.seat]
+        self._skip_agent_selection = None
+
+    def observe(self, agent: str) -> Observation:
+        return self._observe(agent)
+
+    def last(self, observe: bool = True) -> Any:
+        if self._table is None:
+            raise InputError("call reset() first")
+        return super().last(observe)
+
+    def step(self, action: int | str | None) -> None:
+        table = self.table
+        if not self.agents:
+            raise IllegalAction("the episode is over; call reset()")
+        agent = self.agent_selection
+        if self.terminations[agent] or self.truncations[agent]:
+            self._was_dead_step(action)
+            return
+        rewards, replaced = self._move(action)
+        self._cumulative_rewards[agent] = 0.0
+        self.infos[agent] = self._info(replaced)
+        if rewards is None:
+            self.rewards = dict.fromkeys(self.agents, 0.0)
+        else:
+            self.rewards = dict(zip(self.agents, rewards, strict=True))
+            self._accumulate_rewards()
+        terminated, truncated = self._ending(rewards is not None, len(self.agents))
+        if terminated or truncated:
+            self.terminations = dict.fromkeys(self.agents, terminated)
+            self.truncations = dict.fromkeys(self.agents, truncated)
+        self.agent_selection = self.possible_agents[table.seat]

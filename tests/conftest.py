@@ -1,0 +1,33 @@
+import json
+from typing import NamedTuple
+
+import pytest
+
+from trickgym import cli
+
+
+class Printed(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+    def mistake(self):
+        """The one line that a user's mistake prints."""
+        lines = [line for line in self.err.splitlines() if not line.startswith("Compiling")]
+        assert (self.status, self.out, len(lines)) == (2, "", 1), self
+        return lines[0]
+
+
+@pytest.fixture
+def trickgym(capsys):
+    """Runs the command line in this process. The first argument is split at spaces."""
+
+    def run(words, *more):
+        capsys.readouterr()
+        return Printed(cli.run([*words.split(), *map(str, more)]), *capsys.readouterr())
+
+    return run

@@ -1,0 +1,138 @@
+"""Games, deals and positions that many tests share."""
+
+import itertools
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import trickgym as tg
+from trickgym.agents.policy import Policy
+from trickgym.agents.registry import KITS
+
+ROOT = Path(__file__).parents[1]
+FIXTURES = Path(__file__).parent / "fixtures"
+NAMES = ["euchre", "sheepshead", "scrunch"]
+GAMES = [
+    tg.Game("euchre"),
+    tg.Game("euchre", forced_alone=False, stick_the_dealer=True, discard_upcard=False, target=5, reward="points"),
+    tg.Game("euchre", defend_alone=True, loner_lead="left_of_loner", reward="win"),
+    tg.Game("euchre", episode="hand"),
+    tg.Game("sheepshead", hands=4),
+    tg.Game("sheepshead", hands=5, all_pass="doubler", double_on_bump=True, go_alone=True, reward="points"),
+    tg.Game("sheepshead", episode="hand", all_pass="dealer_picks", picker_safe_at=31, reward="win"),
+    tg.Game("scrunch", schedule=(10, 1, 4)),
+    tg.Game("scrunch", players=3, schedule=(2, 7), hook=False, missed_bid="tricks", reward="points"),
+    tg.Game("scrunch", players=7, schedule="up", missed_bid="penalty", reward="win"),
+    tg.Game("scrunch", players=5, episode="hand"),
+]
+
+each_name = pytest.mark.parametrize("name", NAMES)
+each_game = pytest.mark.parametrize("game", GAMES, ids=[f"{game.name}{i}" for i, game in enumerate(GAMES)])
+
+
+def outside_data(name):
+    """Games from outside the project, which a checkout may have beside it."""
+    path = ROOT.parent / "shared" / "data" / name
+    if not path.exists():
+        pytest.skip(f"the outside test data {name} is not beside this checkout")
+    return path
+
+
+def dealt(name, dealer, hands, upcard=None, scores=None, **options):
+    """A table with these hands, each written as card names with spaces between."""
+    deal = {"dealer": dealer, "hands": [hand.split() for hand in hands]} | ({"upcard": upcard} if upcard else {})
+    return tg.Table(tg.Game(name, **options), deal=deal, scores=scores)
+
+
+def play(table, moves):
+    for move in moves.split() if isinstance(moves, str) else moves:
+        table.play(move)
+    return table
+
+
+def random_move(table, chance):
+    """Any legal action, but `pass` more often than not, so that late calls and leasters come up."""
+    legal = table.legal_actions()
+    return "pass" if "pass" in legal and chance.random() < 0.55 else chance.choice(legal)
+
+
+def finish(table, seed=0):
+    chance = random.Random(seed)
+    while not table.done:
+        table.play(random_move(table, chance))
+    return table
+
+
+def positions(game, count, seed=0):
+    """Copies of tables in every phase, from random play."""
+    chance = random.Random(seed)
+    while count:
+        table = tg.Table(game, chance.getrandbits(32))
+        while not table.done and count:
+            if chance.random() < 0.3:
+                count -= 1
+                yield table.copy()
+            table.play(random_move(table, chance))
+
+
+def replayed(game, deal, history, seed=0):
+    """One hand, played from its deal up to where `history` stops."""
+    return play(tg.Table(game, seed, deal=deal), history)
+
+
+def redealt(table, seat, chance, swaps=12):
+    """A first-hand table that looks the same from `seat`, by swapping pairs of cards that it has not seen.
+
+    This is deliberately independent of the package's sampler: a swap stands if the hand still replays.
+    """
+    game, view = table.game, table.view(seat)
+    deal, history = table.deal, table.history
+    seen = {*deal["hands"][seat], *view.hand, *view.history, deal.get("upcard")}
+    unseen = [name for name in game.actions if name.isupper() and name not in seen]
+    twin = replayed(game, deal, history, chance.getrandbits(32))
+    for _ in range(swaps if len(unseen) > 1 else 0):
+        a, b = chance.sample(unseen, 2)
+        swap = {a: b, b: a}
+        other = deal | {"hands": [[swap.get(card, card) for card in hand] for hand in deal["hands"]]}
+        moves = [swap.get(move, move) for move in history]
+        try:
+            twin = replayed(game, other, moves, chance.getrandbits(32))
+        except tg.IllegalAction:
+            continue
+        deal, history = other, moves
+    return twin
+
+
+def twins(game, count, seed=0):
+    """(table, seat, a table that differs only in what that seat cannot see). The seat is often to act."""
+    chance = random.Random(seed)
+    for position in positions(game, count, seed):
+        table = replayed(game, position.deal, position.history)
+        seat = table.seat if chance.random() < 0.7 else chance.randrange(game.num_seats)
+        yield table, seat, redealt(table, seat, chance)
+
+
+def expected_rewards(game, hands, scores):
+    """Each seat's summed reward over an episode, worked out from the score sheet alone."""
+    points = np.array([hand.points for hand in hands], float).sum(axis=0)
+    if game.options["reward"] == "win":
+        return (np.array(scores) == max(scores)).astype(float)
+    if game.options["reward"] == "points" or game.name == "sheepshead":
+        return points
+    if game.name == "euchre":
+        return points - np.roll(points, 1)
+    return points - (points.sum() - points) / (game.num_seats - 1)
+
+
+def any_legal(mask, chance):
+    """A random legal action for each row of a mask; `chance` is a numpy generator."""
+    return (chance.random(np.shape(mask)) + mask).argmax(axis=-1)
+
+
+def untrained(game, seed=0, width=64, temperature=0):
+    """A network of random weights, whose choices depend on every feature."""
+    chance, sizes = np.random.default_rng(seed), [KITS[game.name].sizes(game)[0], width, width, 64]
+    layers = [(chance.normal(0, 0.1, (b, a)).astype("f4"), np.zeros(b, "f4")) for a, b in itertools.pairwise(sizes)]
+    return Policy(game, "untrained", layers, temperature=temperature)

@@ -1,0 +1,166 @@
+"""Playing hands for the learner, wholly inside one kernel. Forced moves teach nothing and are left out."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import numpy as np
+
+from trickgym.agents import knowledge
+from trickgym.agents.knowledge import FEATURE_WORDS, MOST_CHOICES, PEEK_WORDS
+from trickgym.agents.network import drawn_from, nth_action, scores_of, softmax
+from trickgym.envs.core import rules
+from trickgym.envs.core.bits import count, first
+from trickgym.envs.core.chance import below, fraction, word
+from trickgym.envs.core.compile import Entry, kernel
+from trickgym.envs.core.episode import deal_next, seed_table
+from trickgym.envs.core.layout import clear
+from trickgym.envs.core.memory import copy_of, stack
+from trickgym.envs.core.players import CHOOSER, OUTSIDE, SETTINGS, choose, noise_now, play_on
+from trickgym.envs.core.state import OVER, PLAYING, Actions, Array, Medium, Real, Record, Small, State, Word
+from trickgym.envs.core.threads import in_slices
+from trickgym.envs.game import Game
+
+LAST = -1  # in `Sample.following`
+_SHARDS = 16  # each has its own deals, so the samples do not depend on the number of threads
+_MOST_SEATS = 8
+_START, _LINEUP, _COACHED, _GUIDED = range(-5, -1)  # counters that no move or hand uses
+
+
+class Sample(Record):
+    """One decision."""
+
+    features: Annotated[Array, np.int64, FEATURE_WORDS]
+    peek: Annotated[Array, np.int64, PEEK_WORDS]
+    options: Annotated[Array, np.int64, MOST_CHOICES]  # 0 beyond the legal actions
+    probabilities: Annotated[Array, np.float32, MOST_CHOICES]  # the network's, when it played
+    rollouts: Annotated[Array, np.float32, MOST_CHOICES]  # each action's outcome; nan where none was played
+    outcome: Real  # of the hand, for this seat
+    following: Medium  # how many samples later this seat next decides in this hand, or LAST
+    chosen: Small
+    seat: Small
+
+
+class Plan(Record):
+    """How to play the hands."""
+
+    network: Word  # its address
+    coach: Word  # the heuristic, as a player
+    coach_settings: Word
+    coached: Real  # the share of hands that the coach bids; those calls are not recorded
+    guided: Real  # the share of the learner's moves that the coach makes
+    roll_out: Small  # whether to try every action
+    least_likely: Real  # of the actions worth trying
+
+
+@kernel
+def _try_actions(t: State, actions: Actions, sample: Sample, plan: Plan, finishers: Array) -> bool:
+    """Play out each action in the true deal. Returns False if only one is worth trying."""
+    worth_trying = 0
+    for choice in range(count(actions)):
+        worth_trying += sample.probabilities[choice] >= plan.least_likely
+    if worth_trying < 2:
+        return False
+    for choice in range(MOST_CHOICES):
+        sample.rollouts[choice] = np.nan
+        if choice < count(actions) and sample.probabilities[choice] >= plan.least_likely:
+            world = copy_of(t)
+            rules.apply(world, nth_action(actions, choice))
+            play_on(world, finishers)
+            sample.rollouts[choice] = knowledge.utility(world, t.seat)
+    return True
+
+
+@kernel
+def _decide(t: State, actions: Actions, sample: Sample, plan: Plan) -> int:
+    clear(sample.features)
+    clear(sample.peek)
+    clear(sample.options)
+    knowledge.encode(t, actions, sample.features, sample.options, sample.peek)
+    scores_of(plan.network, sample.features, sample.options, count(actions), sample.probabilities)
+    softmax(sample.probabilities, count(actions), 1.0)
+    noise = noise_now(t)
+    action = nth_action(actions, drawn_from(sample.probabilities, count(actions), noise))
+    if fraction(word(noise, _GUIDED)) < plan.guided:
+        action = choose(t, actions, noise, plan.coach, plan.coach_settings)
+    sample.chosen = count(actions & ((1 << action) - 1))
+    sample.seat = t.seat
+    sample.following = LAST
+    return action
+
+
+@Entry
+def _fill(samples: Array, plans: Array, starts: Array, lineups: Array, finishers: Array, seed: int, shard: int) -> None:
+    plan, latest, key = plans[0], stack(np.int64, _MOST_SEATS), word(seed, shard)
+    filled = hand = 0
+    while filled < len(samples):
+        start = starts[below(word(word(key, _START), hand), len(starts))]
+        t = copy_of(start)
+        seed_table(t, key, hand)
+        deal_next(t)
+        for seat in range(t.seats):
+            t.scores[seat], latest[seat] = start.scores[seat], LAST
+        table = below(word(t.luck, _LINEUP), len(lineups))
+        coached, began = fraction(word(t.luck, _COACHED)) < plan.coached, filled
+        while t.phase != OVER:
+            actions, seat = rules.legal(t), t.seat
+            chooser, settings = lineups[table, seat, CHOOSER], lineups[table, seat, SETTINGS]
+            if chooser == OUTSIDE and coached and t.phase != PLAYING:
+                chooser, settings = plan.coach, plan.coach_settings
+            elif chooser == OUTSIDE and filled == len(samples):
+                chooser, settings = finishers[table, seat, CHOOSER], finishers[table, seat, SETTINGS]
+            if count(actions) == 1:
+                action = first(actions)
+            elif chooser != OUTSIDE:
+                action = choose(t, actions, noise_now(t), chooser, settings)
+            else:
+                action = _decide(t, actions, samples[filled], plan)
+                if not plan.roll_out or _try_actions(t, actions, samples[filled], plan, finishers[table]):
+                    if latest[seat] != LAST:
+                        samples[latest[seat]].following = filled - latest[seat]
+                    latest[seat] = filled
+                    filled += 1
+            rules.apply(t, action)
+        for index in range(began, filled):
+            samples[index].outcome = knowledge.utility(t, samples[index].seat)
+        hand += 1
+
+
+def gather(
+    game: Game,
+    size: int,
+    plan: Array,
+    starts: Array,
+    lineups: Array,
+    finisher: Sequence[int],
+    seed: int,
+    threads: int,
+) -> Array:
+    """`size` samples, from hands that begin at any of the `starts` with any of the `lineups`.
+
+    The learner has the OUTSIDE seats of `lineups`, [lineups, seats, 2]. In rollouts `finisher` takes them.
+    """
+    samples = np.zeros(size, Sample.dtype)
+    finishers = np.where(lineups[..., CHOOSER, None] == OUTSIDE, finisher, lineups)
+    shards, fill = np.array_split(samples, _SHARDS), _fill[game._spec.state]
+
+    def work(start: int, stop: int) -> None:
+        for shard in range(start, stop):
+            fill(shards[shard], plan, starts, lineups, finishers, seed, shard)
+
+    in_slices(work, _SHARDS, threads)
+    return samples
+
+
+def advantages(following: Array, outcomes: Array, values: Array, gae_lambda: float) -> Array:
+    """Generalised advantage estimates, each seat's linked through its own decisions. A hand pays at its end."""
+    ends = following == LAST
+    later = np.arange(len(values)) + np.where(ends, 0, following)
+    surprises = np.where(ends, outcomes, values[later]) - values
+    carried = np.where(ends, 0, gae_lambda).astype(values.dtype)
+    while carried.any():  # each pass doubles the number of decisions summed
+        surprises, carried, later = (
+            surprises + carried * surprises[later],
+            carried * carried[later],
+            later[later],
+        )
+    return np.asarray(surprises)

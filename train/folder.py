@@ -1,0 +1,86 @@
+"""A run's folder: its settings, its checkpoints, its logs and its learning curve."""
+
+import dataclasses
+import io
+import itertools
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from matplotlib.figure import Figure
+
+from trickgym.agents import checkpoint
+from trickgym.agents.checkpoint import POLICY_FILE, Checkpoint, write_whole
+from trickgym.agents.policy import layers_of, tensors_of
+from trickgym.envs.core.errors import InputError
+from trickgym.train.settings import MAY_CHANGE_ON_RESUME, Settings
+
+RESUME_FILE, SETTINGS_FILE, CURVE_FILE = "resume.safetensors", "settings.toml", "curve.png"
+
+
+class Point(NamedTuple):
+    """One measurement of the greedy policy during a run."""
+
+    minutes: float
+    steps: int
+    stage: str
+    margin: float
+    ci95: float
+    bid_rate: float
+
+
+def unused_folder(game: str) -> Path:
+    return next(path for n in itertools.count(1) if not (path := Path("runs", f"{game}-{n}")).exists())
+
+
+def check_unused(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(path.suffix != ".partial" for path in folder.iterdir())):
+        raise InputError(f"{folder} is already in use: continue a run there with --resume, or choose another --out")
+
+
+def reopen(folder: Path, changes: Mapping[str, Any]) -> tuple[Settings, Checkpoint]:
+    """A run's last whole state, and its settings with those changes that a resumed run allows."""
+    saved = checkpoint.load(folder / RESUME_FILE)
+    if "counters" not in saved.notes:
+        raise InputError(f"{folder / RESUME_FILE} holds a policy, but not the state of a run")
+    before = Settings.of(saved.notes["settings"])
+    if saved.game.name != Settings(changes["game"]).game:
+        raise InputError(f"the run in {folder} plays {saved.game.name}, not {changes['game']}")
+    rules = {**before.rules, **changes.get("rules", {})}
+    after = Settings.of({**dataclasses.asdict(before), **changes, "rules": rules})
+    for name, value in dataclasses.asdict(after).items():
+        if name not in MAY_CHANGE_ON_RESUME and value != getattr(before, name):
+            raise InputError(
+                f"the run in {folder} has {name} = {getattr(before, name)!r}; "
+                f"--resume can change only {', '.join(MAY_CHANGE_ON_RESUME)}"
+            )
+    return after, saved
+
+
+def save(folder: Path, settings: Settings, state: Checkpoint) -> None:
+    """The state goes first: the other files can be made again from it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    checkpoint.save(folder / RESUME_FILE, state)
+    checkpoint.save(folder / POLICY_FILE, state._replace(tensors=tensors_of(layers_of(state.tensors))))
+    write_whole(folder / SETTINGS_FILE, settings.to_toml().encode())
+
+
+def draw_curve(figure: Any, title: str, curve: Sequence[Point]) -> None:
+    score, bidding = figure.subplots(2, sharex=True, height_ratios=(3, 1))
+    for stage, group in itertools.groupby(curve, key=lambda point: point.stage):
+        minutes, _, _, margins, errors, rates = zip(*group, strict=True)
+        line = score.errorbar(minutes, margins, errors, marker=".", elinewidth=0.6, label=stage)
+        bidding.plot(minutes, rates, marker=".", color=line[0].get_color())
+    score.axhline(0, color="grey", linewidth=0.8)
+    score.set_title(title, parse_math=False)
+    score.set(ylabel="margin a hand, 95% interval")
+    bidding.set(xlabel="minutes", ylabel="bid rate", ylim=(0, 1.05))
+    if curve:
+        score.legend(title="stage")
+
+
+def save_curve(folder: Path, title: str, curve: Sequence[Point]) -> None:
+    figure, picture = Figure(figsize=(7, 5), layout="constrained"), io.BytesIO()
+    draw_curve(figure, title, curve)
+    figure.savefig(picture, format="png")
+    write_whole(folder / CURVE_FILE, picture.getvalue())

@@ -1,0 +1,103 @@
+"""The torch side of the networks, and the three losses."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from trickgym.agents.knowledge import OUTPUTS
+from trickgym.agents.policy import Layers
+from trickgym.agents.registry import KITS
+from trickgym.envs.core.state import Array
+from trickgym.train.settings import Settings
+
+SHARPNESS = 8.0  # logits for each standard deviation of the margin, when the teacher's values become a policy
+_ILLEGAL = -1e9
+
+
+def _perceptron(sizes: Sequence[int]) -> nn.Sequential:
+    layers = [nn.Linear(inputs, outputs) for inputs, outputs in pairwise(sizes)]
+    with torch.no_grad():
+        layers[-1].weight.mul_(0.1)
+        layers[-1].bias.zero_()
+    return nn.Sequential(*[part for layer in layers for part in (layer, nn.ReLU(inplace=True))][:-1])
+
+
+class Model(nn.Module):
+    """One policy for all seats, and a smaller critic that also sees the hidden cards."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        kit = KITS[settings.game]
+        self.inputs, self.peeks = kit.sizes(settings.played())
+        self.choices, self.spread = kit.most_choices, kit.spread
+        self.policy = _perceptron([self.inputs, *[settings.width] * settings.depth, OUTPUTS])
+        self.critic = _perceptron([self.inputs + self.peeks, settings.critic_width, settings.critic_width, 1])
+
+    def tensor(self, array: Array) -> Tensor:
+        return torch.from_numpy(np.ascontiguousarray(array)).to(self.policy[0].weight.device)  # type: ignore[arg-type]
+
+    def _bits(self, words: Array, count: int) -> Array:
+        return np.unpackbits(np.ascontiguousarray(words).view(np.uint8), axis=-1, count=count, bitorder="little")
+
+    def scores(self, samples: Array) -> tuple[Tensor, Tensor]:
+        """Each option's score, in standard deviations of the margin, and which are legal: [samples, choices]."""
+        outputs = self.policy(self.tensor(self._bits(samples["features"], self.inputs)).float())
+        options = samples["options"][:, : self.choices]
+        members = self.tensor(self._bits(options, self.choices * OUTPUTS)).view(-1, self.choices, OUTPUTS)
+        return (members.float() * outputs[:, None]).sum(2), self.tensor(options != 0)
+
+    def log_policy(self, samples: Array) -> Tensor:
+        scores, legal = self.scores(samples)
+        return torch.where(legal, SHARPNESS * scores, _ILLEGAL).log_softmax(1)
+
+    def values(self, samples: Array) -> Tensor:
+        """In standard deviations of the margin."""
+        bits = np.hstack([self._bits(samples["features"], self.inputs), self._bits(samples["peek"], self.peeks)])
+        values: Tensor = self.critic(self.tensor(bits).float()).squeeze(1)
+        return values
+
+    def export(self) -> Layers:
+        """The policy as an agent takes it, giving logits."""
+        layers = [
+            (layer.weight.detach().cpu().numpy().copy(), layer.bias.detach().cpu().numpy().copy())
+            for layer in self.policy
+            if isinstance(layer, nn.Linear)
+        ]
+        return [*layers[:-1], (layers[-1][0] * SHARPNESS, layers[-1][1] * SHARPNESS)]
+
+
+def entropy_of(log_policy: Tensor) -> Tensor:
+    return -(log_policy.exp() * log_policy).sum(1).mean()
+
+
+def teacher_loss(model: Model, samples: Array) -> Tensor:
+    """Regress scores on rollouts, both centred over the legal actions, which removes the luck of the deal."""
+    scores, legal = model.scores(samples)
+    errors = torch.where(
+        legal, scores - model.tensor(samples["rollouts"][:, : model.choices]).nan_to_num() / model.spread, 0
+    )
+    choices = legal.sum(1, keepdim=True)
+    centred = (errors - errors.sum(1, keepdim=True) / choices) * legal
+    return (centred.square() / choices).sum(1).mean()
+
+
+def ppo_loss(model: Model, samples: Array, advantages: Array, clip: float, entropy: float) -> Tensor:
+    log_policy, chosen = model.log_policy(samples), samples["chosen"].astype(np.int64)[:, None]
+    before = model.tensor(np.take_along_axis(samples["probabilities"], chosen, 1))
+    ratio, gain = (
+        (log_policy.gather(1, model.tensor(chosen)).exp() / before).squeeze(1),
+        model.tensor(advantages),
+    )
+    surrogate = torch.minimum(ratio * gain, ratio.clamp(1 - clip, 1 + clip) * gain)
+    return -surrogate.mean() - entropy * entropy_of(log_policy)
+
+
+def self_teacher_loss(model: Model, samples: Array, entropy: float) -> Tensor:
+    """The policy gradient summed over every action that was played out, rather than sampled from one."""
+    log_policy = model.log_policy(samples)
+    outcomes = model.tensor(samples["rollouts"][:, : model.choices]) / model.spread
+    among_tried = torch.where(outcomes.isnan(), _ILLEGAL, log_policy).softmax(1)
+    return -(among_tried * outcomes.nan_to_num()).sum(1).mean() - entropy * entropy_of(log_policy)

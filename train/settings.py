@@ -1,0 +1,114 @@
+"""What a training run does, from flags or a TOML file."""
+
+import dataclasses
+import json
+import math
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from trickgym.agents.network import BLOCK, MOST_LAYERS, MOST_WIDTH
+from trickgym.envs.core.errors import InputError, show, whole_number
+from trickgym.envs.core.threads import MOST_THREADS
+from trickgym.envs.game import Game
+
+PRESETS = Path(__file__).parent / "presets"
+MAY_CHANGE_ON_RESUME = ("minutes", "steps", "threads", "device")
+_MOST_FILE_BYTES = 1 << 16
+
+
+def _setting(default: Any, meaning: str, low: float = 0, high: float = math.inf) -> Any:
+    return field(default=default, metadata={"meaning": meaning, "low": low, "high": high})
+
+
+@dataclass(frozen=True)
+class Settings:
+    game: str
+    rules: Mapping[str, Any] = field(default_factory=dict)
+    seed: int = _setting(0, "decides the first weights and every deal", 0, 2**63 - 1)
+    minutes: float = _setting(2.0, "the budget in time, unless `steps` is given", 0.001)
+    steps: int = _setting(0, "the budget in decisions learned from; with it a seed repeats exactly")
+    threads: int = _setting(1, "for each process", 1, MOST_THREADS)
+    device: str = _setting("cpu", "where torch keeps the networks")
+    against: str = _setting("", "learn a best response to this agent, in place of self-play")
+    vary: float = _setting(0.0, "the share of hands played under random options", 0, 1)
+
+    width: int = _setting(256, "of each hidden layer; a multiple of 64", BLOCK, MOST_WIDTH)
+    depth: int = _setting(2, "hidden layers", 1, MOST_LAYERS - 1)
+    critic_width: int = _setting(128, "of the critic's two hidden layers", 1, MOST_WIDTH)
+
+    teacher: float = _setting(0.5, "the first share of the budget: regress on the heuristic's rollouts", 0, 1)
+    critic: float = _setting(0.03, "the next share: train the critic alone", 0, 1)
+    self_teacher: float = _setting(0.0, "the last share: learn from the network's own rollouts", 0, 1)
+
+    round_size: int = _setting(32768, "decisions that each process gathers between updates", 64, 1 << 20)
+    batch_size: int = _setting(2048, "decisions in each process's gradient step", 8, 1 << 16)
+    teacher_rate: float = _setting(2e-3, "the teacher stage's first learning rate", 0, 1)
+    learning_rate: float = _setting(3e-4, "the later stages' first; it falls to zero", 0, 1)
+    entropy: float = _setting(0.02, "the weight of the entropy bonus; it falls to a quarter", 0, 10)
+    clip: float = _setting(0.2, "PPO's bound on the probability ratio", 0, 10)
+    gae_lambda: float = _setting(0.8, "how far advantages trust outcomes over the critic", 0, 1)
+    coached: float = _setting(0.1, "the share of self-play hands that the heuristic bids", 0, 0.9)
+    heuristic_tables: float = _setting(0.2, "the share of self-play hands that seat the heuristic too", 0, 1)
+    pool_tables: float = _setting(0.0, "the share that seat a past network too", 0, 1)
+    save_seconds: float = _setting(15.0, "between checkpoints")
+    optimizer: str = _setting("adam", "")
+    prune: float = _setting(0.02, "")
+
+    def __post_init__(self) -> None:
+        for setting in dataclasses.fields(self)[2:]:
+            name, value, about = setting.name, getattr(self, setting.name), setting.metadata
+            if setting.type is int:
+                whole_number(name, value, about["low"], None if about["high"] == math.inf else about["high"])
+            elif setting.type is str and not isinstance(value, str):
+                raise InputError(f"{name} must be text, not {show(value)}")
+            elif setting.type is float and not (
+                type(value) in (int, float) and math.isfinite(value) and about["low"] <= value <= about["high"]
+            ):
+                raise InputError(f"{name} must be a number from {about['low']} to {about['high']}, not {show(value)}")
+        if self.width % BLOCK:
+            raise InputError(f"width must be a multiple of {BLOCK}, not {self.width}")
+        if self.round_size % self.batch_size:
+            raise InputError(f"round_size ({self.round_size}) must be a multiple of batch_size ({self.batch_size})")
+        if self.teacher + self.self_teacher > 1 or self.heuristic_tables + self.pool_tables > 1:
+            raise InputError("neither teacher + self_teacher nor heuristic_tables + pool_tables may exceed 1")
+        if not isinstance(self.rules, Mapping):
+            raise InputError(f"rules must be a table of options, not {show(self.rules)}")
+        game = self.played()
+        object.__setattr__(self, "game", game.name)
+        object.__setattr__(self, "rules", dict(game.options))
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> "Settings":
+        names = [setting.name for setting in dataclasses.fields(cls)]
+        for unknown in values.keys() - set(names):
+            raise InputError(f"unknown setting {show(unknown)}; the settings are {', '.join(names)}")
+        return cls(**values)
+
+    def played(self) -> Game:
+        return Game(self.game, **self.rules)
+
+    def to_toml(self) -> str:
+        values = dataclasses.asdict(self)
+        rules = values.pop("rules")
+        sections = (
+            "".join(f"{name} = {json.dumps(value, ensure_ascii=False)}\n" for name, value in section.items())
+            for section in (values, rules)
+        )
+        return "\n[rules]\n".join(sections)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """The settings in a file, unchecked."""
+    with path.open("rb") as file:
+        content = file.read(_MOST_FILE_BYTES + 1)
+    if len(content) > _MOST_FILE_BYTES:
+        raise InputError(f"{path} is too large for a settings file (over {_MOST_FILE_BYTES >> 10} KiB)")
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8, as TOML must be; save it as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None

@@ -1,0 +1,3 @@
+from trickgym.cli import main
+
+main()

@@ -1,0 +1,113 @@
+"""Arguments and output that the commands share."""
+
+import contextlib
+import json
+import math
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
+
+import typer
+from numba.core import event
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from trickgym.envs.core.errors import InputError, printable, show
+from trickgym.envs.game import Game
+
+GameName = Annotated[str, typer.Argument(metavar="GAME", help="euchre, sheepshead or scrunch.")]
+Rules = Annotated[list[str] | None, typer.Option("--rule", metavar="NAME=VALUE", help="A game option; repeatable.")]
+Seed = Annotated[int, typer.Option(help="Decides the deals.")]
+Threads = Annotated[int, typer.Option(help="Threads to play on.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on standard output.")]
+
+
+def _value(text: str) -> Any:
+    """`true`, `10`, `0.5`, `10,9` or `(10,)`; anything else is a word."""
+    if "," in text or text.startswith(("(", "[")):
+        return [_value(part.strip()) for part in text.strip("()[] ").split(",") if part.strip()]
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    for number in (int, float):
+        with contextlib.suppress(ValueError):
+            return number(text)
+    return text.strip("'\"")
+
+
+def assignments(flag: str, texts: list[str] | None) -> dict[str, Any]:
+    values = {}
+    for text in texts or ():
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise InputError(f"{flag} takes name=value, not {show(text)}")
+        values[name.strip().replace("-", "_")] = _value(value.strip())
+    return values
+
+
+def options_of(rules: list[str] | None) -> dict[str, Any]:
+    options = assignments("--rule", rules)
+    if isinstance(options.get("schedule"), int):  # a list of one has no comma to show that it is a list
+        options["schedule"] = [options["schedule"]]
+    return options
+
+
+def game_of(name: str, rules: list[str] | None) -> Game:
+    return Game(name, **options_of(rules))
+
+
+def say(text: str) -> None:
+    print("\n".join(map(printable, text.split("\n"))))
+
+
+def complain(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def as_json(report: Mapping[str, Any]) -> str:
+    """Strict JSON: an interval that one deal cannot give is null."""
+    return json.dumps(_finite(report))
+
+
+def rates(behaviour: Mapping[str, float | None]) -> str:
+    return ", ".join(f"{name} {'-' if rate is None else f'{rate:.3f}'}" for name, rate in behaviour.items())
+
+
+@contextlib.contextmanager
+def progress_bar(title: str, total: float) -> Iterator[Any]:
+    """On standard error, if that is a terminal. Yields a function of the amount done and a note."""
+    console = Console(stderr=True)
+    columns = (
+        TextColumn(title),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+        TextColumn("{task.description}", markup=False),
+    )
+    with Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("", total=total)
+        yield lambda done, note="": bar.update(task, completed=done, description=note)
+
+
+class CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the pause, once."""
+
+    def __init__(self) -> None:
+        self._told = False
+
+    def on_start(self, _: object) -> None:
+        if not self._told:
+            self._told = True
+            complain("Compiling the game for this machine. It takes a few seconds, and is kept for next time.")
+
+    def on_end(self, _: object) -> None:
+        pass

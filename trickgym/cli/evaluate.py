@@ -1,0 +1,60 @@
+"""`trickgym eval`."""
+
+import dataclasses
+from typing import Annotated
+
+import typer
+
+from trickgym.agents.evaluation import DEFAULT_DEALS, evaluate
+from trickgym.cli.common import (
+    GameName,
+    Json,
+    Rules,
+    Seed,
+    Threads,
+    as_json,
+    game_of,
+    progress_bar,
+    rates,
+    say,
+)
+
+
+def command(
+    game: GameName,
+    agent: Annotated[str, typer.Argument(help="An agent's name, or the path of a checkpoint or run.")],
+    opponent: Annotated[str, typer.Argument(help="The agent in the other seats.")] = "heuristic",
+    deals: Annotated[int | None, typer.Option(help=f"Single hands to play; {DEFAULT_DEALS:,} by default.")] = None,
+    matches: Annotated[int | None, typer.Option(help="Whole matches to play, in place of deals.")] = None,
+    partner: Annotated[str | None, typer.Option(help="In Euchre, a different agent to sit opposite.")] = None,
+    rule: Rules = None,
+    seed: Seed = 0,
+    threads: Threads = 1,
+    json: Json = False,
+) -> None:
+    """Score an agent in duplicate play, with a 95% interval."""
+    played = game_of(game, rule)
+    with progress_bar("playing", matches or deals or DEFAULT_DEALS) as show_progress:
+        result = evaluate(
+            played,
+            agent,
+            opponent,
+            deals,
+            seed,
+            matches=matches,
+            partner=partner,
+            threads=threads,
+            progress=show_progress,
+        )
+    if json:
+        about = {
+            "game": played.name,
+            "options": played.options,
+            "agent": agent,
+            "opponent": opponent,
+            "seed": seed,
+        }
+        print(as_json(about | dataclasses.asdict(result)))
+    else:
+        say(f"{played.name}: {agent} against {opponent}: {result}")
+        say(f"  {agent}: {rates(result.behaviour)}\n  {opponent}: {rates(result.opponent_behaviour)}")

@@ -1,0 +1,106 @@
+"""`trickgym train`."""
+
+import dataclasses
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from trickgym.cli.common import (
+    GameName,
+    Json,
+    Rules,
+    as_json,
+    assignments,
+    complain,
+    options_of,
+    progress_bar,
+    rates,
+    say,
+)
+from trickgym.envs.core.errors import InputError, require, show
+from trickgym.envs.game import Game
+from trickgym.train.settings import read_toml
+
+if TYPE_CHECKING:
+    from trickgym.train.folder import Point
+
+_MOST_DEFAULT_THREADS = 4
+
+
+def _merged(game: str, config: Path | None, flags: Mapping[str, Any], rule: list[str] | None) -> dict[str, Any]:
+    """Flags win over the file. A budget in one unit replaces a budget in the other."""
+    values, name = read_toml(config) if config else {}, Game(game).name
+    if Game(values.get("game", name)).name != name:
+        raise InputError(f"{config} is for {values['game']}, not {name}")
+    if "minutes" in flags and "steps" in flags:
+        raise InputError("give --minutes or --steps, not both")
+    values |= {"steps": 0} if "minutes" in flags else {}
+    rules = values.get("rules", {})
+    if not isinstance(rules, dict):
+        raise InputError(f"rules in {config} must be a table, not {show(rules)}")
+    return values | dict(flags) | {"game": name, "rules": rules | options_of(rule)}
+
+
+def command(
+    game: GameName,
+    minutes: Annotated[float | None, typer.Option(help="The budget in time; 2 by default.")] = None,
+    steps: Annotated[int | None, typer.Option(help="The budget in decisions, with which a seed repeats.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The run's folder; runs/GAME-N by default.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
+    config: Annotated[Path | None, typer.Option(help="A TOML file of settings; flags win over it.")] = None,
+    setting: Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Any setting.")] = None,
+    against: Annotated[str | None, typer.Option(help="Learn a best response to this agent.")] = None,
+    device: Annotated[str | None, typer.Option(help="cpu, or cuda.")] = None,
+    threads: Annotated[int | None, typer.Option(help="For each process; up to 4 by default.")] = None,
+    rule: Rules = None,
+    seed: Annotated[int | None, typer.Option(help="Decides the first weights and the deals.")] = None,
+    json: Json = False,
+) -> None:
+    """Train a network, and score it against the heuristic."""
+    named = {
+        "minutes": minutes,
+        "steps": steps,
+        "against": against,
+        "device": device,
+        "threads": threads,
+        "seed": seed,
+    }
+    flags = assignments("--set", setting) | {name: value for name, value in named.items() if value is not None}
+    values = _merged(game, config, flags, rule)
+    if resume and out is None:
+        raise InputError("--resume needs --out, the folder of the run to continue")
+    if not resume:
+        processes = int(os.environ.get("LOCAL_WORLD_SIZE", os.environ.get("WORLD_SIZE", 1)))
+        values.setdefault("threads", max(1, min((os.cpu_count() or 1) // processes, _MOST_DEFAULT_THREADS)))
+    run = require("trickgym.train.run", "train")
+    latest = None
+
+    def report(progress: float, point: "Point | None") -> None:
+        nonlocal latest
+        note = f"{point.stage}: {point.margin:+.3f} ± {point.ci95:.3f}, bid rate {point.bid_rate:.2f}" if point else ""
+        show_progress(progress, note)
+        if point is not latest and not sys.stderr.isatty():  # a log gets a line in place of the bar
+            complain(f"{progress:4.0%} {note}")
+        latest = point
+
+    with progress_bar("training", 1) as show_progress:
+        try:
+            outcome = run.train(values, out, resume, report)
+        except KeyboardInterrupt:
+            complain("Stopped. To continue, give the run's folder as --out, with --resume.")
+            raise
+    if outcome and json:
+        about = {
+            "game": outcome.settings.game,
+            "out": str(outcome.out),
+            "steps": outcome.steps,
+            "seconds": outcome.seconds,
+        }
+        print(as_json(about | dataclasses.asdict(outcome.result)))
+    elif outcome:
+        say(f"Learned from {outcome.steps:,} decisions in {outcome.seconds:.0f} s; saved in {outcome.out}")
+        say(f"Against {outcome.settings.against or 'heuristic'}: {outcome.result}\n  {rates(outcome.result.behaviour)}")
