@@ -1,9 +1,11 @@
 """A ReLU network, run inside the kernels one decision at a time.
 
 Features are sparse and so are ReLU's outputs, so a layer is the sum of the weight rows of its active inputs.
-Weights are stored in blocks of 64 columns, whose running sum fits in vector registers.
+Weights are stored in blocks of 64 columns, whose running sum fits in vector registers. They are rounded to 16
+bits of their column's largest, two to a 32-bit lane, so that a whole network stays in the processor's cache.
 """
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -23,8 +25,11 @@ from trickgym.envs.core.memory import address_of, record_at, stack
 from trickgym.envs.core.state import Actions, Array, Medium, Real, Record, State
 
 BLOCK, MOST_WIDTH, MOST_LAYERS = 64, 1024, 8
-_BLOCK_BYTES = 4 * BLOCK
+_LANES, _HALF = BLOCK // 2, 16
+_ROW_BYTES = 4 * _LANES
+_FIRST_ROW = 4  # a block begins with its biases and its scales, as floats
 _HEADER_BYTES = _ALIGNMENT = 64
+_FLOAT = ir.FloatType()
 _MOST_BLOCKS = MOST_WIDTH // BLOCK
 
 
@@ -38,13 +43,25 @@ class _Header(Record):
 _HEADER = _Header.dtype
 
 
+def _block(weight: Array, bias: Array) -> Array:
+    """The bytes of 64 columns. Lane j holds column j in its high half and column j + 32 in its low half."""
+    step = np.maximum(np.abs(weight).max(axis=1), 1e-20).astype(np.float64) / ((1 << (_HALF - 1)) - 2)
+    units = weight.T / step
+    low = np.rint(units[:, _LANES:]).astype(np.int64) % (1 << _HALF)
+    high = np.rint(units[:, :_LANES] - low / (1 << _HALF)).astype(np.int64)  # it is read with the low half attached
+    parts = bias.astype(np.float32), (step / (1 << _HALF)).astype(np.float32), (high << _HALF | low).astype(np.int32)
+    return np.concatenate([part.ravel().view(np.uint8) for part in parts])
+
+
 def pack(layers: Sequence[tuple[Array, Array]], temperature: float) -> Array:
-    """Lay out (weight [outputs, inputs], bias) pairs for `scores_of`: a header, then each block's rows."""
-    blocks = [
-        np.vstack([bias, weight.T]).astype(np.float32).reshape(-1, len(bias) // BLOCK, BLOCK).swapaxes(0, 1)
-        for weight, bias in layers
-    ]
-    body = np.concatenate([block.ravel() for block in blocks]).view(np.uint8)
+    """Lay out (weight [outputs, inputs], bias) pairs for `scores_of`: a header, then each layer's blocks."""
+    body = np.concatenate(
+        [
+            _block(weight[at : at + BLOCK], bias[at : at + BLOCK])
+            for weight, bias in layers
+            for at in range(0, len(bias), BLOCK)
+        ]
+    )
     space = np.zeros(_HEADER_BYTES + len(body) + _ALIGNMENT, np.uint8)
     packed = space[-address_of(space) % _ALIGNMENT :][: _HEADER_BYTES + len(body)]
     width, inputs = layers[0][0].shape
@@ -58,17 +75,24 @@ def _sum_rows(_: Any, block: Any, rows: Any, factors: Any, active: Any, out: Any
         row_data, factor_data, out_data = (
             context.make_array(signature.args[i])(context, builder, args[i]).data for i in (1, 2, 4)
         )
-        vector = ir.VectorType(ir.FloatType(), BLOCK)
-        bias = builder.inttoptr(args[0], vector.as_pointer())
-        total = cgutils.alloca_once_value(builder, builder.load(bias, align=_ALIGNMENT))
+        vector, half, lanes = (ir.VectorType(*kind) for kind in ((_FLOAT, BLOCK), (_FLOAT, _LANES), (I32, _LANES)))
+        floats, first_row = (
+            builder.inttoptr(args[0], vector.as_pointer()),
+            builder.inttoptr(args[0], lanes.as_pointer()),
+        )
+        first_row = builder.gep(first_row, [I64(_FIRST_ROW)])
+        add_product = functools.partial(call_llvm, builder, f"llvm.fmuladd.v{BLOCK}f32", vector)
+        total = cgutils.alloca_once_value(builder, vector(None))
         with cgutils.for_range(builder, args[3]) as loop:
-            row = builder.add(builder.load(builder.gep(row_data, [loop.index])), I64(1))
-            factor = builder.insert_element(vector(None), builder.load(builder.gep(factor_data, [loop.index])), I32(0))
+            row, factor = (builder.load(builder.gep(data, [loop.index])) for data in (row_data, factor_data))
+            factor = builder.insert_element(vector(None), factor, I32(0))
             factor = builder.shuffle_vector(factor, factor, ir.VectorType(I32, BLOCK)(None))
-            weights = builder.load(builder.gep(bias, [row]), align=_ALIGNMENT)
-            added = call_llvm(builder, f"llvm.fmuladd.v{BLOCK}f32", vector, weights, factor, builder.load(total))
-            builder.store(added, total)
-        result = builder.load(total)
+            pairs = builder.load(builder.gep(first_row, [row]), align=_ALIGNMENT)
+            high, low = builder.sitofp(pairs, half), builder.sitofp(builder.shl(pairs, lanes([_HALF] * _LANES)), half)
+            weights = builder.shuffle_vector(high, low, ir.VectorType(I32, BLOCK)(list(range(BLOCK))))
+            builder.store(add_product(weights, factor, builder.load(total)), total)
+        bias, scale = (builder.load(builder.gep(floats, [I64(i)]), align=_ALIGNMENT) for i in range(2))
+        result = add_product(builder.load(total), scale, bias)
         builder.store(result, builder.bitcast(out_data, vector.as_pointer()), align=4)
         return builder.bitcast(builder.fcmp_ordered(">", result, vector(None)), I64)
 
@@ -98,7 +122,7 @@ def scores_of(network: int, features: Array, options: Array, choices: int, score
     for _ in range(header.layers - 1):
         for block in range(header.width // BLOCK):
             positive[block] = sum_rows(at, rows, factors, active, sums[block * BLOCK :])
-            at += (inputs + 1) * _BLOCK_BYTES
+            at += (_FIRST_ROW + inputs) * _ROW_BYTES
         active, inputs = 0, header.width
         for block in range(header.width // BLOCK):
             bits = positive[block]

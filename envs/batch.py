@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from trickgym.envs import text
 from trickgym.envs.core import loops
+from trickgym.envs.core.buffers import Recycler
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.core.errors import IllegalAction, InputError, whole_number
 from trickgym.envs.core.state import Array
@@ -79,12 +80,12 @@ class Batch:
         self._finished = self._none = self._tables[:0].copy()
         self._kept_final = False
         n, game = self.tables, self.game
-        self._layout = (
-            ((n, game.observation_size), np.dtype(np.int8)),
-            ((n, len(game.actions)), np.dtype(np.bool_)),
-            ((n,), np.dtype(np.int64)),
-            ((n, game.num_seats), np.dtype(np.float32)),
-            *[((n,), np.dtype(np.bool_))] * 3,
+        self._outputs = (
+            Recycler((n, game.observation_size), np.int8),
+            Recycler((n, len(game.actions)), np.bool_),
+            Recycler((n,), np.int64),
+            Recycler((n, game.num_seats), np.float32),
+            *[Recycler((n,), np.bool_)] * 3,
         )
 
     def reset(self, seed: int | None = None) -> Step:
@@ -132,14 +133,15 @@ class Batch:
     def _check_out(self, out: Step) -> None:
         if not isinstance(out, Step):
             raise InputError("out must be a Step, such as one that this batch returned")
-        for name, array, (shape, dtype) in zip(Step._fields, out, self._layout, strict=True):
+        for name, array, wanted in zip(Step._fields, out, self._outputs, strict=True):
+            shape, dtype = wanted.shape, wanted.dtype
             if not (
                 isinstance(array, np.ndarray) and array.shape == shape and array.dtype == dtype and array.flags.carray
             ):
                 raise InputError(f"out.{name} must be a writable, contiguous {dtype} array of shape {shape}")
 
     def _run(self, actions: Array, out: Step | None, keep_final: bool) -> Step:
-        step = out or Step(*[np.empty(shape, dtype) for shape, dtype in self._layout])
+        step = out or Step(*[output.new() for output in self._outputs])
         if keep_final and not len(self._finished):
             self._finished = np.empty_like(self._tables)
         finished = self._finished if keep_final else self._none

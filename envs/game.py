@@ -73,6 +73,8 @@ class Game:
 
     def _number(self, action: object) -> int:
         """The number of an action given by name, in any spelling, or by number."""
+        if type(action) is int and 0 <= action < len(self.actions):
+            return action
         if isinstance(action, str):
             number = self._numbers.get(action)
             number = self._numbers.get(spelling(action)) if number is None else number

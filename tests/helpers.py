@@ -136,3 +136,8 @@ def untrained(game, seed=0, width=64, temperature=0):
     chance, sizes = np.random.default_rng(seed), [KITS[game.name].sizes(game)[0], width, width, 64]
     layers = [(chance.normal(0, 0.1, (b, a)).astype("f4"), np.zeros(b, "f4")) for a, b in itertools.pairwise(sizes)]
     return Policy(game, "untrained", layers, temperature=temperature)
+
+
+def chi_square_z(statistic, freedom):
+    """A chi-square statistic as a standard normal score, by Wilson and Hilferty's cube root."""
+    return ((statistic / freedom) ** (1 / 3) - 1 + 2 / (9 * freedom)) / (2 / (9 * freedom)) ** 0.5

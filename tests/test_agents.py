@@ -171,6 +171,7 @@ def test_a_checkpoint_plays_without_torch(tmp_path):
 
     game = tg.Game("euchre")
     checkpoint.save(tmp_path / "net", checkpoint.Checkpoint(game, policy.tensors_of(untrained(game)._layers), {}))
-    program = "import sys; sys.modules['torch'] = None; import trickgym as tg; print(tg.simulate('euchre', sys.argv[1], 99).sum())"
+    program = "import sys; sys.modules['torch'] = None; import trickgym as tg\n"
+    program += "print(tg.simulate('euchre', sys.argv[1], 99).sum())"
     printed = subprocess.check_output([sys.executable, "-c", program, tmp_path / "net"], text=True)
     assert int(printed) == tg.simulate(game, untrained(game), 99).sum()

@@ -97,6 +97,18 @@ def test_arrays_are_fresh_unless_out_is_given(name):
             reusing.step(out.mask.argmax(1), out=bad)
 
 
+def test_large_arrays_are_recycled_only_once_every_view_is_let_go():
+    batch = tg.Batch("scrunch", 5000)
+    step = batch.reset()
+    row = step.obs[7:9][0]
+    kept = row.copy()
+    addresses = set()
+    for _ in range(6):
+        step = batch.step(step.mask.argmax(1))
+        addresses.add(step.obs.ctypes.data)
+    assert np.array_equal(row, kept) and len(addresses) == 2
+
+
 def test_reset_moves_on_and_a_seed_starts_over():
     batch = tg.Batch("euchre", 4, seed=1)
     with pytest.raises(ValueError, match="reset"):

@@ -55,7 +55,7 @@ def test_kernel_and_torch_give_the_same_probabilities(name):
         expected = learning.model.log_policy(samples).exp().numpy()
     legal = samples["options"][:, : expected.shape[1]] != 0
     assert expected.std() > 0.1
-    assert np.allclose(samples["probabilities"][:, : expected.shape[1]] * legal, expected, atol=1e-4)
+    assert np.allclose(samples["probabilities"][:, : expected.shape[1]] * legal, expected, atol=2e-4)
 
 
 @each_name

@@ -100,6 +100,18 @@ def either(condition: int, if_true: int, if_false: int) -> int:
     raise NotImplementedError
 
 
+@_unary(lambda b, x: b.asm(ir.FunctionType(I64, [I64]), "", "=r,0", [x], side_effect=False))
+def opaque(word: int) -> int:
+    """The same word, which the optimiser cannot trace back and turn into a branch."""
+    raise NotImplementedError
+
+
+@kernel
+def index(number: int) -> int:
+    """A small number that is not negative. Saying so spares numba's handling of negative indices."""
+    return number & 127
+
+
 @kernel
 def prefer(cards: int, wanted: int) -> int:
     """Those of `cards` that are wanted, or all of them if none is."""

@@ -23,6 +23,7 @@ def _signed(word: int) -> int:
 
 # The constants of SplitMix64 (Steele, Lea and Flood).
 _STEP, _MIX_1, _MIX_2 = map(_signed, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
+_WY_STEP, _WY_MIX = map(_signed, (0xA0761D6478BD642F, 0xE7037ED1A0B428DB))  # those of Wang Yi's wyrand
 _FLOAT_BITS = 53
 
 
@@ -38,6 +39,13 @@ def word(key: int, counter: int) -> int:
     z = low_product(z ^ shift_down(z, 30), _MIX_1)
     z = low_product(z ^ shift_down(z, 27), _MIX_2)
     return z ^ shift_down(z, 31)
+
+
+@kernel
+def quick_word(key: int, counter: int) -> int:
+    """64 random bits for half the work, given a key that is itself random. Moves use these, and deals do not."""
+    z = wrapping_add(key, low_product(counter, _WY_STEP))
+    return high_product(z, z ^ _WY_MIX) ^ low_product(z, z ^ _WY_MIX)
 
 
 @kernel

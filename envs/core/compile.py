@@ -117,17 +117,14 @@ def _compile_cached(function: Any, state: type[State], build: Callable[[Any, boo
     return build(copy, True)
 
 
-class Entry(Generic[P, R]):
+class Entry(dict[type[State], Callable[P, R]], Generic[P, R]):
     """A compiled function for Python to call, as `function[state](...)`. It releases the GIL."""
 
     def __init__(self, function: Callable[P, R]) -> None:
         self._function = function
-        self._games: dict[type[State], Callable[P, R]] = {}
 
-    def __getitem__(self, state: type[State]) -> Callable[P, R]:
-        if state not in self._games:
-            self._games[state] = _compile_cached(self._function, state, self._build)
-        return self._games[state]
+    def __missing__(self, state: type[State]) -> Callable[P, R]:
+        return self.setdefault(state, _compile_cached(self._function, state, self._build))
 
     @staticmethod
     def _build(function: Any, cache: bool) -> Any:

@@ -1,14 +1,14 @@
 """The compiled entry points behind `Table`, `Batch` and `simulate`. `tables` is an array of records."""
 
 from trickgym.envs.core import rules
-from trickgym.envs.core.bits import first, has
+from trickgym.envs.core.bits import first, has, index
 from trickgym.envs.core.chance import any_of
 from trickgym.envs.core.compile import Entry, kernel
 from trickgym.envs.core.episode import deal_next, seed_table, settle
 from trickgym.envs.core.layout import expand_mask
 from trickgym.envs.core.memory import copy_of
 from trickgym.envs.core.observation import observe_hidden
-from trickgym.envs.core.players import noise_now, play_on
+from trickgym.envs.core.players import CHOOSER, UNIFORM, noise_now, play_at_random, play_on
 from trickgym.envs.core.sight import hide, rewind
 from trickgym.envs.core.state import FINISHED, OVER, RUNNING, TRUNCATED, Actions, Array, State
 
@@ -109,14 +109,15 @@ def step_tables(
 
     `legal` is kept up to date for the next check. `finished`, unless empty, gets each table that ends.
     """
-    for i in range(start, stop):
+    paid = rewards[start:stop].flat
+    for entry in range(len(paid)):
+        paid[entry] = 0
+    for i in range(max(start, 0), stop):  # the `max` tells numba that no index is negative
         t = tables[i]
-        for other in range(rewards.shape[1]):
-            rewards[i, other] = 0
         status, over = RUNNING, False
         action = actions[i] if len(actions) else -1
         while action >= 0:
-            rules.apply(t, action)
+            rules.apply(t, index(action))
             if t.phase == OVER:
                 settle(t, rewards[i])
                 status, over = t.status, True
@@ -128,7 +129,7 @@ def step_tables(
         seat[i] = t.seat
         legal[i] = rules.legal(t)
         expand_mask(legal[i], mask[i])
-        rules.observe(t, t.seat, obs[i])
+        rules.observe(t, index(t.seat), obs[i])
 
 
 @kernel
@@ -140,11 +141,16 @@ def _forced(t: State) -> int:
 @Entry
 def simulate_hands(blank: Array, seed: int, lineup: Array, points: Array, start: int, stop: int) -> None:
     """Play the first hand of the tables numbered from `start` to `stop`, without ever storing them."""
-    t = copy_of(blank[0])
+    t, at_random = copy_of(blank[0]), True
+    for seat in range(t.seats):
+        at_random &= lineup[seat, CHOOSER] == UNIFORM
     for i in range(start, stop):
         seed_table(t, seed, i)
         t.status = FINISHED
         deal_next(t)
-        play_on(t, lineup)
+        if at_random:
+            play_at_random(t)
+        else:
+            play_on(t, lineup)
         for seat in range(points.shape[1]):
             points[i, seat] = t.points[seat]

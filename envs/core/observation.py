@@ -35,7 +35,7 @@ class Common(NamedTuple):
     played: Slot
     voids: Slot
     tricks: Slot
-    dealer: Slot
+    dealer: Slot  # this flag and the next three are written together
     to_act: Slot
     leading: Slot
     winning: Slot
@@ -89,10 +89,15 @@ def put_common_seat(words: Array, block: int, at: Common, t: State, seat: int) -
     put_in(words, block, at.played, t.played[seat])
     put_in(words, block, at.voids, voids_of(t, seat))
     put_in(words, block, at.tricks, 1 << t.won[seat])
-    put_in(words, block, at.dealer, seat == t.dealer)
-    put_in(words, block, at.to_act, (seat == t.seat) & (t.phase != OVER))
-    put_in(words, block, at.leading, seat == t.leader)
-    put_in(words, block, at.winning, (seat == t.winner) & (t.trick != 0))
+    # Four flags for each seat in one word, which is the same for every seat and so is worked out once.
+    places = _mark(t.dealer) | _mark(t.seat) * (t.phase != OVER) << 1
+    places |= _mark(t.leader) << 2 | _mark(t.winner) * (t.trick != 0) << 3
+    put_bits(words, block + at.dealer.start, 4, places >> 4 * (seat + 1) & 15)
+
+
+@kernel
+def _mark(seat: int) -> int:
+    return 1 << 4 * (seat + 1)
 
 
 def hidden_size(cards: int, seats: int) -> int:

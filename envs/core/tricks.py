@@ -3,7 +3,7 @@
 Callers pass `seats`, so that a game with a fixed number has it folded in as a constant.
 """
 
-from trickgym.envs.core.bits import count, either, first, has, one_hot, prefer
+from trickgym.envs.core.bits import count, either, first, has, index, one_hot, opaque, prefer
 from trickgym.envs.core.chance import draw, word
 from trickgym.envs.core.compile import kernel
 from trickgym.envs.core.state import (
@@ -17,6 +17,9 @@ from trickgym.envs.core.state import (
     Cards,
     State,
 )
+
+_EACH_SUIT = sum(1 << suit * SEATS_IN_VOIDS for suit in range(4))
+_GATHER_SUITS = sum(1 << (3 - suit) * SEATS_IN_VOIDS + suit for suit in range(4))  # brings those bits together
 
 
 @kernel
@@ -70,7 +73,7 @@ def open_hand(t: State, deck: Cards, seats: int) -> None:
 @kernel
 def note(t: State, action: int) -> None:
     """Add the action of the seat to act to the history."""
-    move, seat = t.moves, t.seat
+    move, seat = index(t.moves), t.seat
     t.moves = move + 1
     t.history[move] = action
     t.actors[move] = seat
@@ -100,22 +103,22 @@ def start_play(t: State, leader: int) -> None:
 @kernel
 def playable(t: State) -> Cards:
     """Follow suit if you can."""
-    return prefer(t.hands[t.seat], t.led)
+    return prefer(t.hands[index(t.seat)], t.led)
 
 
 @kernel
 def play_card(t: State, card: int, suit: int, suit_cards: Cards, stronger: Cards) -> bool:
     """Play a card of `suit`, which the `stronger` cards would beat. Returns whether the trick is full."""
-    seat, bit = t.seat, 1 << card
+    seat, bit = index(t.seat), 1 << card
     if t.to_play == t.active:
         t.led = suit_cards
         t.led_suit = suit
         t.leader = t.winner = seat
         t.beats = stronger
     else:
-        wins = t.beats & bit
-        t.winner = either(wins, seat, t.winner)
-        t.beats = either(wins, stronger, t.beats)
+        wins = opaque(-has(t.beats, card))  # all ones or all zeros
+        t.winner ^= (t.winner ^ seat) & wins
+        t.beats ^= (t.beats ^ stronger) & wins
         t.voids |= (suit != t.led_suit) << (t.led_suit * SEATS_IN_VOIDS + seat)
     t.trick |= bit
     t.gone |= bit
@@ -129,7 +132,7 @@ def play_card(t: State, card: int, suit: int, suit_cards: Cards, stronger: Cards
 @kernel
 def take_trick(t: State) -> bool:
     """The winner takes the trick and leads next. Returns whether it was the last."""
-    number, trick, winner = t.tricks + 1, t.trick, t.winner
+    number, trick, winner = t.tricks + 1, t.trick, index(t.winner)
     for digit in range(TRICK_DIGITS):
         t.trick_digits[digit] |= trick & -has(number, digit)
     t.tricks = number
@@ -151,10 +154,7 @@ def shown_out(t: State, suit: int) -> int:
 @kernel
 def voids_of(t: State, seat: int) -> int:
     """The suits that `seat` has failed to follow, one bit each."""
-    suits = 0
-    for suit in range(4):
-        suits |= has(t.voids, suit * SEATS_IN_VOIDS + seat) << suit
-    return suits
+    return ((t.voids >> seat) & _EACH_SUIT) * _GATHER_SUITS >> 3 * SEATS_IN_VOIDS & 15
 
 
 @kernel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from trickgym.envs.core import rules
-from trickgym.envs.core.bits import has, mask_of
+from trickgym.envs.core.bits import first, has, index, mask_of
 from trickgym.envs.core.cards import SUIT_NAMES, SUITS, by_rank
 from trickgym.envs.core.compile import implements, kernel
 from trickgym.envs.core.state import (
@@ -44,6 +44,7 @@ ROUND_ONE, ROUND_TWO, DISCARD, MAKER_ALONE, DEFENDER_ALONE = range(FIRST_CALL, F
 LONER_LEADS = ("left_of_dealer", "left_of_loner")
 LEFT_OF_DEALER, LEFT_OF_LONER = range(2)
 HANDS, CALLED, CALLED_FREELY, WENT_ALONE, EUCHRED = range(5)  # the counts of `tally`
+_TWICE_ROUND = 1 | 1 << SEATS  # times a mask of seats, repeats it
 
 
 def _ranking(trump: int, suit: int) -> list[int]:
@@ -102,10 +103,9 @@ def upcard_suit(t: Euchre) -> int:
 
 @kernel
 def next_active(t: Euchre, seat: int) -> int:
-    """The first seat to the left that is not sitting out. At most two are."""
-    seat = left(seat)
-    seat = (seat + has(t.sitting_out, seat)) & 3
-    return (seat + has(t.sitting_out, seat)) & 3
+    """The first seat to the left that is not sitting out."""
+    playing = ~(t.sitting_out * _TWICE_ROUND)
+    return (seat + 1 + first(playing >> (seat + 1))) & 3
 
 
 @kernel
@@ -208,8 +208,9 @@ def _declare(t: Euchre, alone: bool) -> None:
 
 @kernel
 def _play(t: Euchre, card: int) -> None:
-    suit = SUIT_OF[t.trump, card]
-    if not play_card(t, card, suit, SUIT_CARDS[t.trump, suit], STRONGER[t.trump, card]):
+    trump = index(t.trump)
+    suit = index(SUIT_OF[trump, card])
+    if not play_card(t, card, suit, SUIT_CARDS[trump, suit], STRONGER[trump, card]):
         t.seat = next_active(t, t.seat)
     elif take_trick(t):
         made = team_tricks(t, t.maker)

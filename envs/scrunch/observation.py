@@ -3,7 +3,7 @@
 import numpy as np
 
 from trickgym.envs.core import rules
-from trickgym.envs.core.bits import count, one_hot
+from trickgym.envs.core.bits import count, index, one_hot
 from trickgym.envs.core.cards import SUIT_NAMES
 from trickgym.envs.core.compile import implements
 from trickgym.envs.core.layout import (
@@ -71,7 +71,7 @@ def observe(t: Scrunch, seat: int, out: Array) -> None:
     put(words, _HOOK, t.hook)
     put(words, _MISSED_BID, 1 << t.missed_bid)
     for place in range(t.seats):
-        other, block = seat_at(seat, place, t.seats), _SHARED_BITS + place * _SEAT_BITS
+        other, block = index(seat_at(seat, place, t.seats)), _SHARED_BITS + place * _SEAT_BITS
         bid, won = t.bids[other], t.won[other]
         put_common_seat(words, block, _COMMON, t, other)
         put_in(words, block, _BIDS, one_hot(bid))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from trickgym.envs.core import rules
-from trickgym.envs.core.bits import has
+from trickgym.envs.core.bits import has, index
 from trickgym.envs.core.compile import implements
 from trickgym.envs.core.layout import (
     FLAG,
@@ -78,7 +78,7 @@ def observe(t: Sheepshead, seat: int, out: Array) -> None:
     put(words, _GO_ALONE, t.go_alone)
     has_sides = (t.taker >= 0) & (t.alone == 0)
     for place in range(SEATS):
-        other, block = seat_at(seat, place, SEATS), _SHARED_BITS + place * _SEAT_BITS
+        other, block = index(seat_at(seat, place, SEATS)), _SHARED_BITS + place * _SEAT_BITS
         seen = t.played[other] | t.hands[seat] * (place == 0)
         put_common_seat(words, block, _COMMON, t, other)
         put_in(words, block, _PASSED, t.passes > places_from(t.dealer + 1, other, SEATS))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from trickgym.envs.core import rules
-from trickgym.envs.core.bits import count, has, mask_of
+from trickgym.envs.core.bits import count, has, index, mask_of
 from trickgym.envs.core.cards import by_rank
 from trickgym.envs.core.compile import implements, kernel
 from trickgym.envs.core.state import (
@@ -163,7 +163,7 @@ def _pass(t: Sheepshead) -> None:
 
 @kernel
 def _play(t: Sheepshead, card: int) -> None:
-    suit = SUIT_OF[card]
+    suit = index(SUIT_OF[card])
     if not play_card(t, card, suit, SUIT_CARDS[suit], STRONGER[card]):
         t.seat = left_of(t.seat, SEATS)
         return

@@ -4,7 +4,8 @@ import contextlib
 import json
 import math
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -12,7 +13,7 @@ from numba.core import event
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from trickgym.envs.core.errors import InputError, printable, show
+from trickgym.envs.core.errors import InputError, printable, require, show
 from trickgym.envs.game import Game
 
 GameName = Annotated[str, typer.Argument(metavar="GAME", help="euchre, sheepshead or scrunch.")]
@@ -80,11 +81,25 @@ def rates(behaviour: Mapping[str, float | None]) -> str:
     return ", ".join(f"{name} {'-' if rate is None else f'{rate:.3f}'}" for name, rate in behaviour.items())
 
 
+def columns(rows: Sequence[Sequence[str]]) -> str:
+    """A table with its first column to the left and the others to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows)
+
+
+def check_chart(path: Path | None) -> None:
+    """Refuse a picture that could not be written, before the long work that it is to show."""
+    if path:
+        formats = require("matplotlib.backend_bases", "train").FigureCanvasBase.get_supported_filetypes()
+        if path.suffix[1:].lower() not in formats or not path.parent.is_dir():
+            raise InputError(f"cannot draw {path}: name a .png, .svg or .pdf file in a folder that exists")
+
+
 @contextlib.contextmanager
 def progress_bar(title: str, total: float) -> Iterator[Any]:
     """On standard error, if that is a terminal. Yields a function of the amount done and a note."""
     console = Console(stderr=True)
-    columns = (
+    parts = (
         TextColumn(title),
         BarColumn(),
         TaskProgressColumn(),
@@ -92,7 +107,7 @@ def progress_bar(title: str, total: float) -> Iterator[Any]:
         TextColumn("{task.description}", markup=False),
     )
     with Progress(
-        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+        *parts, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
     ) as bar:
         task = bar.add_task("", total=total)
         yield lambda done, note="": bar.update(task, completed=done, description=note)

@@ -1,0 +1,172 @@
+"""`trickgym bench`: how fast each part is, beside OpenSpiel in the same run."""
+
+import contextlib
+import platform
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import llvmlite.binding
+
+from trickgym.benchmarks import openspiel, workloads
+from trickgym.benchmarks.timing import Trial, best_rates
+from trickgym.envs.batch import Batch
+from trickgym.envs.core.errors import InputError, MissingExtra, require, show
+from trickgym.envs.game import Game
+
+Figures = dict[str, float]
+_MILLION = 1 << 20
+
+LABELS = {
+    "random": "random hands/s",
+    "heuristic": "heuristic hands/s",
+    "peer_hands": "OpenSpiel random hands/s",
+    "batch_1": "Batch decisions/s, 1 table",
+    "batch_64": "Batch decisions/s, 64 tables",
+    "batch_4096": "Batch decisions/s, 4,096 tables",
+    "batch_4096_out": "the same, into the caller's buffers",
+    "plain_writes": "the limit: only writing those observations",
+    "pettingzoo": "PettingZoo steps/s",
+    "peer_steps": "OpenSpiel decisions/s",
+    "network": "2x256 network decisions/s, in simulate",
+    "torch": "the same network in torch, batch 1,024",
+    "teacher": "training samples/s, teacher",
+    "ppo": "training samples/s, PPO",
+    "simulate_1": "random hands/s in a long call, 1 thread",
+    "simulate_2": "the same, 2 threads",
+    "batch_65536": "Batch decisions/s, 65,536 tables",
+    "batch_65536_2": "the same, 2 threads",
+    "batch_quarter": "Batch decisions/s, 262,144 tables",
+    "batch_million": "Batch decisions/s, 1,048,576 tables",
+    "bytes": "bytes for each table",
+    "cold": "seconds from import to first step, cold",
+    "warm": "the same, warm",
+}
+RATIOS = {
+    "random hands, over OpenSpiel": ("random", "peer_hands"),
+    "Batch at 4,096 tables, over OpenSpiel": ("batch_4096", "peer_steps"),
+    "PettingZoo, over OpenSpiel": ("pettingzoo", "peer_steps"),
+    "heuristic, over random": ("heuristic", "random"),
+    "Batch at 4,096 tables, over the limit": ("batch_4096", "plain_writes"),
+    "network in simulate, over torch": ("network", "torch"),
+    "2 threads over 1, simulate": ("simulate_2", "simulate_1"),
+    "2 threads over 1, Batch": ("batch_65536_2", "batch_65536"),
+    "rate at 1,048,576 tables, over 262,144": ("batch_million", "batch_quarter"),
+}
+SKAT_NOTE = "Sheepshead has no peer. Its OpenSpiel figures are for Skat, a different game with the same 32 cards."
+
+
+def _if_installed(name: str, make: Callable[[], Trial]) -> dict[str, Trial]:
+    with contextlib.suppress(MissingExtra):
+        return {name: make()}
+    return {}
+
+
+def _peer(game: Game) -> Any:
+    shared = game.name in openspiel.SHARED_GAMES
+    return openspiel.peer_of(game) if shared else openspiel.pyspiel().load_game("skat")
+
+
+def _hands(game: Game, seconds: float) -> Figures:
+    trials = {agent: workloads.hands(game, agent, 30_000) for agent in ("random", "heuristic")}
+    return best_rates(trials | _if_installed("peer_hands", lambda: workloads.peer_hands(_peer(game))), seconds)
+
+
+def _steps(game: Game, seconds: float) -> Figures:
+    trials = {
+        "batch_1": workloads.batch_steps(game, 1, 1000),
+        "batch_64": workloads.batch_steps(game, 64, 500),
+        "batch_4096": workloads.batch_steps(game, 4096, 44),
+        "batch_4096_out": workloads.batch_steps(game, 4096, 44, reuse=True),
+        "plain_writes": workloads.plain_writes(game, 4096, 44),
+        "pettingzoo": workloads.pettingzoo_steps(game),
+    }
+    return best_rates(trials | _if_installed("peer_steps", lambda: workloads.peer_steps(_peer(game))), seconds)
+
+
+def _network(game: Game, seconds: float) -> Figures:
+    network = workloads.random_network(game)
+    trials = {"network": workloads.network_decisions(game, network)}
+    trials |= _if_installed("torch", lambda: workloads.torch_decisions(network))
+    trials |= _if_installed("teacher", lambda: workloads.training_samples(game, teacher=True))
+    trials |= _if_installed("ppo", lambda: workloads.training_samples(game, teacher=False))
+    return best_rates(trials, seconds)
+
+
+def _threads(game: Game, seconds: float) -> Figures:
+    trials = {
+        "simulate_1": workloads.hands(game, "random", 300_000),
+        "simulate_2": workloads.hands(game, "random", 300_000, threads=2),
+        "batch_65536": workloads.batch_steps(game, 65_536, 8),
+        "batch_65536_2": workloads.batch_steps(game, 65_536, 8, threads=2),
+    }
+    return best_rates(trials, seconds)
+
+
+def _size(game: Game, seconds: float) -> Figures:
+    batch = Batch(game, 1)
+    trials = {
+        "batch_quarter": workloads.batch_steps(game, _MILLION // 4, 2),
+        "batch_million": workloads.batch_steps(game, _MILLION, 2),
+    }
+    return best_rates(trials, 0) | {"bytes": batch._tables.nbytes + batch._legal.nbytes}
+
+
+def _start(game: Game, seconds: float) -> Figures:
+    return dict(zip(("cold", "warm"), workloads.start_seconds(game), strict=True))
+
+
+PARTS = {"hands": _hands, "steps": _steps, "network": _network, "threads": _threads, "size": _size, "start": _start}
+
+
+def measure(names: Sequence[str], parts: Sequence[str], seconds: float) -> Iterator[tuple[str, Figures]]:
+    """Each game's figures, a part at a time. The games are single hands, under options that OpenSpiel has."""
+    for part in set(parts) - PARTS.keys():
+        raise InputError(f"unknown part {show(part)}; the parts are {', '.join(PARTS)}")
+    if not 0 <= seconds <= 3600:
+        raise InputError(f"seconds must be from 0 to 3600, not {seconds}")
+    for game in [Game(name, episode="hand") for name in names]:
+        for part in parts:
+            yield game.name, PARTS[part](openspiel.SHARED_GAMES.get(game.name, game), seconds)
+
+
+def ratios(figures: Mapping[str, float]) -> Figures:
+    return {name: figures[a] / figures[b] for name, (a, b) in RATIOS.items() if a in figures and b in figures}
+
+
+def machine() -> dict[str, str]:
+    about = {
+        "processor": llvmlite.binding.get_host_cpu_name(),
+        "system": platform.system(),
+        "python": platform.python_version(),
+    }
+    for package in ("trickgym", "numba", "numpy", "torch", "open_spiel"):
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            about[package] = metadata.version(package)
+    return about
+
+
+def draw_chart(games: Mapping[str, Figures], path: Path) -> None:
+    figure = require("matplotlib.figure", "train").Figure(figsize=(11, 3.6), layout="constrained")
+    panels = {
+        "random hands a second": {"random": "trickgym", "peer_hands": "OpenSpiel"},
+        "observed decisions a second": {
+            "batch_4096": "Batch of 4,096",
+            "pettingzoo": "PettingZoo",
+            "peer_steps": "OpenSpiel",
+        },
+    }
+    for axes, (title, bars) in zip(figure.subplots(1, 2), panels.items(), strict=True):
+        for place, (key, label) in enumerate(bars.items()):
+            rows = [(row + place * 0.8 / len(bars), f[key]) for row, f in enumerate(games.values()) if key in f]
+            if rows:
+                colour = "#999999" if key.startswith("peer") else ("#1b6b3a", "#6fb98a")[place]
+                drawn = axes.barh(*zip(*rows, strict=True), 0.75 / len(bars), align="edge", label=label, color=colour)
+                axes.bar_label(drawn, fmt="{:,.0f}", padding=3, fontsize=8)
+        names = [name if name in openspiel.SHARED_GAMES else f"{name}\n(OpenSpiel: Skat)" for name in games]
+        axes.set_yticks([row + 0.4 for row in range(len(games))], names)
+        axes.set(title=f"{title}, one thread", xscale="log", xlim=(1e3, 2e8), ylim=(len(games) - 0.1, -0.6))
+        if axes.containers:
+            axes.legend(ncols=3, fontsize=8, loc="upper center", frameon=False)
+    figure.savefig(path, dpi=110)

@@ -1,0 +1,188 @@
+"""The work that `speed` times. Actions are chosen beforehand, for our side and the peer's alike."""
+
+import itertools
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from typing import Any
+
+import numpy as np
+
+from trickgym.agents.arena import simulate
+from trickgym.agents.base import Agent
+from trickgym.agents.knowledge import OUTPUTS
+from trickgym.agents.policy import Policy
+from trickgym.agents.registry import KITS
+from trickgym.benchmarks.openspiel import pyspiel
+from trickgym.benchmarks.timing import Trial, timed
+from trickgym.envs.adapters.pettingzoo import TurnEnv
+from trickgym.envs.batch import Batch
+from trickgym.envs.core.errors import require
+from trickgym.envs.core.state import Array
+from trickgym.envs.game import Game
+from trickgym.envs.table import Table
+
+TORCH_BATCH, NETWORK_WIDTH = 1024, 256
+_FIRST_STEP = "import trickgym as tg; b = tg.Batch({!r}, 64); b.step(b.reset().mask.argmax(1))"
+
+
+def random_actions(mask: Array, chance: np.random.Generator) -> Array:
+    return np.asarray((chance.random(mask.shape, np.float32) + 2 * mask).argmax(axis=-1))
+
+
+def hands(game: Game, agent: str | Agent, count: int, threads: int = 1) -> Trial:
+    return timed(count, lambda: simulate(game, agent, count, threads=threads))
+
+
+def batch_steps(game: Game, tables: int, steps: int, threads: int = 1, reuse: bool = False) -> Trial:
+    """Decisions through `Batch.step`, from the middle of play, so that the tables are in every phase."""
+    start, chance = Batch(game, tables, threads=threads), np.random.default_rng(0)
+    step = start.reset()
+    for _ in range(min(100, 400_000 // tables)):
+        step = start.step(random_actions(step.mask, chance))
+    batch, script = start.copy(), []
+    for _ in range(steps):
+        script.append(random_actions(step.mask, chance))
+        step = batch.step(script[-1])
+    out = step if reuse else None
+
+    def trial() -> tuple[float, float]:
+        batch._tables[:], batch._legal[:] = start._tables, start._legal
+        began = time.perf_counter()
+        for actions in script:
+            _ = batch.step(actions, out=out)  # the last result stays alive meanwhile, as a user's does
+        return tables * steps, time.perf_counter() - began
+
+    return trial
+
+
+def plain_writes(game: Game, tables: int, steps: int) -> Trial:
+    """The limit for `batch_steps`: only allocating and filling the observations."""
+
+    def work() -> None:
+        for _step in range(steps):
+            _ = np.ones((tables, game.observation_size), np.int8)
+
+    return timed(tables * steps, work)
+
+
+def _scripts(game: Game, agent: Agent | None, count: int) -> list[tuple[list[int], int]]:
+    """Each seed's actions, and how many of them were real choices."""
+    chance, scripts = random.Random(0), []
+    for seed in range(count):
+        table, actions, choices = Table(game, seed), [], 0
+        while not table.done:
+            legal = table.legal_actions()
+            actions.append(game._number(agent.act(table.view(table.seat)) if agent else chance.choice(legal)))
+            choices += len(legal) > 1
+            table.play(actions[-1])
+        scripts.append((actions, choices))
+    return scripts
+
+
+def pettingzoo_steps(game: Game, count: int = 40) -> Trial:
+    env, scripts = TurnEnv(game), [actions for actions, _ in _scripts(game, None, count)]
+
+    def trial() -> tuple[float, float]:
+        took = 0.0
+        for seed, actions in enumerate(scripts):
+            env.reset(seed)
+            began = time.perf_counter()
+            for action in actions:
+                env.last()
+                env.step(action)
+            took += time.perf_counter() - began
+        return sum(map(len, scripts)), took
+
+    return trial
+
+
+def peer_hands(peer: Any, count: int = 400) -> Trial:
+    """OpenSpiel's own C++ loop."""
+    spiel = pyspiel()
+    bots = [spiel.make_uniform_random_bot(seat, seat) for seat in range(peer.num_players())]
+    return timed(count, lambda: [spiel.evaluate_bots(peer.new_initial_state(), bots, seed) for seed in range(count)])
+
+
+def peer_steps(peer: Any, count: int = 8) -> Trial:
+    """OpenSpiel's tensor, mask and apply. Its dealing is not counted, although ours is."""
+    chance, scripts = random.Random(0), []
+    tensor = "information_state_tensor" if peer.get_type().provides_information_state_tensor else "observation_tensor"
+    for _ in range(count):
+        state = peer.new_initial_state()
+        while state.is_chance_node():
+            state.apply_action(chance.choice(state.legal_actions()))
+        dealt = state.clone()
+        while not state.is_terminal():
+            state.apply_action(chance.choice(state.legal_actions()))
+        scripts.append((dealt, state.history()[len(dealt.history()) :]))
+
+    def trial() -> tuple[float, float]:
+        states = [(dealt.clone(), actions) for dealt, actions in scripts]
+        began = time.perf_counter()
+        for state, actions in states:
+            observe = getattr(state, tensor)
+            for action in actions:
+                observe()
+                state.legal_actions_mask()
+                state.apply_action(action)
+        return sum(len(actions) for _, actions in scripts), time.perf_counter() - began
+
+    return trial
+
+
+def random_network(game: Game) -> Policy:
+    """Half of its units fire. Fewer do in a trained network, which therefore runs faster in the kernels."""
+    chance, sizes = np.random.default_rng(0), (KITS[game.name].sizes(game)[0], NETWORK_WIDTH, NETWORK_WIDTH, OUTPUTS)
+    layers = [
+        (chance.standard_normal((outputs, inputs), np.float32) / 16, np.zeros(outputs, np.float32))
+        for inputs, outputs in itertools.pairwise(sizes)
+    ]
+    return Policy(game, "a random network", layers)
+
+
+def network_decisions(game: Game, network: Policy, count: int = 500) -> Trial:
+    """Only real choices count, since forced moves never reach the network. The play itself is included."""
+    choices = np.mean([choices for _, choices in _scripts(game, network, 300)])
+    return timed(count * float(choices), lambda: simulate(game, network, count))
+
+
+def torch_decisions(network: Policy, batches: int = 4) -> Trial:
+    """The same network's forward pass alone, with no game around it."""
+    torch = require("torch", "train")
+    torch.set_num_threads(1)
+    layers = [(torch.from_numpy(weight), torch.from_numpy(bias)) for weight, bias in network._layers]
+    features = (torch.rand(TORCH_BATCH, layers[0][0].shape[1]) < 0.2).float()
+
+    def work() -> None:
+        with torch.inference_mode():
+            for _ in range(batches):
+                x = features
+                for weight, bias in layers[:-1]:
+                    x = torch.nn.functional.linear(x, weight, bias).relu_()
+                torch.nn.functional.linear(x, *layers[-1])
+
+    return timed(TORCH_BATCH * batches, work)
+
+
+def training_samples(game: Game, teacher: bool) -> Trial:
+    """Whole rounds of `trickgym train`: playing the hands, and the updates."""
+    learner = require("trickgym.train.learner", "train")
+    shares = {"teacher": float(teacher), "critic": 0.0, "self_teacher": 0.0}
+    settings = learner.Settings(game.name, game.options, round_size=8192, steps=10**12, **shares)
+    learning = learner.Learner(settings, learner.Ranks(), learner.torch.device("cpu"))
+    return timed(settings.round_size, learning.round)
+
+
+def start_seconds(game: Game) -> tuple[float, float]:
+    """From a new process to the first step: with an empty compile cache, then with what that left."""
+    with tempfile.TemporaryDirectory() as cache:
+        command, variables = (
+            [sys.executable, "-c", _FIRST_STEP.format(game.name)],
+            os.environ | {"NUMBA_CACHE_DIR": cache},
+        )
+        start = timed(1, lambda: subprocess.run(command, env=variables, check=True))
+        return start()[1], min(start()[1] for _ in range(2))

@@ -1,0 +1,46 @@
+"""The benchmark runs and reports. Nothing here depends on how fast anything is."""
+
+import pytest
+
+from tests.helpers import each_name
+from trickgym import Game
+from trickgym.benchmarks import speed, workloads
+from trickgym.benchmarks.timing import best_rates
+
+
+def test_ratios_are_of_figures_from_the_same_run(trickgym, tmp_path):
+    parts = " ".join(f"--only {part}" for part in speed.PARTS if part not in ("size", "start"))
+    report = trickgym(f"bench euchre {parts} --seconds 0 --json --chart", tmp_path / "chart.png").json()
+    figures, ratios = report["figures"]["euchre"], report["ratios"]["euchre"]
+    assert speed.LABELS.keys() - figures.keys() == {"batch_quarter", "batch_million", "bytes", "cold", "warm"}
+    assert ratios["random hands, over OpenSpiel"] == figures["random"] / figures["peer_hands"]
+    assert (tmp_path / "chart.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_sheepshead_is_shown_beside_skat_as_a_different_game(trickgym):
+    printed = trickgym("bench sheepshead --only hands --seconds 0").out
+    assert "OpenSpiel random hands/s" in printed and "Skat, a different game" in printed
+
+
+@pytest.mark.parametrize(
+    "words", ["--only everything", "--seconds -1", "--chart nowhere/chart.png", "--chart x.doc", "go"]
+)
+def test_mistakes_are_refused_before_any_timing(trickgym, words):
+    assert words.split()[-1] in trickgym(f"bench {words}").mistake()
+
+
+def test_the_best_round_is_kept_and_the_warm_up_is_not():
+    seconds = iter([0.001, 4, 1, 2])
+    assert best_rates({"work": lambda: (8, next(seconds))}, 0) == {"work": 8}
+
+
+@each_name
+def test_a_table_takes_at_most_512_bytes(name):
+    batch = workloads.Batch(name, 1)
+    assert batch._tables.nbytes + batch._legal.nbytes <= 512
+
+
+def test_a_million_tables_step():
+    batch = workloads.Batch(Game("euchre"), 10**6, threads=2)
+    step = batch.reset()
+    assert batch.step(step.mask.argmax(1), out=step).mask.any(axis=1).all()

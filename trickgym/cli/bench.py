@@ -1,0 +1,48 @@
+"""`trickgym bench`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trickgym.benchmarks import speed
+from trickgym.cli.common import Json, as_json, check_chart, columns, progress_bar, say
+from trickgym.envs.registry import SPECS
+
+
+def _cell(value: float | None) -> str:
+    return "-" if value is None else f"{value:,.0f}" if value >= 100 else f"{value:.2f}"
+
+
+def _table(title: str, labels: Mapping[str, str], games: Mapping[str, speed.Figures]) -> str:
+    measured = [key for key in labels if any(key in figures for figures in games.values())]
+    rows = [[labels[key], *(_cell(figures.get(key)) for figures in games.values())] for key in measured]
+    return columns([[title, *games], *rows])
+
+
+def command(
+    games: Annotated[list[str] | None, typer.Argument(metavar="[GAME]...", help="All of them by default.")] = None,
+    only: Annotated[list[str] | None, typer.Option(help=f"One part; repeatable: {', '.join(speed.PARTS)}.")] = None,
+    seconds: Annotated[float, typer.Option(help="Spent on each figure.")] = 0.5,
+    chart: Annotated[Path | None, typer.Option(help="Draw the headline figures in this picture.")] = None,
+    json: Json = False,
+) -> None:
+    """Measure the speed of everything, beside OpenSpiel where that is installed."""
+    check_chart(chart)
+    names, parts = games or list(SPECS), only or list(speed.PARTS)
+    figures: dict[str, speed.Figures] = {}
+    with progress_bar("timing", len(names) * len(parts)) as show_progress:
+        for done, (name, more) in enumerate(speed.measure(names, parts, seconds), 1):
+            figures.setdefault(name, {}).update(more)
+            show_progress(done, name)
+    ratios, machine = {name: speed.ratios(of_game) for name, of_game in figures.items()}, speed.machine()
+    notes = [speed.SKAT_NOTE] * ("sheepshead" in figures)
+    notes += ['OpenSpiel is not installed; run: pip install "trickgym[bench]"'] * ("open_spiel" not in machine)
+    if json:
+        print(as_json({"machine": machine, "figures": figures, "ratios": ratios, "notes": notes}))
+    else:
+        tables = _table("", speed.LABELS, figures), _table("ratio", {name: name for name in speed.RATIOS}, ratios)
+        say("\n\n".join([*tables, *notes, ", ".join(f"{key} {value}" for key, value in machine.items())]))
+    if chart:
+        speed.draw_chart(figures, chart)
