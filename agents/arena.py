@@ -11,7 +11,7 @@ from trickgym.envs.core.chance import seed_word
 from trickgym.envs.core.compile import Entry
 from trickgym.envs.core.episode import deal_next, settle
 from trickgym.envs.core.errors import whole_number
-from trickgym.envs.core.players import play_on
+from trickgym.envs.core.players import CHOOSER, UNIFORM, play_on
 from trickgym.envs.core.spec import MOST_COUNTS
 from trickgym.envs.core.state import OVER, RUNNING, Array
 from trickgym.envs.core.threads import check_threads, in_slices
@@ -99,7 +99,8 @@ def simulate(
     hands, threads, key = whole_number("hands", hands, 1, MOST_HANDS), check_threads(threads), seed_word(seed)
     lineup = Lineup(game, agents_for(agents, game, game.num_seats))
     points = np.empty((hands, game.num_seats), np.int32)
-    kernel = loops.simulate_hands[game._spec.state]
+    at_random = (lineup.players[:, CHOOSER] == UNIFORM).all()
+    kernel = (loops.simulate_at_random if at_random else loops.simulate_hands)[game._spec.state]
 
     def play(chunk: range) -> None:
         if lineup.compiled:

@@ -106,10 +106,19 @@ def opaque(word: int) -> int:
     raise NotImplementedError
 
 
-@kernel
-def index(number: int) -> int:
-    """A small number that is not negative. Saying so spares numba's handling of negative indices."""
-    return number & 127
+def _assume_below(builder: Any, number: Any, bound: Any) -> Any:
+    call_llvm(builder, "llvm.assume", ir.VoidType(), builder.icmp_unsigned("<", number, bound))
+    return number
+
+
+@_binary(_assume_below)
+def index(number: int, bound: int) -> int:
+    """`number`, with a promise to the optimiser that it is from 0 to `bound - 1`.
+
+    That spares numba's handling of negative indices, and shows that a store into one of a record's arrays
+    leaves the other fields alone, so that they can stay in registers.
+    """
+    raise NotImplementedError
 
 
 @kernel

@@ -8,9 +8,9 @@ from trickgym.envs.core.episode import deal_next, seed_table, settle
 from trickgym.envs.core.layout import expand_mask
 from trickgym.envs.core.memory import copy_of
 from trickgym.envs.core.observation import observe_hidden
-from trickgym.envs.core.players import CHOOSER, UNIFORM, noise_now, play_at_random, play_on
+from trickgym.envs.core.players import noise_now, play_at_random, play_on
 from trickgym.envs.core.sight import hide, rewind
-from trickgym.envs.core.state import FINISHED, OVER, RUNNING, TRUNCATED, Actions, Array, State
+from trickgym.envs.core.state import FINISHED, MOST_ACTIONS, OVER, RUNNING, TRUNCATED, Actions, Array, State
 
 MOVED, HAND_OVER, ILLEGAL = range(3)
 
@@ -83,7 +83,7 @@ def observe_hidden_cards(tables: Array, seats: Array, out: Array) -> None:
 def first_illegal(legal: Array, actions: Array) -> int:
     """The first table whose action is not among its `legal` ones, or -1."""
     for i in range(len(legal)):
-        if not 0 <= actions[i] < 64 or not has(legal[i], actions[i]):
+        if not 0 <= actions[i] < MOST_ACTIONS or not has(legal[i], actions[i]):
             return i
     return -1
 
@@ -117,7 +117,7 @@ def step_tables(
         status, over = RUNNING, False
         action = actions[i] if len(actions) else -1
         while action >= 0:
-            rules.apply(t, index(action))
+            rules.apply(t, index(action, MOST_ACTIONS))
             if t.phase == OVER:
                 settle(t, rewards[i])
                 status, over = t.status, True
@@ -129,7 +129,7 @@ def step_tables(
         seat[i] = t.seat
         legal[i] = rules.legal(t)
         expand_mask(legal[i], mask[i])
-        rules.observe(t, index(t.seat), obs[i])
+        rules.observe(t, index(t.seat, len(t.hands)), obs[i])
 
 
 @kernel
@@ -138,12 +138,9 @@ def _forced(t: State) -> int:
     return -1 if actions & (actions - 1) else first(actions)
 
 
-@Entry
-def simulate_hands(blank: Array, seed: int, lineup: Array, points: Array, start: int, stop: int) -> None:
-    """Play the first hand of the tables numbered from `start` to `stop`, without ever storing them."""
-    t, at_random = copy_of(blank[0]), True
-    for seat in range(t.seats):
-        at_random &= lineup[seat, CHOOSER] == UNIFORM
+@kernel
+def _simulate(blank: Array, seed: int, lineup: Array, points: Array, start: int, stop: int, at_random: bool) -> None:
+    t = copy_of(blank[0])
     for i in range(start, stop):
         seed_table(t, seed, i)
         t.status = FINISHED
@@ -154,3 +151,15 @@ def simulate_hands(blank: Array, seed: int, lineup: Array, points: Array, start:
             play_on(t, lineup)
         for seat in range(points.shape[1]):
             points[i, seat] = t.points[seat]
+
+
+@Entry
+def simulate_hands(blank: Array, seed: int, lineup: Array, points: Array, start: int, stop: int) -> None:
+    """Play the first hand of the tables numbered from `start` to `stop`, without ever storing them."""
+    _simulate(blank, seed, lineup, points, start, stop, False)
+
+
+@Entry
+def simulate_at_random(blank: Array, seed: int, lineup: Array, points: Array, start: int, stop: int) -> None:
+    """The same for UNIFORM players. With no agent to call, the loop is a good deal tighter."""
+    _simulate(blank, seed, lineup, points, start, stop, True)

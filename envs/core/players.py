@@ -11,7 +11,7 @@ from trickgym.envs.core.bits import first, index
 from trickgym.envs.core.chance import any_of, quick_word
 from trickgym.envs.core.compile import kernel
 from trickgym.envs.core.memory import call
-from trickgym.envs.core.state import OVER, PLAYING, Actions, Array, State
+from trickgym.envs.core.state import MOST_ACTIONS, OVER, PLAYING, Actions, Array, State
 
 OUTSIDE, UNIFORM = range(2)  # in place of an address: Python moves this seat; any legal move will do
 CHOOSER, SETTINGS = range(2)  # the columns of an array of players
@@ -42,21 +42,21 @@ def noise_now(t: State) -> int:
 def play_on(t: State, lineup: Array) -> None:
     """Let `lineup`, [seats, 2], play until the hand is over or an outside seat is to act."""
     while t.phase != OVER:
-        seat = index(t.seat)
+        seat = index(t.seat, len(t.hands))
         chooser = lineup[seat, CHOOSER]
         if chooser == OUTSIDE:
             return
-        rules.apply(t, index(choose(t, rules.legal(t), noise_now(t), chooser, lineup[seat, SETTINGS])))
+        rules.apply(t, index(choose(t, rules.legal(t), noise_now(t), chooser, lineup[seat, SETTINGS]), MOST_ACTIONS))
 
 
 @kernel
 def play_at_random(t: State) -> None:
     """`play_on` for a lineup of UNIFORM players. The card play has its own loop, which tests no other phase."""
     while t.phase > PLAYING:
-        rules.apply(t, index(any_of(noise_now(t), rules.legal(t))))
+        rules.apply(t, index(any_of(noise_now(t), rules.legal(t)), MOST_ACTIONS))
     luck, move = t.luck, t.deals * _MOVES_IN_A_HAND + t.moves
     while t.phase == PLAYING:
-        rules.apply(t, index(any_of(quick_word(luck, move), rules.legal(t))))
+        rules.apply(t, index(any_of(quick_word(luck, move), rules.legal(t)), MOST_ACTIONS))
         move += 1
 
 
@@ -64,4 +64,4 @@ def play_at_random(t: State) -> None:
 def play_out(t: State, key: int, chooser: int, settings: int) -> None:
     """Finish the hand with one player in every seat."""
     while t.phase != OVER:
-        rules.apply(t, index(choose(t, rules.legal(t), quick_word(key, t.moves), chooser, settings)))
+        rules.apply(t, index(choose(t, rules.legal(t), quick_word(key, t.moves), chooser, settings), MOST_ACTIONS))

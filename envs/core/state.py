@@ -32,6 +32,7 @@ REWARDS = ("margin", "points", "win")
 MATCH, HAND = range(2)
 MARGIN, POINTS, WIN = range(3)
 
+MOST_ACTIONS = 63
 TRICK_DIGITS = 4
 SEATS_IN_VOIDS = 8
 

@@ -73,7 +73,7 @@ def open_hand(t: State, deck: Cards, seats: int) -> None:
 @kernel
 def note(t: State, action: int) -> None:
     """Add the action of the seat to act to the history."""
-    move, seat = index(t.moves), t.seat
+    move, seat = index(t.moves, len(t.history)), t.seat
     t.moves = move + 1
     t.history[move] = action
     t.actors[move] = seat
@@ -103,13 +103,13 @@ def start_play(t: State, leader: int) -> None:
 @kernel
 def playable(t: State) -> Cards:
     """Follow suit if you can."""
-    return prefer(t.hands[index(t.seat)], t.led)
+    return prefer(t.hands[index(t.seat, len(t.hands))], t.led)
 
 
 @kernel
 def play_card(t: State, card: int, suit: int, suit_cards: Cards, stronger: Cards) -> bool:
     """Play a card of `suit`, which the `stronger` cards would beat. Returns whether the trick is full."""
-    seat, bit = index(t.seat), 1 << card
+    seat, bit = index(t.seat, len(t.hands)), 1 << card
     if t.to_play == t.active:
         t.led = suit_cards
         t.led_suit = suit
@@ -132,7 +132,7 @@ def play_card(t: State, card: int, suit: int, suit_cards: Cards, stronger: Cards
 @kernel
 def take_trick(t: State) -> bool:
     """The winner takes the trick and leads next. Returns whether it was the last."""
-    number, trick, winner = t.tricks + 1, t.trick, index(t.winner)
+    number, trick, winner = t.tricks + 1, t.trick, index(t.winner, len(t.won))
     for digit in range(TRICK_DIGITS):
         t.trick_digits[digit] |= trick & -has(number, digit)
     t.tricks = number

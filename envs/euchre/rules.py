@@ -208,8 +208,8 @@ def _declare(t: Euchre, alone: bool) -> None:
 
 @kernel
 def _play(t: Euchre, card: int) -> None:
-    trump = index(t.trump)
-    suit = index(SUIT_OF[trump, card])
+    trump = index(t.trump, 4)
+    suit = index(SUIT_OF[trump, card], 4)
     if not play_card(t, card, suit, SUIT_CARDS[trump, suit], STRONGER[trump, card]):
         t.seat = next_active(t, t.seat)
     elif take_trick(t):

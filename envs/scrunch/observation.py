@@ -71,7 +71,7 @@ def observe(t: Scrunch, seat: int, out: Array) -> None:
     put(words, _HOOK, t.hook)
     put(words, _MISSED_BID, 1 << t.missed_bid)
     for place in range(t.seats):
-        other, block = index(seat_at(seat, place, t.seats)), _SHARED_BITS + place * _SEAT_BITS
+        other, block = index(seat_at(seat, place, t.seats), MOST_SEATS), _SHARED_BITS + place * _SEAT_BITS
         bid, won = t.bids[other], t.won[other]
         put_common_seat(words, block, _COMMON, t, other)
         put_in(words, block, _BIDS, one_hot(bid))

@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from trickgym.envs.core import rules
-from trickgym.envs.core.bits import either, mask_of
+from trickgym.envs.core.bits import either, index, mask_of
 from trickgym.envs.core.cards import RANKS, by_rank
 from trickgym.envs.core.chance import below, word
 from trickgym.envs.core.compile import implements, kernel
@@ -112,7 +112,7 @@ def apply(t: Scrunch, action: int) -> None:
     if t.phase == PLAYING:
         _play(t, action)
         return
-    bidder = t.seat
+    bidder = index(t.seat, MOST_SEATS)
     t.bids[bidder] = action - BID_ZERO
     t.bid_total += action - BID_ZERO
     t.seat = left_of(bidder, t.seats)
@@ -126,8 +126,8 @@ def _play(t: Scrunch, card: int) -> None:
         t.seat = left_of(t.seat, t.seats)
     elif take_trick(t):
         t.phase = OVER
-        for seat in range(t.seats):
-            t.points[seat] = score(t, t.bids[seat], t.won[seat])
+        for seat in range(MOST_SEATS):
+            t.points[seat] = score(t, t.bids[seat], t.won[seat]) * (seat < t.seats)
 
 
 @kernel

@@ -78,7 +78,7 @@ def observe(t: Sheepshead, seat: int, out: Array) -> None:
     put(words, _GO_ALONE, t.go_alone)
     has_sides = (t.taker >= 0) & (t.alone == 0)
     for place in range(SEATS):
-        other, block = index(seat_at(seat, place, SEATS)), _SHARED_BITS + place * _SEAT_BITS
+        other, block = index(seat_at(seat, place, SEATS), SEATS), _SHARED_BITS + place * _SEAT_BITS
         seen = t.played[other] | t.hands[seat] * (place == 0)
         put_common_seat(words, block, _COMMON, t, other)
         put_in(words, block, _PASSED, t.passes > places_from(t.dealer + 1, other, SEATS))

@@ -163,11 +163,11 @@ def _pass(t: Sheepshead) -> None:
 
 @kernel
 def _play(t: Sheepshead, card: int) -> None:
-    suit = index(SUIT_OF[card])
+    suit = index(SUIT_OF[card], 4)
     if not play_card(t, card, suit, SUIT_CARDS[suit], STRONGER[card]):
         t.seat = left_of(t.seat, SEATS)
         return
-    t.card_points[t.winner] += points_in(t.trick)
+    t.card_points[index(t.winner, SEATS)] += points_in(t.trick)
     if take_trick(t):
         t.phase = OVER
         if t.taker == NOBODY:
