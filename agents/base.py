@@ -53,8 +53,9 @@ class Agent(ABC):
 
 
 @Entry
-def _choose_once(tables: Array, seed: int, turn: int, chooser: int, settings: int) -> int:
-    return choose(tables[0], rules.legal(tables[0]), word(seed, turn), chooser, settings)
+def _choose_each(tables: Array, seed: int, turn: int, chooser: int, settings: int, actions: Array) -> None:
+    for i in range(len(tables)):
+        actions[i] = choose(tables[i], rules.legal(tables[i]), word(seed, turn + i), chooser, settings)
 
 
 class Compiled(Agent):
@@ -67,9 +68,14 @@ class Compiled(Agent):
 
     def act(self, view: View) -> str:
         self._check_view(view)
-        self._turns += 1
-        state = self.game._spec.state
-        return self.game.actions[_choose_once[state](view._tables, self._seed, self._turns, *self._player())]
+        action: str = self.game.actions[self._choose(view.game, view._tables)[0]]
+        return action
+
+    def _choose(self, game: Game, tables: Array) -> Any:
+        actions = np.empty(len(tables), np.int64)
+        _choose_each[game._spec.state](tables, self._seed, self._turns, *self._player(), actions)
+        self._turns += len(tables)
+        return actions
 
 
 class Random(Compiled):

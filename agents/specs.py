@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from trickgym.agents import sb3
 from trickgym.agents.base import Agent, FromFunction, FromObject, Random
 from trickgym.agents.heuristic import Heuristic
 from trickgym.agents.policy import Policy
@@ -67,6 +68,9 @@ def _from_text(spec: str, game: Game, seed: int | None) -> Agent:
 
 
 def _from_path(path: Path, game: Game, seed: int | None, given: Settings) -> Agent:
+    model = path / sb3.MODEL_FILE if path.is_dir() else path
+    if model.suffix == ".zip" and model.exists():  # never by content: a pickle must not pass for a checkpoint
+        return sb3.FromModel.load(model, game, **_take(str(path), given))
     return Policy.load(path, game, seed, **_take(str(path), given, temperature=0.0))
 
 
@@ -74,7 +78,8 @@ def agent(spec: AgentSpec, game: Game | str, seed: int | None = 0) -> Agent:
     """The agent that `spec` names, ready to play `game`.
 
     A spec is a name such as `"heuristic"`, with any settings after a colon; the path of a checkpoint or a
-    run's folder; a function from `(obs, mask)` batches to action numbers; or an object with `act(view)`.
+    run's folder; a function from `(obs, mask)` batches to action numbers; a Stable-Baselines3 model or the
+    path of its `.zip` file, which runs pickle; or an object with `act(view)`.
     """
     game = as_game(game)
     if isinstance(spec, Agent):
@@ -84,6 +89,8 @@ def agent(spec: AgentSpec, game: Game | str, seed: int | None = 0) -> Agent:
         return _from_text(spec, game, seed)
     if isinstance(spec, os.PathLike):
         return _from_path(Path(spec), game, seed, {})
+    if sb3.is_model(spec):
+        return sb3.FromModel(game, type(spec).__name__, spec)
     if hasattr(spec, "act"):
         return FromObject(game, spec)
     if callable(spec):

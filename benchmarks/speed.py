@@ -29,6 +29,10 @@ LABELS = {
     "plain_writes": "the limit: only writing those observations",
     "pettingzoo": "PettingZoo steps/s",
     "peer_steps": "OpenSpiel decisions/s",
+    "vector": "Gymnasium steps/s, 256 native environments",
+    "sync_vector": "the same through SyncVectorEnv",
+    "ppo_seconds": "seconds for MaskablePPO to learn from 8,192 steps",
+    "ppo_env_seconds": "of which in the environment",
     "network": "2x256 network decisions/s, in simulate",
     "torch": "the same network in torch, batch 1,024",
     "teacher": "training samples/s, teacher",
@@ -49,6 +53,8 @@ RATIOS = {
     "PettingZoo, over OpenSpiel": ("pettingzoo", "peer_steps"),
     "heuristic, over random": ("heuristic", "random"),
     "Batch at 4,096 tables, over the limit": ("batch_4096", "plain_writes"),
+    "native vector environment, over SyncVectorEnv": ("vector", "sync_vector"),
+    "the environment's share of MaskablePPO's time": ("ppo_env_seconds", "ppo_seconds"),
     "network in simulate, over torch": ("network", "torch"),
     "2 threads over 1, simulate": ("simulate_2", "simulate_1"),
     "2 threads over 1, Batch": ("batch_65536_2", "batch_65536"),
@@ -85,6 +91,17 @@ def _steps(game: Game, seconds: float) -> Figures:
     return best_rates(trials | _if_installed("peer_steps", lambda: workloads.peer_steps(_peer(game))), seconds)
 
 
+def _learners(game: Game, seconds: float) -> Figures:
+    trials = {
+        "vector": workloads.vector_steps(game, 256, "vector_entry_point", 200),
+        "sync_vector": workloads.vector_steps(game, 256, "sync", 4),
+    }
+    figures = best_rates(trials, seconds)
+    with contextlib.suppress(MissingExtra):
+        figures["ppo_seconds"], figures["ppo_env_seconds"] = workloads.maskable_ppo_seconds(game)
+    return figures
+
+
 def _network(game: Game, seconds: float) -> Figures:
     network = workloads.random_network(game)
     trials = {"network": workloads.network_decisions(game, network)}
@@ -117,7 +134,15 @@ def _start(game: Game, seconds: float) -> Figures:
     return dict(zip(("cold", "warm"), workloads.start_seconds(game), strict=True))
 
 
-PARTS = {"hands": _hands, "steps": _steps, "network": _network, "threads": _threads, "size": _size, "start": _start}
+PARTS = {
+    "hands": _hands,
+    "steps": _steps,
+    "learners": _learners,
+    "network": _network,
+    "threads": _threads,
+    "size": _size,
+    "start": _start,
+}
 
 
 def measure(names: Sequence[str], parts: Sequence[str], seconds: float) -> Iterator[tuple[str, Figures]]:

@@ -1,5 +1,6 @@
 """The work that `speed` times. Actions are chosen beforehand, for our side and the peer's alike."""
 
+import functools
 import itertools
 import os
 import random
@@ -7,8 +8,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from typing import Any
 
+import gymnasium
 import numpy as np
 
 from trickgym.agents.arena import simulate
@@ -16,6 +19,7 @@ from trickgym.agents.base import Agent
 from trickgym.agents.knowledge import OUTPUTS
 from trickgym.agents.policy import Policy
 from trickgym.agents.registry import KITS
+from trickgym.agents.specs import agents_for
 from trickgym.benchmarks.openspiel import pyspiel
 from trickgym.benchmarks.timing import Trial, timed
 from trickgym.envs.adapters.pettingzoo import TurnEnv
@@ -98,6 +102,44 @@ def pettingzoo_steps(game: Game, count: int = 40) -> Trial:
         return sum(map(len, scripts)), took
 
     return trial
+
+
+def vector_steps(game: Game, envs: int, mode: str, steps: int) -> Trial:
+    """A Gymnasium vector environment against heuristic opponents: `vector_entry_point` is ours, or `sync`."""
+    env, chance = (
+        gymnasium.make_vec(f"trickgym/{game.name.capitalize()}-v0", envs, mode, **game.options),
+        np.random.default_rng(0),
+    )
+    info = env.reset(seed=0)[1]
+
+    def trial() -> tuple[float, float]:
+        nonlocal info
+        took = 0.0
+        for _ in range(steps):
+            actions, began = random_actions(info["action_mask"], chance), time.perf_counter()
+            info = env.step(actions)[-1]
+            took += time.perf_counter() - began
+        return envs * steps, took
+
+    return trial
+
+
+def maskable_ppo_seconds(game: Game, envs: int = 64, steps: int = 128) -> tuple[float, float]:
+    """The seconds that MaskablePPO, as it comes, takes over one rollout and its update; and the environment's part."""
+    require("torch", "train").set_num_threads(1)
+    env, inside = require("trickgym.envs.adapters.sb3", "train").SeatVecEnv(agents_for, envs, 0, game=game), []
+
+    def clocked(method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        began, result = time.perf_counter(), method(*args, **kwargs)
+        inside.append(time.perf_counter() - began)
+        return result
+
+    env.reset()
+    env.step(env.action_masks().argmax(axis=1))  # compiles
+    for name in ("step", "env_method"):
+        setattr(env, name, functools.partial(clocked, getattr(env, name)))
+    model = require("sb3_contrib", "train").MaskablePPO("MlpPolicy", env, n_steps=steps, device="cpu")
+    return timed(1, lambda: model.learn(envs * steps))()[1], sum(inside)
 
 
 def peer_hands(peer: Any, count: int = 400) -> Trial:

@@ -45,15 +45,19 @@ def action_array(actions: ArrayLike, tables: int) -> Array:
     return array if array.dtype == np.int64 and array.flags.carray else array.astype(np.int64)
 
 
+def refusal(game: Game, tables: Array, index: int, action: int) -> str:
+    """Why one of many tables cannot take an action."""
+    try:
+        return text.why_illegal(game, tables[index : index + 1], game._number(action))
+    except IllegalAction as error:
+        return str(error)
+
+
 def check_actions(game: Game, tables: Array, legal: Array, actions: Array, where: str = "table") -> None:
     """Refuse the whole batch if any action is not among its table's `legal` ones."""
     index = loops.first_illegal[game._spec.state](legal, actions)
     if index >= 0:
-        try:
-            reason = text.why_illegal(game, tables[index : index + 1], game._number(actions[index]))
-        except IllegalAction as error:
-            reason = str(error)
-        raise IllegalAction(f"{where} {index}: {reason}")
+        raise IllegalAction(f"{where} {index}: {refusal(game, tables, index, actions[index])}")
 
 
 class Batch:

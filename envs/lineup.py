@@ -46,15 +46,18 @@ class Lineup:
         self.players = np.array([agent._player() for agent in agents], np.int64)  # [seats, 2]
         self.compiled = bool((self.players[:, CHOOSER] != OUTSIDE).all())
 
-    def move_outsiders(self, tables: Array, eligible: Array | bool = True) -> bool:
-        """Make a move at each eligible table where an outside agent is to act. Returns whether there was one."""
+    def move_outsiders(self, tables: Array, to_act: Array | None = None) -> bool:
+        """Make a move at each table where an outside agent is to act. Returns whether there was one.
+
+        `to_act` gives each table's index into `agents`, or -1 for none of them. By default that is the seat.
+        """
         if self.compiled:
             return False
         state, moved = self.game._spec.state, False
-        waiting, to_act = (tables["phase"] != OVER) & eligible, tables["seat"].copy()
+        to_act = np.where(tables["phase"] == OVER, -1, tables["seat"] if to_act is None else to_act)
         for agent in {id(agent): agent for agent in self.agents if agent._player().chooser == OUTSIDE}.values():
-            its_seats = np.array([other is agent for other in self.agents])
-            indices = np.flatnonzero(waiting & its_seats[to_act])
+            its_places = np.array([other is agent for other in self.agents] + [False])
+            indices = np.flatnonzero(its_places[to_act])
             if len(indices):
                 asked, legal = tables[indices], np.empty(len(indices), np.int64)
                 _legal_at[state](asked, legal)

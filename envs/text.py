@@ -37,20 +37,32 @@ def held(game: Game, t: Any, seat: int) -> list[str]:
     return [game.actions[card] for card in cards]
 
 
+def cards_held(t: Any, seat: int) -> int:
+    """How many cards a seat holds, which everyone can count."""
+    return int(t.hand_size) - int(t.played[seat]).bit_count() + int(t.to_bury if seat == t.taker else 0)
+
+
+def title(game: Game, t: Any) -> str:
+    return ", ".join([f"{game.name} hand {t.hands_played + (t.phase != OVER)}", *game._spec.headline(t)])
+
+
+def roles(game: Game, t: Any, seat: int) -> list[str]:
+    return ["dealer"] * int(seat == t.dealer) + game._spec.roles(t, seat)
+
+
 def _in_words(moves: list[Move]) -> str:
     return "  ".join(f"{seat}:{action}" for seat, action in moves)
 
 
 def picture(game: Game, t: Any, face_up: Collection[int]) -> str:
     """The table as text, with the hands of the `face_up` seats shown."""
-    spec, over = game._spec, t.phase == OVER
-    lines = [", ".join([f"{game.name} hand {t.hands_played + (not over)}", *spec.headline(t)])]
+    over, lines = t.phase == OVER, [title(game, t)]
     for seat in range(game.num_seats):
         marker = ">" if seat == t.seat and not over else " "
-        roles = ", ".join(["dealer"] * int(seat == t.dealer) + spec.roles(t, seat))
+        facts = ", ".join(roles(game, t, seat))
         cards = " ".join(held(game, t, seat)) if seat in face_up else ""
         about = f"{marker} seat {seat}  score {t.scores[seat]:>3}  tricks {t.won[seat]}"
-        lines.append("  ".join(filter(None, (about, cards, roles and f"({roles})"))))
+        lines.append("  ".join(filter(None, (about, cards, facts and f"({facts})"))))
     calls, tricks = calls_and_tricks(game, t)
     if calls:
         lines.append(f"calls    {_in_words(calls)}")

@@ -9,7 +9,6 @@ import pytest
 
 import trickgym as tg
 from tests.helpers import dealt, each_game, each_name, play, positions, twins, untrained
-from trickgym.agents.base import _choose_once
 
 
 def first_legal(obs, mask):
@@ -18,7 +17,7 @@ def first_legal(obs, mask):
 
 def on_the_record(bot, table):
     """The move that a kernel gets from this agent, where it is handed the table itself and not a view."""
-    return table.game.actions[_choose_once[table.game._spec.state](table._tables, 0, 0, *bot._player())]
+    return table.game.actions[bot._choose(table.game, table._tables)[0]]
 
 
 @each_game

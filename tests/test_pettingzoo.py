@@ -1,9 +1,11 @@
+import copy
+import pickle
 import random
 
 import numpy as np
 import pettingzoo
 import pytest
-from pettingzoo.test import api_test, seed_test
+from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, render_test, seed_test, state_test
 
 import trickgym as tg
 from tests.helpers import each_game, each_name, expected_rewards, random_move, twins
@@ -19,6 +21,48 @@ def make(game, form="aec", **more):
 def test_pettingzoos_own_checks(game):
     api_test(make(game), num_cycles=100)
     seed_test(lambda: make(game), num_cycles=30)
+    parallel_api_test(make(game, "parallel"), num_cycles=200)
+    parallel_seed_test(lambda: make(game, "parallel", on_illegal="random"), num_cycles=30)
+    state_test(make(game, on_illegal="random"), make(game, "parallel"))
+    render_test(lambda render_mode: make(game, render_mode=render_mode))
+
+
+@each_game
+def test_parallel_form_pays_each_seat_its_score_and_ignores_idle_seats(game):
+    env, chance = make(game, "parallel"), random.Random(0)
+    for seed in range(6):
+        (observations, infos), table = env.reset(seed=seed), tg.Table(game, seed)
+        paid = np.zeros(game.num_seats)
+        while env.agents:
+            for seat, agent in enumerate(env.agents):
+                assert np.array_equal(observations[agent]["observation"], table.observe(seat))
+                assert infos[agent] == {"to_act": seat == table.seat} and observations[agent]["action_mask"].any()
+            assert np.array_equal(env.state(), [*table.observe(0), *table.hidden(0)])
+            action = random_move(table, chance)
+            with pytest.raises(tg.IllegalAction, match="given no action"):
+                env.step({})
+            observations, rewards, ended, _, infos = env.step(
+                dict.fromkeys(env.agents, -5) | {f"player_{table.seat}": action}
+            )
+            table.play(action)
+            paid += list(rewards.values())
+        assert table.done and all(ended.values())
+        assert paid == pytest.approx(expected_rewards(game, table.past_hands, table.scores))
+
+
+@each_name
+@pytest.mark.parametrize("form", ["aec", "parallel"])
+def test_environments_survive_copying_mid_hand(name, form):
+    def advance(env, moves):
+        for _ in range(moves):
+            action = env.table.legal_actions()[-1]
+            env.step(action if form == "aec" else dict.fromkeys(env.agents, action))
+        return str(env.table)
+
+    env = make(tg.Game(name), form)
+    env.reset(seed=1)
+    advance(env, 7)
+    assert len({advance(twin, 40) for twin in (copy.deepcopy(env), pickle.loads(pickle.dumps(env)), env)}) == 1
 
 
 @each_game
@@ -43,18 +87,21 @@ def test_each_seats_rewards_from_last_sum_to_its_score(game):
 
 
 @each_name
-def test_rendering_observations_and_infos_show_no_hidden_card(name):
-    env = make(tg.Game(name), render_mode="ansi")
+@pytest.mark.parametrize("mode", ["ansi", "rgb_array"])
+def test_rendering_observations_and_infos_show_no_hidden_card(name, mode):
+    env, pictures = make(tg.Game(name), render_mode=mode), set()
     env.reset()
 
     def shown(table):
         env._table, agent = table, f"player_{table.seat}"
-        return env.render(), {key: value.tolist() for key, value in env.observe(agent).items()}, env.infos[agent]
+        pictures.add(picture := np.asarray(env.render()).tobytes())
+        return picture, {key: value.tolist() for key, value in env.observe(agent).items()}, env.infos[agent]
 
     for table, seat, twin in twins(tg.Game(name), 60):
         if seat == table.seat:
             assert shown(table) == shown(twin)
             assert not env.observe(f"player_{seat - 1 if seat else 1}")["action_mask"].any()
+    assert len(pictures) > 25
 
 
 @each_name

@@ -25,11 +25,12 @@ from trickgym.envs.core.players import OUTSIDE
 from trickgym.envs.core.state import Array
 from trickgym.train import experience, tables
 from trickgym.train.model import Model, ppo_loss, self_teacher_loss, teacher_loss
-from trickgym.train.optimizer import Optimizer
+from trickgym.train.optimizer import Adam
 from trickgym.train.ranks import Ranks
 from trickgym.train.settings import Settings
 
 _GUIDED = 0.6  # of the moves that lead to the teacher's positions, the heuristic's share
+_LEAST_LIKELY = 0.02  # of the actions that the self-teacher plays out
 _CRITIC_RATE = 1e-3
 _WARM_UP_SIZE = 16
 _POOL_SIZE = 8  # past networks, taken at even steps through the run
@@ -57,9 +58,8 @@ class Learner:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(settings.seed)
             self.model = Model(settings)
-        muon = settings.optimizer == "muon"
-        self.policy_optimizer = Optimizer(self.model.policy, muon)
-        self.critic_optimizer = Optimizer(self.model.critic, muon)
+        self.policy_optimizer = Adam(self.model.policy)
+        self.critic_optimizer = Adam(self.model.critic)
         self._state = nn.ModuleDict(
             {
                 "model": self.model,
@@ -126,7 +126,7 @@ class Learner:
             "coached": 0 if teaching else s.coached,
             "guided": _GUIDED if teaching else 0,
             "roll_out": stage in (Stage.TEACHER, Stage.SELF_TEACHER),
-            "least_likely": 0 if teaching else s.prune,
+            "least_likely": 0 if teaching else _LEAST_LIKELY,
         }
         return experience.gather(
             self.game,
@@ -144,7 +144,7 @@ class Learner:
 
     def _update(self, stage: Stage, samples: Array, random: np.random.Generator) -> dict[str, float]:
         s, model, left = self.settings, self.model, 1 - self._self_play_progress()
-        rate, entropy = s.learning_rate * left, s.entropy * (0.25 + 0.75 * left)
+        rate, entropy = s.learning_rate * min(1, 2 * left), s.entropy * (0.25 + 0.75 * left)
         if stage == Stage.TEACHER:
             rate = s.teacher_rate * max(0.05, 1 - self.progress / s.teacher)
         if stage in (Stage.CRITIC, Stage.PPO):

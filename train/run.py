@@ -19,8 +19,8 @@ from trickgym.train.learner import Learner, Stage
 from trickgym.train.ranks import Ranks, pick_device
 from trickgym.train.settings import Settings
 
-_POINTS, _CURVE_DEALS, _FINAL_DEALS = 25, 2_000, 10_000
-_CURVE_SEED, _FINAL_SEED = 1 << 41, 1 << 42  # training draws its own seeds at random from 2**63
+_POINTS, CURVE_DEALS, FINAL_DEALS = 25, 2_000, 10_000
+CURVE_SEED, FINAL_SEED = 1 << 41, 1 << 42  # training draws its own seeds at random from 2**63
 
 
 class Outcome(NamedTuple):
@@ -42,6 +42,16 @@ def _deferred_interrupt() -> Iterator[threading.Event]:
         yield interrupted
 
 
+@contextlib.contextmanager
+def _flushing_denormals() -> Iterator[None]:
+    """Adam's averages for unused weights decay into denormal numbers, on which processors are very slow."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
 def _score(learner: Learner, deals: int, seed: int) -> Result:
     opponent = learner.against or "heuristic"
     return evaluate(learner.game, learner.policy(), opponent, deals, seed, threads=learner.settings.threads)
@@ -49,7 +59,7 @@ def _score(learner: Learner, deals: int, seed: int) -> Result:
 
 def _measure(learner: Learner) -> Point:
     with warnings.catch_warnings(action="ignore", category=NeverBids):  # the curve shows the rate itself
-        result = _score(learner, _CURVE_DEALS, _CURVE_SEED)
+        result = _score(learner, CURVE_DEALS, CURVE_SEED)
     counters, bid_rate = learner.counters, next(iter(result.behaviour.values()))
     stage = Stage(counters.stage).name.lower().replace("_", " ")
     return Point(counters.seconds / 60, counters.steps, stage, result.mean, result.ci95, bid_rate or 0.0)
@@ -99,7 +109,7 @@ def train(
         folder.check_unused(out)
     ranks, device = Ranks(), pick_device(settings.device)
     torch.set_num_threads(settings.threads)
-    with ranks.joined(device):
+    with ranks.joined(device), _flushing_denormals():
         learner = Learner(settings, ranks, device)
         curve = [Point(*point) for point in saved.notes["curve"]] if saved else []
         if saved:
@@ -113,5 +123,5 @@ def train(
         out,
         learner.counters.steps,
         learner.counters.seconds,
-        _score(learner, _FINAL_DEALS, _FINAL_SEED),
+        _score(learner, FINAL_DEALS, FINAL_SEED),
     )

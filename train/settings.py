@@ -46,7 +46,7 @@ class Settings:
     round_size: int = _setting(16384, "decisions that each process gathers between updates", 64, 1 << 20)
     batch_size: int = _setting(1024, "decisions in each process's gradient step", 8, 1 << 16)
     teacher_rate: float = _setting(2e-3, "the teacher stage's first learning rate", 0, 1)
-    learning_rate: float = _setting(4e-4, "the later stages' first; it falls to zero", 0, 1)
+    learning_rate: float = _setting(4e-4, "the later stages'; over their second half it falls to zero", 0, 1)
     entropy: float = _setting(0.02, "the weight of the entropy bonus; it falls to a quarter", 0, 10)
     clip: float = _setting(0.2, "PPO's bound on the probability ratio", 0, 10)
     gae_lambda: float = _setting(0.8, "how far advantages trust outcomes over the critic", 0, 1)
@@ -54,8 +54,6 @@ class Settings:
     heuristic_tables: float = _setting(0.2, "the share of self-play hands that seat the heuristic too", 0, 1)
     pool_tables: float = _setting(0.0, "the share that seat a past network too", 0, 1)
     save_seconds: float = _setting(15.0, "between checkpoints")
-    optimizer: str = _setting("adam", "")
-    prune: float = _setting(0.02, "")
 
     def __post_init__(self) -> None:
         for setting in dataclasses.fields(self)[2:]:

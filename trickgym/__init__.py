@@ -4,7 +4,7 @@ from trickgym.agents.arena import simulate
 from trickgym.agents.base import Agent
 from trickgym.agents.evaluation import NeverBids, Result, evaluate
 from trickgym.agents.specs import agent
-from trickgym.environments import register
+from trickgym.environments import register, sb3_vec_env
 from trickgym.envs.batch import Batch, Step
 from trickgym.envs.core.errors import IllegalAction
 from trickgym.envs.game import Game
@@ -24,6 +24,7 @@ __all__ = [
     "View",
     "agent",
     "evaluate",
+    "sb3_vec_env",
     "simulate",
 ]
 

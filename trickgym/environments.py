@@ -1,11 +1,48 @@
-"""The games under their names in other libraries' registries."""
+"""The games in other libraries' terms. Here an opponent's spec becomes an agent, which adapters cannot do."""
 
+from typing import TYPE_CHECKING, Any, cast
+
+import gymnasium
 import pettingzoo
 
+from trickgym.agents.specs import AgentSpec, agents_for
+from trickgym.envs.adapters import gymnasium as adapter
+from trickgym.envs.core.errors import require
+from trickgym.envs.game import Game
 from trickgym.envs.registry import SPECS
+
+if TYPE_CHECKING:
+    from trickgym.envs.adapters.sb3 import SeatVecEnv
+
+
+class SeatEnv(adapter.SeatEnv):
+    def __init__(self, **arguments: Any) -> None:
+        super().__init__(agents_for, **arguments)
+
+
+class SeatVectorEnv(adapter.SeatVectorEnv):
+    def __init__(self, **arguments: Any) -> None:
+        super().__init__(agents_for, **arguments)
+
+
+def sb3_vec_env(
+    game: Game | str, n_envs: int = 64, opponents: AgentSpec = "heuristic", seed: int | None = 0, **arguments: Any
+) -> "SeatVecEnv":
+    """A Stable-Baselines3 `VecEnv`, ready for MaskablePPO. It takes what `gymnasium.make` takes for these games."""
+    kind = require("trickgym.envs.adapters.sb3", "train").SeatVecEnv
+    return cast("SeatVecEnv", kind(agents_for, n_envs, seed, game=game, opponents=opponents, **arguments))
 
 
 def register() -> None:
     for name in SPECS:
-        entry_point = "trickgym.envs.adapters.pettingzoo:TurnEnv"
-        pettingzoo.register("aec", f"trickgym/{name}-v0", entry_point, kwargs={"game": name})
+        for form, kind in (("aec", "TurnEnv"), ("parallel", "SimultaneousEnv")):
+            entry_point = f"trickgym.envs.adapters.pettingzoo:{kind}"
+            pettingzoo.register(form, f"trickgym/{name}-v0", entry_point, kwargs={"game": name})
+        gymnasium.register(
+            f"trickgym/{name.capitalize()}-v0",
+            f"{__name__}:SeatEnv",
+            vector_entry_point=f"{__name__}:SeatVectorEnv",
+            kwargs={"game": name},
+            order_enforce=False,
+            disable_env_checker=True,  # the environments make these checks themselves, faster
+        )

@@ -17,7 +17,6 @@ from trickgym.envs.game import Game
 from trickgym.envs.sheepshead.rules import (
     ACES,
     ALONE,
-    BLIND_SIZE,
     BURYING,
     CARDS,
     DECK,
@@ -118,7 +117,7 @@ def _strength(k: _Settings, cards: Cards) -> int:
 @kernel
 def _bury(t: Sheepshead, k: _Settings, cards: Cards) -> int:
     """Bury points and short fail suits; trump only when there is nothing else."""
-    room, best, choice = BLIND_SIZE - count(t.buried), -1_000_000, _richest(cards)
+    room, best, choice = t.to_bury, -1_000_000, _richest(cards)
     fail = cards & _FAIL
     while fail:
         card = first(fail)

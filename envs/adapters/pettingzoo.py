@@ -1,10 +1,11 @@
 """PettingZoo environments. They make the usual wrappers' checks themselves, at a tenth of the cost."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from pettingzoo import AECEnv
+from pettingzoo import AECEnv, ParallelEnv
 
 from trickgym.envs.adapters.common import (
     ON_ILLEGAL,
@@ -12,6 +13,7 @@ from trickgym.envs.adapters.common import (
     SHOW_ALL,
     bits_space,
     check_render_mode,
+    idle_action,
     render,
 )
 from trickgym.envs.core import loops
@@ -52,6 +54,7 @@ class _Seats:
             for agent in self.possible_agents
         }
         self.action_spaces = {agent: spaces.Discrete(len(game.actions)) for agent in self.possible_agents}
+        self.state_space = bits_space(game.observation_size + game.hidden_size)
         self._seat_of = {agent: np.array([seat]) for seat, agent in enumerate(self.possible_agents)}
         self._table: Table | None = None
         self._moves = 0
@@ -68,6 +71,10 @@ class _Seats:
 
     def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
         return self.action_spaces[agent]
+
+    def state(self) -> Array:
+        """For centralised critics: seat 0's observation, then all that it cannot see."""
+        return np.concatenate([self.table.observe(0), self.table.hidden(0)])
 
     def render(self) -> str | Array | None:
         """The view of the seat to act, unless `show_all` was asked for."""
@@ -159,3 +166,44 @@ class TurnEnv(_Seats, AECEnv):  # type: ignore[misc]
             self.terminations = dict.fromkeys(self.agents, terminated)
             self.truncations = dict.fromkeys(self.agents, truncated)
         self.agent_selection = self.possible_agents[table.seat]
+
+
+class SimultaneousEnv(_Seats, ParallelEnv):  # type: ignore[misc]
+    """The parallel form. One seat acts in each step, and the other seats' actions are ignored.
+
+    An idle seat's mask holds one action, so that it is never empty, and `info["to_act"]` tells who is acting.
+    """
+
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[dict[str, Observation], dict[str, dict[str, int]]]:
+        self._begin(seed)
+        return self._show(over=False, replaced=None)
+
+    def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
+        actor = self.possible_agents[self.table.seat]
+        if not self.agents:
+            raise IllegalAction("the episode is over; call reset()")
+        if actor not in actions:
+            raise IllegalAction(f"{actor} is to act, and was given no action")
+        rewards, replaced = self._move(actions[actor])
+        terminated, truncated = self._ending(rewards is not None, 1)
+        agents = self.agents
+        observations, infos = self._show(terminated or truncated, actor if replaced else None)
+        if terminated or truncated:
+            self.agents = []
+        paid = dict(zip(agents, rewards or [0.0] * len(agents), strict=True))
+        return observations, paid, dict.fromkeys(agents, terminated), dict.fromkeys(agents, truncated), infos
+
+    def _show(self, over: bool, replaced: str | None) -> tuple[dict[str, Observation], dict[str, dict[str, int]]]:
+        seats = np.arange(self.game.num_seats)
+        obs, masks = self.game._observe(self.table._tables.repeat(len(seats)), seats)
+        acting = (seats == self.table.seat) & (not over)
+        masks[~acting] = np.arange(len(self.game.actions)) == idle_action(self.game)
+        return (
+            {agent: {"observation": obs[seat], "action_mask": masks[seat]} for seat, agent in enumerate(self.agents)},
+            {
+                agent: {"to_act": int(acting[seat])} | self._info(agent == replaced)
+                for seat, agent in enumerate(self.agents)
+            },
+        )

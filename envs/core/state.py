@@ -66,6 +66,7 @@ class State(Record, seats=1, moves=1):
     taken_up: Word  # the cards that `taker` added to their hand
     buried: Word  # the cards that `taker` put away, face down
     taker: Small
+    to_bury: Small  # how many cards `taker` has still to put away
     upcard: Small
 
     # The trick being played.

@@ -61,7 +61,7 @@ def open_hand(t: State, deck: Cards, seats: int) -> None:
         t.trick_digits[digit] = 0
     t.undealt = deck
     t.taken_up = t.buried = t.trick = t.led = t.beats = t.gone = 0
-    t.voids = t.tricks = t.moves = t.to_play = 0
+    t.voids = t.tricks = t.moves = t.to_play = t.to_bury = 0
     t.taker = t.leader = t.winner = NOBODY
     t.led_suit = NO_SUIT
     t.hand_size = count(t.hands[0])
@@ -83,6 +83,7 @@ def note(t: State, action: int) -> None:
 def take_up(t: State, seat: int, cards: Cards) -> None:
     t.taker = seat
     t.taken_up = cards
+    t.to_bury = count(cards)
     t.hands[seat] |= cards
     t.undealt &= ~cards
 
@@ -91,6 +92,7 @@ def take_up(t: State, seat: int, cards: Cards) -> None:
 def bury(t: State, card: int) -> None:
     t.hands[t.seat] ^= 1 << card
     t.buried |= 1 << card
+    t.to_bury -= 1
 
 
 @kernel

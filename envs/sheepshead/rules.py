@@ -34,7 +34,7 @@ from trickgym.envs.core.tricks import (
     take_up,
 )
 
-SEATS, HAND_SIZE, BLIND_SIZE, MOST_HANDS = 5, 6, 2, 1000
+SEATS, HAND_SIZE, MOST_HANDS = 5, 6, 1000
 POINTS_TO_WIN, POINTS_FOR_DOUBLE = 61, 91
 FAIL_CARDS = by_rank("789KTA", "CSH")
 TRUMP_CARDS = ("7D", "8D", "9D", "KD", "TD", "AD", "JD", "JH", "JS", "JC", "QD", "QH", "QS", "QC")
@@ -140,7 +140,7 @@ def apply(t: Sheepshead, action: int) -> None:
         t.phase = BURYING
     elif t.phase == BURYING:
         bury(t, action)
-        if count(t.buried) == BLIND_SIZE:
+        if t.to_bury == 0:
             t.phase = DECLARING
             if not t.go_alone:
                 start_play(t, left_of(t.dealer, SEATS))

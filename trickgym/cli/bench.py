@@ -12,7 +12,7 @@ from trickgym.envs.registry import SPECS
 
 
 def _cell(value: float | None) -> str:
-    return "-" if value is None else f"{value:,.0f}" if value >= 100 else f"{value:.2f}"
+    return "-" if value is None else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
 def _table(title: str, labels: Mapping[str, str], games: Mapping[str, speed.Figures]) -> str:

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -23,7 +23,7 @@ from trickgym.cli.common import (
 )
 from trickgym.envs.core.errors import InputError, require, show
 from trickgym.envs.game import Game
-from trickgym.train.settings import read_toml
+from trickgym.train.settings import PRESETS, read_toml
 
 if TYPE_CHECKING:
     from trickgym.train.folder import Point
@@ -52,7 +52,9 @@ def command(
     out: Annotated[Path | None, typer.Option(help="The run's folder; runs/GAME-N by default.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
     config: Annotated[Path | None, typer.Option(help="A TOML file of settings; flags win over it.")] = None,
+    preset: Annotated[bool, typer.Option("--preset", help="Use the settings of the shipped `policy`.")] = False,
     setting: Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Any setting.")] = None,
+    algo: Annotated[Literal["native", "sb3"], typer.Option(help="Our learner, or MaskablePPO.")] = "native",
     against: Annotated[str | None, typer.Option(help="Learn a best response to this agent.")] = None,
     device: Annotated[str | None, typer.Option(help="cpu, or cuda.")] = None,
     threads: Annotated[int | None, typer.Option(help="For each process; up to 4 by default.")] = None,
@@ -70,13 +72,15 @@ def command(
         "seed": seed,
     }
     flags = assignments("--set", setting) | {name: value for name, value in named.items() if value is not None}
-    values = _merged(game, config, flags, rule)
+    if preset and config:
+        raise InputError("give --preset or --config, not both")
+    values = _merged(game, PRESETS / f"{Game(game).name}.toml" if preset else config, flags, rule)
     if resume and out is None:
         raise InputError("--resume needs --out, the folder of the run to continue")
     if not resume:
         processes = int(os.environ.get("LOCAL_WORLD_SIZE", os.environ.get("WORLD_SIZE", 1)))
         values.setdefault("threads", max(1, min((os.cpu_count() or 1) // processes, _MOST_DEFAULT_THREADS)))
-    run = require("trickgym.train.run", "train")
+    run = require("trickgym.train.run" if algo == "native" else "trickgym.train.sb3", "train")
     latest = None
 
     def report(progress: float, point: "Point | None") -> None:
@@ -91,7 +95,7 @@ def command(
         try:
             outcome = run.train(values, out, resume, report)
         except KeyboardInterrupt:
-            complain("Stopped. To continue, give the run's folder as --out, with --resume.")
+            complain("Stopped." + " To continue, give the run's folder as --out, with --resume." * (algo == "native"))
             raise
     if outcome and json:
         about = {

@@ -1,0 +1,100 @@
+"""A native Stable-Baselines3 `VecEnv`, with action masks and episode statistics."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from trickgym.envs.adapters.common import bits_space
+from trickgym.envs.adapters.solo import Resolver, Solo
+from trickgym.envs.core.errors import whole_number
+from trickgym.envs.core.state import Array
+
+
+class SeatVecEnv(VecEnv):
+    def __init__(self, resolve: Resolver, n_envs: int, seed: int | None, **arguments: Any) -> None:
+        self._solo = solo = Solo(resolve, n_envs, **arguments)
+        self.game, self.render_mode = solo.game, solo.render_mode
+        super().__init__(solo.count, bits_space(self.game.observation_size), spaces.Discrete(len(self.game.actions)))
+        self._returns, self._lengths = np.zeros(solo.count), np.zeros(solo.count, np.int64)
+        self._began = time.time()
+        self._actions: Array = np.empty(0, np.int64)
+        if seed is not None:
+            self.seed(whole_number("seed", seed, 0))
+
+    def set_opponents(self, opponents: Any) -> None:
+        """Seat other agents at every table, from the next move on."""
+        self._solo.set_opponents(opponents)
+
+    def action_masks(self) -> Array:
+        return self._solo.masks()
+
+    def reset(self) -> Array:
+        obs = self._solo.reset(self._seeds).obs
+        self._reset_seeds()
+        self._reset_options()
+        self._returns[:] = self._lengths[:] = 0
+        return obs
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        report = self._solo.step(self._actions)
+        self._returns += report.reward
+        self._lengths += 1
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        if self._solo.lenient:
+            infos = [{"illegal_action": replaced} for replaced in report.replaced.tolist()]
+        done = report.terminated | report.truncated
+        ended = np.flatnonzero(done)
+        if len(ended):
+            seconds = round(time.time() - self._began, 6)
+            for row, obs in zip(ended.tolist(), report.obs[ended], strict=True):
+                infos[row] |= {
+                    "terminal_observation": obs,
+                    "TimeLimit.truncated": report.truncated.item(row),
+                    "episode": {"r": self._returns.item(row), "l": self._lengths.item(row), "t": seconds},
+                    "seat": report.seat.item(row),
+                    "score": report.score.item(row),
+                }
+            self._returns[ended] = self._lengths[ended] = 0
+            self._solo.restart_ended(report, ended)
+        return report.obs, report.reward.astype(np.float32), done, infos
+
+    def close(self) -> None:
+        pass
+
+    def get_images(self) -> Sequence[Any]:
+        return [self._solo.render(row) for row in range(self.num_envs)]
+
+    def render(self, mode: str | None = None) -> Any:
+        return "\n\n".join(self.get_images()) if self.render_mode == "ansi" else super().render(mode)
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise AttributeError(f"the tables have no attribute {attr_name!r} to set; see set_opponents")
+
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+        rows = list(self._get_indices(indices))
+        if method_name == "action_masks":
+            return list(self.action_masks()[rows])
+        if method_name == "render":
+            return [self._solo.render(row) for row in rows]
+        if method_name == "set_opponents" and indices is None:
+            self.set_opponents(*args, **kwargs)
+            return [None] * len(rows)
+        raise AttributeError(f"env_method takes action_masks, render, or set_opponents for all; not {method_name!r}")
+
+    def env_is_wrapped(
+        self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
+    ) -> list[bool]:
+        """It keeps episode statistics as a `Monitor` does."""
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]

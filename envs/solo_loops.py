@@ -1,0 +1,131 @@
+"""The kernels of `adapters.solo`: the opponents move until it is the learner's turn again."""
+
+from typing import Annotated
+
+import numpy as np
+
+from trickgym.envs.core import rules
+from trickgym.envs.core.bits import first, has
+from trickgym.envs.core.chance import any_of, below, word
+from trickgym.envs.core.compile import Entry, kernel
+from trickgym.envs.core.episode import deal_next, settle
+from trickgym.envs.core.layout import expand_mask
+from trickgym.envs.core.memory import stack
+from trickgym.envs.core.players import noise_now, play_on
+from trickgym.envs.core.state import (
+    FINISHED,
+    NOBODY,
+    OVER,
+    RUNNING,
+    SEATS_IN_VOIDS,
+    TRUNCATED,
+    Array,
+    Record,
+    Small,
+    State,
+    Word,
+)
+
+# Where a learner stands. The first three are settled, and in the others the table has still to move.
+# `reset` cannot pay, so an episode that ends before the learner's first turn waits as UNPAID for one step.
+ENDED, WAITING, UNPAID, RESTARTING, OPENING, MOVING = range(6)
+
+
+class Learner(Record):
+    legal: Word
+    owed: Annotated[float, np.float64]  # rewards that no step has reported yet
+    seat: Small
+    stage: Small
+
+
+class Setup(Record):
+    seat: Small  # NOBODY for a new one each episode
+    skip_forced: Small
+    lenient: Small
+    idle_action: Small
+    actions: Small
+
+
+@Entry
+def first_refused(learners: Array, actions: Array, setups: Array, restart_ended: bool) -> int:
+    setup = setups[0]
+    for i in range(len(learners)):
+        stage, action = learners[i].stage, actions[i]
+        if stage == ENDED and restart_ended:
+            continue
+        if stage != WAITING and stage != UNPAID:
+            return i
+        if not 0 <= action < setup.actions or not (setup.lenient or has(learners[i].legal, action)):
+            return i
+    return -1
+
+
+@kernel
+def _play_to_turn(t: State, learner: Learner, lineup: Array, skip_forced: int) -> bool:
+    """Returns False if it stops for an opponent that Python must move."""
+    rewards = stack(np.float64, SEATS_IN_VOIDS)
+    while t.status == RUNNING:
+        play_on(t, lineup)
+        if t.phase == OVER:
+            rewards[:] = 0
+            settle(t, rewards)
+            learner.owed += rewards[learner.seat]
+            if t.status == RUNNING:
+                deal_next(t)
+            continue
+        actions = rules.legal(t)
+        if t.seat != learner.seat or not skip_forced or actions & (actions - 1):
+            return t.seat == learner.seat
+        rules.apply(t, first(actions))
+    return True
+
+
+@Entry
+def advance(
+    tables: Array,
+    learners: Array,
+    setups: Array,
+    lineups: Array,
+    actions: Array,
+    show_all: bool,
+    obs: Array,
+    mask: Array,
+    reward: Array,
+    terminated: Array,
+    truncated: Array,
+    seat: Array,
+    score: Array,
+    replaced: Array,
+    start: int,
+    stop: int,
+) -> None:
+    """Make the learners' checked moves, if `actions` has any, and report each table that settles."""
+    setup = setups[0]
+    for i in range(start, stop):
+        t, learner = tables[i], learners[i]
+        if len(actions) and learner.stage == ENDED:
+            learner.stage = RESTARTING
+        elif len(actions):
+            replaced[i] = not has(learner.legal, actions[i])
+            if learner.stage == WAITING:
+                rules.apply(t, any_of(noise_now(t), learner.legal) if replaced[i] else actions[i])
+            learner.stage = MOVING
+        if learner.stage == RESTARTING:
+            t.status = FINISHED
+            deal_next(t)
+            learner.seat = below(word(t.luck, -1 - t.deals), t.seats) if setup.seat == NOBODY else setup.seat
+            learner.owed, learner.stage = 0.0, OPENING
+        if learner.stage >= OPENING:
+            if not _play_to_turn(t, learner, lineups[learner.seat], setup.skip_forced):
+                continue
+            running = t.status == RUNNING
+            if learner.stage == MOVING:
+                reward[i], learner.owed = learner.owed, 0.0
+                terminated[i], truncated[i] = t.status == FINISHED, t.status == TRUNCATED
+            learner.stage = WAITING if running else ENDED if learner.stage == MOVING else UNPAID
+            learner.legal = rules.legal(t) if running else 1 << setup.idle_action
+        elif not show_all:
+            continue
+        rules.observe(t, learner.seat, obs[i])
+        expand_mask(learner.legal, mask[i])
+        seat[i], score[i] = learner.seat, t.scores[learner.seat]

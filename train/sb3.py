@@ -1,0 +1,124 @@
+"""MaskablePPO, by a recipe that does not collapse into passing.
+
+From nothing, passing is right while the card play is bad, and the policy stops bidding before it learns to
+play. So it first imitates the heuristic. PPO then plays against the heuristic and its own snapshots.
+"""
+
+import io
+import time
+from collections import deque
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import configure
+
+from trickgym.agents import specs
+from trickgym.agents.checkpoint import write_whole
+from trickgym.agents.evaluation import evaluate
+from trickgym.agents.heuristic import Heuristic
+from trickgym.agents.registry import KITS
+from trickgym.agents.sb3 import MODEL_FILE
+from trickgym.envs.adapters.sb3 import SeatVecEnv
+from trickgym.envs.batch import Batch
+from trickgym.envs.core.errors import InputError
+from trickgym.train import folder
+from trickgym.train.folder import Point
+from trickgym.train.ranks import Ranks, pick_device
+from trickgym.train.run import CURVE_DEALS, CURVE_SEED, FINAL_DEALS, FINAL_SEED, Outcome
+from trickgym.train.settings import Settings
+
+USED = {"game", "rules", "seed", "minutes", "steps", "threads", "device", "against", "width", "depth", "teacher"}
+_ENVS, _STEPS, _BATCH, _SNAPSHOTS, _POINTS = 256, 32, 1024, 5, 10
+_IMITATION_RATE, _IMITATION_TABLES, _STRAYING = 2e-3, 512, 0.1
+
+
+def _imitator(model: MaskablePPO, settings: Settings) -> Callable[[], int]:
+    """Returns a function that makes one update towards the heuristic's moves, and gives their number."""
+    game = settings.played().replace(episode="hand")
+    batch, teacher = Batch(game, _IMITATION_TABLES, settings.seed + (1 << 63), skip_forced=True), Heuristic(game)
+    optimizer = torch.optim.Adam(model.policy.parameters(), _IMITATION_RATE)
+    chance, step = np.random.default_rng(settings.seed), batch.reset()
+
+    def update() -> int:
+        nonlocal step
+        actions = teacher._choose(game, batch._tables)
+        distribution = model.policy.get_distribution(model.policy.obs_to_tensor(step.obs)[0], step.mask)
+        optimizer.zero_grad()
+        (-distribution.log_prob(torch.as_tensor(actions, device=model.device)).mean()).backward()
+        optimizer.step()
+        any_legal = (chance.random(step.mask.shape) + step.mask).argmax(axis=1)
+        step = batch.step(np.where(chance.random(len(actions)) < _STRAYING, any_legal, actions))
+        return len(actions)
+
+    return update
+
+
+def train(
+    values: Mapping[str, Any],
+    out: Path | None = None,
+    resume: bool = False,
+    report: Callable[[float, Point | None], None] = lambda progress, point: None,
+) -> Outcome:
+    """As `run.train`, with the settings in `USED`. `teacher` is the share of the budget spent imitating."""
+    settings = Settings.of(values)
+    if resume or Ranks().count > 1 or values.keys() - USED:
+        raise InputError(f"--algo sb3 runs in one process, cannot resume, and takes only: {', '.join(sorted(USED))}")
+    out = out or folder.unused_folder(settings.game)
+    folder.check_unused(out)
+    torch.set_num_threads(settings.threads)
+    game, rival = (
+        settings.played().replace(episode="hand"),
+        specs.agent(settings.against or "heuristic", settings.played()),
+    )
+    env = SeatVecEnv(specs.agents_for, _ENVS, None, game=game, opponents=rival, skip_forced=True)
+    model = MaskablePPO(
+        "MlpPolicy",
+        env,
+        learning_rate=1e-4,
+        n_steps=_STEPS,
+        batch_size=_BATCH,
+        n_epochs=2,
+        gamma=1.0,
+        ent_coef=0.01,
+        vf_coef=0.5 / KITS[game.name].spread ** 2,
+        policy_kwargs={"net_arch": [settings.width] * settings.depth, "activation_fn": torch.nn.ReLU},
+        seed=settings.seed % 2**32,
+        device=pick_device(settings.device),
+    )
+    env.seed((1 << 43) + settings.seed)  # not the small seeds that evaluations use
+    model.set_logger(configure(str(out), ["tensorboard"]))
+    imitate, chance = _imitator(model, settings), np.random.default_rng(settings.seed)
+    snapshots: deque[Any] = deque(maxlen=_SNAPSHOTS)
+    curve: list[Point] = []
+    began, steps, progress = time.perf_counter(), 0, 0.0
+    while progress < 1:
+        stage = "imitation" if progress < settings.teacher else "ppo"
+        if stage == "imitation":
+            steps += imitate()
+        else:
+            if snapshots and not settings.against:
+                seats = range(game.num_seats - 1)
+                past = snapshots[chance.integers(len(snapshots))]
+                env.set_opponents([past if chance.random() < 0.5 else rival for _ in seats])
+            model.learn(_ENVS * _STEPS, reset_num_timesteps=False)
+            steps += _ENVS * _STEPS
+        seconds = time.perf_counter() - began
+        progress = steps / settings.steps if settings.steps else seconds / 60 / settings.minutes
+        if min(progress, 1) * _POINTS >= len(curve) + 1:
+            result = evaluate(game, model, rival, CURVE_DEALS // 4, CURVE_SEED)
+            curve.append(
+                Point(seconds / 60, steps, stage, result.mean, result.ci95, next(iter(result.behaviour.values())) or 0)
+            )
+            snapshot = model.policy_class(model.observation_space, model.action_space, float, **model.policy_kwargs)  # type: ignore[arg-type]
+            snapshot.load_state_dict(model.policy.state_dict())
+            snapshots.append(snapshot)
+            model.save(file := io.BytesIO())
+            write_whole(out / MODEL_FILE, file.getvalue())
+        report(min(progress, 1), curve[-1] if curve else None)
+    model.logger.close()
+    folder.save_curve(out, f"{game.name}, MaskablePPO against {rival.name}", curve)
+    return Outcome(settings, out, steps, seconds, evaluate(game, model, rival, FINAL_DEALS, FINAL_SEED))
