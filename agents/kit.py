@@ -1,7 +1,7 @@
 """What the agents need from each game, beside the kernels of `knowledge`."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,10 @@ class Kit(NamedTuple):
     sizes: Callable[[Game], tuple[int, int]]  # of a network's features, and of what a critic sees as well
     most_choices: int  # legal actions at once
     spread: float  # roughly the standard deviation of a hand's margin
+    worlds: int  # the default for `search`
+    expert_worlds: int
+    # For the solver: a record's (by card points, how many) goals, easiest first; None where there are no sides.
+    goals: Callable[[Any], list[tuple[int, int]] | None] | None = None
     situations: Callable[[Array, np.random.Generator], None] | None = None  # sets scores for training hands
 
 

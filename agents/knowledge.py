@@ -30,6 +30,38 @@ def utility(t: Any, seat: int) -> float:
     raise NotImplementedError
 
 
+@generic
+def nearness(t: Any, expected: int, made: int) -> float:
+    """From 0 to 1: how nearly a call that was made is the one expected."""
+    raise NotImplementedError
+
+
+# The next four are for the solver, and only games of two sides supply them.
+
+
+@generic
+def sides(t: Any) -> tuple[int, int]:
+    """The declarers' seats, and all the seats in play, as masks."""
+    raise NotImplementedError
+
+
+@generic
+def card_points(t: Any, cards: Cards) -> int:
+    raise NotImplementedError
+
+
+@generic
+def progress(t: Any, declarers: int, by_points: int) -> tuple[int, int]:
+    """The card points or tricks that the declarers have, and those still to be won."""
+    raise NotImplementedError
+
+
+@generic
+def margin_at(t: Any, seat: int, rung: int) -> int:
+    """A seat's margin if the declarers reach that many of `Kit.goals`."""
+    raise NotImplementedError
+
+
 @kernel
 def ranked(cards: Cards, live: Cards, width: int) -> int:
     """`cards` among the `live` ones of a suit, packed so that the best live card is the top of `width` bits."""

@@ -9,11 +9,15 @@ from trickgym.agents import sb3
 from trickgym.agents.base import Agent, FromFunction, FromObject, Random
 from trickgym.agents.heuristic import Heuristic
 from trickgym.agents.policy import Policy
+from trickgym.agents.registry import KITS
+from trickgym.agents.search import Search
 from trickgym.envs.core.errors import InputError, show
 from trickgym.envs.game import Game, as_game
 
 AgentSpec: TypeAlias = Any  # an Agent, a name with settings, a path, a function, or an object with `act`
 Settings: TypeAlias = dict[str, str]
+WEIGHTS = Path(__file__).parent / "weights"
+EXPERT: dict[str, Any] = {"draws": 3, "most_actions": 3, "caution": 0.5, "play_doubt": 0.25}
 
 
 def _parse(text: str) -> Settings:
@@ -46,9 +50,39 @@ def _heuristic(game: Game, seed: int | None, given: Settings) -> Agent:
     return Heuristic(game, **_take("heuristic", given))
 
 
+def _search(game: Game, seed: int | None, given: Settings) -> Agent:
+    settings = _take("search", given, worlds=KITS[game.name].worlds, rollout="heuristic")
+    return Search(game, agent(settings["rollout"], game), settings["worlds"], seed)
+
+
+def shipped_for(game: Game) -> bool:
+    """Whether the shipped network has this game's layout."""
+    return game.num_seats == Game(game.name).num_seats
+
+
+def _policy(game: Game, seed: int | None, given: Settings) -> Agent:
+    if not shipped_for(game):
+        players = Game(game.name).num_seats
+        raise InputError(
+            f"policy and expert play {game.name} with {players} players only; for {game.num_seats}, use search"
+        )
+    return Policy.load(WEIGHTS / f"{game.name}.safetensors", game, seed, **_take("policy", given, temperature=0.0))
+
+
+def _expert(game: Game, seed: int | None, given: Settings) -> Agent:
+    settings = _take("expert", given, worlds=KITS[game.name].expert_worlds, network="policy")
+    guide = agent(settings["network"], game)
+    if not isinstance(guide, Policy):
+        raise InputError(f"expert's network must be policy or a checkpoint, not {guide.name}")
+    return Search(game, guide, settings["worlds"], seed, **EXPERT)
+
+
 _NAMED: dict[str, Callable[[Game, int | None, Settings], Agent]] = {
     "random": _random,
     "heuristic": _heuristic,
+    "search": _search,
+    "policy": _policy,
+    "expert": _expert,
 }
 
 

@@ -1,12 +1,18 @@
 """A table as one seat sees it."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from trickgym.envs import text
 from trickgym.envs.core import loops
 from trickgym.envs.core.cards import names
+from trickgym.envs.core.chance import seed_word
 from trickgym.envs.core.state import OVER, Array, fields
 from trickgym.envs.game import Game
+
+if TYPE_CHECKING:
+    from trickgym.envs.table import Table
 
 
 class View:
@@ -53,6 +59,17 @@ class View:
         """The same int8 vector as `Table.observe` gives for this seat."""
         obs: Array = self.game._observe(self._tables, np.array([self.seat]))[0][0]
         return obs
+
+    def sample(self, seed: int | None = 0) -> "Table":
+        """A table that looks the same from this seat, drawn uniformly from all that do.
+
+        Its `deal` and `history` replay it, it has no past hands, and its later deals follow `seed`.
+        """
+        from trickgym.envs.table import Table  # each class makes the other
+
+        tables = self._tables.copy()
+        loops.sample_table[self.game._spec.state](tables, self.seat, seed_word(seed))
+        return Table._of(self.game, tables)
 
     def _legal(self) -> int:
         if self._tables["seat"][0] != self.seat or self._tables["phase"][0] == OVER:

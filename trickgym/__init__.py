@@ -3,6 +3,7 @@
 from trickgym.agents.arena import simulate
 from trickgym.agents.base import Agent
 from trickgym.agents.evaluation import NeverBids, Result, evaluate
+from trickgym.agents.solver import solve
 from trickgym.agents.specs import agent
 from trickgym.environments import register, sb3_vec_env
 from trickgym.envs.batch import Batch, Step
@@ -26,6 +27,7 @@ __all__ = [
     "evaluate",
     "sb3_vec_env",
     "simulate",
+    "solve",
 ]
 
 register()

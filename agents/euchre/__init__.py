@@ -1,6 +1,6 @@
 """What the agents know about Euchre."""
 
-from trickgym.agents.euchre import features, heuristic
+from trickgym.agents.euchre import features, heuristic, sides
 from trickgym.agents.kit import Kit
 
 KIT = Kit(
@@ -8,6 +8,9 @@ KIT = Kit(
     thresholds=heuristic.THRESHOLDS,
     settings=heuristic.settings,
     sizes=features.sizes,
+    worlds=512,
+    expert_worlds=512,
+    goals=sides.goals,
     most_choices=6,
     spread=1.6,
     situations=features.situations,

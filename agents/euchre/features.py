@@ -203,6 +203,11 @@ def _to_go(t: Euchre, seat: int) -> int:
     return min(t.target - t.scores[seat], _HORIZON)
 
 
+@implements(knowledge.nearness, Euchre)
+def nearness(t: Euchre, expected: int, made: int) -> float:
+    return 0.0
+
+
 @implements(knowledge.utility, Euchre)
 def utility(t: Euchre, seat: int) -> float:
     if t.episode == HAND:

@@ -8,6 +8,8 @@ KIT = Kit(
     thresholds=heuristic.THRESHOLDS,
     settings=heuristic.settings,
     sizes=features.sizes,
+    worlds=512,
+    expert_worlds=200,
     most_choices=11,
     spread=7.0,
 )

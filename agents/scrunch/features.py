@@ -21,6 +21,7 @@ from trickgym.envs.scrunch.rules import (
 )
 
 _PLACES, _SUIT = len(CARDS), len(RANKS)
+_NEAR_BID = 0.3
 
 # Suits are ordered: trump, any side suit led, then by your length in them.
 LAYOUT = Layout()
@@ -138,6 +139,11 @@ def _traits(t: Scrunch, action: int, out: Cards) -> int:
         | voids << 10
         | wants << 11
     )
+
+
+@implements(knowledge.nearness, Scrunch)
+def nearness(t: Scrunch, expected: int, made: int) -> float:
+    return _NEAR_BID ** abs(expected - made)
 
 
 @implements(knowledge.utility, Scrunch)

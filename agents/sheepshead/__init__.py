@@ -1,13 +1,16 @@
 """What the agents know about Sheepshead."""
 
 from trickgym.agents.kit import Kit
-from trickgym.agents.sheepshead import features, heuristic
+from trickgym.agents.sheepshead import features, heuristic, sides
 
 KIT = Kit(
     heuristic=heuristic.choose,
     thresholds=heuristic.THRESHOLDS,
     settings=heuristic.settings,
     sizes=features.sizes,
+    worlds=512,
+    expert_worlds=256,
+    goals=sides.goals,
     most_choices=8,
     spread=2.0,
 )

@@ -198,6 +198,11 @@ def _traits(t: Sheepshead, action: int, out: Cards) -> int:
     return (traits | in_play << 9) << (_TRAITS + 9)
 
 
+@implements(knowledge.nearness, Sheepshead)
+def nearness(t: Sheepshead, expected: int, made: int) -> float:
+    return 0.0
+
+
 @implements(knowledge.utility, Sheepshead)
 def utility(t: Sheepshead, seat: int) -> float:
     return margin(t, seat)

@@ -2,17 +2,19 @@
 
 from trickgym.envs.core import rules
 from trickgym.envs.core.bits import first, has, index
-from trickgym.envs.core.chance import any_of
+from trickgym.envs.core.chance import any_of, word
 from trickgym.envs.core.compile import Entry, kernel
 from trickgym.envs.core.episode import deal_next, seed_table, settle
 from trickgym.envs.core.layout import expand_mask
-from trickgym.envs.core.memory import copy_of
+from trickgym.envs.core.memory import copy_of, stack
 from trickgym.envs.core.observation import observe_hidden
 from trickgym.envs.core.players import noise_now, play_at_random, play_on
+from trickgym.envs.core.sampling import SAMPLER, prepare, redeal
 from trickgym.envs.core.sight import hide, rewind
 from trickgym.envs.core.state import FINISHED, MOST_ACTIONS, OVER, RUNNING, TRUNCATED, Actions, Array, State
 
 MOVED, HAND_OVER, ILLEGAL = range(3)
+_REDEAL = -2  # a counter in a table's stream that no hand uses
 
 
 @Entry
@@ -38,6 +40,16 @@ def rewind_table(tables: Array) -> None:
 @Entry
 def hide_table(tables: Array, seat: int) -> None:
     hide(tables[0], seat)
+
+
+@Entry
+def sample_table(tables: Array, seat: int, seed: int) -> None:
+    """Fill in a view. Its later hands are those that a table with this seed would be dealt."""
+    t, sampler = tables[0], stack(SAMPLER, 1)[0]
+    prepare(sampler, t, seat)
+    seed_table(t, seed, 0)
+    t.deals = t.hands_played + (t.status == RUNNING)
+    redeal(sampler, t, seat, word(t.stream, _REDEAL))
 
 
 @Entry

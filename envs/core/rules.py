@@ -3,7 +3,7 @@
 from typing import Any
 
 from trickgym.envs.core.compile import generic
-from trickgym.envs.core.state import Actions, Array
+from trickgym.envs.core.state import Actions, Array, Cards
 
 
 @generic
@@ -25,6 +25,30 @@ def legal(t: Any) -> Actions:
 @generic
 def apply(t: Any, action: int) -> None:
     """Make a legal move. The last one of a hand sets `points`, and the phase to OVER."""
+
+
+@generic
+def suit_of(t: Any, card: int) -> int:
+    """A card's suit, once trump is accounted for."""
+    raise NotImplementedError
+
+
+@generic
+def suit_cards(t: Any, suit: int) -> Cards:
+    """The cards of one of the four suits, in the same sense."""
+    raise NotImplementedError
+
+
+@generic
+def stronger(t: Any, card: int) -> Cards:
+    """The cards that take a trick from this one."""
+    raise NotImplementedError
+
+
+@generic
+def may_bury_upcard(t: Any) -> bool:
+    """Whether a seat that took up the upcard was free to put it away."""
+    raise NotImplementedError
 
 
 @generic

@@ -17,6 +17,7 @@ from trickgym.envs.core.state import (
     TRUNCATED,
     Actions,
     Array,
+    Cards,
     Small,
     State,
 )
@@ -119,6 +120,32 @@ def is_stuck(t: Euchre) -> bool:
     return t.stick_the_dealer != 0 and t.passes == 2 * SEATS - 1
 
 
+@kernel
+def _ranking_suit(t: Euchre) -> int:
+    """Until trump is made, any suit will do."""
+    return t.trump & 3
+
+
+@implements(rules.suit_of, Euchre)
+def suit_of(t: Euchre, card: int) -> int:
+    return index(SUIT_OF[_ranking_suit(t), card], 4)
+
+
+@implements(rules.suit_cards, Euchre)
+def suit_cards(t: Euchre, suit: int) -> Cards:
+    return int(SUIT_CARDS[_ranking_suit(t), suit])
+
+
+@implements(rules.stronger, Euchre)
+def stronger(t: Euchre, card: int) -> Cards:
+    return int(STRONGER[_ranking_suit(t), card])
+
+
+@implements(rules.may_bury_upcard, Euchre)
+def may_bury_upcard(t: Euchre) -> bool:
+    return t.discard_upcard != 0
+
+
 @implements(rules.shuffle, Euchre)
 def shuffle(t: Euchre, key: int) -> None:
     deal_cards(t, key, DECK, SEATS, HAND_SIZE, True)
@@ -208,9 +235,8 @@ def _declare(t: Euchre, alone: bool) -> None:
 
 @kernel
 def _play(t: Euchre, card: int) -> None:
-    trump = index(t.trump, 4)
-    suit = index(SUIT_OF[trump, card], 4)
-    if not play_card(t, card, suit, SUIT_CARDS[trump, suit], STRONGER[trump, card]):
+    suit = suit_of(t, card)
+    if not play_card(t, card, suit, suit_cards(t, suit), stronger(t, card)):
         t.seat = next_active(t, t.seat)
     elif take_trick(t):
         made = team_tricks(t, t.maker)

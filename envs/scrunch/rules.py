@@ -72,9 +72,23 @@ def suit_cards(suit: int) -> Cards:
     return CLUBS << suit
 
 
-@kernel
+@implements(rules.suit_of, Scrunch)
+def _suit_at_table(t: Scrunch, card: int) -> int:
+    return suit_of(card)
+
+
+@implements(rules.suit_cards, Scrunch)
+def _suit_cards_at_table(t: Scrunch, suit: int) -> Cards:
+    return suit_cards(suit)
+
+
+@implements(rules.may_bury_upcard, Scrunch)
+def may_bury_upcard(t: Scrunch) -> bool:
+    return False
+
+
+@implements(rules.stronger, Scrunch)
 def stronger(t: Scrunch, card: int) -> Cards:
-    """The cards that take a trick from this one."""
     suit = suit_of(card)
     return (suit_cards(suit) & -(2 << card)) | either(suit == t.trump, 0, suit_cards(t.trump))
 

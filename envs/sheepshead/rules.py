@@ -102,6 +102,26 @@ def must_pick(t: Sheepshead) -> bool:
     return t.all_pass == DEALER_PICKS and t.passes == SEATS - 1
 
 
+@implements(rules.suit_of, Sheepshead)
+def suit_of(t: Sheepshead, card: int) -> int:
+    return index(SUIT_OF[card], 4)
+
+
+@implements(rules.suit_cards, Sheepshead)
+def suit_cards(t: Sheepshead, suit: int) -> Cards:
+    return int(SUIT_CARDS[suit])
+
+
+@implements(rules.stronger, Sheepshead)
+def stronger(t: Sheepshead, card: int) -> Cards:
+    return int(STRONGER[card])
+
+
+@implements(rules.may_bury_upcard, Sheepshead)
+def may_bury_upcard(t: Sheepshead) -> bool:
+    return False
+
+
 @implements(rules.shuffle, Sheepshead)
 def shuffle(t: Sheepshead, key: int) -> None:
     if t.hands_played == 0:
@@ -163,8 +183,8 @@ def _pass(t: Sheepshead) -> None:
 
 @kernel
 def _play(t: Sheepshead, card: int) -> None:
-    suit = index(SUIT_OF[card], 4)
-    if not play_card(t, card, suit, SUIT_CARDS[suit], STRONGER[card]):
+    suit = suit_of(t, card)
+    if not play_card(t, card, suit, suit_cards(t, suit), stronger(t, card)):
         t.seat = left_of(t.seat, SEATS)
         return
     t.card_points[index(t.winner, SEATS)] += points_in(t.trick)

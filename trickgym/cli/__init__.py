@@ -8,7 +8,7 @@ import typer
 from numba.core import event
 
 import trickgym
-from trickgym.cli import bench, evaluate, train
+from trickgym.cli import bench, evaluate, ladder, train
 from trickgym.cli.common import CompileNotice, complain
 from trickgym.envs.core.errors import InputError, MissingExtra
 
@@ -17,6 +17,7 @@ _MISTAKE, _INTERRUPTED = 2, 130
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("train")(train.command)
 app.command("eval")(evaluate.command)
+app.command("ladder")(ladder.command)
 app.command("bench")(bench.command)
 
 

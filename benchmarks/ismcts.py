@@ -1,0 +1,68 @@
+"""An agent against OpenSpiel's ISMCTS, in step through both engines: `python -m trickgym.benchmarks.ismcts`.
+
+Two things set this apart from a level match. That ISMCTS knows which cards are undealt, because its sampler
+never moves them. And in Scrunch it plays for OpenSpiel's scoring, where a missed bid keeps its tricks, but is
+scored by our default, where it does not.
+"""
+
+import json
+import time
+from typing import Any
+
+import numpy as np
+import typer
+
+from trickgym.agents import specs
+from trickgym.agents.evaluation import half_width
+from trickgym.benchmarks.openspiel import SHARED_GAMES, Mirror, pyspiel
+from trickgym.envs.core.errors import InputError
+from trickgym.envs.table import Table
+
+_EXPLORATION = {"euchre": 2.0, "scrunch": 10.0}
+
+
+def match(name: str, spec: str, deals: int, seed: int = 0, simulations: int = 500) -> dict[str, Any]:
+    """Duplicate play, as in `evaluate`. Times are the processor's, over decisions that had a choice."""
+    if name not in SHARED_GAMES:
+        raise InputError(f"OpenSpiel plays only {' and '.join(SHARED_GAMES)}")
+    game, spiel = SHARED_GAMES[name], pyspiel()
+    agent, sides = specs.agent(spec, game, seed), game._spec.teams or game.num_seats
+    evaluator, policy = spiel.RandomRolloutEvaluator(1, seed), spiel.ISMCTSFinalPolicyType.MAX_VISIT_COUNT
+    peer = spiel.ISMCTSBot(seed, evaluator, _EXPLORATION[name], simulations, -1, policy, False, False)
+    warm_up = Table(game)
+    agent.act(warm_up.view(warm_up.seat))
+    margins = np.zeros((deals, sides))
+    seconds: dict[bool, list[float]] = {True: [], False: []}
+    for deal, side in np.ndindex(deals, sides):
+        table, rewards = Table(game, seed * deals + deal), np.zeros(game.num_seats)
+        mirror = Mirror(table)
+        while not table.done:
+            legal, ours = table.legal_actions(), table.seat % sides == side
+            if (mirror.state.current_player(), set(mirror.legal_actions())) != (table.seat, set(legal)):
+                raise RuntimeError(f"the engines disagree at:\n{table}")
+            action, view, began = legal[0], table.view(table.seat), time.process_time()
+            if len(legal) > 1:
+                action = agent.act(view) if ours else mirror.name(peer.step(mirror.state))
+                seconds[ours].append(time.process_time() - began)
+            table._play(game._number(action), rewards)
+            mirror.play(action)
+        margins[deal, side] = rewards[side]
+    return {
+        "game": name,
+        "agent": spec,
+        "deals": deals,
+        "mean": float(margins.mean()),
+        "ci95": half_width(margins.mean(axis=1)),
+        "agent_ms": 1000 * float(np.mean(seconds[True])),
+        "agent_slowest_ms": 1000 * max(seconds[True]),
+        "ismcts_ms": 1000 * float(np.mean(seconds[False])),
+    }
+
+
+def main(game: str, agent: str, deals: int = 200, seed: int = 0) -> None:
+    """Print the agent's margin for each hand, and both sides' time for a decision."""
+    print(json.dumps(match(game, agent, deals, seed)))
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,98 @@
+import copy
+
+import numpy as np
+import pytest
+
+import trickgym as tg
+from tests.helpers import dealt, each_game, each_name, play, positions, twins, untrained
+from trickgym.agents.search import Search
+from trickgym.benchmarks import ismcts
+
+
+@each_game
+def test_search_sees_only_its_view_and_moves_legally_in_every_phase(game):
+    for rollout in (tg.agent("heuristic", game), untrained(game)):
+        for table, seat, twin in twins(game, 50):
+            if seat == table.seat:
+                chosen = [
+                    Search(game, rollout, 6, seed=2)._choose(game, t._tables)[0]
+                    for t in (table, twin, table.view(seat))
+                ]
+                assert len(set(chosen)) == 1 and game.actions[chosen[0]] in table.legal_actions()
+
+
+@each_name
+def test_a_seed_repeats_whatever_the_threads(name):
+    one, two = (tg.evaluate(name, "search:worlds=8", "heuristic", 30, threads=n) for n in (1, 2))
+    assert one == two
+    view = (table := tg.Table(name)).view(table.seat)
+    bot = tg.agent("search:worlds=16", name, seed=4)
+    twin = copy.deepcopy(bot)
+    assert bot.values(view) == twin.values(view) != tg.agent("search:worlds=16", name, seed=5).values(view)
+
+
+@each_name
+def test_search_beats_its_rollout_player(name):
+    for spec, opponent, deals in (
+        ("search:worlds=128", "heuristic", 700),
+        ("search:worlds=32,rollout=random", "random", 100),
+    ):
+        result = tg.evaluate(name, spec, opponent, deals)
+        assert result.mean > result.ci95
+
+
+@each_name
+def test_standard_errors_match_the_spread_between_seeds(name):
+    ratios = []
+    for table in positions(tg.Game(name, episode="hand"), 8):
+        runs = [tg.agent("search:worlds=200", name, seed).values(table.view(table.seat)) for seed in range(25)]
+        assert list(runs[0]) == table.legal_actions()
+        values, errors = np.array([run[table.legal_actions()[0]] for run in runs]).T
+        if errors.min() > 1e-6:
+            ratios.append(values.std(ddof=1) / errors.mean())
+    assert 0.7 < np.median(ratios) < 1.4
+
+
+def test_a_certain_hand_has_exact_values():
+    table = dealt(
+        "euchre", 3, ["JH JD AH KH QH", "9C TC JC QC KC", "9S TS JS QS KS", "AC AS AD KD TH"], "9H", episode="hand"
+    )
+    values = tg.agent("search", table.game).values(play(table, "order KD").view(0))
+    assert values == {"alone": pytest.approx((4, 0), abs=1e-6), "together": pytest.approx((2, 0), abs=1e-6)}
+
+
+def test_deals_are_weighed_by_the_bidding():
+    def value_of_a_low_trump(earlier_bids):
+        table = play(dealt("scrunch", 3, ["2C", "3C", "4C", "6S"], "2S", hook=False), earlier_bids)
+        return tg.agent("search:worlds=2000", table.game)._analyse(table.view(3)).gain("bid1", "bid0").value
+
+    assert value_of_a_low_trump("bid0 bid0 bid0") > 5 and value_of_a_low_trump("bid0 bid1 bid1") < 0
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("search:worlds=0", "worlds must be"),
+        ("search:worlds=many", "of type int"),
+        ("search:depth=3", "worlds, rollout"),
+        ("search:64", "name=value"),
+    ],
+)
+def test_bad_settings_are_named(spec, message):
+    with pytest.raises(ValueError, match=message):
+        tg.agent(spec, "euchre")
+
+
+def test_ladder_holds_each_pairs_evaluation(trickgym, tmp_path):
+    words = "ladder sheepshead random heuristic search:worlds=4 --deals 20"
+    results = trickgym(f"{words} --json --chart", tmp_path / "ladder.png").json()["results"]
+    assert len(results) == 6 and (tmp_path / "ladder.png").stat().st_size
+    assert all(r["mean"] == tg.evaluate("sheepshead", r["agent"], r["opponent"], 20).mean for r in results)
+    assert trickgym(words).out.count("±") == 6
+    assert "two or more" in trickgym("ladder euchre random").mistake()
+
+
+@pytest.mark.parametrize("name", ["euchre", "scrunch"])
+def test_the_match_against_ismcts_tells_good_from_bad(name):
+    good, bad = (ismcts.match(name, spec, 40, simulations=10) for spec in ("heuristic", "random"))
+    assert good["mean"] - good["ci95"] > bad["mean"]

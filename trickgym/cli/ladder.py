@@ -1,0 +1,57 @@
+"""`trickgym ladder`."""
+
+import dataclasses
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trickgym.agents.specs import shipped_for
+from trickgym.benchmarks import ladder
+from trickgym.cli.common import (
+    GameName,
+    Json,
+    Rules,
+    Seed,
+    Threads,
+    as_json,
+    check_chart,
+    columns,
+    game_of,
+    progress_bar,
+    rates,
+    say,
+)
+
+
+def command(
+    game: GameName,
+    agents: Annotated[list[str] | None, typer.Argument(metavar="[AGENT]...", help="The quick ones by default.")] = None,
+    deals: Annotated[int, typer.Option(help="For each pair.")] = 200,
+    chart: Annotated[Path | None, typer.Option(help="Draw a heat map in this picture.")] = None,
+    rule: Rules = None,
+    seed: Seed = 0,
+    threads: Threads = 1,
+    json: Json = False,
+) -> None:
+    """Score each agent against a table of each other one."""
+    check_chart(chart)
+    played = game_of(game, rule)
+    names = agents or ["random", "heuristic", "search:worlds=64", *["policy"] * shipped_for(played)]
+    results = {}
+    with progress_bar("playing", len(names) * (len(names) - 1)) as show_progress:
+        for pair, result in ladder.cross_play(played, names, deals, seed, threads):
+            results[pair] = result
+            show_progress(len(results))
+    if json:
+        pairs = [{"agent": a, "opponent": b} | dataclasses.asdict(result) for (a, b), result in results.items()]
+        print(as_json({"game": played.name, "options": played.options, "agents": names, "results": pairs}))
+    else:
+        cells = {pair: f"{result.mean:+.3f} ± {result.ci95:.3f}" for pair, result in results.items()}
+        say(f"{played.name}: each row's margin a hand at a table of each column, over {deals:,} deals")
+        say(columns([["", *names], *([row, *(cells.get((row, column), "-") for column in names)] for row in names)]))
+        for row in names:
+            column = names[-1] if row != names[-1] else names[-2]
+            say(f"{row}, against {column}: {rates(results[row, column].behaviour)}")
+    if chart:
+        ladder.draw_heat_map(played, names, results, chart)
