@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ import safetensors
 import safetensors.numpy
 
 from trickgym.envs.core.errors import InputError, show
+from trickgym.envs.core.files import write_whole
 from trickgym.envs.core.state import Array
 from trickgym.envs.game import Game
 
@@ -25,19 +25,6 @@ class Checkpoint(NamedTuple):
     game: Game
     tensors: dict[str, Array]
     notes: dict[str, Any]
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Replace a file so that it is whole, old or new, whenever the process dies or the disk fills."""
-    partial = path.with_name(f"{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _checksum(about: Mapping[str, Any], tensors: Mapping[str, Array]) -> str:

@@ -1,9 +1,12 @@
 """Duplicate evaluation: every deal is replayed with the agent in every seat."""
 
+import contextlib
 import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
@@ -13,11 +16,15 @@ from trickgym.agents.base import Agent
 from trickgym.agents.specs import AgentSpec
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.core.errors import InputError, whole_number
+from trickgym.envs.core.files import replacing
 from trickgym.envs.core.spec import MOST_COUNTS
 from trickgym.envs.core.state import Array
 from trickgym.envs.core.threads import check_threads
 from trickgym.envs.game import Game, as_game
 from trickgym.envs.lineup import Lineup
+from trickgym.envs.records import lines
+from trickgym.envs.records.files import FileName, line_of
+from trickgym.envs.table import Table
 
 DEFAULT_DEALS, MOST_DEALS = 10_000, 10**8
 _LARGEST_CHUNK = 4096  # tables that stay in the processor's cache
@@ -70,6 +77,21 @@ def _seatings(game: Game, agent: Agent, opponent: Agent, partner: Agent | None) 
     return seatings
 
 
+def _play(lineup: Lineup, tables: Array, threads: int, out: BinaryIO | None) -> tuple[Array, Array]:
+    """`play_episodes`, writing each episode to `out` if there is one."""
+    if out is None:
+        return play_episodes(lineup, tables, threads)
+    past: list[list[Array]] = [[] for _ in tables]
+
+    def keep(rows: Array) -> None:
+        for row in rows:
+            past[row].append(tables[row : row + 1].copy())
+
+    played, names = play_episodes(lineup, tables, threads, keep), [agent.name for agent in lineup.agents]
+    out.writelines(line_of(lines.of_table(Table._of(lineup.game, hands[-1], hands), names)) for hands in past)
+    return played
+
+
 def _behaviour(game: Game, agent: Agent, counts: Array) -> dict[str, float | None]:
     rates, bidding = game._spec.rates, game._spec.rates[0]
     if counts[bidding.numerator] == 0 and counts[bidding.denominator] >= _HANDS_BEFORE_WARNING:
@@ -92,11 +114,12 @@ def evaluate(
     partner: AgentSpec | None = None,
     threads: int = 1,
     progress: Callable[[int], None] | None = None,
+    record: FileName | None = None,
 ) -> Result:
     """Score `agent` against copies of `opponent`, over single `deals` or whole `matches`.
 
     In Euchre the agent plays as each team or, with a `partner`, in each seat opposite that partner.
-    `progress` is called with the number of deals or matches finished.
+    `progress` is called with the number of deals or matches finished. `record` names a file for every game played.
     """
     if deals is not None and matches is not None:
         raise InputError("give deals or matches, not both")
@@ -115,22 +138,24 @@ def evaluate(
     # Margins are summed in whole (seats - 1)ths of a point, so that equal play cancels to exactly zero.
     margins, hands, wins = np.zeros((3, total))
     ours, theirs = np.zeros((2, MOST_COUNTS), np.int64)
-    for chunk in chunks(total, all(lineup.compiled for lineup, _ in seatings), threads, _LARGEST_CHUNK):
-        rows = slice(chunk.start, chunk.stop)
-        for turn, (lineup, own) in enumerate(seatings):
-            tables = game._tables(len(chunk), key, chunk.start)
-            tables["luck"] ^= turn
-            margin, counts = play_episodes(lineup, tables, threads)
-            margins[rows] += np.rint(margin[:, own[0]] * (seats - 1))
-            hands[rows] += tables["hands_played"]
-            ours += counts[own].sum(axis=0)
-            theirs += counts[np.arange(seats) % sides != own[0] % sides].sum(axis=0)
-            if matches is not None:
-                scores = tables["scores"][:, :sides]
-                leaders = scores == scores.max(axis=1, keepdims=True)
-                wins[rows] += leaders[:, own[0] % sides] / leaders.sum(axis=1) / len(seatings)
-        if progress:
-            progress(chunk.stop)
+    adaptive = record is None and all(lineup.compiled for lineup, _ in seatings)  # a file's order must repeat
+    with replacing(Path(record)) if record else contextlib.nullcontext() as out:
+        for chunk in chunks(total, adaptive, threads, _LARGEST_CHUNK):
+            rows = slice(chunk.start, chunk.stop)
+            for turn, (lineup, own) in enumerate(seatings):
+                tables = game._tables(len(chunk), key, chunk.start)
+                tables["luck"] ^= turn
+                margin, counts = _play(lineup, tables, threads, out)
+                margins[rows] += np.rint(margin[:, own[0]] * (seats - 1))
+                hands[rows] += tables["hands_played"]
+                ours += counts[own].sum(axis=0)
+                theirs += counts[np.arange(seats) % sides != own[0] % sides].sum(axis=0)
+                if matches is not None:
+                    scores = tables["scores"][:, :sides]
+                    leaders = scores == scores.max(axis=1, keepdims=True)
+                    wins[rows] += leaders[:, own[0] % sides] / leaders.sum(axis=1) / len(seatings)
+            if progress:
+                progress(chunk.stop)
 
     margins /= seats - 1
     mean = float(margins.sum() / hands.sum())

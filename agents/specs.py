@@ -60,6 +60,10 @@ def shipped_for(game: Game) -> bool:
     return game.num_seats == Game(game.name).num_seats
 
 
+def strongest_for(game: Game) -> str:
+    return "expert" if shipped_for(game) else "search"
+
+
 def _policy(game: Game, seed: int | None, given: Settings) -> Agent:
     if not shipped_for(game):
         players = Game(game.name).num_seats
@@ -84,6 +88,7 @@ _NAMED: dict[str, Callable[[Game, int | None, Settings], Agent]] = {
     "policy": _policy,
     "expert": _expert,
 }
+NAMES = tuple(_NAMED)
 
 
 def _from_text(spec: str, game: Game, seed: int | None) -> Agent:

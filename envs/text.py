@@ -46,6 +46,10 @@ def title(game: Game, t: Any) -> str:
     return ", ".join([f"{game.name} hand {t.hands_played + (t.phase != OVER)}", *game._spec.headline(t)])
 
 
+def place_in_hand(t: Any) -> str:
+    return f"trick {t.tricks + 1}" if t.phase == PLAYING else "calls"
+
+
 def roles(game: Game, t: Any, seat: int) -> list[str]:
     return ["dealer"] * int(seat == t.dealer) + game._spec.roles(t, seat)
 

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 from matplotlib.figure import Figure
 
 from trickgym.agents import checkpoint
-from trickgym.agents.checkpoint import POLICY_FILE, Checkpoint, write_whole
+from trickgym.agents.checkpoint import POLICY_FILE, Checkpoint
 from trickgym.agents.policy import layers_of, tensors_of
 from trickgym.envs.core.errors import InputError
+from trickgym.envs.core.files import write_whole
 from trickgym.train.settings import MAY_CHANGE_ON_RESUME, Settings
 
 RESUME_FILE, SETTINGS_FILE, CURVE_FILE = "resume.safetensors", "settings.toml", "curve.png"

@@ -17,7 +17,6 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import configure
 
 from trickgym.agents import specs
-from trickgym.agents.checkpoint import write_whole
 from trickgym.agents.evaluation import evaluate
 from trickgym.agents.heuristic import Heuristic
 from trickgym.agents.registry import KITS
@@ -25,6 +24,7 @@ from trickgym.agents.sb3 import MODEL_FILE
 from trickgym.envs.adapters.sb3 import SeatVecEnv
 from trickgym.envs.batch import Batch
 from trickgym.envs.core.errors import InputError
+from trickgym.envs.core.files import write_whole
 from trickgym.train import folder
 from trickgym.train.folder import Point
 from trickgym.train.ranks import Ranks, pick_device

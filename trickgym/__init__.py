@@ -9,6 +9,10 @@ from trickgym.environments import register, sb3_vec_env
 from trickgym.envs.batch import Batch, Step
 from trickgym.envs.core.errors import IllegalAction
 from trickgym.envs.game import Game
+from trickgym.envs.records.arrays import to_arrays
+from trickgym.envs.records.checks import RecordError, RecordWarning
+from trickgym.envs.records.files import read_records, write_records
+from trickgym.envs.records.match import Match
 from trickgym.envs.table import Table
 from trickgym.envs.view import View
 
@@ -18,16 +22,22 @@ __all__ = [
     "Batch",
     "Game",
     "IllegalAction",
+    "Match",
     "NeverBids",
+    "RecordError",
+    "RecordWarning",
     "Result",
     "Step",
     "Table",
     "View",
     "agent",
     "evaluate",
+    "read_records",
     "sb3_vec_env",
     "simulate",
     "solve",
+    "to_arrays",
+    "write_records",
 ]
 
 register()

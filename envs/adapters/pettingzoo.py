@@ -20,6 +20,7 @@ from trickgym.envs.core import loops
 from trickgym.envs.core.errors import IllegalAction, InputError, whole_number
 from trickgym.envs.core.state import Array
 from trickgym.envs.game import Game, as_game
+from trickgym.envs.records.files import FileName, write_records
 from trickgym.envs.table import Table
 
 Observation = dict[str, Array]
@@ -35,6 +36,7 @@ class _Seats:
         show_all: bool = False,
         on_illegal: str = "raise",
         max_cycles: int | None = None,
+        record: FileName | None = None,
         **options: Any,
     ) -> None:
         self.game = game = as_game(game, options)
@@ -58,6 +60,9 @@ class _Seats:
         self._seat_of = {agent: np.array([seat]) for seat, agent in enumerate(self.possible_agents)}
         self._table: Table | None = None
         self._moves = 0
+        self._record = record
+        if record is not None:
+            write_records(record, [], append=True)  # a file that cannot be written fails now, not after a game
 
     @property
     def table(self) -> Table:
@@ -114,11 +119,14 @@ class _Seats:
             self.render()
         return rewards.tolist() if hand_over else None, replaced
 
-    def _ending(self, hand_over: bool, cycle: int) -> tuple[bool, bool]:
-        """Whether the episode has terminated, and whether it is truncated. A cycle is `cycle` moves."""
+    def _check_end(self, hand_over: bool, cycle: int) -> tuple[bool, bool]:
+        """Whether the episode has terminated or is truncated, and if so record it. A cycle is `cycle` moves."""
+        ending = False, self.max_cycles is not None and self._moves >= self.max_cycles * cycle
         if hand_over and self.table.done:
-            return not self.table.truncated, self.table.truncated
-        return False, self.max_cycles is not None and self._moves >= self.max_cycles * cycle
+            ending = not self.table.truncated, self.table.truncated
+        if self._record is not None and any(ending):
+            write_records(self._record, self.table, append=True)
+        return ending
 
     def _info(self, replaced: bool = False) -> dict[str, int]:
         return {"illegal_action": int(replaced)} if self.on_illegal == "random" else {}
@@ -161,7 +169,7 @@ class TurnEnv(_Seats, AECEnv):  # type: ignore[misc]
         else:
             self.rewards = dict(zip(self.agents, rewards, strict=True))
             self._accumulate_rewards()
-        terminated, truncated = self._ending(rewards is not None, len(self.agents))
+        terminated, truncated = self._check_end(rewards is not None, len(self.agents))
         if terminated or truncated:
             self.terminations = dict.fromkeys(self.agents, terminated)
             self.truncations = dict.fromkeys(self.agents, truncated)
@@ -187,7 +195,7 @@ class SimultaneousEnv(_Seats, ParallelEnv):  # type: ignore[misc]
         if actor not in actions:
             raise IllegalAction(f"{actor} is to act, and was given no action")
         rewards, replaced = self._move(actions[actor])
-        terminated, truncated = self._ending(rewards is not None, 1)
+        terminated, truncated = self._check_end(rewards is not None, 1)
         agents = self.agents
         observations, infos = self._show(terminated or truncated, actor if replaced else None)
         if terminated or truncated:

@@ -29,7 +29,7 @@ R = TypeVar("R")
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _INNER = {**_OPTIONS, "nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _LAYERS = ("envs", "agents", "train")  # each may call the kernels of those before it
-_WITHOUT_KERNELS = {"adapters", "records"}
+_WITHOUT_KERNELS = {"adapters", "records", "review"}
 
 
 def _widen(argument: Any) -> Any:

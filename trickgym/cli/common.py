@@ -87,12 +87,18 @@ def columns(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join("  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows)
 
 
+def check_folder(path: Path) -> None:
+    """Refuse a file that could not be written, before the long work that is to go in it."""
+    if not path.parent.is_dir() or path.is_dir():
+        raise InputError(f"cannot write {path}: name a file in a folder that exists")
+
+
 def check_chart(path: Path | None) -> None:
-    """Refuse a picture that could not be written, before the long work that it is to show."""
     if path:
+        check_folder(path)
         formats = require("matplotlib.backend_bases", "train").FigureCanvasBase.get_supported_filetypes()
-        if path.suffix[1:].lower() not in formats or not path.parent.is_dir():
-            raise InputError(f"cannot draw {path}: name a .png, .svg or .pdf file in a folder that exists")
+        if path.suffix[1:].lower() not in formats:
+            raise InputError(f"cannot draw {path}: name a .png, .svg or .pdf file")
 
 
 @contextlib.contextmanager

@@ -1,6 +1,7 @@
 """`trickgym eval`."""
 
 import dataclasses
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -27,6 +28,7 @@ def command(
     deals: Annotated[int | None, typer.Option(help=f"Single hands to play; {DEFAULT_DEALS:,} by default.")] = None,
     matches: Annotated[int | None, typer.Option(help="Whole matches to play, in place of deals.")] = None,
     partner: Annotated[str | None, typer.Option(help="In Euchre, a different agent to sit opposite.")] = None,
+    record: Annotated[Path | None, typer.Option(help="Write every game played to this file.")] = None,
     rule: Rules = None,
     seed: Seed = 0,
     threads: Threads = 1,
@@ -45,6 +47,7 @@ def command(
             partner=partner,
             threads=threads,
             progress=show_progress,
+            record=record,
         )
     if json:
         about = {

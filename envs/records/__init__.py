@@ -1,0 +1,1 @@
+"""Games on disk: our own JSON Lines, and Euchre Game Notation."""

@@ -1,0 +1,201 @@
+"""Euchre Game Notation, versions 1.0 to 1.4."""
+
+import re
+import warnings
+from typing import Any
+
+from trickgym.envs.core.cards import SUIT_NAMES, spelling
+from trickgym.envs.core.errors import show, whole_number
+from trickgym.envs.game import Game
+from trickgym.envs.records.checks import RecordError, RecordWarning, comments_in, expect, located, take, texts
+from trickgym.envs.records.match import Match, RecordedHand
+from trickgym.envs.records.unknown import UNKNOWN
+
+FILE_TYPE, _NEWEST = "Euchre Game Notation", (1, 4)
+_SEATS, _HAND_SIZE, _MOST_DEALS = 4, 5, 100
+_BIDDING, _PLAY = "EUCHRE_BIDDING", "TRICK_PLAY"
+_CALLS = {"Pass": "pass", "Order": "order"} | {name[0]: name for name in SUIT_NAMES}
+_LONGEST = {"title": 128, "description": 1024, "gameId": 64, "date": 64}  # the metadata that is kept
+_LONGEST_NAME, _LONGEST_COMMENT, _MOST_COMMENTS = 64, 1024, 50
+_DATE = r"\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)|[T ]\d\d:\d\d(:\d\d(\.\d+)?)?)"
+# Its rules that are options of ours, with its defaults; and those that we play only one way.
+_OPTIONS = {
+    "std": ("stick_the_dealer", True),
+    "canadian": ("forced_alone", False),
+    "defend_alone": ("defend_alone", False),
+    "winning_score": ("target", 10),
+    "loner_lead": ("loner_lead", "LEFT_OF_DEALER"),
+}
+_FIXED = {"min_rank": 9, "num_deals": 0, "loner_march_score": 4, "loner_euchred_score": 2, "num_players": _SEATS}
+_FIXED |= dict.fromkeys(
+    ("farmers", "partners_best", "go_under", "joker", "allow_no_trump", "fast_break", "four_trick_tokens"), False
+)
+
+
+def _game(ruleset: dict[str, Any]) -> Game:
+    for rule, value in ruleset.items():
+        if rule not in _OPTIONS and (rule not in _FIXED or value != _FIXED[rule]):
+            raise RecordError(f"it uses a rule that trickgym lacks: {show(rule)} is {show(value)}")
+    options = {ours: take(ruleset, rule, type(default), default) for rule, (ours, default) in _OPTIONS.items()}
+    with located("its winning_score or loner_lead is a rule that trickgym lacks"):
+        return Game("euchre", **options | {"loner_lead": str(options["loner_lead"]).lower()})
+
+
+def _card(text: Any) -> str:
+    name = spelling(expect(text, str, "a card"))
+    if not name.isupper() and re.fullmatch(r"[LRB]|[78N9TJQKAX][SsHhCcDdxtngh]", text):
+        raise RecordError(f"{show(text)} is a symbolic card, and trickgym reads only real ones")
+    return name
+
+
+def _calls(game: Game, dealer: int, bidding: dict[str, Any], play: dict[str, Any] | None) -> list[str]:
+    """Our actions before the first lead. One call there can be several decisions here."""
+    if bidding.get("cardExchanges"):
+        raise RecordError("it uses a rule that trickgym lacks: cardExchanges")
+    actions = []
+    for call in texts(take(bidding, "calls", list, []), "calls"):
+        word = call.strip().capitalize() if len(call.strip()) > 1 else call.strip().lower()
+        if word not in _CALLS:
+            raise RecordError(f"the call {show(call)} is not one of {', '.join(_CALLS)}; trickgym has no no-trump")
+        actions.append(_CALLS[word])
+    if not actions or actions[-1] == "pass":
+        return actions
+    maker, ordered = (dealer + len(actions)) % _SEATS, actions[-1] == "order"
+    declared = play is not None or "isAlone" in bidding
+    alone = take(bidding, "isAlone", bool, False) or take(play or {}, "isAlone", bool, False)
+    if ordered and game.options["forced_alone"] and maker == (dealer + 2) % _SEATS:
+        alone = True
+    else:
+        discard = take(bidding, "discard", str, "")
+        actions += [_card(discard) if discard else UNKNOWN] * (ordered and bool(discard or declared))
+        actions += ["alone" if alone else "together"] * declared
+    defender = take(bidding, "aloneDefender", int, -1)
+    if alone and game.options["defend_alone"]:
+        answers = {(maker + 1) % _SEATS: ["alone"], (maker + 3) % _SEATS: ["together", "alone"], -1: ["together"] * 2}
+        if defender not in answers:
+            raise RecordError(f"aloneDefender is {show(defender)}, which is not a defender's seat")
+        actions += answers[defender] * (play is not None or "aloneDefender" in bidding)
+    elif defender != -1 and alone:
+        raise RecordError("it has an aloneDefender, but its ruleset has no defend_alone")
+    return actions
+
+
+def _add_deal(match: Match, deal: Any) -> None:
+    if isinstance(deal, str):
+        raise RecordError("it is a bit-packed deal, which trickgym does not read; save the file unpacked")
+    start = take(expect(deal, dict, "a deal"), "initialState", dict)
+    dealer = whole_number("dealer", take(start, "dealer", int), 0, _SEATS - 1)
+    given = take(start, "playerCards", list, None) or take(start, "player_cards", list, None) or [[]] * _SEATS
+    hands = [[_card(card) for card in expect(hand, list, "a player's cards") if card != ""] for hand in given]
+    phases = {take(expect(phase, dict, "a phase"), "type", str): phase for phase in take(deal, "phases", list)}
+    if phases.keys() - {_BIDDING, _PLAY} or len(phases) < len(deal["phases"]):
+        raise RecordError(f"its phases must be one {_BIDDING} and at most one {_PLAY}")
+    bidding, play = phases.get(_BIDDING, {}), phases.get(_PLAY)
+    calls = _calls(match.game, dealer, bidding, play)
+    tricks = [list(map(_card, expect(trick, list, "a trick"))) for trick in take(play or {}, "tricks", list, [])]
+    tricks = [trick for trick in tricks if trick]
+    forced = calls[:2] == ["pass", "order"] and match.game.options["forced_alone"]
+    active = _SEATS - calls.count("alone") - forced
+    for number, trick in enumerate(tricks, 1):
+        if len(trick) > active or (len(trick) < active and number < len(tricks)):
+            raise RecordError(f"trick {number} has {len(trick)} cards, and {active} seats are playing")
+    match._add(
+        {
+            "dealer": dealer,
+            "hands": [hand + [UNKNOWN] * (_HAND_SIZE - len(hand)) for hand in hands],
+            "upcard": _card(take(start, "upCard", str)),
+        },
+        calls + [card for trick in tricks for card in trick],
+        comments_in(bidding, "callAnnotations") | comments_in(play or {}, "playAnnotations", len(calls)),
+    )
+    if deal.get("alternativeLines"):
+        match._left_out.add("alternative lines")
+
+
+def read(document: dict[str, Any], source: str) -> Match:
+    if document["fileType"] != FILE_TYPE:
+        raise RecordError(f"its fileType is {show(document['fileType'])}, not {FILE_TYPE!r}")
+    version = re.fullmatch(r"(\d{1,4})\.(\d{1,4})(\.\d+)?", take(document, "version", str))
+    if not version or not (1, 0) <= (int(version[1]), int(version[2])) <= _NEWEST:
+        raise RecordError(f"it has version {show(document['version'])}, and trickgym reads 1.0 to 1.{_NEWEST[1]}")
+    metadata = take(document, "metadata", dict)
+    players = [
+        take(p, "name", str) if type(p) is dict else expect(p, str, "a player")
+        for p in take(metadata, "players", list, [])
+    ]
+    about = {key: value for key in _LONGEST if (value := take(metadata, key, str, ""))}
+    game = _game(take(metadata, "ruleset", dict, {}))
+    with located("initialScore"):
+        scores = 2 * (take(metadata, "initialScore", list, None) or [0, 0])
+        Match(game, scores)
+    match, deals = Match(game, scores, players, about), take(document, "deals", list)
+    for number, deal in enumerate(deals):
+        if match.done:
+            message = f"the game ends after {number} deals, so the last {len(deals) - number} are left out"
+            warnings.warn(f"{source}: {message}; is its starting score right?", RecordWarning, stacklevel=2)
+            break
+        with located(f"hand {number + 1} (dealNumber {number})"):
+            _add_deal(match, deal)
+    return match
+
+
+def _short(text: str, longest: int, what: str) -> str:
+    if len(text) > longest:
+        raise RecordError(f"{FILE_TYPE} holds a {what} of at most {longest} characters, and {show(text)} is longer")
+    return text
+
+
+def _their_card(name: str) -> str:
+    return name[0] + name[1].lower()
+
+
+def _annotations(hand: RecordedHand, first_play: int, calls: int) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A comment on a discard or on going alone joins those on the call that made trump."""
+    on_calls: dict[str, list[str]] = {}
+    on_plays: dict[str, list[str]] = {}
+    for move, said in sorted(hand.comments.items()):
+        where, key = (on_calls, max(min(move, calls - 1), 0)) if move < first_play else (on_plays, move - first_play)
+        where.setdefault(str(key), []).extend(_short(comment, _LONGEST_COMMENT, "comment") for comment in said)
+        if len(where[str(key)]) > _MOST_COMMENTS:
+            raise RecordError(f"{FILE_TYPE} holds at most {_MOST_COMMENTS} comments on a move")
+    return {"callAnnotations": on_calls} if on_calls else {}, {"playAnnotations": on_plays} if on_plays else {}
+
+
+def _deal(match: Match, number: int) -> dict[str, Any]:
+    hand, theirs = match.hands[number], {ours: call for call, ours in _CALLS.items()}
+    calls = [theirs[action] for action in hand.actions if action in theirs]
+    t = match._ending(number)[0]
+    first_play, active = int(t["moves"]) - int(t["gone"]).bit_count(), int(t["active"])
+    bidding: dict[str, Any] = {"phaseNumber": 0, "type": _BIDDING, "calls": calls}
+    if t["alone"] or t["together"]:
+        bidding["isAlone"] = bool(t["alone"])
+    if t["buried"] and hand.actions[len(calls)] != UNKNOWN:
+        bidding["discard"] = _their_card(hand.actions[len(calls)])
+    if t["alone"] and match.game.options["defend_alone"] and t["to_play"]:
+        bidding["aloneDefender"] = (int(t["alone"]) & ~(1 << int(t["maker"]))).bit_length() - 1
+    on_calls, on_plays = _annotations(hand, first_play, len(calls))
+    cards, phases = list(map(_their_card, hand.actions[first_play:])), [bidding | on_calls]
+    if cards:
+        tricks = [cards[at : at + active] for at in range(0, len(cards), active)]
+        phases.append({"phaseNumber": 1, "type": _PLAY, "tricks": tricks} | on_plays)
+    known = [[_their_card(card) for card in held if card != UNKNOWN] for held in hand.deal["hands"]]
+    start = {"dealer": hand.deal["dealer"], "upCard": _their_card(hand.deal["upcard"]), "playerCards": known}
+    return {"dealNumber": number, "initialState": start, "phases": phases}
+
+
+def write(match: Match) -> dict[str, Any]:
+    if match.game.name != "euchre":
+        raise RecordError(f"{FILE_TYPE} cannot hold {match.game.name}")
+    if len(match.hands) > _MOST_DEALS:
+        raise RecordError(f"{FILE_TYPE} holds at most {_MOST_DEALS} deals, and this game has {len(match.hands)}")
+    ruleset = {rule: match.game.options[ours] for rule, (ours, _) in _OPTIONS.items()}
+    about = {key: _short(match.about[key], longest, key) for key, longest in _LONGEST.items() if key in match.about}
+    if not re.fullmatch(_DATE, about.get("date", ""), re.ASCII):
+        about.pop("date", None)
+    metadata = about | {
+        "players": [_short(name, _LONGEST_NAME, "name") for name in match.players],
+        "initialScore": match.starting_scores[:2],
+        "ruleset": ruleset | {"loner_lead": ruleset["loner_lead"].upper()},
+    }
+    deals = [_deal(match, number) for number in range(len(match.hands))]
+    return {"fileType": FILE_TYPE, "version": f"1.{_NEWEST[1]}", "metadata": metadata, "deals": deals}

@@ -1,0 +1,43 @@
+"""The parts of the docs that come from the code. `make docs` rewrites them, and a test keeps them current."""
+
+import dataclasses
+
+import trickgym as tg
+from tests.helpers import NAMES, ROOT
+from trickgym.train.settings import Settings
+
+MARKER = "<!-- The rest of this page is generated: make docs -->\n"
+
+
+def _fields(fields):
+    rows = (f"| `{f.name}` | {f.slot.start} | {f.slot.width} | {f.coding.name} | {f.meaning} |\n" for f in fields)
+    return "| Field | Offset | Size | Coding | Meaning |\n|---|---|---|---|---|\n" + "".join(rows)
+
+
+def environments():
+    for name in NAMES:
+        game = tg.Game(name)
+        layout = game._spec.observation
+        yield f"\n## {name.capitalize()}\n\nActions: "
+        yield ", ".join(f"{number} `{action}`" for number, action in enumerate(game.actions))
+        yield f".\n\nThe observation has {game.observation_size} entries with {game.num_seats} seats.\n\n"
+        yield _fields(layout.shared)
+        yield f"\nSeat `k`'s block starts at {layout.shared_bits} + {layout.seat_bits} × `k`.\n\n"
+        yield _fields(layout.by_seat)
+
+
+def training():
+    yield "\n| Setting | Default | Meaning |\n|---|---|---|\n"
+    for setting in dataclasses.fields(Settings)[2:]:
+        yield f"| `{setting.name}` | `{setting.default!r}` | {setting.metadata['meaning']} |\n"
+
+
+def pages():
+    for page in (environments, training):
+        path = ROOT / "docs" / f"{page.__name__}.md"
+        yield path, path.read_text().partition(MARKER)[0] + MARKER + "".join(page())
+
+
+if __name__ == "__main__":
+    for path, text in pages():
+        path.write_text(text)

@@ -1,0 +1,58 @@
+import pytest
+
+import trickgym as tg
+from tests.helpers import FIXTURES, dealt, each_name, finish, play
+
+QUICK = "review --agent search:worlds=64"
+
+
+def test_a_blunder_is_marked_and_its_cost_is_exact(trickgym, tmp_path):
+    table = dealt(
+        "euchre", 3, ["JH JD AH KH QH", "9C TC JC QC KC", "9S TS JS QS KS", "AC AS AD KD TH"], "9H", episode="hand"
+    )
+    tg.write_records(tmp_path / "game", finish(play(table, "order KD together")))
+    report = trickgym(f"{QUICK} --json", tmp_path / "game").json()
+    (worst,) = report["players"][0]["worst"]
+    assert (worst["action"], worst["choice"], worst["cost"]) == ("together", "alone", pytest.approx(2))
+    assert report["players"][0]["cost"] == pytest.approx(2) and worst["open_hand"] is None
+    assert set(report["decisions"][3]["open_hand"].values()) == {2}
+
+
+@each_name
+def test_random_play_costs_more_than_the_heuristics_and_noise_is_not_a_mistake(name, trickgym, tmp_path):
+    game = tg.Game(name, **{"euchre": {"target": 20}, "sheepshead": {}, "scrunch": {"schedule": (7,) * 6}}[name])
+    table, bots = tg.Table(game), [tg.agent(spec, game) for spec in ["random", *["heuristic"] * 4]]
+    unforced = 0
+    while not table.done:
+        unforced += len(table.legal_actions()) > 1
+        table.play(bots[table.seat].act(table.view(table.seat)))
+    tg.write_records(tmp_path / "game", table)
+    report = trickgym(f"{QUICK} --json", tmp_path / "game").json()
+    assert len(report["decisions"]) == unforced
+    assert report["players"][0]["cost"] > max(player["cost"] for player in report["players"][1:])
+    assert all(d["cost"] > 3 * d["error"] for d in report["decisions"] if d["mistake"])
+    assert any(d["cost"] > 0 and not d["mistake"] for d in report["decisions"])
+
+
+def test_unknown_cards_are_sampled_or_skipped_and_never_shown(trickgym):
+    report = trickgym(f"{QUICK} --json", FIXTURES / "small.egn").json()
+    first = [d for d in report["decisions"] if d["hand"] == 1]
+    assert {(d["seat"], d["sampled"]) for d in first} == {(0, False), (1, False), (3, True)} and report["skipped"]
+    assert all(d["action"] != "??" for d in first) and all(
+        d["open_hand"] is None for d in report["decisions"] if d["hand"] == 3
+    )
+
+
+def test_names_and_comments_stay_text(trickgym, tmp_path):
+    hostile = r"<script>x</script>\u001b[2J[red]\n\u202e"
+    text = (FIXTURES / "small.egn").read_text()
+    for plain in ("Ann", "A fine lead.", "Kitchen table"):
+        text = text.replace(plain, hostile)
+    (tmp_path / "game.egn").write_text(text)
+    outputs = [trickgym(words, tmp_path / "game.egn").out for words in ("replay", QUICK)]
+    assert trickgym(f"{QUICK} --html", tmp_path / "page.html", tmp_path / "game.egn").status == 0
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert all(
+        r"<script>x</script>\x1b[2J[red]\n" in out and "\x1b" not in out and "\u202e" not in out for out in outputs
+    )
+    assert "<script" not in page and "&lt;script&gt;" in page and "http" not in page
