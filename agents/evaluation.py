@@ -23,7 +23,7 @@ from trickgym.envs.core.threads import check_threads
 from trickgym.envs.game import Game, as_game
 from trickgym.envs.lineup import Lineup
 from trickgym.envs.records import lines
-from trickgym.envs.records.files import FileName, line_of
+from trickgym.envs.records.files import FileName, is_egn, line_of
 from trickgym.envs.table import Table
 
 DEFAULT_DEALS, MOST_DEALS = 10_000, 10**8
@@ -130,6 +130,8 @@ def evaluate(
     game = as_game(game).replace(episode="hand" if matches is None else "match")
     if partner is not None and not game._spec.teams:
         raise InputError(f"{game.name} has no fixed partners, so it takes no partner")
+    if record is not None and is_egn(Path(record)):
+        raise InputError(f"{record} would hold many games, and a .egn file holds one: record first, then convert")
     threads, key, seats = check_threads(threads), seed_word(seed), game.num_seats
     agent, opponent = specs.agent(agent, game), specs.agent(opponent, game)
     seatings = _seatings(game, agent, opponent, None if partner is None else specs.agent(partner, game))

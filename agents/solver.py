@@ -104,7 +104,7 @@ def _reaches(t: State, goal: int, itself: int, address: int) -> int:
     if t.trick == 0 and s.known[slot] >> 2 * _BOUND_BITS == position:
         least, most = s.known[slot] >> _BOUND_BITS & _NO_BOUND, s.known[slot] & _NO_BOUND
         if need <= least or need > most:
-            return need <= least
+            return int(need <= least)
     moves, wanted = stack(np.int64, MOST_CHOICES), has(s.declarers, t.seat)
     reached = 1 - wanted
     for move in moves[: _ordered_moves(t, s, rules.legal(t), moves)]:

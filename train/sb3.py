@@ -113,7 +113,7 @@ def train(
             curve.append(
                 Point(seconds / 60, steps, stage, result.mean, result.ci95, next(iter(result.behaviour.values())) or 0)
             )
-            snapshot = model.policy_class(model.observation_space, model.action_space, float, **model.policy_kwargs)  # type: ignore[arg-type]
+            snapshot = model.policy_class(model.observation_space, model.action_space, float, **model.policy_kwargs)
             snapshot.load_state_dict(model.policy.state_dict())
             snapshots.append(snapshot)
             model.save(file := io.BytesIO())

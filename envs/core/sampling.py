@@ -157,9 +157,9 @@ def prepare(s: Sampler, view: State, seat: int) -> None:
 
 
 @routine
-def _deal_bound(s: Sampler, case: int, key: int, hands: Array) -> Cards:
+def _deal_bound(s: Sampler, case: int, key: int, hands: list[int]) -> Cards:
     """Deal to the seats with voids. Returns the cards left."""
-    left = s.suits[0] | s.suits[1] | s.suits[2] | s.suits[3]
+    left: Cards = s.suits[0] | s.suits[1] | s.suits[2] | s.suits[3]
     tally, target = 0, fraction(word(key, -1)) * s.totals[case]
     for final in s.tallies[s.finals[case, 0] : s.finals[case, 1]]:
         tally = final

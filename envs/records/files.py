@@ -18,6 +18,10 @@ MOST_CHARACTERS = 4_000_000  # in one match; a thousand hands of Sheepshead take
 FileName = str | os.PathLike[str]
 
 
+def is_egn(path: Path) -> bool:
+    return path.suffix.lower() == ".egn"
+
+
 def _parse(text: str) -> Any:
     if len(text) > MOST_CHARACTERS:
         raise RecordError(f"a match may take at most {MOST_CHARACTERS:,} characters")
@@ -38,7 +42,7 @@ def _documents(file: IO[str], path: Path) -> Iterator[tuple[str, Any]]:
             return
         if line.isspace():
             continue
-        if not found and (path.suffix.lower() == ".egn" or line.strip() == "{"):
+        if not found and (is_egn(path) or line.strip() == "{"):
             with located(str(path)):
                 document = _parse(line + file.read(MOST_CHARACTERS + 1))
             yield str(path), document
@@ -64,8 +68,8 @@ def read_records(file: FileName) -> Iterator[Match]:
         try:
             for where, document in _documents(text, path):
                 with located(where):
-                    is_egn = "fileType" in expect(document, dict, "a match")
-                    match = egn.read(document, where) if is_egn else lines.read(document)
+                    theirs = "fileType" in expect(document, dict, "a match")
+                    match = egn.read(document, where) if theirs else lines.read(document)
                 yield match
         except UnicodeError as error:
             if getattr(error, "reason", "") not in ("unexpected end of data", "truncated data"):
@@ -89,7 +93,7 @@ def write_records(file: FileName, games: Table | Match | Iterable[Table | Match]
     Unless `append` is set, the file is replaced only once all of it is written.
     """
     path, games = Path(file), [games] if isinstance(games, Table | Match) else games
-    if path.suffix.lower() == ".egn":
+    if is_egn(path):
         first_two = list(itertools.islice(games, 2))
         if append or len(first_two) != 1:
             raise RecordError(f"{path}: a file of {egn.FILE_TYPE} holds exactly one game")

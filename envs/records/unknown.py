@@ -14,8 +14,9 @@ from trickgym.envs.deals import Deal, card_number, read_deal, write_deal
 from trickgym.envs.game import Game
 from trickgym.envs.records.checks import RecordError, located, texts
 from trickgym.envs.table import Table
-from trickgym.envs.text import FACE_DOWN as UNKNOWN
-from trickgym.envs.text import broken_rule, place_in_hand
+from trickgym.envs.text import FACE_DOWN, broken_rule, place_in_hand
+
+UNKNOWN = FACE_DOWN
 
 
 class Partial(NamedTuple):

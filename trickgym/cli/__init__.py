@@ -8,7 +8,7 @@ import typer
 from numba.core import event
 
 import trickgym
-from trickgym.cli import bench, evaluate, ladder, train
+from trickgym.cli import bench, evaluate, ladder, play, records, train
 from trickgym.cli.common import CompileNotice, complain
 from trickgym.envs.core.errors import InputError, MissingExtra
 
@@ -18,7 +18,10 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 app.command("train")(train.command)
 app.command("eval")(evaluate.command)
 app.command("ladder")(ladder.command)
+app.command("play")(play.command)
 app.command("bench")(bench.command)
+for _command in (records.replay, records.review, records.convert):
+    app.command()(_command)
 
 
 @app.callback(invoke_without_command=True)

@@ -1,0 +1,194 @@
+"""The table in Chromium, against a real `trickgym play` on loopback."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import trickgym as tg
+from tests.helpers import FIXTURES
+
+expect.set_options(timeout=90_000)
+READY = "#controls button, #controls a"
+
+
+@pytest.fixture(scope="module")
+def address():
+    command = [
+        sys.executable,
+        "-m",
+        "trickgym",
+        "play",
+        "--port",
+        "0",
+        "--no-browser",
+        "--seed",
+        "3",
+        "--opponents",
+        "random",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        yield re.search(r"http://\S+", server.stdout.readline())[0]
+        server.terminate()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    assert path, "the browser tests need Chromium on PATH; `make test` installs it where it can"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def page(browser, address):
+    context, faults = browser.new_context(viewport={"width": 390, "height": 800}, reduced_motion="reduce"), []
+    context.set_default_timeout(90_000)
+    page = context.new_page()
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
+    page.goto(f"{address}?pace=0")
+    yield page
+    context.close()
+    assert faults == []
+
+
+def deal(page, game, **fields):
+    page.check(f"[value={game}]")
+    page.click("summary")
+    for name, value in fields.items():
+        page.select_option(f"[name={name}]", json.dumps(value))
+    page.click("text=Deal >> nth=-1")
+    page.wait_for_selector(READY)
+
+
+def press(page, key):
+    """Click a control, and wait until the game wants the person again."""
+    version = page.get_attribute("body", "data-version")
+    page.locator(f"[data-key='{key}']").dispatch_event("click")
+    page.wait_for_selector(f"body:not([data-version='{version}']) :is({READY})")
+
+
+def keys(page, selector):
+    return page.eval_on_selector_all(selector, "nodes => nodes.map(node => node.dataset.key)")
+
+
+def tap(page, card):
+    page.click(f"#hand [data-key='{card}']", position={"x": 8, "y": 30}, force=True)
+
+
+def step(page):
+    """Make a plain move: pass, bid low, or play the best card shown."""
+    controls = keys(page, "#controls button")
+    if controls == ["submit"]:
+        bidding, message = "bid" in page.inner_text("#controls"), page.inner_text("#message")
+        if not bidding or "may not bid 0" in message:
+            page.locator("#hand .card:not(.barred)").first.dispatch_event("click")
+    press(page, "together" if "together" in controls else controls[0])
+
+
+def finish(page):
+    while not page.locator("[data-key=again]").count():
+        step(page)
+
+
+@pytest.mark.parametrize(("game", "options"), [("euchre", {}), ("sheepshead", {}), ("scrunch", {"schedule": "down"})])
+def test_a_whole_game_ends_with_its_record(page, game, options):
+    deal(page, game, **options)
+    finish(page)
+    with page.expect_download() as download:
+        page.click("text=Download record")
+    (match,) = tg.read_records(download.value.path())
+    totals = list(map(int, page.locator("#sheet tfoot th").all_inner_texts()[1:]))
+    assert match.done and match.game == tg.Game(game, **options) and totals == match.scores[: len(totals)]
+    assert page.inner_text("#coins") == ("25" if match.scores[0] == max(match.scores) else "0")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_bidding_by_taps_an_illegal_card_and_a_reload(page):
+    deal(page, "scrunch")
+    cards = keys(page, "#hand .card")
+    for card in (*cards[:3], cards[1]):
+        tap(page, card)
+    expect(page.locator("[data-key=submit]")).to_have_text("Submit: bid 2")
+    press(page, "submit")
+    expect(page.locator("[data-seat='0'] .tags")).to_contain_text("bid 2")
+    while not keys(page, "#hand .barred"):
+        step(page)
+    tap(page, keys(page, "#hand .barred")[0])
+    expect(page.locator("#message")).to_contain_text("does not follow")
+    expect(page.locator("#hand .blink")).to_have_count(1)
+    expect(page.locator("[data-key=submit]")).to_be_disabled()
+    expect(page.locator(".to-act .name")).to_have_css("color", "rgb(255, 255, 255)")
+    before = page.inner_text("#felt"), keys(page, "#hand .card")
+    page.reload()
+    page.wait_for_selector(READY)
+    assert (page.inner_text("#felt"), keys(page, "#hand .card")) == before
+
+    page.keyboard.press("Space")
+    page.keyboard.press("Enter")
+    expect(page.locator("[data-key=next]")).to_be_focused()
+    expect(page.locator(".seat.blink")).to_have_count(1)
+    expect(page.locator(".dealer .name")).to_have_css("color", "rgb(139, 0, 0)")
+
+
+def test_the_hook_is_explained_and_a_made_bid_is_cheered(page):
+    deal(page, "scrunch", schedule="up", seat1="heuristic", seat2="heuristic", seat3="heuristic")
+    cheered = False
+    while "may not bid" not in page.inner_text("#message"):
+        if "You scored 1" in page.inner_text("#message"):
+            expect(page.locator("[data-seat='0'] .bubble")).to_have_text("I made mine!")
+            cheered = True
+        step(page)
+    for card in keys(page, "#hand .card")[: int(re.search(r"bid (\d+)", page.inner_text("#message"))[1])]:
+        tap(page, card)
+    page.click("[data-key=submit]")
+    expect(page.locator("#message")).to_contain_text("the dealer may not make the bids add up")
+    assert cheered
+
+
+def test_winning_earns_coins_once_and_they_buy_each_cheat(page):
+    deal(page, "euchre", seat2="heuristic")
+    finish(page)
+    page.reload()
+    expect(page.locator("#message")).to_have_text("You win, and earn 25 coins!")
+    page.click("#open-shop")
+    for kind, left in (("hint", "20"), ("peek", "10"), ("undo", "0")):
+        page.click(f"[data-key=buy-{kind}]")
+        expect(page.locator("#coins")).to_have_text(left)
+    expect(page.locator("[data-key=buy-hint]")).to_be_disabled()
+    page.keyboard.press("Escape")
+    page.click("[data-key=again]")
+    deal(page, "scrunch")
+    page.click("[data-key=hint]")
+    expect(page.locator(".hint.best")).to_have_count(1)
+    page.click("[data-key=peek]")
+    press(page, "peek-1")
+    expect(page.locator("[data-seat='1'] [data-card]")).to_have_count(10)
+    step(page)
+    press(page, "undo")
+    expect(page.locator("[data-key=submit]")).to_have_text("Submit: bid 0")
+    assert page.locator("#cheats button").all_inner_texts() == ["Hint × 0", "Peek × 0", "Take back × 0"]
+
+
+def test_a_wallet_of_format_1_opens_whole(page):
+    page.evaluate("saved => localStorage.setItem('trickgym.wallet', saved)", (FIXTURES / "wallet-v1.json").read_text())
+    page.reload()
+    deal(page, "euchre")
+    assert page.inner_text("#coins") == "30"
+    assert page.locator("#cheats button").all_inner_texts() == ["Hint × 1", "Peek × 0", "Take back × 2"]
+
+
+def test_watching_rules_and_review(page):
+    deal(page, "sheepshead", seat0="heuristic", episode="hand")
+    page.click("#open-rules")
+    expect(page.locator("#rules")).to_contain_text("schmear")
+    page.keyboard.press("Escape")
+    with page.expect_popup() as review:
+        page.click("text=Open review")
+    expect(review.value.locator("body")).to_contain_text("South (heuristic)")
+    assert page.inner_text("#coins") == "0"

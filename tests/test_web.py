@@ -1,0 +1,131 @@
+"""The server, through its routes, in this process."""
+
+import json
+import random
+import re
+
+import pytest
+from fastapi.testclient import TestClient
+
+import trickgym as tg
+from tests.helpers import each_game, each_name
+from trickgym.web.app import MOST_TABLES, create_app
+
+SEED = 5
+
+
+@pytest.fixture
+def client():
+    app = create_app({"heuristic": "heuristic", "policy": "policy"}, tg.Game("euchre"), "heuristic", SEED)
+    return TestClient(app, "http://127.0.0.1:8752")
+
+
+def sit(client, game, first=None):
+    agents = [first, *["heuristic"] * (game.num_seats - 1)]
+    return client.post("/api/tables", json={"game": game.name, "options": dict(game.options), "agents": agents}).json()
+
+
+def post(client, scene, verb, **details):
+    return client.post(f"/api/tables/{scene['id']}/{verb}", json={"version": scene["version"], **details})
+
+
+def to_my_turn(client, scene):
+    while not scene["legal"]:
+        scene = post(client, scene, "advance").json()
+    return scene
+
+
+def cards_in(answer):
+    return set(re.findall(r"\b[2-9TJQKA][CDHS]\b", json.dumps({key: answer[key] for key in answer if key != "id"})))
+
+
+@each_game
+def test_no_response_holds_a_hidden_card(client, game):
+    scene, table, bot, chance = sit(client, game), tg.Table(game, SEED), tg.agent("heuristic", game), random.Random(0)
+    while True:
+        shown = tg.Table._of(game, table._past[-1]) if scene["pause"] == "hand" else table
+        unseen = set(game.decode(shown.observe(0))["unseen"])
+        assert not cards_in(scene) & unseen and set(scene["seats"][0]["hand"]) == set(shown.view(0).hand)
+        if scene["done"]:
+            break
+        for early in ("record", "review"):
+            assert not scene["pause"] or client.get(f"/api/tables/{scene['id']}/{early}").status_code == 400
+        if scene["legal"]:
+            refusal = post(client, scene, "move", action="order" if "order" not in scene["legal"] else "alone")
+            assert refusal.status_code == 400 and not cards_in(refusal.json()) & unseen
+            table.play(action := chance.choice(scene["legal"]))
+            scene = post(client, scene, "move", action=action).json()
+        else:
+            if not scene["pause"]:
+                table.play(bot.act(table.view(table.seat)))
+            scene = post(client, scene, "advance").json()
+    assert [seat["score"] for seat in scene["seats"]] == table.scores
+    assert [hand["actions"] for hand in client.get(f"/api/tables/{scene['id']}/record").json()["hands"]] == [
+        hand.actions for hand in table.past_hands
+    ]
+
+
+@each_name
+def test_a_peek_shows_one_hand_for_one_deal_and_a_hint_shows_none(client, name):
+    scene = to_my_turn(client, sit(client, tg.Game(name)))
+    hinted = post(client, scene, "hint").json()
+    assert [hint["action"] for hint in hinted["hints"]] == scene["legal"] and cards_in(hinted) == cards_in(scene)
+    peeked = post(client, scene, "peek", seat=2).json()
+    assert cards_in(peeked) == cards_in(scene) | set(peeked["seats"][2]["hand"]) != cards_in(scene)
+    while peeked["hand"] == 1:
+        peeked = post(client, peeked, "move" if peeked["legal"] else "advance", action=[*peeked["legal"], ""][0]).json()
+    assert peeked["seats"][2]["hand"] is None
+
+
+def test_illegal_stale_and_malformed_moves_change_nothing(client):
+    scene = to_my_turn(client, sit(client, tg.Game("scrunch")))
+    before = client.get(f"/api/tables/{scene['id']}").json()
+    for answer, status, cause in (
+        (post(client, scene, "move", action="AS"), 400, "legal: bid"),
+        (post(client, scene, "move", action="bid1", version=99), 409, "moved on"),
+        (post(client, scene, "move", action=7), 400, "action"),
+        (post(client, scene, "advance"), 400, "your turn"),
+        (post(client, scene, "undo"), 400, "no move"),
+        (post(client, scene, "peek", seat=9), 400, "seat must be"),
+        (post(client, scene, "record"), 400, "verb"),
+        (post(client, scene | {"id": "other"}, "advance"), 404, "gone"),
+    ):
+        assert answer.status_code == status and cause in answer.json()["error"]
+    assert client.get(f"/api/tables/{scene['id']}").json() == before
+    moved = to_my_turn(client, post(client, scene, "move", action=scene["legal"][0]).json())
+    assert post(client, moved, "undo").json()["seats"] == scene["seats"]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"host": "cards.example"},
+        {"host": "127.0.0.1.cards.example:8752"},
+        {"origin": "http://cards.example"},
+        {"origin": "null"},
+        {"origin": "http://127.0.0.1:9"},
+    ],
+)
+def test_foreign_hosts_and_origins_are_refused(client, headers):
+    assert [client.get(path, headers=headers).status_code for path in ("/", "/api/menu")] == [403, 403]
+    assert client.get("/", headers={"origin": "http://127.0.0.1:8752"}).status_code == 200
+
+
+def test_requests_and_tables_are_bounded(client):
+    assert client.post("/api/tables", content=b" " * 5000).status_code == 413
+    assert client.post("/api/tables", content=iter([b"{}"])).status_code == 413
+    scenes = [sit(client, tg.Game("euchre")) for _ in range(MOST_TABLES + 1)]
+    assert [client.get(f"/api/tables/{scene['id']}").status_code for scene in scenes[:2]] == [404, 200]
+
+
+def test_the_page_cannot_name_a_file(client):
+    from trickgym.agents.specs import WEIGHTS
+
+    path = str(WEIGHTS / "euchre.safetensors")
+    for spec in (path, f"search:rollout={path}"):
+        assert "not on offer" in sit(client, tg.Game("euchre"), spec)["error"]
+    assert client.get("/api/rules/..%2FREADME").status_code in (400, 404)
+
+
+def test_play_refuses_a_bad_opponent_before_it_listens(trickgym):
+    assert "unknown agent" in trickgym("play --opponents genius --no-browser").mistake()

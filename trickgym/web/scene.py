@@ -1,0 +1,74 @@
+"""What the page is told. Cards reach it only through views, so it cannot be sent one that is hidden."""
+
+from typing import Any
+
+from trickgym.envs import text
+from trickgym.envs.core.cards import names
+from trickgym.envs.core.state import PLAYING, fields
+from trickgym.envs.view import View
+from trickgym.web.sitting import PERSON, Sitting
+
+
+def _cards(trick: list[text.Move]) -> list[dict[str, Any]]:
+    return [{"seat": seat, "card": card} for seat, card in trick]
+
+
+def _choices(view: View) -> dict[str, Any]:
+    """The person's legal actions, and the reason against each other card or call."""
+    game, legal = view.game, view.legal_actions()
+    calls = game.actions[len(game._spec.deck) :]
+    candidates = view.hand if legal[0].isupper() else calls
+    reasons = {
+        name: text.broken_rule(game, view._tables, game._number(name)) for name in candidates if name not in legal
+    }
+    return {"legal": legal, "reasons": reasons}
+
+
+def scene(sitting: Sitting) -> dict[str, Any]:
+    table, game = sitting.table, sitting.table.game
+    view = View(game, sitting.shown, PERSON)
+    t, decoded = fields(view._tables), game.decode(view.observe())
+    calls, tricks = text.calls_and_tricks(game, t)
+    finished = tricks[: t.tricks]
+    current = finished.pop() if sitting.pause and finished else next(iter(tricks[t.tricks :]), [])
+    winner = int(t.winner) if sitting.pause and current else None
+    seats = [
+        {
+            "name": sitting.names[seat],
+            "score": int(t.scores[seat]),
+            "tricks": int(t.won[seat]),
+            "held": text.cards_held(t, seat),
+            "hand": text.held(game, fields(View(game, sitting.shown, seat)._tables), seat)
+            if sitting.face_up(seat)
+            else None,
+            "roles": game._spec.roles(t, seat),
+            "calls": [action for by, action in calls if by == seat and action.islower()],
+            "dealer": bool(seat == t.dealer),
+            "toAct": not sitting.pause and seat == table.seat,
+            "madeBid": sitting.pause == "hand" and "standing" in decoded and decoded["standing"][seat] == "exact",
+        }
+        for seat in range(game.num_seats)
+    ]
+    return {
+        "version": sitting.version,
+        "game": game.name,
+        "hand": sitting.hand_number,
+        "watching": sitting.watching,
+        "phase": decoded["phase"],
+        "facts": game._spec.headline(t),
+        "upcard": decoded.get("upcard"),
+        "upcardLive": bool(t.phase > PLAYING) and "turned down" not in " ".join(game._spec.headline(t)),
+        "trump": decoded.get("trump"),
+        "putAway": names(t.buried, game.actions),
+        "seats": seats,
+        "trick": _cards(current),
+        "winner": winner,
+        "lastTrick": _cards(finished[-1]) if finished else [],
+        "lastWinner": (current[0].seat if current else int(t.winner)) if finished else None,
+        "sheet": [ended["points"][0, : game.num_seats].tolist() for ended in table._past],
+        "pause": sitting.pause,
+        "done": table.done,
+        "winners": [seat for seat, score in enumerate(table.scores) if table.done and score == max(table.scores)],
+        "canUndo": sitting.can_undo,
+        **(_choices(view) if sitting.persons_turn else {"legal": [], "reasons": {}}),
+    }
