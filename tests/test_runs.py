@@ -92,7 +92,7 @@ def test_a_full_disk_leaves_the_last_whole_checkpoint(trickgym, config, whole_ru
         patched.setattr(os, "fsync", filling)
         printed = trickgym(f"train euchre --config {config} --out", tmp_path)
     assert printed.status == 2 and "No space left" in printed.err and not list(tmp_path.glob("*.partial"))
-    assert tg.simulate("euchre", tmp_path, 10).any()
+    assert 0 < state(tmp_path).notes["counters"]["steps"] < 40960 and tg.agent(tmp_path, "euchre").name == str(tmp_path)
     assert trickgym("train euchre --resume --out", tmp_path).status == 0
     assert same_tensors(state(tmp_path).tensors, state(whole_run).tensors)
 
@@ -192,7 +192,7 @@ print(outcome and outcome.steps)
 
 
 def test_a_best_response_exploits_its_opponent_more_than_self_play_does(trickgym, config, tmp_path):
-    words = f"train sheepshead --config {config} --steps 150000 --set save_seconds=99 --json"
+    words = f"train sheepshead --config {config} --steps 100000 --set round_size=4096 --set save_seconds=99 --json"
     response = trickgym(f"{words} --against random --out", tmp_path / "response").json()
     trickgym(f"{words} --out", tmp_path / "self").json()
     assert response["mean"] - 2 * response["ci95"] > tg.evaluate("sheepshead", tmp_path / "self", "random").mean
