@@ -224,6 +224,7 @@ def test_an_illegal_move_is_named_in_full(saved, trickgym):
         (lambda text: "hello", "not JSON"),
         (lambda text: text[:100] + "\n" + text, "line 1: it is not JSON"),
         (lambda text: text.replace("\n", '\n{"format":1\n', 1), "line 2: it is not JSON"),
+        (lambda text: text[:-2] + ",}\n", "line 3: it is not JSON"),
         (lambda text: "", "holds no match"),
         (lambda text: '{"cards": 52}', "neither a trickgym record"),
         (lambda text: text.replace('"format":1', '"format":2'), "format 2"),
@@ -233,7 +234,7 @@ def test_an_illegal_move_is_named_in_full(saved, trickgym):
         (lambda text: "[" * 100_000, "nested"),
         (lambda text: text + '{"format":1,"game":"' + "x" * 5_000_000, "at most 4,000,000 characters"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_bad_files_say_why_and_leave_the_target_alone(saved, trickgym, tmp_path, change, cause):
     (tmp_path / "out.jsonl").write_text("mine")

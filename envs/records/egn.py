@@ -56,7 +56,7 @@ def _calls(game: Game, dealer: int, bidding: dict[str, Any], play: dict[str, Any
     for call in texts(take(bidding, "calls", list, []), "calls"):
         word = call.strip().capitalize() if len(call.strip()) > 1 else call.strip().lower()
         if word not in _CALLS:
-            raise RecordError(f"the call {show(call)} is not one of {', '.join(_CALLS)}; trickgym has no no-trump")
+            raise RecordError(f"the call {show(call)} is not one of {', '.join(_CALLS)}, and no-trump is not played")
         actions.append(_CALLS[word])
     if not actions or actions[-1] == "pass":
         return actions

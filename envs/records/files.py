@@ -51,7 +51,8 @@ def _documents(file: IO[str], path: Path) -> Iterator[tuple[str, Any]]:
             with located(where):
                 document = _parse(line)
         except RecordError:
-            if not found or len(line) > MOST_CHARACTERS or not line.startswith("{") or file.read(80).strip():
+            cut_off = line.startswith("{") and not line.endswith("}\n") and len(line) <= MOST_CHARACTERS
+            if not (found and cut_off) or file.read(80).strip():
                 raise
             warnings.warn(f"{where}: the last line is cut off, and is left out", RecordWarning, stacklevel=3)
             return
