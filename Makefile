@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint format docs browser
 
 demo: .venv/installed
-	$(BIN)/trickgym train euchre --minutes 0.5
+	$(BIN)/trickgym train euchre --minutes 1
 
 test: lint browser
 	TRICKGYM_SMALL=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --nbmake tests notebooks
