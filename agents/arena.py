@@ -19,7 +19,7 @@ from trickgym.envs.game import Game, as_game
 from trickgym.envs.lineup import Lineup
 
 MOST_HANDS = 10**9
-_CHUNK_SECONDS = 0.25
+_CHUNK_SECONDS, _MOST_GROWTH = 0.5, 1000
 _TABLES_FOR_PYTHON = 1024
 
 
@@ -33,8 +33,9 @@ def chunks(total: int, compiled: bool, threads: int, largest: int) -> Iterator[r
         began = time.perf_counter()
         yield range(start, min(start + size, total))
         start += size
-        if compiled and time.perf_counter() - began < _CHUNK_SECONDS:
-            size = min(size * 4, largest)
+        if compiled:
+            growth = min(_CHUNK_SECONDS / (time.perf_counter() - began + 1e-9), _MOST_GROWTH)
+            size = min(max(size, int(size * growth)), largest)
 
 
 @Entry

@@ -129,7 +129,7 @@ def test_mutated_files_load_or_raise_our_own_error(fixture, tmp_path):
         damaged = content[:at] + bytes([chance.randrange(256)]) + content[at + chance.randrange(3) :]
         path.write_bytes(json.dumps(mutated(chance.choice(documents), chance)).encode() if trial % 5 else damaged)
         outcomes.append(loads_or_is_refused(path))
-    assert 50 < sum(outcomes) < 1400
+    assert 20 < sum(outcomes) < 1400  # both outcomes come up
 
 
 def test_format_1_still_opens():

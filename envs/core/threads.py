@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from trickgym.envs.core.errors import whole_number
 
 MOST_THREADS = 256
-_SLICES_FOR_A_THREAD = 8
+_FINEST = 64  # the last slices are this fraction of a thread's share
 
 
 def check_threads(threads: object) -> int:
@@ -23,25 +23,30 @@ def _pool(process: int) -> ThreadPoolExecutor:
 
 
 def in_slices(work: Callable[[int, int], object], total: int, threads: int, smallest: int = 1) -> None:
-    """Call `work(start, stop)` over `range(total)`, in slices of at least `smallest`.
+    """Call `work(start, stop)` over `range(total)`, in slices of about `smallest` or more.
 
-    Threads take slices as they come free, so a slow slice or a busy core does not hold up the rest.
+    Threads take slices as they come free, so a busy core does not hold up the rest. The slices shrink, so that
+    there are few of them and yet the threads finish together.
     """
-    parts = min(threads * _SLICES_FOR_A_THREAD, total // smallest)
-    if threads == 1 or parts < 2:
+    if threads == 1 or total < 2 * smallest:
         work(0, total)
         return
-    waiting = deque(range(parts))
+    waiting: deque[tuple[int, int]] = deque()
+    start, least = 0, max(smallest, total // (threads * _FINEST))
+    while start < total:
+        stop = min(start + max((total - start) // (2 * threads), least), total)
+        waiting.append((start, stop))
+        start = stop
 
     def drain() -> None:
         while True:
             try:
-                part = waiting.popleft()
+                span = waiting.popleft()
             except IndexError:
                 return
-            work(total * part // parts, total * (part + 1) // parts)
+            work(*span)
 
-    others = [_pool(os.getpid()).submit(drain) for _ in range(min(threads, parts) - 1)]
+    others = [_pool(os.getpid()).submit(drain) for _ in range(min(threads, len(waiting)) - 1)]
     try:
         drain()
     finally:
