@@ -18,7 +18,7 @@ class Kit(NamedTuple):
     most_choices: int  # legal actions at once
     spread: float  # roughly the standard deviation of a hand's margin
     worlds: int  # the default for `search`
-    expert_worlds: int
+    expert_doubt: float  # its `play_doubt`: the longer the hand, the fewer sampled deals explain all of its cards
     # For the solver: a record's (by card points, how many) goals, easiest first; None where there are no sides.
     goals: Callable[[Any], list[tuple[int, int]] | None] | None = None
     situations: Callable[[Array, np.random.Generator], None] | None = None  # sets scores for training hands

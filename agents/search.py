@@ -5,16 +5,18 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from trickgym.agents import knowledge, network
+from trickgym.agents import knowledge, network, tally
 from trickgym.agents.base import Agent, Compiled
 from trickgym.agents.kit import packed
 from trickgym.agents.knowledge import MOST_CHOICES
 from trickgym.agents.policy import Policy
-from trickgym.agents.weighing import DOUBTS, Model, weigh
+from trickgym.agents.registry import KITS
+from trickgym.agents.tally import TALLY, Tally
+from trickgym.agents.weighing import DOUBTS, SIEVE, Model, set_up, weigh
 from trickgym.envs.core import rules
-from trickgym.envs.core.bits import count, has
-from trickgym.envs.core.chance import fraction, word
-from trickgym.envs.core.compile import Callback, Entry
+from trickgym.envs.core.bits import count, first, has, last
+from trickgym.envs.core.chance import word
+from trickgym.envs.core.compile import Callback, Entry, kernel
 from trickgym.envs.core.errors import InputError, whole_number
 from trickgym.envs.core.memory import address_of, call, copy_of, record_at, stack
 from trickgym.envs.core.players import OUTSIDE, Player, choose, play_out
@@ -37,8 +39,11 @@ class Estimate(NamedTuple):
 class _Settings(Model):
     worlds: Word
     draws: Word  # the most deals to draw and weigh, for each one played out
+    effort: Word  # the most decisions to ask of the rollout player, for each of `worlds`; 0 for no limit
     most_actions: Word  # with a network, only its best few are tried
     caution: Real  # standard errors by which an action must beat the rollout player's own
+    negligible: Real  # an action is given up once it is unlikely to gain this much; with 0, none ever is
+    spread: Real  # of the game's margin
     report: Word  # the address of a `_Report` to fill, or 0
 
 
@@ -48,82 +53,112 @@ class _Report(Record):
 
 
 _SETTINGS, _REPORT = _Settings.dtype, _Report.dtype
+_TUNING = {"draws": 8, "most_actions": MOST_CHOICES, "caution": 0.3}
 _HOPELESS = 5.0  # logits below the network's choice
+_FIRST_LOOK, _LOOK_EVERY = 32, 8  # deals played out
+_UNFORCED = 0.7  # roughly the share of a rollout's moves that are decisions
+_UNLIKELY = 2.0  # standard errors
+
+
+@kernel
+def _shortlist(view: State, actions: Actions, noise: int, k: _Settings, behind: Array) -> int:
+    """Write how far each action is behind the rollout player's own. Returns those worth trying, as a mask."""
+    choices = count(actions)
+    tried = (1 << choices) - 1
+    if not k.network:
+        behind[:] = 1
+        behind[count(actions & ((1 << choose(view, actions, noise, k.chooser, k.settings)) - 1))] = 0
+        return tried
+    network.score_actions(view, actions, k.network, behind)
+    top = behind[network.best_of(behind, choices)]
+    for a in range(choices):
+        behind[a] = top - behind[a]
+    for a in range(0 if k.report else choices):
+        rank = 0
+        for b in range(choices):
+            rank += behind[b] < behind[a]
+        tried &= ~((rank >= k.most_actions or behind[a] > _HOPELESS) << a)
+    return tried
+
+
+@kernel
+def _leader(results: Tally, tried: int, behind: Array, caution: float) -> int:
+    """The best mean, unless it is too close to that of the rollout player's favourite to tell them apart."""
+    usual = first(tried)
+    for a in range(last(tried) + 1):
+        if has(tried, a) and behind[a] < behind[usual]:
+            usual = a
+    best, best_gain = usual, 1e-9
+    for a in range(last(tried) + 1):
+        if has(tried, a):
+            handicap = caution * math.sqrt(tally.gap_variance(results, a, usual) * (behind[a] - behind[usual]))
+            gain = tally.mean(results, a) - tally.mean(results, usual) - handicap
+            if gain > best_gain:
+                best, best_gain = a, gain
+    return best
+
+
+@kernel
+def _contenders(results: Tally, tried: int, behind: Array, k: _Settings) -> int:
+    """The leader, and those of `tried` that may yet beat it."""
+    leader = _leader(results, tried, behind, k.caution)
+    unseen = (k.spread * tally.share_of_one(results) / 2) ** 2  # a rare deal that tells two actions apart
+    for a in range(last(tried) + 1):
+        if has(tried, a) and a != leader:
+            errors = _UNLIKELY - k.caution * math.sqrt(max(behind[a] - behind[leader], 0))
+            hope = errors * math.sqrt(tally.gap_variance(results, a, leader) + unseen)
+            if tally.mean(results, a) + hope < tally.mean(results, leader) + k.negligible * k.spread:
+                tried ^= 1 << a
+    return tried
 
 
 @Callback
 def _choose(t: State, actions: Actions, noise: int, address: int) -> int:
     k, seat, choices = record_at(address, _SETTINGS), t.seat, count(actions)
-    view = copy_of(t)
+    view, behind = copy_of(t), stack(np.float32, MOST_CHOICES)
     hide(view, seat)
+    tried = _shortlist(view, actions, noise, k, behind)
+    if count(tried) == 1 and not k.report:
+        return network.nth_action(actions, first(tried))
 
-    # How far each action is behind the rollout player's own, and so which are worth trying.
-    behind, tried = stack(np.float32, MOST_CHOICES), (1 << choices) - 1
-    if k.network:
-        network.score_actions(view, actions, k.network, behind)
-        usual = network.best_of(behind, choices)
-        top = behind[usual]
-        for a in range(choices):
-            behind[a] = top - behind[a]
-        for a in range(choices * (k.report == 0)):
-            rank = 0
-            for b in range(choices):
-                rank += behind[b] < behind[a]
-            tried &= ~((rank >= k.most_actions or behind[a] > _HOPELESS) << a)
-        if count(tried) == 1 and k.report == 0:
-            return network.nth_action(actions, usual)
-    else:
-        usual = count(actions & ((1 << choose(view, actions, noise, k.chooser, k.settings)) - 1))
-        behind[:] = 1
-
-    sampler, outcomes = stack(SAMPLER, 1)[0], stack(np.float64, MOST_CHOICES)
-    sums, square_sums = stack(np.float64, MOST_CHOICES), stack(np.float64, MOST_CHOICES)
-    report = record_at(k.report, _REPORT) if k.report else stack(_REPORT, 1)[0]
+    sampler, sieve, results = stack(SAMPLER, 1)[0], stack(SIEVE, 1)[0], stack(TALLY, 1)[0]
+    outcomes = stack(np.float64, MOST_CHOICES)
     prepare(sampler, view, seat)
-    sums[:] = square_sums[:] = outcomes[:] = 0
-    report.covariance[:] = 0
-    drawn = drawn_squares = total = total_squares = 0.0
-    played = 0
+    tally.reset(results)
+    outcomes[:] = 0
+    set_up(sieve, k.draws, k.network != 0)
+    played = moves_played = 0
     for draw in range(k.worlds * k.draws):
+        if k.effort and played and sieve.moves_weighed + moves_played * _UNFORCED > k.effort * k.worlds:
+            break
         key, world = word(noise, draw), copy_of(view)
         redeal(sampler, world, seat, key)
-        weight = weigh(world, seat, k)
-        drawn, drawn_squares = drawn + weight, drawn_squares + weight * weight
-        # A light deal is played out only now and then, and counts for more when it is, which biases nothing.
-        typical = min(drawn_squares / drawn, drawn * k.draws / (draw + 1))
-        if weight < typical * fraction(word(key, -2)):
+        weight = weigh(world, seat, k, sieve, key)
+        if weight == 0:
             continue
-        weight = max(weight, typical)
         for a in range(choices):
             if has(tried, a):
                 ending = copy_of(world)
                 rules.apply(ending, network.nth_action(actions, a))
                 play_out(ending, word(key, -3), k.chooser, k.settings)
                 outcomes[a] = knowledge.utility(ending, seat)
-        total, total_squares = total + weight, total_squares + weight * weight
-        for a in range(choices):
-            sums[a] += weight * outcomes[a]
-            square_sums[a] += weight * weight * outcomes[a]
-            for b in range(choices):
-                report.covariance[a, b] += weight * weight * outcomes[a] * outcomes[b]
+                moves_played += 0 if k.report else ending.moves - view.moves
+        tally.add(results, weight, outcomes, choices)
         played += 1
+        if k.negligible and not k.report and played >= _FIRST_LOOK and played % _LOOK_EVERY == 0:
+            tried = _contenders(results, tried, behind, k)
+            if count(tried) == 1:
+                break
         if played == k.worlds:
             break
 
-    means, covariance = report.values, report.covariance
-    for a in range(choices):
-        means[a] = sums[a] / total
-    for a in range(choices):
-        for b in range(choices):
-            cross = means[a] * square_sums[b] + means[b] * square_sums[a] - means[a] * means[b] * total_squares
-            covariance[a, b] = (covariance[a, b] - cross) / total**2
-    best, best_gain = usual, 1e-9
-    for a in range(choices):
-        variance = max(covariance[a, a] + covariance[usual, usual] - 2 * covariance[a, usual], 0.0)
-        gain = means[a] - means[usual] - k.caution * math.sqrt(variance * behind[a])
-        if has(tried, a) and gain > best_gain:
-            best, best_gain = a, gain
-    return network.nth_action(actions, best)
+    if k.report:
+        report = record_at(k.report, _REPORT)
+        for a in range(choices):
+            report.values[a] = tally.mean(results, a)
+            for b in range(choices):
+                report.covariance[a, b] = tally.covariance(results, a, b)
+    return network.nth_action(actions, _leader(results, tried, behind, k.caution))
 
 
 @Entry
@@ -156,19 +191,14 @@ class Search(Compiled):
         rollout: Agent,
         worlds: int,
         seed: int | None = 0,
-        draws: int = 8,
-        most_actions: int = MOST_CHOICES,
-        caution: float = 0.3,
-        **doubts: float,
+        **tuning: float,
     ) -> None:
         super().__init__(game, "search", seed)
         if rollout._player().chooser == OUTSIDE:
             raise InputError(f"search needs a compiled rollout player, and {rollout.name} runs in Python")
         self._rollout = rollout
-        numbers = {"worlds": whole_number("worlds", worlds, 1, MOST_WORLDS), "draws": draws}
-        self._settings = packed(
-            _Settings, numbers | {"most_actions": most_actions, "caution": caution} | DOUBTS | doubts
-        )
+        given = {"worlds": whole_number("worlds", worlds, 1, MOST_WORLDS), "spread": KITS[game.name].spread}
+        self._settings = packed(_Settings, _TUNING | DOUBTS | tuning | given)
 
     def values(self, view: View) -> dict[str, Estimate]:
         """Each legal action's value and standard error."""
@@ -185,6 +215,7 @@ class Search(Compiled):
         return Analysis(self.game.actions[choice], actions, report["values"][0, :n], report["covariance"][0, :n, :n])
 
     def _player(self) -> Player:
+        """The rollout player's addresses are filled in here, since a copy or another process has its own."""
         player = self._rollout._player()
         self._settings["chooser"], self._settings["settings"] = player
         self._settings["network"] = player.settings if isinstance(self._rollout, Policy) else 0

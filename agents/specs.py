@@ -17,7 +17,8 @@ from trickgym.envs.game import Game, as_game
 AgentSpec: TypeAlias = Any  # an Agent, a name with settings, a path, a function, or an object with `act`
 Settings: TypeAlias = dict[str, str]
 WEIGHTS = Path(__file__).parent / "weights"
-EXPERT: dict[str, Any] = {"draws": 3, "most_actions": 3, "caution": 0.5, "play_doubt": 0.25}
+EXPERT_WORLDS = 384
+EXPERT = {"draws": 32, "effort": 40, "most_actions": 3, "caution": 0.5, "negligible": 0.005}
 
 
 def _parse(text: str) -> Settings:
@@ -74,11 +75,11 @@ def _policy(game: Game, seed: int | None, given: Settings) -> Agent:
 
 
 def _expert(game: Game, seed: int | None, given: Settings) -> Agent:
-    settings = _take("expert", given, worlds=KITS[game.name].expert_worlds, network="policy")
+    settings = _take("expert", given, worlds=EXPERT_WORLDS, network="policy")
     guide = agent(settings["network"], game)
     if not isinstance(guide, Policy):
         raise InputError(f"expert's network must be policy or a checkpoint, not {guide.name}")
-    return Search(game, guide, settings["worlds"], seed, **EXPERT)
+    return Search(game, guide, settings["worlds"], seed, play_doubt=KITS[game.name].expert_doubt, **EXPERT)
 
 
 _NAMED: dict[str, Callable[[Game, int | None, Settings], Agent]] = {

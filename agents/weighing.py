@@ -1,22 +1,25 @@
 """How well a sampled deal explains the moves that the other seats have made."""
 
+from typing import Annotated
+
 import numpy as np
 
 from trickgym.agents import knowledge, network
 from trickgym.agents.knowledge import MOST_CHOICES
 from trickgym.envs.core import rules
 from trickgym.envs.core.bits import count, has
+from trickgym.envs.core.chance import fraction, word
 from trickgym.envs.core.compile import kernel
 from trickgym.envs.core.memory import stack
 from trickgym.envs.core.players import UNIFORM, choose
 from trickgym.envs.core.sampling import CHOOSE
 from trickgym.envs.core.sight import rewind
-from trickgym.envs.core.state import PLAYING, Actions, Real, Record, State, Word
+from trickgym.envs.core.state import MOST_MOVES, PLAYING, Actions, Array, Real, Record, State, Word
 from trickgym.envs.core.tricks import voids_of
 
-# The chance that a seat ignores the model and moves at random. Opponents are not assumed to be like us.
-DOUBTS = {"call_doubt": 0.1, "play_doubt": 0.5}
-_TEMPERATURE = 1.5  # softens a network, for the same reason
+# Opponents are not assumed to be like us.
+DOUBTS = {"call_doubt": 0.1, "play_doubt": 0.5, "temperature": 1.5}
+_LAST, _EARLY = -2, -4  # counters of a deal's key that neither the sampler nor a rollout uses
 
 
 class Model(Record):
@@ -25,8 +28,37 @@ class Model(Record):
     chooser: Word
     settings: Word
     network: Word  # its address if it is one, and then its probabilities are used; else 0
-    call_doubt: Real
+    call_doubt: Real  # the chance that a seat ignores the model and calls at random
     play_doubt: Real
+    temperature: Real  # softens a network
+
+
+class Sieve(Record):
+    """Drops most light deals, and makes the rest count for them, which biases nothing."""
+
+    draws: Word  # it keeps about one deal in this many, at least
+    early: Word  # whether it sifts after every move weighed, so that a bad deal costs little, or only at the end
+    drawn: Word
+    moves_weighed: Word
+    sums: Annotated[Array, np.float64, MOST_MOVES + 1]  # of the weights that came to each move, and to the end
+    squares: Annotated[Array, np.float64, MOST_MOVES + 1]
+
+
+SIEVE = Sieve.dtype
+
+
+@kernel
+def set_up(sieve: Sieve, draws: int, early: bool) -> None:
+    sieve.draws, sieve.early, sieve.drawn, sieve.moves_weighed = draws, early, 0, 0
+    sieve.sums[:] = sieve.squares[:] = 0
+
+
+@kernel
+def _sift(sieve: Sieve, move: int, weight: float, noise: int) -> float:
+    sieve.sums[move] += weight
+    sieve.squares[move] += weight * weight
+    typical: float = min(sieve.squares[move] / sieve.sums[move], sieve.sums[move] * sieve.draws / sieve.drawn)
+    return 0.0 if weight < typical * fraction(noise) else max(weight, typical)
 
 
 @kernel
@@ -34,7 +66,7 @@ def _likelihood(t: State, actions: Actions, action: int, model: Model) -> float:
     if model.network:
         probabilities = stack(np.float32, MOST_CHOICES)
         network.score_actions(t, actions, model.network, probabilities)
-        network.softmax(probabilities, count(actions), _TEMPERATURE)
+        network.softmax(probabilities, count(actions), model.temperature)
         fit: float = probabilities[count(actions & ((1 << action) - 1))]
     else:
         expected = choose(t, actions, 0, model.chooser, model.settings)
@@ -46,13 +78,15 @@ def _likelihood(t: State, actions: Actions, action: int, model: Model) -> float:
 
 
 @kernel
-def weigh(t: State, seat: int, model: Model) -> float:
-    """Replay a sampled table up to where it stands, and return the likelihood of the other seats' moves.
+def weigh(t: State, seat: int, model: Model, sieve: Sieve, key: int) -> float:
+    """Replay a sampled table up to where it stands, and return its weight, or 0 if the sieve drops it.
 
+    On average the weight is the likelihood of the other seats' moves.
     Cards that another seat put away are chosen afresh by the model, since few random ones would be sensible.
     """
     if model.chooser == UNIFORM:
         return 1.0
+    sieve.drawn += 1
     moves, weight, buried, spare, voided = t.moves, 1.0, 0, 0, 0
     if t.taker >= 0 and t.taker != seat:
         buried, spare = t.buried, t.hands[t.taker] | t.buried
@@ -73,5 +107,10 @@ def weigh(t: State, seat: int, model: Model) -> float:
             to_choose -= 1
         elif t.seat != seat and count(actions) > 1:
             weight *= _likelihood(t, actions, action, model)
+            sieve.moves_weighed += 1
+            if sieve.early:
+                weight = _sift(sieve, move, weight, word(key, _EARLY - move))
+                if weight == 0:
+                    return 0.0
         rules.apply(t, action)
-    return weight
+    return _sift(sieve, moves, weight, word(key, _LAST))

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import trickgym as tg
-from tests.helpers import dealt, each_game, each_name, play, positions, twins, untrained
+from tests.helpers import dealt, each_game, each_name, finish, play, positions, replayed, twins, untrained
 from trickgym.agents.search import Search
+from trickgym.agents.weighing import DOUBTS
 from trickgym.benchmarks import ismcts
 
 
@@ -67,6 +68,37 @@ def test_deals_are_weighed_by_the_bidding():
         return tg.agent("search:worlds=2000", table.game)._analyse(table.view(3)).gain("bid1", "bid0").value
 
     assert value_of_a_low_trump("bid0 bid0 bid0") > 5 and value_of_a_low_trump("bid0 bid1 bid1") < 0
+
+
+def test_sifting_deals_early_agrees_with_weighing_every_one():
+    game = tg.Game("scrunch", hook=False, schedule=(1,))
+    table = play(dealt("scrunch", 3, ["2C", "3C", "4C", "9S"], "2S", hook=False, schedule=(1,)), "bid0 bid1 bid0")
+    softened, weights, wins = tg.agent(f"policy:temperature={DOUBTS['temperature']}", game), [], []
+    for seed in range(4000):
+        world, weight = replayed(game, table.view(3).sample(seed).deal, []), 1
+        for bid in table.history:
+            fit = softened.probabilities(world.view(world.seat))[bid]
+            weight *= (1 - DOUBTS["call_doubt"]) * fit + DOUBTS["call_doubt"] / 2
+            world.play(bid)
+        weights.append(weight)
+        wins.append(finish(play(world, "bid1")).past_hands[0].points)
+    margins = (4 * np.array(wins)[:, 3] - np.sum(wins, axis=1)) / 3
+    expected = np.average(margins, weights=weights)
+    value = tg.agent("expert:worlds=20000", game).values(table.view(3))["bid1"].value
+    assert abs(value - expected) < 0.5 < abs(margins.mean() - expected) / 2
+
+
+@each_name
+def test_giving_up_on_actions_early_loses_little(name):
+    game, losses, gaps = tg.Game(name, episode="hand"), [], []
+    guide = untrained(game)
+    hasty, patient = (Search(game, guide, 300, seed, negligible=0.005) for seed in (1, 2))
+    for table in positions(game, 60):
+        view = table.view(table.seat)
+        values = {action: estimate.value for action, estimate in patient.values(view).items()}
+        losses.append(max(values.values()) - values[hasty.act(view)])
+        gaps.append(max(values.values()) - values[guide.act(view)])
+    assert sum(losses) < sum(gaps) / 3
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ KIT = Kit(
     settings=heuristic.settings,
     sizes=features.sizes,
     worlds=400,
-    expert_worlds=200,
+    expert_doubt=0.6,
     most_choices=11,
     spread=7.0,
 )

@@ -11,11 +11,10 @@ from trickgym.envs.core.bits import first, index
 from trickgym.envs.core.chance import any_of, quick_word
 from trickgym.envs.core.compile import kernel
 from trickgym.envs.core.memory import call
-from trickgym.envs.core.state import MOST_ACTIONS, OVER, PLAYING, Actions, Array, State
+from trickgym.envs.core.state import MOST_ACTIONS, MOST_MOVES, OVER, PLAYING, Actions, Array, State
 
 OUTSIDE, UNIFORM = range(2)  # in place of an address: Python moves this seat; any legal move will do
 CHOOSER, SETTINGS = range(2)  # the columns of an array of players
-_MOVES_IN_A_HAND = 64
 
 
 class Player(NamedTuple):
@@ -35,7 +34,7 @@ def choose(t: State, actions: Actions, noise: int, chooser: int, settings: int) 
 @kernel
 def noise_now(t: State) -> int:
     """The random bits for the move to be made at a table."""
-    return quick_word(t.luck, t.deals * _MOVES_IN_A_HAND + t.moves)
+    return quick_word(t.luck, t.deals * MOST_MOVES + t.moves)
 
 
 @kernel
@@ -54,7 +53,7 @@ def play_at_random(t: State) -> None:
     """`play_on` for a lineup of UNIFORM players. The card play has its own loop, which tests no other phase."""
     while t.phase > PLAYING:
         rules.apply(t, index(any_of(noise_now(t), rules.legal(t)), MOST_ACTIONS))
-    luck, move = t.luck, t.deals * _MOVES_IN_A_HAND + t.moves
+    luck, move = t.luck, t.deals * MOST_MOVES + t.moves
     while t.phase == PLAYING:
         rules.apply(t, index(any_of(quick_word(luck, move), rules.legal(t)), MOST_ACTIONS))
         move += 1

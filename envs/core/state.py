@@ -33,6 +33,7 @@ MATCH, HAND = range(2)
 MARGIN, POINTS, WIN = range(3)
 
 MOST_ACTIONS = 63
+MOST_MOVES = 64  # in a hand
 TRICK_DIGITS = 4
 SEATS_IN_VOIDS = 8
 
