@@ -8,7 +8,7 @@ score is their sum. So what is learned about "the lowest winner" or "a singleton
 
 from typing import Any
 
-from trickgym.envs.core.bits import count, either, extract
+from trickgym.envs.core.bits import count, either, extract, has
 from trickgym.envs.core.compile import generic, kernel
 from trickgym.envs.core.state import Actions, Array, Cards
 
@@ -79,6 +79,15 @@ def sort_three(a: int, b: int, c: int) -> tuple[int, int, int]:
     """Largest first."""
     top, bottom = max(a, b, c), min(a, b, c)
     return top, a ^ b ^ c ^ top ^ bottom, bottom
+
+
+@kernel
+def in_order(suit_mask: int, suits: tuple[int, int, int, int]) -> int:
+    """One bit for each suit, moved to that suit's place among `suits`."""
+    bits = 0
+    for place in range(4):
+        bits |= has(suit_mask, suits[place]) << place
+    return bits
 
 
 @kernel

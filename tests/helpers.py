@@ -132,8 +132,8 @@ def any_legal(mask, chance):
 
 
 def untrained(game, seed=0, width=64, temperature=0):
-    """A network of random weights, whose choices depend on every feature."""
-    chance, sizes = np.random.default_rng(seed), [KITS[game.name].sizes(game)[0], width, width, 64]
+    """A network of random weights, whose choices depend on every feature. `RandomState` never changes its stream."""
+    chance, sizes = np.random.RandomState(seed), [KITS[game.name].sizes(game)[0], width, width, 64]
     layers = [(chance.normal(0, 0.1, (b, a)).astype("f4"), np.zeros(b, "f4")) for a, b in itertools.pairwise(sizes)]
     return Policy(game, "untrained", layers, temperature=temperature)
 

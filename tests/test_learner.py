@@ -5,10 +5,14 @@ import torch
 import trickgym as tg
 from tests.helpers import each_name
 from trickgym.agents.policy import Policy
+from trickgym.envs.core.players import CHOOSER, OUTSIDE
+from trickgym.train import experience
 from trickgym.train.experience import LAST, advantages
 from trickgym.train.learner import Learner, Stage
+from trickgym.train.optimizer import Adam, Soap
 from trickgym.train.ranks import Ranks
 from trickgym.train.settings import Settings
+from trickgym.train.tables import Guest, lineups
 
 
 def learner(name, **settings):
@@ -64,6 +68,62 @@ def test_distinct_actions_have_distinct_outputs_and_the_teacher_tries_them_all(n
     legal = samples["options"] != 0
     assert all(len(set(options[row])) == row.sum() for options, row in zip(samples["options"], legal, strict=True))
     assert (np.isfinite(samples["rollouts"]) == legal).all()
+
+
+@each_name
+def test_a_rollout_that_is_carried_over_equals_a_fresh_one(name, monkeypatch):
+    learning = learner(name, coached=0.2, heuristic_tables=0.3)
+    learning.start_from("policy")
+    carried, gather = gathered(learning, Stage.SELF_TEACHER, 512), experience.gather
+
+    def gather_afresh(game, size, plan, *rest):
+        assert plan["self_taught"]
+        plan["self_taught"] = False
+        return gather(game, size, plan, *rest)
+
+    monkeypatch.setattr(experience, "gather", gather_afresh)
+    assert np.array_equal(carried["rollouts"], gathered(learning, Stage.SELF_TEACHER, 512)["rollouts"], equal_nan=True)
+
+
+@pytest.mark.parametrize("skip_ties", [False, True])
+def test_ties_are_left_out_on_request(skip_ties):
+    rollouts = gathered(learner("sheepshead", skip_ties=skip_ties), Stage.SELF_TEACHER, 256)["rollouts"]
+    assert (np.nanmax(rollouts, axis=1) > np.nanmin(rollouts, axis=1)).all() == skip_ties
+
+
+def test_a_guest_that_surrounds_the_learner_leaves_it_one_side():
+    game = tg.Game("sheepshead")
+    bot = tg.agent("heuristic", game)
+    seated = lineups(game, [Guest(bot, 0.25), Guest(bot, 0.5, surrounds=True)], np.random.default_rng(0))
+    mixed, lone, _, own = np.split((seated[..., CHOOSER] == OUTSIDE).sum(axis=1), 4)
+    assert (set(mixed), set(lone), set(own)) == ({1, 2, 3, 4}, {1}, {5})
+
+
+def test_soap_outlearns_adam_on_correlated_bits():
+    def final_loss(kind):
+        torch.manual_seed(0)
+        bars, network = (torch.arange(24) < torch.arange(24)[:, None]).float(), torch.nn.Linear(24, 8)
+        targets, optimizer = torch.randn(24, 8), kind(network)
+        for left in np.linspace(1, 0, 200):
+            loss = (network(bars) - targets).square().mean()
+            loss.backward()
+            optimizer.step(0.1 * left)
+        return loss.item()
+
+    assert final_loss(Soap) < final_loss(Adam) / 10
+
+
+def test_a_run_can_start_from_a_trained_network(trickgym, tmp_path):
+    words = "train euchre --steps 64 --set teacher=0 --set critic=1 --set round_size=64 --set batch_size=64 --set"
+    assert trickgym(f"{words} start=policy --out", tmp_path / "run").status == 0
+    assert tg.evaluate("euchre", tmp_path / "run", "policy", 500).mean == 0
+    for more, cause in {
+        "start=policy --set width=64": "set width = 256 and depth = 2",
+        "start=heuristic": "must be policy or a checkpoint",
+        "start=nowhere": "unknown agent",
+    }.items():
+        assert cause in trickgym(f"{words} {more} --out", tmp_path / "refused").mistake()
+        assert not (tmp_path / "refused").exists()
 
 
 @each_name

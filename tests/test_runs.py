@@ -13,7 +13,7 @@ import pytest
 import safetensors.numpy
 
 import trickgym as tg
-from tests.helpers import FIXTURES, each_name
+from tests.helpers import FIXTURES, each_name, untrained
 from trickgym.agents import checkpoint
 from trickgym.agents.specs import WEIGHTS
 from trickgym.train.settings import PRESETS, Settings, read_toml
@@ -124,8 +124,11 @@ def test_saved_settings_are_a_config(whole_run):
         (b'width = "wide"', "width must be"),
         (b"entropy = nan", "entropy must be"),
         (b"rules = 3", "must be a table"),
+        (b"skip_ties = 1", "true or false"),
+        (b'optimizer = "sgd"', "soap or adam"),
+        (b"lone_tables = 0.9", "heuristic_tables + pool_tables + lone_tables may not"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_bad_configs_are_refused(trickgym, tmp_path, content, cause):
     (tmp_path / "bad.toml").write_bytes(content)
@@ -202,14 +205,14 @@ def test_a_best_response_exploits_its_opponent_more_than_self_play_does(trickgym
 def test_shipped_weights_are_small_and_come_from_their_preset(name):
     path = WEIGHTS / f"{name}.safetensors"
     assert path.stat().st_size <= 3_000_000
-    assert Settings.of(checkpoint.load(path).notes["settings"]) == Settings.of(read_toml(PRESETS / f"{name}.toml"))
+    assert Settings.of_run(checkpoint.load(path).notes["settings"]) == Settings.of(read_toml(PRESETS / f"{name}.toml"))
 
 
 @each_name
-def test_shipped_weights_still_mean_what_they_did(name):
+def test_networks_of_format_1_still_mean_what_they_did(name):
     """The features are part of the checkpoint format, and any change to them shows here."""
-    expected = json.loads((FIXTURES / "policy-v1.json").read_text())[name]
-    table, bot = tg.Table(name, seed=1), tg.agent("policy", name)
-    for action, probability in expected:
-        assert bot.probabilities(table.view(table.seat))[action] == pytest.approx(probability, abs=2e-3)
+    table = tg.Table(name, seed=1)
+    bot = untrained(table.game)
+    for action, probability in json.loads((FIXTURES / "policy-v1.json").read_text())[name]:
+        assert bot.probabilities(table.view(table.seat))[action] == pytest.approx(probability, abs=2e-4)
         table.play(action)

@@ -1,5 +1,6 @@
 """Playing hands for the learner, wholly inside one kernel. Forced moves teach nothing and are left out."""
 
+import math
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from trickgym.agents import knowledge
 from trickgym.agents.knowledge import FEATURE_WORDS, MOST_CHOICES, PEEK_WORDS
-from trickgym.agents.network import drawn_from, nth_action, scores_of, softmax
+from trickgym.agents.network import best_of, drawn_from, nth_action, scores_of, softmax
 from trickgym.envs.core import rules
 from trickgym.envs.core.bits import count, first
 from trickgym.envs.core.chance import below, fraction, word
@@ -50,24 +51,51 @@ class Plan(Record):
     guided: Real  # the share of the learner's moves that the coach makes
     roll_out: Small  # whether to try every action
     least_likely: Real  # of the actions worth trying
+    self_taught: Small  # whether the network finishes the rollouts, playing its favourite actions
+    skip_ties: Small  # whether to leave out a decision whose tried actions all end alike
+
+
+class _Forecast(Record):
+    """How the hand ends if the network plays its favourite actions from here on."""
+
+    known: Small
+    utilities: Annotated[Array, np.float32, _MOST_SEATS]
+
+
+_FORECAST = _Forecast.dtype
 
 
 @kernel
-def _try_actions(t: State, actions: Actions, sample: Sample, plan: Plan, finishers: Array) -> bool:
-    """Play out each action in the true deal. Returns False if only one is worth trying."""
-    worth_trying = 0
+def _try_actions(t: State, actions: Actions, sample: Sample, plan: Plan, finishers: Array, forecast: _Forecast) -> bool:
+    """Play out each action in the true deal, and return whether that is worth learning from.
+
+    The rollout of the action taken is also that of the next decision's favourite, so `forecast` carries it over.
+    """
+    favourite, worth_trying = best_of(sample.probabilities, count(actions)), 0
     for choice in range(count(actions)):
         worth_trying += sample.probabilities[choice] >= plan.least_likely
+    foreseen, outcome_of_favourite = forecast.known, forecast.utilities[t.seat]
+    forecast.known = foreseen and sample.chosen == favourite
     if worth_trying < 2:
         return False
-    for choice in range(MOST_CHOICES):
-        sample.rollouts[choice] = np.nan
-        if choice < count(actions) and sample.probabilities[choice] >= plan.least_likely:
+    lowest, highest = math.inf, -math.inf
+    sample.rollouts[:] = np.nan
+    for choice in range(count(actions)):
+        if sample.probabilities[choice] < plan.least_likely:
+            continue
+        if foreseen and choice == favourite:
+            sample.rollouts[choice] = outcome_of_favourite
+        else:
             world = copy_of(t)
             rules.apply(world, nth_action(actions, choice))
             play_on(world, finishers)
             sample.rollouts[choice] = knowledge.utility(world, t.seat)
-    return True
+            if plan.self_taught and choice == sample.chosen:
+                forecast.known = True
+                for seat in range(t.seats):
+                    forecast.utilities[seat] = knowledge.utility(world, seat)
+        lowest, highest = min(lowest, sample.rollouts[choice]), max(highest, sample.rollouts[choice])
+    return lowest < highest or not plan.skip_ties
 
 
 @kernel
@@ -91,6 +119,7 @@ def _decide(t: State, actions: Actions, sample: Sample, plan: Plan) -> int:
 @Entry
 def _fill(samples: Array, plans: Array, starts: Array, lineups: Array, finishers: Array, seed: int, shard: int) -> None:
     plan, latest, key = plans[0], stack(np.int64, _MOST_SEATS), word(seed, shard)
+    forecast = stack(_FORECAST, 1)[0]
     filled = hand = 0
     while filled < len(samples):
         start = starts[below(word(word(key, _START), hand), len(starts))]
@@ -101,6 +130,7 @@ def _fill(samples: Array, plans: Array, starts: Array, lineups: Array, finishers
             t.scores[seat], latest[seat] = start.scores[seat], LAST
         table = below(word(t.luck, _LINEUP), len(lineups))
         coached, began = fraction(word(t.luck, _COACHED)) < plan.coached, filled
+        forecast.known = False
         while t.phase != OVER:
             actions, seat = rules.legal(t), t.seat
             chooser, settings = lineups[table, seat, CHOOSER], lineups[table, seat, SETTINGS]
@@ -114,7 +144,7 @@ def _fill(samples: Array, plans: Array, starts: Array, lineups: Array, finishers
                 action = choose(t, actions, noise_now(t), chooser, settings)
             else:
                 action = _decide(t, actions, samples[filled], plan)
-                if not plan.roll_out or _try_actions(t, actions, samples[filled], plan, finishers[table]):
+                if not plan.roll_out or _try_actions(t, actions, samples[filled], plan, finishers[table], forecast):
                     if latest[seat] != LAST:
                         samples[latest[seat]].following = filled - latest[seat]
                     latest[seat] = filled

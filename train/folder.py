@@ -44,7 +44,7 @@ def reopen(folder: Path, changes: Mapping[str, Any]) -> tuple[Settings, Checkpoi
     saved = checkpoint.load(folder / RESUME_FILE)
     if "counters" not in saved.notes:
         raise InputError(f"{folder / RESUME_FILE} holds a policy, but not the state of a run")
-    before = Settings.of(saved.notes["settings"])
+    before = Settings.of_run(saved.notes["settings"])
     if saved.game.name != Settings(changes["game"]).game:
         raise InputError(f"the run in {folder} plays {saved.game.name}, not {changes['game']}")
     rules = {**before.rules, **changes.get("rules", {})}

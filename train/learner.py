@@ -25,9 +25,10 @@ from trickgym.envs.core.players import OUTSIDE
 from trickgym.envs.core.state import Array
 from trickgym.train import experience, tables
 from trickgym.train.model import Model, ppo_loss, self_teacher_loss, teacher_loss
-from trickgym.train.optimizer import Adam
+from trickgym.train.optimizer import Adam, Soap
 from trickgym.train.ranks import Ranks
 from trickgym.train.settings import Settings
+from trickgym.train.tables import Guest
 
 _GUIDED = 0.6  # of the moves that lead to the teacher's positions, the heuristic's share
 _LEAST_LIKELY = 0.02  # of the actions that the self-teacher plays out
@@ -58,7 +59,7 @@ class Learner:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(settings.seed)
             self.model = Model(settings)
-        self.policy_optimizer = Adam(self.model.policy)
+        self.policy_optimizer = (Soap if settings.optimizer == "soap" else Adam)(self.model.policy)
         self.critic_optimizer = Adam(self.model.critic)
         self._state = nn.ModuleDict(
             {
@@ -84,6 +85,16 @@ class Learner:
     def policy(self) -> Policy:
         return Policy(self.game, "the network", self.model.export())
 
+    def start_from(self, spec: str) -> None:
+        """Take a trained network's weights in place of random ones."""
+        trained = specs.agent(spec, self.game)
+        if not isinstance(trained, Policy):
+            raise InputError(f"start must be policy or a checkpoint, not {trained.name}")
+        width, depth = len(trained._layers[0][1]), len(trained._layers) - 1
+        if (width, depth) != (self.settings.width, self.settings.depth):
+            raise InputError(f"to start from {trained.name}, set width = {width} and depth = {depth}")
+        self.model.adopt(trained._layers)
+
     def warm_up(self) -> None:
         """Compile the kernels, which the clock should not count."""
         self._gather(Stage.TEACHER, _WARM_UP_SIZE, np.random.default_rng(0))
@@ -93,6 +104,7 @@ class Learner:
         s, counters = self.settings, self.counters
         stage = Stage(max(counters.stage, self._stage_due()))
         random = np.random.default_rng([s.seed, counters.rounds, self.ranks.rank])
+        self.ranks.share(list(self.model.policy.parameters()))
         samples = self._gather(stage, s.round_size, random)
         losses = self._update(stage, samples, random)
         counters.stage = int(stage)
@@ -110,14 +122,17 @@ class Learner:
 
     def _gather(self, stage: Stage, size: int, random: np.random.Generator) -> Array:
         s, policy, teaching = self.settings, self.policy(), stage == Stage.TEACHER
-        guests: list[tuple[Agent, float]] = []
+        guests: list[Guest] = []
         if self.against:
-            guests = [(self.against, 1.0)]
+            guests = [Guest(self.against, 1.0, surrounds=True)]
         elif not teaching:
             if s.pool_tables and len(self._pool) <= self._self_play_progress() * _POOL_SIZE:
                 self._pool.append(policy)
-            guests = [(past, s.pool_tables / len(self._pool)) for past in self._pool]
-            guests.append((self._heuristic, s.heuristic_tables))
+            guests = [Guest(past, s.pool_tables / len(self._pool)) for past in self._pool]
+            guests += [
+                Guest(self._heuristic, s.heuristic_tables),
+                Guest(self._heuristic, s.lone_tables, surrounds=True),
+            ]
         coach = self._heuristic._player()
         plan = {
             "network": policy._player().settings,
@@ -127,13 +142,15 @@ class Learner:
             "guided": _GUIDED if teaching else 0,
             "roll_out": stage in (Stage.TEACHER, Stage.SELF_TEACHER),
             "least_likely": 0 if teaching else _LEAST_LIKELY,
+            "self_taught": not teaching,
+            "skip_ties": s.skip_ties and not teaching,
         }
         return experience.gather(
             self.game,
             size,
             packed(experience.Plan, plan),
             tables.starts(self.game, self._blanks, s.vary, random),
-            tables.lineups(self.game, guests, self.against is not None, random),
+            tables.lineups(self.game, guests, random),
             coach if teaching else policy._player(),
             int(random.integers(2**63)),
             s.threads,

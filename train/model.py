@@ -68,6 +68,13 @@ class Model(nn.Module):
         ]
         return [*layers[:-1], (layers[-1][0] * SHARPNESS, layers[-1][1] * SHARPNESS)]
 
+    @torch.no_grad()
+    def adopt(self, layers: Layers) -> None:
+        """The reverse of `export`."""
+        for layer, (weight, bias) in zip(list(self.policy)[::2], layers, strict=True):
+            scale = SHARPNESS if layer is self.policy[-1] else 1
+            layer.load_state_dict({"weight": torch.tensor(weight / scale), "bias": torch.tensor(bias / scale)})
+
 
 def entropy_of(log_policy: Tensor) -> Tensor:
     return -(log_policy.exp() * log_policy).sum(1).mean()

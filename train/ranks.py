@@ -49,6 +49,12 @@ class Ranks:
             for gradient, part in zip(gradients, flat.split([g.numel() for g in gradients]), strict=True):
                 torch.div(part.view_as(gradient), self.count, out=gradient)
 
+    def share(self, weights: Sequence[Tensor]) -> None:
+        """Take the first rank's weights. Unlike machines round their matrix products differently, and would drift."""
+        if self.count > 1:
+            for weight in weights:
+                distributed.broadcast(weight.detach(), 0)
+
     def largest(self, *values: float) -> list[float]:
         """Each value's maximum over the ranks, so that all of them take the same turn."""
         agreed = torch.tensor(values, dtype=torch.float64)

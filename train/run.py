@@ -114,6 +114,8 @@ def train(
         curve = [Point(*point) for point in saved.notes["curve"]] if saved else []
         if saved:
             learner.restore(saved)
+        elif settings.start:
+            learner.start_from(settings.start)
         _learn(learner, out, curve, report)
     if ranks.rank:
         return None

@@ -33,6 +33,7 @@ class Settings:
     threads: int = _setting(1, "for each process", 1, MOST_THREADS)
     device: str = _setting("cpu", "where torch keeps the networks")
     against: str = _setting("", "learn a best response to this agent, in place of self-play")
+    start: str = _setting("", "begin from `policy` or a checkpoint, in place of random weights")
     vary: float = _setting(0.0, "the share of hands played under random options", 0, 1)
 
     width: int = _setting(256, "of each hidden layer; a multiple of 64", BLOCK, MOST_WIDTH)
@@ -45,6 +46,7 @@ class Settings:
 
     round_size: int = _setting(16384, "decisions that each process gathers between updates", 64, 1 << 20)
     batch_size: int = _setting(1024, "decisions in each process's gradient step", 8, 1 << 16)
+    optimizer: str = _setting("soap", "the policy's: `soap` or `adam`")
     teacher_rate: float = _setting(2e-3, "the teacher stage's first learning rate", 0, 1)
     learning_rate: float = _setting(4e-4, "the later stages'; over their second half it falls to zero", 0, 1)
     entropy: float = _setting(0.02, "the weight of the entropy bonus; it falls to a quarter", 0, 10)
@@ -53,6 +55,8 @@ class Settings:
     coached: float = _setting(0.1, "the share of self-play hands that the heuristic bids", 0, 0.9)
     heuristic_tables: float = _setting(0.2, "the share of self-play hands that seat the heuristic too", 0, 1)
     pool_tables: float = _setting(0.0, "the share that seat a past network too", 0, 1)
+    lone_tables: float = _setting(0.0, "the share where the heuristic has every side but one", 0, 1)
+    skip_ties: bool = _setting(False, "the self-teacher leaves out decisions whose actions all ended alike")
     save_seconds: float = _setting(15.0, "between checkpoints")
 
     def __post_init__(self) -> None:
@@ -62,6 +66,8 @@ class Settings:
                 whole_number(name, value, about["low"], None if about["high"] == math.inf else about["high"])
             elif setting.type is str and not isinstance(value, str):
                 raise InputError(f"{name} must be text, not {show(value)}")
+            elif setting.type is bool and not isinstance(value, bool):
+                raise InputError(f"{name} must be true or false, not {show(value)}")
             elif setting.type is float and not (
                 type(value) in (int, float) and math.isfinite(value) and about["low"] <= value <= about["high"]
             ):
@@ -70,8 +76,11 @@ class Settings:
             raise InputError(f"width must be a multiple of {BLOCK}, not {self.width}")
         if self.round_size % self.batch_size:
             raise InputError(f"round_size ({self.round_size}) must be a multiple of batch_size ({self.batch_size})")
-        if self.teacher + self.self_teacher > 1 or self.heuristic_tables + self.pool_tables > 1:
-            raise InputError("neither teacher + self_teacher nor heuristic_tables + pool_tables may exceed 1")
+        if self.optimizer not in ("soap", "adam"):
+            raise InputError(f"optimizer must be soap or adam, not {show(self.optimizer)}")
+        for shares in (("teacher", "self_teacher"), ("heuristic_tables", "pool_tables", "lone_tables")):
+            if math.fsum(getattr(self, share) for share in shares) > 1:
+                raise InputError(f"{' + '.join(shares)} may not exceed 1")
         if not isinstance(self.rules, Mapping):
             raise InputError(f"rules must be a table of options, not {show(self.rules)}")
         game = self.played()
@@ -84,6 +93,11 @@ class Settings:
         for unknown in values.keys() - set(names):
             raise InputError(f"unknown setting {show(unknown)}; the settings are {', '.join(names)}")
         return cls(**values)
+
+    @classmethod
+    def of_run(cls, saved: Mapping[str, Any]) -> "Settings":
+        """From a checkpoint's notes. One that names no optimizer holds Adam's state."""
+        return cls.of({"optimizer": "adam", **saved})
 
     def played(self) -> Game:
         return Game(self.game, **self.rules)

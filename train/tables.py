@@ -1,6 +1,7 @@
 """The tables that the learner sits at: their options, their scores and who else is there."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,12 @@ from trickgym.envs.game import Game
 
 _STARTS, _LINEUPS, _VARIANTS = 1024, 256, 64
 _MOST_VALUES = 3  # options with more, such as the length of a match, do not bear on one hand
+
+
+class Guest(NamedTuple):
+    agent: Agent
+    share: float  # of the tables
+    surrounds: bool = False  # the learner keeps one side, rather than a random number of them
 
 
 def variants(game: Game, random: np.random.Generator) -> Array:
@@ -30,17 +37,14 @@ def starts(game: Game, blanks: Array, vary: float, random: np.random.Generator) 
     return tables
 
 
-def lineups(game: Game, guests: Sequence[tuple[Agent, float]], alone: bool, random: np.random.Generator) -> Array:
-    """[lineups, seats, 2]. Each guest sits in its share of them, and the learner has the other seats.
-
-    The learner keeps one side if `alone`, and otherwise a random number of them.
-    """
+def lineups(game: Game, guests: Sequence[Guest], random: np.random.Generator) -> Array:
+    """[lineups, seats, 2]. Each guest sits in its share of them, and the learner has the other seats."""
     sides = game._spec.teams or game.num_seats
     seated = np.full((_LINEUPS, game.num_seats, 2), OUTSIDE, np.int64)
     row = 0
-    for guest, share in guests:
+    for guest, share, surrounds in guests:
         for lineup in seated[row : row + round(share * _LINEUPS)]:
-            theirs = random.permutation(sides) >= (1 if alone else random.integers(1, sides))
+            theirs = random.permutation(sides) >= (1 if surrounds else random.integers(1, sides))
             lineup[np.resize(theirs, game.num_seats)] = guest._player()
             row += 1
     return seated

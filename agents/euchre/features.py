@@ -3,7 +3,7 @@
 import numpy as np
 
 from trickgym.agents import knowledge
-from trickgym.agents.knowledge import lowest_bit, ranked, when
+from trickgym.agents.knowledge import in_order, lowest_bit, ranked, when
 from trickgym.envs.core.bits import count, either, extract, first, has, last, mask_of, one_hot
 from trickgym.envs.core.compile import implements, kernel
 from trickgym.envs.core.layout import FLAG, Layout, bar, binary, level, put, put_bits, put_in
@@ -97,11 +97,6 @@ def _standing(t: Euchre, trump: int, suit: int) -> int:
     return (suit == t.led_suit) << 20 | count(own) << 16 | own << 8 | gone << 1 | (suit == upcard_suit(t))
 
 
-@kernel
-def _arranged_suits(mask: int, suits: Suits) -> int:
-    return has(mask, suits[0]) | has(mask, suits[1]) << 1 | has(mask, suits[2]) << 2 | has(mask, suits[3]) << 3
-
-
 @implements(knowledge.encode, Euchre)
 def encode(t: Euchre, actions: Actions, features: Array, options: Array, peek: Array) -> None:
     seat, trump = t.seat, either(t.trump < 0, upcard_suit(t), t.trump)
@@ -119,7 +114,7 @@ def encode(t: Euchre, actions: Actions, features: Array, options: Array, peek: A
     put(features, _UPCARD, arranged(1 << t.upcard, suits))
     for place in range(4):
         put_bits(features, _LENGTHS.start + 4 * place, 4, bar(count(hand & _suit(place)), 4))
-    put(features, _LED, _arranged_suits(one_hot(t.led_suit), suits))
+    put(features, _LED, in_order(one_hot(t.led_suit), suits))
     put(features, _TO_PLAY, 1 << t.to_play)
     put(features, _PHASE, 1 << t.phase)
     put(features, _PASSES, 1 << t.passes)
@@ -133,7 +128,7 @@ def encode(t: Euchre, actions: Actions, features: Array, options: Array, peek: A
     for place in range(SEATS):
         other, block = (seat + place) & 3, _SHARED_BITS + place * _SEAT_BITS
         put_in(features, block, _PLAYED, arranged(t.played[other], suits))
-        put_in(features, block, _VOIDS, _arranged_suits(voids_of(t, other), suits))
+        put_in(features, block, _VOIDS, in_order(voids_of(t, other), suits))
         put_in(features, block, _DEALER, other == t.dealer)
         put_in(features, block, _MAKER, other == t.maker)
         put_in(features, block, _ALONE, has(t.alone, other))
@@ -147,7 +142,7 @@ def encode(t: Euchre, actions: Actions, features: Array, options: Array, peek: A
         if action < len(CARDS):
             options[choice] = _card_option(t, _ranked(arranged(1 << action, suits), live), mine, theirs, beats)
         elif CLUBS <= action < ALONE:
-            options[choice] = _arranged_suits(1 << (action - CLUBS), suits) << CLUBS
+            options[choice] = in_order(1 << (action - CLUBS), suits) << CLUBS
         else:
             options[choice] = 1 << action
 

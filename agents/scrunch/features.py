@@ -1,7 +1,7 @@
 """Scrunch as a network sees it."""
 
 from trickgym.agents import knowledge
-from trickgym.agents.knowledge import exactly, lowest_bit, ranked, sort_three, when
+from trickgym.agents.knowledge import exactly, in_order, lowest_bit, ranked, sort_three, when
 from trickgym.envs.core.bits import count, first, has, last
 from trickgym.envs.core.cards import RANKS
 from trickgym.envs.core.compile import implements, kernel
@@ -98,12 +98,10 @@ def encode(t: Scrunch, actions: Actions, features: Array, options: Array, peek: 
             put_in(features, block, _STATE, (need == 0) | (need < 0) << 1 | winning << 2)
         put_in(features, block, _WON, bar(t.won[other], _WON.width))
         put_in(features, block, _TRUMPS_PLAYED, bar(count(t.played[other] & suit_cards(trump)), 3))
-        for order_of_suit in range(4):
-            suit = suits[order_of_suit]
-            put_bits(features, block + _VOIDS.start + order_of_suit, 1, has(voids, suit))
-            if len(peek) and place:
-                start = (place - 1) * _PLACES + order_of_suit * _SUIT
-                put_bits(peek, start, _SUIT, ranked(t.hands[other], live & suit_cards(suit), _SUIT))
+        put_in(features, block, _VOIDS, in_order(voids, suits))
+        for order_of_suit in range(4 if len(peek) and place else 0):
+            start = (place - 1) * _PLACES + order_of_suit * _SUIT
+            put_bits(peek, start, _SUIT, ranked(t.hands[other], live & suit_cards(suits[order_of_suit]), _SUIT))
     put(features, _SURPLUS, exactly(wanted - left + 6, _SURPLUS.width))
 
     for choice in range(count(actions)):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from trickgym.agents import knowledge
-from trickgym.agents.knowledge import exactly, lowest_bit, ranked, sort_three, when
+from trickgym.agents.knowledge import exactly, in_order, lowest_bit, ranked, sort_three, when
 from trickgym.agents.sheepshead.heuristic import known_partner
 from trickgym.envs.core.bits import count, either, extract, first, has, last, one_hot
 from trickgym.envs.core.compile import implements, kernel
@@ -145,8 +145,7 @@ def encode(t: Sheepshead, actions: Actions, features: Array, options: Array, pee
         voids, points = voids_of(t, other), t.card_points[other]
         picking_points += when(has(picking, other), points)
         other_points += when(has(~picking, other), points)
-        voids = has(voids, suits[0]) | has(voids, suits[1]) << 1 | has(voids, suits[2]) << 2 | voids & 1 << TRUMP
-        put_in(features, block, _VOIDS, voids)
+        put_in(features, block, _VOIDS, in_order(voids, (suits[0], suits[1], suits[2], TRUMP)))
         winning = (other == t.winner) & (t.trick != 0)
         put_in(features, block, _ROLE, (other == t.taker) | (other == holder) << 1 | winning << 2)
         put_in(features, block, _SIGNS, signs[other])
