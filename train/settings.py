@@ -45,10 +45,10 @@ class Settings:
     self_teacher: float = _setting(0.0, "the last share: learn from the network's own rollouts", 0, 1)
 
     round_size: int = _setting(16384, "decisions that each process gathers between updates", 64, 1 << 20)
-    batch_size: int = _setting(1024, "decisions in each process's gradient step", 8, 1 << 16)
+    batch_size: int = _setting(2048, "decisions in each process's gradient step", 8, 1 << 16)
     optimizer: str = _setting("soap", "the policy's: `soap` or `adam`")
-    teacher_rate: float = _setting(2e-3, "the teacher stage's first learning rate", 0, 1)
-    learning_rate: float = _setting(4e-4, "the later stages'; over their second half it falls to zero", 0, 1)
+    teacher_rate: float = _setting(3e-3, "the teacher stage's first learning rate", 0, 1)
+    learning_rate: float = _setting(6e-4, "the later stages'; over their second half it falls to zero", 0, 1)
     entropy: float = _setting(0.02, "the weight of the entropy bonus; it falls to a quarter", 0, 10)
     clip: float = _setting(0.2, "PPO's bound on the probability ratio", 0, 10)
     gae_lambda: float = _setting(0.8, "how far advantages trust outcomes over the critic", 0, 1)
