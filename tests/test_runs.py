@@ -194,6 +194,13 @@ print(outcome and outcome.steps)
     assert state(tmp_path / "run").notes["counters"]["rounds"] * 2 == state(whole_run).notes["counters"]["rounds"]
 
 
+def test_the_benchmark_of_ranks_covers_each_stage():
+    command = [sys.executable, "-m", "trickgym.benchmarks.ranks", "euchre", "--turns", "1"]
+    lines = [json.loads(line) for line in subprocess.check_output(command).splitlines()]
+    assert [line["stage"] for line in lines] == ["teacher", "ppo", "self_teacher"]
+    assert all(line["ratio"] == line["two_ranks"] / line["one_rank"] > 0 for line in lines)
+
+
 def test_a_best_response_exploits_its_opponent_more_than_self_play_does(trickgym, config, tmp_path):
     words = f"train sheepshead --config {config} --steps 100000 --set round_size=4096 --set save_seconds=99 --json"
     response = trickgym(f"{words} --against random --out", tmp_path / "response").json()

@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, distributed
@@ -23,9 +24,14 @@ def pick_device(name: str) -> torch.device:
     return device
 
 
+@dataclass(frozen=True)
 class Ranks:
-    def __init__(self) -> None:
-        self.rank, self.count = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+    rank: int = 0
+    count: int = 1
+
+    @classmethod
+    def as_launched(cls) -> "Ranks":
+        return cls(int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1)))
 
     @contextlib.contextmanager
     def joined(self, device: torch.device) -> Iterator[None]:

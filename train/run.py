@@ -107,7 +107,7 @@ def train(
     out = out or folder.unused_folder(settings.game)
     if not saved:
         folder.check_unused(out)
-    ranks, device = Ranks(), pick_device(settings.device)
+    ranks, device = Ranks.as_launched(), pick_device(settings.device)
     torch.set_num_threads(settings.threads)
     with ranks.joined(device), _flushing_denormals():
         learner = Learner(settings, ranks, device)

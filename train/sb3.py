@@ -65,7 +65,7 @@ def train(
 ) -> Outcome:
     """As `run.train`, with the settings in `USED`. `teacher` is the share of the budget spent imitating."""
     settings = Settings.of(values)
-    if resume or Ranks().count > 1 or values.keys() - USED:
+    if resume or Ranks.as_launched().count > 1 or values.keys() - USED:
         raise InputError(f"--algo sb3 runs in one process, cannot resume, and takes only: {', '.join(sorted(USED))}")
     out = out or folder.unused_folder(settings.game)
     folder.check_unused(out)
