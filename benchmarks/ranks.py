@@ -57,7 +57,7 @@ def _rank(rank: int, game: str, turns: int, meeting: str) -> None:
 def main(game: str, turns: int = typer.Option(16, min=1, help="Rounds to time in each case.")) -> None:
     """Print the decisions learned from in a second, for each stage."""
     with tempfile.TemporaryDirectory() as folder:
-        spawn(_rank, (Settings(game).game, turns, Path(folder, "meeting").as_uri()), nprocs=2)  # type: ignore[no-untyped-call]
+        spawn(_rank, (Settings(game).game, turns, Path(folder, "meeting").as_uri()), nprocs=2)
 
 
 if __name__ == "__main__":

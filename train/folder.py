@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from trickgym.agents import checkpoint
 from trickgym.agents.checkpoint import POLICY_FILE, Checkpoint
+from trickgym.agents.evaluation import Result
 from trickgym.agents.policy import layers_of, tensors_of
 from trickgym.envs.core.errors import InputError
 from trickgym.envs.core.files import write_whole
@@ -28,6 +29,10 @@ class Point(NamedTuple):
     margin: float
     ci95: float
     bid_rate: float
+
+    @classmethod
+    def of(cls, seconds: float, steps: int, stage: str, result: Result) -> "Point":
+        return cls(seconds / 60, steps, stage, result.mean, result.ci95, next(iter(result.behaviour.values())) or 0.0)
 
 
 def unused_folder(game: str) -> Path:

@@ -77,10 +77,7 @@ class Learner:
 
     @property
     def progress(self) -> float:
-        """The share of the budget that is spent."""
-        if self.settings.steps:
-            return self.counters.steps / self.settings.steps
-        return self.counters.seconds / 60 / self.settings.minutes
+        return self.settings.progress(self.counters.steps, self.counters.seconds)
 
     def policy(self) -> Policy:
         return Policy(self.game, "the network", self.model.export())

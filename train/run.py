@@ -60,9 +60,8 @@ def _score(learner: Learner, deals: int, seed: int) -> Result:
 def _measure(learner: Learner) -> Point:
     with warnings.catch_warnings(action="ignore", category=NeverBids):  # the curve shows the rate itself
         result = _score(learner, CURVE_DEALS, CURVE_SEED)
-    counters, bid_rate = learner.counters, next(iter(result.behaviour.values()))
-    stage = Stage(counters.stage).name.lower().replace("_", " ")
-    return Point(counters.seconds / 60, counters.steps, stage, result.mean, result.ci95, bid_rate or 0.0)
+    counters = learner.counters
+    return Point.of(counters.seconds, counters.steps, Stage(counters.stage).name.lower().replace("_", " "), result)
 
 
 def _learn(learner: Learner, out: Path, curve: list[Point], report: Callable[[float, Point | None], None]) -> None:

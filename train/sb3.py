@@ -107,12 +107,10 @@ def train(
             model.learn(_ENVS * _STEPS, reset_num_timesteps=False)
             steps += _ENVS * _STEPS
         seconds = time.perf_counter() - began
-        progress = steps / settings.steps if settings.steps else seconds / 60 / settings.minutes
+        progress = settings.progress(steps, seconds)
         if min(progress, 1) * _POINTS >= len(curve) + 1:
             result = evaluate(game, model, rival, CURVE_DEALS // 4, CURVE_SEED)
-            curve.append(
-                Point(seconds / 60, steps, stage, result.mean, result.ci95, next(iter(result.behaviour.values())) or 0)
-            )
+            curve.append(Point.of(seconds, steps, stage, result))
             snapshot = model.policy_class(model.observation_space, model.action_space, float, **model.policy_kwargs)
             snapshot.load_state_dict(model.policy.state_dict())
             snapshots.append(snapshot)

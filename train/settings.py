@@ -99,6 +99,10 @@ class Settings:
         """From a checkpoint's notes. One that names no optimizer holds Adam's state."""
         return cls.of({"optimizer": "adam", **saved})
 
+    def progress(self, steps: int, seconds: float) -> float:
+        """The share of the budget that these have spent."""
+        return steps / self.steps if self.steps else seconds / 60 / self.minutes
+
     def played(self) -> Game:
         return Game(self.game, **self.rules)
 
