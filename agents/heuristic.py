@@ -1,12 +1,15 @@
 """The rule-based player. Each game's rules of thumb are in its own folder."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from trickgym.agents.base import Compiled
-from trickgym.agents.registry import KITS
-from trickgym.envs.core.memory import address_of
+from trickgym.agents.games import PROFILES
 from trickgym.envs.core.players import Player
-from trickgym.envs.game import Game
+from trickgym.envs.game import Game, engine_of
+from trickgym.envs.jit.memory import address_of
+from trickgym.envs.jit.record import upgraded
+from trickgym.envs.jit.threads import Runner
 
 
 class Heuristic(Compiled):
@@ -14,8 +17,12 @@ class Heuristic(Compiled):
 
     def __init__(self, game: Game, thresholds: Mapping[str, int] | None = None) -> None:
         super().__init__(game, "heuristic")
-        kit = KITS[game.name]
-        self._settings = kit.settings(game, thresholds or kit.thresholds)
+        profile = PROFILES[game.name]
+        self._settings = profile.settings(game, thresholds or profile.thresholds)
 
-    def _player(self) -> Player:
-        return Player(KITS[self.game.name].heuristic[self.game._spec.state], address_of(self._settings))
+    def as_player(self, runner: Runner) -> Player:
+        chooser = PROFILES[self.game.name].heuristic[engine_of(self.game).state]
+        return Player(chooser, address_of(self._settings), (self._settings,))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _settings=upgraded(state["_settings"], Heuristic(state["game"])._settings))

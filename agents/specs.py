@@ -1,17 +1,19 @@
 """From whatever names an agent to the agent."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from trickgym.agents import sb3
-from trickgym.agents.base import Agent, FromFunction, FromObject, Random
+from trickgym.agents.base import Agent, FromFunction, FromObject, Random, check_game
+from trickgym.agents.games import PROFILES
 from trickgym.agents.heuristic import Heuristic
-from trickgym.agents.policy import Policy
-from trickgym.agents.registry import KITS
-from trickgym.agents.search import Search
-from trickgym.envs.core.errors import InputError, show
+from trickgym.agents.networks import sb3
+from trickgym.agents.networks.policy import Policy, trained
+from trickgym.agents.search.agent import MOST_NESTED, Search
+from trickgym.envs.core.chance import seed_word
+from trickgym.envs.errors import InputError, file_path, show
 from trickgym.envs.game import Game, as_game
 
 AgentSpec: TypeAlias = Any  # an Agent, a name with settings, a path, a function, or an object with `act`
@@ -52,7 +54,7 @@ def _heuristic(game: Game, seed: int | None, given: Settings) -> Agent:
 
 
 def _search(game: Game, seed: int | None, given: Settings) -> Agent:
-    settings = _take("search", given, worlds=KITS[game.name].worlds, rollout="heuristic")
+    settings = _take("search", given, worlds=PROFILES[game.name].worlds, rollout="heuristic")
     return Search(game, agent(settings["rollout"], game), settings["worlds"], seed)
 
 
@@ -76,10 +78,8 @@ def _policy(game: Game, seed: int | None, given: Settings) -> Agent:
 
 def _expert(game: Game, seed: int | None, given: Settings) -> Agent:
     settings = _take("expert", given, worlds=EXPERT_WORLDS, network="policy")
-    guide = agent(settings["network"], game)
-    if not isinstance(guide, Policy):
-        raise InputError(f"expert's network must be policy or a checkpoint, not {guide.name}")
-    return Search(game, guide, settings["worlds"], seed, play_doubt=KITS[game.name].expert_doubt, **EXPERT)
+    guide = trained(agent(settings["network"], game), "expert's network")
+    return Search(game, guide, settings["worlds"], seed, play_doubt=PROFILES[game.name].expert_doubt, **EXPERT)
 
 
 _NAMED: dict[str, Callable[[Game, int | None, Settings], Agent]] = {
@@ -95,6 +95,8 @@ NAMES = tuple(_NAMED)
 def _from_text(spec: str, game: Game, seed: int | None) -> Agent:
     name, _, settings = spec.partition(":")
     if name in _NAMED:
+        if len(re.findall(r"=\s*(?:search|expert)(?=[:,\s]|$)", settings)) >= MOST_NESTED:
+            raise InputError(f"searches may be nested at most {MOST_NESTED} deep")
         made = _NAMED[name](game, seed, _parse(settings))
         made.name = spec
         return made
@@ -110,7 +112,7 @@ def _from_text(spec: str, game: Game, seed: int | None) -> Agent:
 def _from_path(path: Path, game: Game, seed: int | None, given: Settings) -> Agent:
     model = path / sb3.MODEL_FILE if path.is_dir() else path
     if model.suffix == ".zip" and model.exists():  # never by content: a pickle must not pass for a checkpoint
-        return sb3.FromModel.load(model, game, **_take(str(path), given))
+        return sb3.FromModel.load(model, game, **_take(str(path), given, normalize=""))
     return Policy.load(path, game, seed, **_take(str(path), given, temperature=0.0))
 
 
@@ -122,16 +124,17 @@ def agent(spec: AgentSpec, game: Game | str, seed: int | None = 0) -> Agent:
     path of its `.zip` file, which runs pickle; or an object with `act(view)`.
     """
     game = as_game(game)
+    seed_word(seed)
     if isinstance(spec, Agent):
-        spec._check_game(game)
+        check_game(spec, game)
         return spec
     if isinstance(spec, str):
         return _from_text(spec, game, seed)
     if isinstance(spec, os.PathLike):
-        return _from_path(Path(spec), game, seed, {})
+        return _from_path(file_path("spec", spec), game, seed, {})
     if sb3.is_model(spec):
         return sb3.FromModel(game, type(spec).__name__, spec)
-    if hasattr(spec, "act"):
+    if callable(getattr(spec, "act", None)):
         return FromObject(game, spec)
     if callable(spec):
         return FromFunction(game, getattr(spec, "__name__", type(spec).__name__), spec)

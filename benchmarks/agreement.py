@@ -8,9 +8,11 @@ import numpy as np
 import typer
 
 from trickgym.agents import specs
-from trickgym.agents.evaluation import half_width
+from trickgym.agents.evaluation.duplicate import half_width
 from trickgym.envs.core.state import PLAYING
-from trickgym.envs.records.files import read_records
+from trickgym.envs.records.match import positions
+from trickgym.envs.records.reading import read_records
+from trickgym.envs.table import record_of
 
 
 def agreement(files: list[Path], spec: str) -> dict[str, list[bool]]:
@@ -19,9 +21,9 @@ def agreement(files: list[Path], spec: str) -> dict[str, list[bool]]:
     for match in (match for file in files for match in read_records(file)):
         agent = specs.agent(spec, match.game)
         for hand in range(len(match.hands)):
-            for table, action in match._positions(hand):
+            for table, action in positions(match, hand):
                 if len(table.legal_actions()) > 1 and not match.unknown_cards(table.seat, hand):
-                    kind = "plays" if table._tables["phase"][0] == PLAYING else "calls"
+                    kind = "plays" if record_of(table)["phase"][0] == PLAYING else "calls"
                     agreed[kind].append(agent.act(table.view(table.seat)) == action)
     return agreed
 

@@ -1,8 +1,7 @@
 """An agent against OpenSpiel's ISMCTS, in step through both engines: `python -m trickgym.benchmarks.ismcts`.
 
-Two things set this apart from a level match. That ISMCTS knows which cards are undealt, because its sampler
-never moves them. And in Scrunch it plays for OpenSpiel's scoring, where a missed bid keeps its tricks, but is
-scored by our default, where it does not.
+Both sides play for, and are scored by, OpenSpiel's rules: in Scrunch a missed bid keeps its tricks. One thing sets
+this apart from a level match. That ISMCTS knows which cards are undealt, because its sampler never moves them.
 """
 
 import json
@@ -13,11 +12,13 @@ import numpy as np
 import typer
 
 from trickgym.agents import specs
-from trickgym.agents.evaluation import half_width
+from trickgym.agents.evaluation.duplicate import half_width
 from trickgym.benchmarks.openspiel import SHARED_GAMES, Mirror, pyspiel
-from trickgym.envs.core.errors import InputError
-from trickgym.envs.table import Table
+from trickgym.envs.errors import InputError
+from trickgym.envs.game import engine_of
+from trickgym.envs.table import Table, play_paying
 
+GAMES = SHARED_GAMES | {"scrunch": SHARED_GAMES["scrunch"].replace(missed_bid="tricks")}
 _EXPLORATION = {"euchre": 2.0, "scrunch": 10.0}
 
 
@@ -25,8 +26,8 @@ def match(name: str, spec: str, deals: int, seed: int = 0, simulations: int = 50
     """Duplicate play, as in `evaluate`. Times are the processor's, over decisions that had a choice."""
     if name not in SHARED_GAMES:
         raise InputError(f"OpenSpiel plays only {' and '.join(SHARED_GAMES)}")
-    game, spiel = SHARED_GAMES[name], pyspiel()
-    agent, sides = specs.agent(spec, game, seed), game._spec.teams or game.num_seats
+    game, spiel = GAMES[name], pyspiel()
+    agent, sides = specs.agent(spec, game, seed), engine_of(game).sides
     evaluator, policy = spiel.RandomRolloutEvaluator(1, seed), spiel.ISMCTSFinalPolicyType.MAX_VISIT_COUNT
     peer = spiel.ISMCTSBot(seed, evaluator, _EXPLORATION[name], simulations, -1, policy, False, False)
     warm_up = Table(game)
@@ -44,11 +45,14 @@ def match(name: str, spec: str, deals: int, seed: int = 0, simulations: int = 50
             if len(legal) > 1:
                 action = agent.act(view) if ours else mirror.name(peer.step(mirror.state))
                 seconds[ours].append(time.process_time() - began)
-            table._play(game._number(action), rewards)
+            play_paying(table, engine_of(game).number(action), rewards)
             mirror.play(action)
+        if mirror.state.returns() != (rewards.tolist() if name == "euchre" else table.scores):
+            raise RuntimeError(f"the engines score this differently:\n{table}")
         margins[deal, side] = rewards[side]
     return {
         "game": name,
+        "options": dict(game.options),
         "agent": spec,
         "deals": deals,
         "mean": float(margins.mean()),

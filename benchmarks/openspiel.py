@@ -3,7 +3,7 @@
 from typing import Any
 
 from trickgym.envs.core.cards import RANKS, SUIT_NAMES
-from trickgym.envs.core.errors import InputError, require
+from trickgym.envs.errors import InputError, require
 from trickgym.envs.game import Game
 from trickgym.envs.table import Table
 

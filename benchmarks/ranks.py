@@ -17,6 +17,7 @@ from torch.multiprocessing.spawn import spawn
 
 from trickgym.train.learner import Learner
 from trickgym.train.ranks import RENDEZVOUS, Ranks
+from trickgym.train.run import flushing_denormals
 from trickgym.train.settings import Settings
 
 STAGES: dict[str, dict[str, Any]] = {
@@ -46,8 +47,7 @@ def _compare(settings: Settings, ranks: Ranks, turns: int) -> dict[str, float]:
 def _rank(rank: int, game: str, turns: int, meeting: str) -> None:
     os.environ |= {RENDEZVOUS: meeting, "GLOO_SOCKET_IFNAME": "lo"}
     torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
-    with (ranks := Ranks(rank, 2)).joined(torch.device("cpu")):
+    with (ranks := Ranks(rank, 2)).joined(torch.device("cpu")), flushing_denormals():
         for stage, shares in STAGES.items():
             figures = _compare(Settings(game, steps=10**12, **shares), ranks, turns)
             if rank == 0:

@@ -9,10 +9,10 @@ from typing import Any
 
 import llvmlite.binding
 
-from trickgym.benchmarks import openspiel, workloads
+from trickgym.benchmarks import openspiel, peer, workloads
 from trickgym.benchmarks.timing import Trial, best_rates
-from trickgym.envs.batch import Batch
-from trickgym.envs.core.errors import InputError, MissingExtra, require, show
+from trickgym.envs.batch import bytes_for_a_table
+from trickgym.envs.errors import InputError, MissingExtra, require, show
 from trickgym.envs.game import Game
 
 Figures = dict[str, float]
@@ -60,7 +60,7 @@ RATIOS = {
     "2 threads over 1, Batch": ("batch_65536_2", "batch_65536"),
     "rate at 1,048,576 tables, over 262,144": ("batch_million", "batch_quarter"),
 }
-SKAT_NOTE = "Sheepshead has no peer. Its OpenSpiel figures are for Skat, a different game with the same 32 cards."
+NO_PEER_NOTE = "OpenSpiel has no Sheepshead, so that game has no ratios against it."
 
 
 def _if_installed(name: str, make: Callable[[], Trial]) -> dict[str, Trial]:
@@ -69,14 +69,13 @@ def _if_installed(name: str, make: Callable[[], Trial]) -> dict[str, Trial]:
     return {}
 
 
-def _peer(game: Game) -> Any:
-    shared = game.name in openspiel.SHARED_GAMES
-    return openspiel.peer_of(game) if shared else openspiel.pyspiel().load_game("skat")
+def _of_peer(name: str, game: Game, make: Callable[[Any], Trial]) -> dict[str, Trial]:
+    return _if_installed(name, lambda: make(openspiel.peer_of(game))) if game.name in openspiel.SHARED_GAMES else {}
 
 
 def _hands(game: Game, seconds: float) -> Figures:
     trials = {agent: workloads.hands(game, agent, 30_000) for agent in ("random", "heuristic")}
-    return best_rates(trials | _if_installed("peer_hands", lambda: workloads.peer_hands(_peer(game))), seconds)
+    return best_rates(trials | _of_peer("peer_hands", game, peer.hands), seconds)
 
 
 def _steps(game: Game, seconds: float) -> Figures:
@@ -88,7 +87,7 @@ def _steps(game: Game, seconds: float) -> Figures:
         "plain_writes": workloads.plain_writes(game, 4096, 44),
         "pettingzoo": workloads.pettingzoo_steps(game),
     }
-    return best_rates(trials | _if_installed("peer_steps", lambda: workloads.peer_steps(_peer(game))), seconds)
+    return best_rates(trials | _of_peer("peer_steps", game, peer.steps), seconds)
 
 
 def _learners(game: Game, seconds: float) -> Figures:
@@ -122,12 +121,11 @@ def _threads(game: Game, seconds: float) -> Figures:
 
 
 def _size(game: Game, seconds: float) -> Figures:
-    batch = Batch(game, 1)
     trials = {
         "batch_quarter": workloads.batch_steps(game, _MILLION // 4, 2),
         "batch_million": workloads.batch_steps(game, _MILLION, 2),
     }
-    return best_rates(trials, 0) | {"bytes": batch._tables.nbytes + batch._legal.nbytes}
+    return best_rates(trials, 0) | {"bytes": bytes_for_a_table(game)}
 
 
 def _start(game: Game, seconds: float) -> Figures:
@@ -189,7 +187,7 @@ def draw_chart(games: Mapping[str, Figures], path: Path) -> None:
                 colour = "#999999" if key.startswith("peer") else ("#1b6b3a", "#6fb98a")[place]
                 drawn = axes.barh(*zip(*rows, strict=True), 0.75 / len(bars), align="edge", label=label, color=colour)
                 axes.bar_label(drawn, fmt="{:,.0f}", padding=3, fontsize=8)
-        names = [name if name in openspiel.SHARED_GAMES else f"{name}\n(OpenSpiel: Skat)" for name in games]
+        names = [name if name in openspiel.SHARED_GAMES else f"{name}\n(no peer)" for name in games]
         axes.set_yticks([row + 0.4 for row in range(len(games))], names)
         axes.set(title=f"{title}, one thread", xscale="log", xlim=(1e3, 2e8), ylim=(len(games) - 0.1, -0.6))
         if axes.containers:

@@ -10,11 +10,11 @@ import typer
 
 from trickgym.agents import specs
 from trickgym.agents.base import Agent
-from trickgym.agents.evaluation import evaluate
+from trickgym.agents.evaluation.duplicate import evaluate
 from trickgym.benchmarks.openspiel import SHARED_GAMES
-from trickgym.envs.core.errors import require
+from trickgym.envs.errors import require
 from trickgym.envs.game import Game
-from trickgym.envs.registry import SPECS
+from trickgym.envs.games import DEFINITIONS
 from trickgym.envs.table import Table
 
 FAMILIES = {
@@ -51,7 +51,7 @@ def point(game: Game, spec: str, seconds: float) -> dict[str, Any]:
 def main(chart: Path, seconds: float = 15) -> None:
     """Print each point as JSON, and draw them. A default agent gets twice the time of a reduced one."""
     figure = require("matplotlib.figure", "train").Figure(figsize=(11, 3.4), layout="constrained")
-    for axes, name in zip(figure.subplots(1, len(SPECS)), SPECS, strict=True):
+    for axes, name in zip(figure.subplots(1, len(DEFINITIONS)), DEFINITIONS, strict=True):
         game = SHARED_GAMES.get(name, Game(name, episode="hand"))
         for family, members in FAMILIES.items():
             points = [point(game, spec, seconds if spec == family else seconds / 2) for spec in members]

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 import typer
 
-from trickgym.agents.evaluation import evaluate
+from trickgym.agents.evaluation.duplicate import evaluate
+from trickgym.agents.games import PROFILES
 from trickgym.agents.heuristic import Heuristic
-from trickgym.agents.registry import KITS
 from trickgym.envs.game import Game
 
 FIRST_SEED = 1 << 40  # far from the seeds that published figures use
@@ -26,7 +26,7 @@ _NEEDS = {
 
 def improvements(name: str, deals: int, rounds: int) -> Iterator[dict[str, int]]:
     """The thresholds after each round."""
-    best, seeds = dict(KITS[name].thresholds), itertools.count(FIRST_SEED)
+    best, seeds = dict(PROFILES[name].thresholds), itertools.count(FIRST_SEED)
     for number in range(rounds):
         for key in best:
             game = Game(name, **_NEEDS.get((name, key), {}))

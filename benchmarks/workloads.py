@@ -14,19 +14,18 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from trickgym.agents.arena import simulate
 from trickgym.agents.base import Agent
-from trickgym.agents.knowledge import OUTPUTS
-from trickgym.agents.policy import Policy
-from trickgym.agents.registry import KITS
+from trickgym.agents.evaluation.arena import simulate
+from trickgym.agents.games import PROFILES
+from trickgym.agents.games.encoding import OUTPUTS
+from trickgym.agents.networks.policy import Policy
 from trickgym.agents.specs import agents_for
-from trickgym.benchmarks.openspiel import pyspiel
 from trickgym.benchmarks.timing import Trial, timed
 from trickgym.envs.adapters.pettingzoo import TurnEnv
 from trickgym.envs.batch import Batch
-from trickgym.envs.core.errors import require
-from trickgym.envs.core.state import Array
-from trickgym.envs.game import Game
+from trickgym.envs.errors import require
+from trickgym.envs.game import Game, engine_of
+from trickgym.envs.jit.record import Array
 from trickgym.envs.table import Table
 
 TORCH_BATCH, NETWORK_WIDTH = 1024, 256
@@ -48,15 +47,17 @@ def batch_steps(game: Game, tables: int, steps: int, threads: int = 1, reuse: bo
     for _ in range(min(100, 400_000 // tables)):
         step = start.step(random_actions(step.mask, chance))
     batch, script = start.copy(), []
-    for _ in range(steps):
+    for _ in range(steps + 2):
         script.append(random_actions(step.mask, chance))
         step = batch.step(script[-1])
     out = step if reuse else None
 
     def trial() -> tuple[float, float]:
-        batch._tables[:], batch._legal[:] = start._tables, start._legal
+        batch = start.copy()
+        for actions in script[:2]:  # its buffers are made here
+            _ = batch.step(actions, out=out)
         began = time.perf_counter()
-        for actions in script:
+        for actions in script[2:]:
             _ = batch.step(actions, out=out)  # the last result stays alive meanwhile, as a user's does
         return tables * steps, time.perf_counter() - began
 
@@ -80,7 +81,7 @@ def _scripts(game: Game, agent: Agent | None, count: int) -> list[tuple[list[int
         table, actions, choices = Table(game, seed), [], 0
         while not table.done:
             legal = table.legal_actions()
-            actions.append(game._number(agent.act(table.view(table.seat)) if agent else chance.choice(legal)))
+            actions.append(engine_of(game).number(agent.act(table.view(table.seat)) if agent else chance.choice(legal)))
             choices += len(legal) > 1
             table.play(actions[-1])
         scripts.append((actions, choices))
@@ -142,43 +143,12 @@ def maskable_ppo_seconds(game: Game, envs: int = 64, steps: int = 128) -> tuple[
     return timed(1, lambda: model.learn(envs * steps))()[1], sum(inside)
 
 
-def peer_hands(peer: Any, count: int = 400) -> Trial:
-    """OpenSpiel's own C++ loop."""
-    spiel = pyspiel()
-    bots = [spiel.make_uniform_random_bot(seat, seat) for seat in range(peer.num_players())]
-    return timed(count, lambda: [spiel.evaluate_bots(peer.new_initial_state(), bots, seed) for seed in range(count)])
-
-
-def peer_steps(peer: Any, count: int = 8) -> Trial:
-    """OpenSpiel's tensor, mask and apply. Its dealing is not counted, although ours is."""
-    chance, scripts = random.Random(0), []
-    tensor = "information_state_tensor" if peer.get_type().provides_information_state_tensor else "observation_tensor"
-    for _ in range(count):
-        state = peer.new_initial_state()
-        while state.is_chance_node():
-            state.apply_action(chance.choice(state.legal_actions()))
-        dealt = state.clone()
-        while not state.is_terminal():
-            state.apply_action(chance.choice(state.legal_actions()))
-        scripts.append((dealt, state.history()[len(dealt.history()) :]))
-
-    def trial() -> tuple[float, float]:
-        states = [(dealt.clone(), actions) for dealt, actions in scripts]
-        began = time.perf_counter()
-        for state, actions in states:
-            observe = getattr(state, tensor)
-            for action in actions:
-                observe()
-                state.legal_actions_mask()
-                state.apply_action(action)
-        return sum(len(actions) for _, actions in scripts), time.perf_counter() - began
-
-    return trial
-
-
 def random_network(game: Game) -> Policy:
     """Half of its units fire. Fewer do in a trained network, which therefore runs faster in the kernels."""
-    chance, sizes = np.random.default_rng(0), (KITS[game.name].sizes(game)[0], NETWORK_WIDTH, NETWORK_WIDTH, OUTPUTS)
+    chance, sizes = (
+        np.random.default_rng(0),
+        (PROFILES[game.name].sizes(game)[0], NETWORK_WIDTH, NETWORK_WIDTH, OUTPUTS),
+    )
     layers = [
         (chance.standard_normal((outputs, inputs), np.float32) / 16, np.zeros(outputs, np.float32))
         for inputs, outputs in itertools.pairwise(sizes)
@@ -196,7 +166,7 @@ def torch_decisions(network: Policy, batches: int = 4) -> Trial:
     """The same network's forward pass alone, with no game around it."""
     torch = require("torch", "train")
     torch.set_num_threads(1)
-    layers = [(torch.from_numpy(weight), torch.from_numpy(bias)) for weight, bias in network._layers]
+    layers = [(torch.from_numpy(weight), torch.from_numpy(bias)) for weight, bias in network.layers]
     features = (torch.rand(TORCH_BATCH, layers[0][0].shape[1]) < 0.2).float()
 
     def work() -> None:

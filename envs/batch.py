@@ -1,23 +1,25 @@
 """Many tables, stepped by one compiled call."""
 
 import copy
-from typing import NamedTuple
+import threading
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trickgym.envs import text
+from trickgym.envs.actions import NO_ACTIONS, action_array, check_actions
 from trickgym.envs.core import loops
-from trickgym.envs.core.buffers import Recycler
 from trickgym.envs.core.chance import seed_word
-from trickgym.envs.core.errors import IllegalAction, InputError, whole_number
-from trickgym.envs.core.state import Array
-from trickgym.envs.core.threads import check_threads, in_slices
-from trickgym.envs.game import Game, as_game
+from trickgym.envs.errors import InputError, whole_number
+from trickgym.envs.fixed import fixed
+from trickgym.envs.game import Game, as_game, engine_of
+from trickgym.envs.jit.buffers import Recycler
+from trickgym.envs.jit.record import Array
+from trickgym.envs.jit.threads import Runner, check_threads
 
 MOST_TABLES = 1 << 24
 TABLES_FOR_A_THREAD = 2048  # fewer than this do not pay for waking one
-NO_ACTIONS = np.empty(0, np.int64)
+_REBUILT = ("_engine", "_runner", "_lock", "_none", "_outputs")  # what a copy or a pickle makes anew
 
 
 class Step(NamedTuple):
@@ -32,39 +34,15 @@ class Step(NamedTuple):
     truncated: Array  # [tables] bool
 
 
-def action_array(actions: ArrayLike, tables: int) -> Array:
-    """One action number for each table, as kernels take them."""
-    try:
-        array = np.asarray(actions)
-    except ValueError as error:
-        raise InputError(f"actions must have shape ({tables},), one for each table: {error}") from None
-    if array.shape != (tables,):
-        raise InputError(f"actions must have shape ({tables},), one for each table, not {array.shape}")
-    if array.dtype.kind not in "iu":
-        raise InputError(f"actions must be integers, not {array.dtype}")
-    return array if array.dtype == np.int64 and array.flags.carray else array.astype(np.int64)
-
-
-def refusal(game: Game, tables: Array, index: int, action: int) -> str:
-    """Why one of many tables cannot take an action."""
-    try:
-        return text.why_illegal(game, tables[index : index + 1], game._number(action))
-    except IllegalAction as error:
-        return str(error)
-
-
-def check_actions(game: Game, tables: Array, legal: Array, actions: Array, where: str = "table") -> None:
-    """Refuse the whole batch if any action is not among its table's `legal` ones."""
-    index = loops.first_illegal[game._spec.state](legal, actions)
-    if index >= 0:
-        raise IllegalAction(f"{where} {index}: {refusal(game, tables, index, actions[index])}")
-
-
 class Batch:
     """`tables` independent tables. The results do not depend on `threads`.
 
     With `skip_forced`, a move with only one legal action is made at once and never shown.
+    Calls from several threads take turns.
     """
+
+    game: Game = fixed()
+    tables: int = fixed()
 
     def __init__(
         self,
@@ -78,12 +56,15 @@ class Batch:
         self.tables = whole_number("tables", tables, 1, MOST_TABLES)
         self.threads = check_threads(threads)
         self.skip_forced = bool(skip_forced)
-        self._tables = self.game._tables(self.tables, seed_word(seed))
-        self._legal = np.zeros(self.tables, np.int64)
-        self._started = False
-        self._finished = self._none = self._tables[:0].copy()
-        self._kept_final = False
-        n, game = self.tables, self.game
+        self._hold(engine_of(self.game).new_tables(self.tables, seed_word(seed)))
+
+    def _hold(self, tables: Array) -> None:
+        n, game = len(tables), self.game
+        self._engine, self._runner, self._lock = engine_of(game), Runner(), threading.RLock()
+        self._tables, self._legal = tables, np.zeros(n, np.int64)
+        self._started = self._kept_final = False
+        self._finished = self._none = tables[:0].copy()
+        self._finished_now = NO_ACTIONS
         self._outputs = (
             Recycler((n, game.observation_size), np.int8),
             Recycler((n, len(game.actions)), np.bool_),
@@ -94,11 +75,16 @@ class Batch:
 
     def reset(self, seed: int | None = None) -> Step:
         """Begin a new episode at every table, with its next deal or, given a seed, from that seed."""
-        if seed is not None:
-            self._tables = self.game._tables(self.tables, seed_word(seed))
-        loops.deal_tables[self.game._spec.state](self._tables, True)
-        self._started = True
-        return self._run(NO_ACTIONS, None, False)
+        threads, key = check_threads(self.threads), None if seed is None else seed_word(seed)
+        with self._lock:
+            self._started = False  # until every table is dealt, and its legal actions are known
+            if key is not None:
+                self._tables = self._engine.new_tables(self.tables, key)
+            deal = loops.open_episodes[self._engine.state]
+            self._runner.run(lambda start, stop: deal(self._tables[start:stop]), self.tables)
+            step = self._run(NO_ACTIONS, None, False, threads)
+            self._started = True
+            return step
 
     def step(self, actions: ArrayLike, *, out: Step | None = None, keep_final: bool = False) -> Step:
         """Make one move at each table. If any is illegal, none is made.
@@ -106,29 +92,44 @@ class Batch:
         The arrays returned are new, unless `out` is an earlier `Step`, which is then overwritten.
         `keep_final` makes `final_observations` available until the next step.
         """
-        self._check_started()
         numbers = action_array(actions, self.tables)
         if out is not None:
             self._check_out(out)
-        check_actions(self.game, self._tables, self._legal, numbers)
-        return self._run(numbers, out, keep_final)
+        with self._lock:
+            self._check_started()
+            check_actions(self.game, self._tables, self._legal, numbers)
+            return self._run(numbers, out, bool(keep_final), check_threads(self.threads))
 
     def final_observations(self) -> Array:
         """[done tables, seats, observation_size]: what each seat saw last, at the tables that just finished."""
-        if not self._kept_final:
-            raise InputError("final observations need the last step to be made with keep_final=True")
-        finished = self._finished[self._finished_now]
+        with self._lock:
+            if not self._kept_final:
+                raise InputError("final observations need the last step to be made with keep_final=True")
+            finished = self._finished[self._finished_now]
         seats = range(self.game.num_seats)
-        return np.stack([self.game._observe(finished, np.full(len(finished), s))[0] for s in seats], axis=1)
+        return np.stack([self._engine.observe(finished, np.full(len(finished), s))[0] for s in seats], axis=1)
 
     def hidden(self) -> Array:
         """[tables, hidden_size] int8: what each seat to act cannot see, as `Table.hidden` gives it."""
-        self._check_started()
-        return self.game._hidden(self._tables, self._tables["seat"].astype(np.int64))
+        with self._lock:
+            self._check_started()
+            return self._engine.hidden(self._tables, self._tables["seat"].astype(np.int64))
 
     def copy(self) -> "Batch":
         """A snapshot that continues identically."""
-        return copy.deepcopy(self)
+        return copy.copy(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            state = {name: value for name, value in vars(self).items() if name not in _REBUILT}
+            return state | {name: state[name].copy() for name in ("_tables", "_legal", "_finished")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.game = state["game"]
+        upgraded = engine_of(self.game).upgraded
+        self._hold(upgraded(state["_tables"]))
+        vars(self).update({name: value for name, value in state.items() if name not in (*_REBUILT, "_tables")})
+        self._legal, self._finished = np.array(self._legal), upgraded(self._finished)
 
     def _check_started(self) -> None:
         if not self._started:
@@ -144,21 +145,28 @@ class Batch:
             ):
                 raise InputError(f"out.{name} must be a writable, contiguous {dtype} array of shape {shape}")
 
-    def _run(self, actions: Array, out: Step | None, keep_final: bool) -> Step:
-        step = out or Step(*[output.new() for output in self._outputs])
+    def _run(self, actions: Array, out: Step | None, keep_final: bool, threads: int) -> Step:
+        step, self._kept_final = out or Step(*[output.new() for output in self._outputs]), False
         if keep_final and not len(self._finished):
             self._finished = np.empty_like(self._tables)
-        finished = self._finished if keep_final else self._none
-        kernel = loops.step_tables[self.game._spec.state]
-        in_slices(
-            lambda start, stop: kernel(
-                self._tables, self._legal, actions, self.skip_forced, *step, finished, start, stop
-            ),
+        finished, skip_forced = self._finished if keep_final else self._none, bool(self.skip_forced)
+        kernel = loops.step_tables[self._engine.state]
+        self._runner.run(
+            lambda start, stop: kernel(self._tables, self._legal, actions, skip_forced, *step, finished, start, stop),
             self.tables,
-            self.threads,
+            threads,
             TABLES_FOR_A_THREAD,
         )
-        self._kept_final = keep_final
         if keep_final:
-            self._finished_now = np.flatnonzero(step.done)
+            self._finished_now, self._kept_final = np.flatnonzero(step.done), True
         return step
+
+
+def records_of(batch: Batch) -> Array:
+    """The batch's own records, for the rest of the package to read."""
+    return batch._tables
+
+
+def bytes_for_a_table(game: Game) -> int:
+    batch = Batch(game, 1)
+    return batch._tables.nbytes + batch._legal.nbytes

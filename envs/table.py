@@ -5,14 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trickgym.envs import text
+from trickgym.envs import text, view
 from trickgym.envs.core import loops
 from trickgym.envs.core.cards import names
 from trickgym.envs.core.chance import seed_word
-from trickgym.envs.core.errors import IllegalAction, whole_number
-from trickgym.envs.core.state import RUNNING, TRUNCATED, Array, fields
+from trickgym.envs.core.state import RUNNING, TRUNCATED
 from trickgym.envs.deals import Deal, read_deal, write_deal, write_scores
-from trickgym.envs.game import Game, as_game
+from trickgym.envs.errors import IllegalAction
+from trickgym.envs.fixed import fixed
+from trickgym.envs.game import Game, as_game, check_seat, engine_of
+from trickgym.envs.jit.record import Array, fields
 from trickgym.envs.view import View
 
 
@@ -27,9 +29,7 @@ class Hand(NamedTuple):
 class Table:
     """One episode of a game. `deal` fixes the first hand, and `scores` the totals that it starts from."""
 
-    game: Game
-    _tables: Array  # one record
-    _past: list[Array]  # the record as each hand ended
+    game: Game = fixed()
 
     def __init__(
         self,
@@ -39,20 +39,19 @@ class Table:
         deal: Mapping[str, Any] | None = None,
         scores: Sequence[int] | None = None,
     ) -> None:
-        self.game = as_game(game)
-        self._tables = self.game._tables(1, seed_word(seed))
-        self._restart()
+        game = as_game(game)
+        self._hold(game, engine_of(game).new_tables(1, seed_word(seed)), ())
+        loops.open_episodes[engine_of(game).state](self._tables)
         if deal is not None:
             write_deal(self.game, self._tables, deal)
         if scores is not None:
             write_scores(self.game, self._tables, scores)
 
-    @classmethod
-    def _of(cls, game: Game, tables: Array, past: Sequence[Array] = ()) -> "Table":
-        """A table around an existing record, which it takes over."""
-        table = cls.__new__(cls)
-        table.game, table._tables, table._past = game, tables, list(past)
-        return table
+    def _hold(self, game: Game, tables: Array, past: Sequence[Array]) -> None:
+        self.game = game
+        self._tables = tables  # one record
+        self._past = list(past)  # the record as each hand ended
+        self._spare = np.empty_like(tables)  # for the next of those
 
     @property
     def seat(self) -> int:
@@ -84,20 +83,20 @@ class Table:
 
     @property
     def past_hands(self) -> list[Hand]:
-        ended = (Table._of(self.game, tables) for tables in self._past)
+        ended = (table_of(self.game, tables) for tables in self._past)
         seats = self.game.num_seats
         return [Hand(t.deal, t.history, t._tables["points"][0, :seats].tolist()) for t in ended]
 
     def legal_actions(self) -> list[str]:
-        return names(loops.legal_actions[self.game._spec.state](self._tables), self.game.actions)
+        return names(engine_of(self.game).legal(self._tables), self.game.actions)
 
     def play(self, action: str | int) -> None:
         """Make a move, by name or number. An illegal one raises `IllegalAction` and changes nothing."""
-        self._play(self.game._number(action), np.zeros(self.game.num_seats))
+        play_paying(self, engine_of(self.game).number(action), np.zeros(self.game.num_seats))
 
     def observe(self, seat: int) -> Array:
         """What `seat` sees, as an int8 vector that `game.decode` explains."""
-        obs: Array = self.game._observe(self._tables, np.array([self._check_seat(seat)]))[0][0]
+        obs: Array = engine_of(self.game).observe(self._tables, np.array([check_seat(self.game, seat)]))[0][0]
         return obs
 
     def hidden(self, seat: int) -> Array:
@@ -105,37 +104,23 @@ class Table:
 
         They are the other hands clockwise, the undealt cards, and another seat's discard or bury.
         """
-        hidden: Array = self.game._hidden(self._tables, np.array([self._check_seat(seat)]))[0]
+        hidden: Array = engine_of(self.game).hidden(self._tables, np.array([check_seat(self.game, seat)]))[0]
         return hidden
 
     def view(self, seat: int) -> View:
-        return View(self.game, self._tables, self._check_seat(seat))
+        return View(self.game, self._tables, seat)
 
     def copy(self) -> "Table":
         """An independent table that will be dealt the same cards."""
-        return Table._of(self.game, self._tables.copy(), self._past)
+        return table_of(self.game, self._tables.copy(), self._past)
 
-    def _check_seat(self, seat: int) -> int:
-        return whole_number("seat", seat, 0, self.game.num_seats - 1)
+    def __copy__(self) -> "Table":
+        return self.copy()
 
-    def _restart(self) -> None:
-        """Begin a new episode with this table's next deal."""
-        self._past = []
-        loops.deal_tables[self.game._spec.state](self._tables, True)
-
-    def _play(self, action: int, rewards: Array) -> bool:
-        """Make a move whose number is in range, adding to `rewards`. Returns whether it ended a hand."""
-        state = self.game._spec.state
-        outcome = loops.move[state](self._tables, action, rewards)
-        if outcome == loops.ILLEGAL:
-            raise IllegalAction(text.why_illegal(self.game, self._tables, action))
-        if outcome == loops.HAND_OVER:
-            self._past.append(self._tables.copy())
-            if not self.done:
-                loops.deal_tables[state](self._tables, False)
-        return outcome == loops.HAND_OVER
-
-    __copy__ = copy
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        upgraded = engine_of(self.game).upgraded
+        self._hold(self.game, upgraded(state["_tables"]), [upgraded(ended) for ended in state["_past"]])
 
     def __str__(self) -> str:
         """The table with every hand shown."""
@@ -143,3 +128,44 @@ class Table:
 
     def __repr__(self) -> str:
         return f"<Table of {self.game!r}: scores {self.scores}, {'over' if self.done else f'seat {self.seat} to act'}>"
+
+
+# The rest of the package reaches into a table through these alone.
+
+
+def table_of(game: Game, record: Array, past: Sequence[Array] = ()) -> Table:
+    """A table around an array of one record, which it takes over."""
+    table = Table.__new__(Table)
+    table._hold(game, record, past)
+    return table
+
+
+def record_of(table: Table) -> Array:
+    """The table's own array of one record."""
+    return table._tables
+
+
+def past_of(table: Table) -> list[Array]:
+    """The record as each hand ended."""
+    return table._past
+
+
+def next_episode(table: Table) -> Table:
+    """A new table, with the deal that this one would have had next."""
+    following = table_of(table.game, table._tables.copy())
+    loops.open_episodes[engine_of(table.game).state](following._tables)
+    return following
+
+
+def play_paying(table: Table, action: int, rewards: Array) -> bool:
+    """Make a move whose number is in range, adding to `rewards`, [seats]. Returns whether it ended a hand."""
+    outcome = loops.move[engine_of(table.game).state](table._tables, action, rewards, table._spare)
+    if outcome == loops.MOVED:
+        return False
+    if outcome == loops.ILLEGAL:
+        raise IllegalAction(text.why_illegal(table.game, table._tables, action))
+    table._past.append(table._spare.copy())
+    return True
+
+
+view.Makers.table = table_of

@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from trickgym.envs.core import loops
-from trickgym.envs.core.bits import positions
 from trickgym.envs.core.cards import names
-from trickgym.envs.core.state import HIDDEN, OVER, PLAYING, Array, fields
-from trickgym.envs.game import Game
+from trickgym.envs.core.state import HIDDEN, OVER, PLAYING
+from trickgym.envs.game import Game, engine_of
+from trickgym.envs.jit.bits import positions
+from trickgym.envs.jit.record import Array, fields
 
 FACE_DOWN = "??"
 
@@ -33,7 +33,7 @@ def calls_and_tricks(game: Game, t: Any) -> tuple[list[Move], list[list[Move]]]:
 
 def held(game: Game, t: Any, seat: int) -> list[str]:
     """A seat's cards as a player would sort them: by suit, high to low."""
-    cards = sorted(positions(t.hands[seat]), key=lambda card: game._spec.sort_key(t, card))
+    cards = sorted(positions(t.hands[seat]), key=lambda card: engine_of(game).definition.sort_key(t, card))
     return [game.actions[card] for card in cards]
 
 
@@ -43,7 +43,9 @@ def cards_held(t: Any, seat: int) -> int:
 
 
 def title(game: Game, t: Any) -> str:
-    return ", ".join([f"{game.name} hand {t.hands_played + (t.phase != OVER)}", *game._spec.headline(t)])
+    return ", ".join(
+        [f"{game.name} hand {t.hands_played + (t.phase != OVER)}", *engine_of(game).definition.headline(t)]
+    )
 
 
 def place_in_hand(t: Any) -> str:
@@ -51,7 +53,7 @@ def place_in_hand(t: Any) -> str:
 
 
 def roles(game: Game, t: Any, seat: int) -> list[str]:
-    return ["dealer"] * int(seat == t.dealer) + game._spec.roles(t, seat)
+    return ["dealer"] * int(seat == t.dealer) + engine_of(game).definition.roles(t, seat)
 
 
 def _in_words(moves: list[Move]) -> str:
@@ -78,21 +80,21 @@ def picture(game: Game, t: Any, face_up: Collection[int]) -> str:
 
 def broken_rule(game: Game, tables: Array, action: int) -> str:
     """The rule against an illegal action, naming no other card."""
-    spec, t, name = game._spec, fields(tables), game.actions[action]
+    definition, t, name = engine_of(game).definition, fields(tables), game.actions[action]
     if t.phase == OVER:
         return f"{name} cannot be played: the game is over"
     is_card, wants_card = (
-        action < len(spec.deck),
-        loops.legal_actions[spec.state](tables) % 2 ** len(spec.deck),
+        action < len(definition.deck),
+        engine_of(game).legal(tables) % 2 ** len(definition.deck),
     )
     if is_card and wants_card and not t.hands[t.seat] >> action & 1:
         return f"seat {t.seat} does not hold {name}"
     if is_card and t.phase == PLAYING:
-        return f"{name} does not follow {spec.suits[t.led_suit]}"
-    return spec.forbids(t, name) or f"{name} is not allowed now"
+        return f"{name} does not follow {definition.suits[t.led_suit]}"
+    return definition.forbids(t, name) or f"{name} is not allowed now"
 
 
 def why_illegal(game: Game, tables: Array, action: int) -> str:
     """What was wrong with an action, and what would be right."""
-    legal = names(loops.legal_actions[game._spec.state](tables), game.actions)
+    legal = names(engine_of(game).legal(tables), game.actions)
     return broken_rule(game, tables, action) + (f"; legal: {', '.join(legal)}" if legal else "")

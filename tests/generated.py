@@ -4,6 +4,7 @@ import dataclasses
 
 import trickgym as tg
 from tests.helpers import NAMES, ROOT
+from trickgym.envs.game import engine_of
 from trickgym.train.settings import Settings
 
 MARKER = "<!-- The rest of this page is generated: make docs -->\n"
@@ -17,7 +18,7 @@ def _fields(fields):
 def environments():
     for name in NAMES:
         game = tg.Game(name)
-        layout = game._spec.observation
+        layout = engine_of(game).definition.observation
         yield f"\n## {name.capitalize()}\n\nActions: "
         yield ", ".join(f"{number} `{action}`" for number, action in enumerate(game.actions))
         yield f".\n\nThe observation has {game.observation_size} entries with {game.num_seats} seats.\n\n"

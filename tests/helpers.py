@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import trickgym as tg
-from trickgym.agents.policy import Policy
-from trickgym.agents.registry import KITS
+from trickgym.agents.games import PROFILES
+from trickgym.agents.networks.policy import Policy
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -133,7 +133,7 @@ def any_legal(mask, chance):
 
 def untrained(game, seed=0, width=64, temperature=0):
     """A network of random weights, whose choices depend on every feature. `RandomState` never changes its stream."""
-    chance, sizes = np.random.RandomState(seed), [KITS[game.name].sizes(game)[0], width, width, 64]
+    chance, sizes = np.random.RandomState(seed), [PROFILES[game.name].sizes(game)[0], width, width, 64]
     layers = [(chance.normal(0, 0.1, (b, a)).astype("f4"), np.zeros(b, "f4")) for a, b in itertools.pairwise(sizes)]
     return Policy(game, "untrained", layers, temperature=temperature)
 

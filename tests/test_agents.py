@@ -9,6 +9,7 @@ import pytest
 
 import trickgym as tg
 from tests.helpers import dealt, each_game, each_name, play, positions, twins, untrained
+from trickgym.envs.table import record_of
 
 
 def first_legal(obs, mask):
@@ -17,7 +18,7 @@ def first_legal(obs, mask):
 
 def on_the_record(bot, table):
     """The move that a kernel gets from this agent, where it is handed the table itself and not a view."""
-    return table.game.actions[bot._choose(table.game, table._tables)[0]]
+    return table.game.actions[bot.choose_at(table.game, record_of(table))[0]]
 
 
 @each_game
@@ -166,10 +167,10 @@ def test_agents_survive_copying(name):
 
 
 def test_a_checkpoint_plays_without_torch(tmp_path):
-    from trickgym.agents import checkpoint, policy
+    from trickgym.agents.networks import checkpoint, policy
 
     game = tg.Game("euchre")
-    checkpoint.save(tmp_path / "net", checkpoint.Checkpoint(game, policy.tensors_of(untrained(game)._layers), {}))
+    checkpoint.save(tmp_path / "net", checkpoint.Checkpoint(game, policy.tensors_of(untrained(game).layers), {}))
     program = "import sys; sys.modules['torch'] = None; import trickgym as tg\n"
     program += "print(tg.simulate('euchre', sys.argv[1], 99).sum())"
     printed = subprocess.check_output([sys.executable, "-c", program, tmp_path / "net"], text=True)

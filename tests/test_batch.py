@@ -5,6 +5,7 @@ import pytest
 
 import trickgym as tg
 from tests.helpers import any_legal, each_game, each_name, expected_rewards
+from trickgym.envs.table import past_of
 
 
 def same(a, b):
@@ -33,13 +34,13 @@ def test_first_table_plays_as_a_table_does_and_pays_its_score(game, skip_forced)
             assert np.array_equal(step.obs[0], table.observe(table.seat))
             assert np.array_equal(batch.hidden()[0], table.hidden(table.seat))
             assert [game.actions[a] for a in np.flatnonzero(step.mask[0])] == table.legal_actions()
-            actions, hands = any_legal(step.mask, chance), len(table._past)
+            actions, hands = any_legal(step.mask, chance), len(past_of(table))
             step = batch.step(actions, keep_final=True)
             table.play(actions[0])
             while skip_forced and len(table.legal_actions()) == 1:
                 table.play(table.legal_actions()[0])
             paid += step.rewards[0]
-            assert step.hand_over[0] == (len(table._past) > hands)
+            assert step.hand_over[0] == (len(past_of(table)) > hands)
         assert step.done[0] and game.decode(step.obs[0])["hands_played"] == 0
         assert np.array_equal(batch.final_observations()[0], [table.observe(s) for s in range(game.num_seats)])
         assert paid == pytest.approx(expected_rewards(game, table.past_hands, table.scores), abs=1e-4)

@@ -1,11 +1,13 @@
 """The benchmark runs and reports. Nothing here depends on how fast anything is."""
 
+import numpy as np
 import pytest
 
 from tests.helpers import each_name
-from trickgym import Game
-from trickgym.benchmarks import speed, workloads
+from trickgym import Game, Table
+from trickgym.benchmarks import openspiel, peer, speed, workloads
 from trickgym.benchmarks.timing import best_rates
+from trickgym.envs.batch import bytes_for_a_table
 
 
 def test_ratios_are_of_figures_from_the_same_run(trickgym, tmp_path):
@@ -17,9 +19,18 @@ def test_ratios_are_of_figures_from_the_same_run(trickgym, tmp_path):
     assert (tmp_path / "chart.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_sheepshead_is_shown_beside_skat_as_a_different_game(trickgym):
-    printed = trickgym("bench sheepshead --only hands --seconds 0").out
-    assert "OpenSpiel random hands/s" in printed and "Skat, a different game" in printed
+def test_sheepshead_is_compared_with_no_other_game(trickgym):
+    report = trickgym("bench sheepshead --only hands --seconds 0 --json").json()
+    assert report["figures"]["sheepshead"].keys() == {"random", "heuristic"} and "no Sheepshead" in report["notes"][0]
+
+
+@pytest.mark.parametrize("name", openspiel.SHARED_GAMES)
+def test_openspiel_is_timed_without_building_a_list_and_gives_the_same_values(name, monkeypatch):
+    state = openspiel.Mirror(Table(openspiel.SHARED_GAMES[name])).state
+    (observation := peer.observer(state.get_game())).set_from(state, state.current_player())
+    assert observation.tensor.any() and np.array_equal(observation.tensor, state.information_state_tensor())
+    monkeypatch.delattr(openspiel.pyspiel().State, "information_state_tensor")
+    assert peer.steps(state.get_game(), 2)()[0] > 8
 
 
 @pytest.mark.parametrize(
@@ -36,8 +47,7 @@ def test_the_best_round_is_kept_and_the_warm_up_is_not():
 
 @each_name
 def test_a_table_takes_at_most_512_bytes(name):
-    batch = workloads.Batch(name, 1)
-    assert batch._tables.nbytes + batch._legal.nbytes <= 512
+    assert bytes_for_a_table(Game(name)) <= 512
 
 
 def test_a_million_tables_step():

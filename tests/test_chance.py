@@ -9,18 +9,20 @@ import pytest
 
 import trickgym as tg
 from tests.helpers import chi_square_z, each_name
-from trickgym.envs.core import bits, chance, loops
+from trickgym.envs.core import chance, loops
+from trickgym.envs.game import engine_of
+from trickgym.envs.jit import bits
 
 
 def deals(game, count, seed=0, first=0):
-    tables = game._tables(count, seed, first)
-    loops.deal_tables[game._spec.state](tables, True)
+    tables = engine_of(game).new_tables(count, seed, first)
+    loops.open_episodes[engine_of(game).state](tables)
     return tables
 
 
 def cards_of(masks, game):
     packed = np.ascontiguousarray(masks)[..., None].view(np.uint8)
-    return np.unpackbits(packed, axis=-1, count=len(game._spec.deck), bitorder="little")
+    return np.unpackbits(packed, axis=-1, count=len(engine_of(game).definition.deck), bitorder="little")
 
 
 @each_name
@@ -32,7 +34,7 @@ def test_each_card_reaches_each_seat_uniformly(name):
         places = np.column_stack([tables["hands"][:, : game.num_seats], tables["undealt"]])
         counts += cards_of(places, game).sum(axis=0, dtype=np.int64)
         dealers += np.bincount(tables["dealer"])
-    if game._spec.turns_up:
+    if engine_of(game).definition.turns_up:
         counts = np.vstack([counts, chunk * chunks - counts.sum(axis=0)])
     places, cards = counts.shape
     expected = counts.sum(axis=1, keepdims=True) / cards
@@ -57,7 +59,7 @@ def test_neighbouring_deals_are_uncorrelated(name, neighbours):
         neighbours
     )
     if neighbours == "hands":
-        loops.deal_tables[game._spec.state](second, True)
+        loops.open_episodes[engine_of(game).state](second)
     elif second is None:
         first, second = deals(game, count, first=1), deals(game, count, seed=1)
     a, b = (cards_of(tables["hands"][:, 0], game).astype(np.float32) for tables in (first, second))

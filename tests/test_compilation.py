@@ -1,5 +1,6 @@
 """The compile cache, and processes. Each program here runs on its own copy of the package."""
 
+import errno
 import multiprocessing
 import os
 import shutil
@@ -8,10 +9,16 @@ import sys
 
 import numpy as np
 import pytest
+from numba.core import config, event
 
 import trickgym as tg
 from tests.helpers import NAMES, ROOT
+from trickgym.envs.core.state import State
+from trickgym.envs.jit.compile import Entry
 
+pytestmark = pytest.mark.slow
+
+LINKED = ("envs", "agents", "train", "benchmarks", "seeds")
 PROGRAM = """
 import sys
 from numba.core import event
@@ -47,7 +54,7 @@ def totals(*names):
 def test_editing_a_callee_recompiles_and_removes_the_old_code(package):
     assert run(package, "scrunch") == (totals("scrunch"), True)
     old = set(package.rglob("*.nb?"))
-    rules = package / "trickgym/envs/scrunch/rules.py"
+    rules = package / "trickgym/envs/games/scrunch/rules.py"
     rules.write_text(rules.read_text().replace("BONUS + tricks", "BONUS + tricks + 1"))
     (total,), _ = run(package, "scrunch")
     assert total == totals("scrunch")[0] + (tg.simulate("scrunch", "random", 500) > 0).sum()
@@ -56,12 +63,12 @@ def test_editing_a_callee_recompiles_and_removes_the_old_code(package):
 
 def test_games_cached_by_different_processes_keep_their_own_code(package):
     # numba numbers record types in the order that a process meets them, so each process meets one game first.
-    registry = package / "trickgym/envs/core/compile.py"
+    registry = package / "trickgym/envs/jit/compile.py"
     meet_first = (
         "import os, numpy\nfor n in range(int(os.environ['SHIFT'])): numba.from_dtype(numpy.dtype([(f'f{n}', 'i1')]))\n"
     )
     registry.write_text(registry.read_text() + meet_first)
-    codes = "import numba, trickgym as tg; print([numba.from_dtype(tg.Game(n)._blank.dtype)._code for n in %r])"
+    codes = "import numba, trickgym.envs.games as g; print([numba.from_dtype(g.find(n).state.dtype)._code for n in %r])"
     numbers = eval(python(package, "-c", codes % NAMES, SHIFT="0").stdout)
     for name, number in zip(NAMES, numbers, strict=True):
         assert run(package, name, SHIFT=str(max(numbers) - number)) == (totals(name), True)
@@ -77,8 +84,52 @@ def test_read_only_install_runs_uncached(package):
     assert not list(package.rglob("*.nb?"))
 
 
-def test_a_processor_without_bmi2_or_avx_plays_the_same(package):
-    assert run(package, "euchre", NUMBA_CPU_NAME="generic") == (totals("euchre"), True)
+def test_unlike_processors_play_the_same_and_share_a_cache_folder(package):
+    """The generic one has neither BMI2 nor AVX."""
+    expected = totals("euchre")
+    assert run(package, "euchre") == (expected, True)
+    ours = {path: path.read_bytes() for path in package.rglob("*.nb?")}
+    assert run(package, "euchre", NUMBA_CPU_NAME="generic") == (expected, True)
+    assert ours.items() < {path: path.read_bytes() for path in package.rglob("*.nb?")}.items()
+
+
+def test_a_damaged_file_or_a_full_disk_only_costs_a_compile(tmp_path, monkeypatch):
+    def answer():
+        """As a new process would get it, and whether it had to compile."""
+        with event.install_recorder("numba:compile") as compiled:
+            return Entry(_doubled)[State](21), bool(compiled.buffer)
+
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path))
+    with monkeypatch.context() as patched:
+        patched.setattr(os, "fsync", full)
+        assert answer() == (42, True) and not list(tmp_path.rglob("*.*"))
+    assert [answer(), answer()] == [(42, True), (42, False)]
+    (path,) = tmp_path.rglob("*.nb?")
+    for damaged in (b"", path.read_bytes()[:-9], path.read_bytes()[:-9] + bytes(9)):
+        path.write_bytes(damaged)
+        assert [answer(), answer()] == [(42, True), (42, False)]
+
+
+def _doubled(number):
+    return 2 * number
+
+
+def test_numbas_switch_for_debugging_is_named():
+    command = [sys.executable, "-m", "trickgym", "eval", "euchre", "heuristic"]
+    done = subprocess.run(command, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, capture_output=True, text=True)
+    assert done.returncode == 2 and done.stderr.startswith("error: NUMBA_DISABLE_JIT is set")
+
+
+def test_a_checkout_without_symbolic_links_runs(tmp_path):
+    for name in ("trickgym", *LINKED):
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns(*LINKED))
+    for name in LINKED:
+        (tmp_path / "trickgym" / name).write_text(f"../{name}")  # what git leaves for a link
+    program = "import trickgym as tg, sys; print(sys.modules[tg.Game.__module__].__file__)"
+    assert python(tmp_path, "-c", program).stdout.strip() == str(tmp_path / "envs" / "game.py")
 
 
 def test_the_command_line_gives_notice_only_while_it_compiles(package):

@@ -1,5 +1,7 @@
+import functools
 import re
 
+import gymnasium
 import pytest
 
 from tests import generated
@@ -13,6 +15,28 @@ BLOCKS = {
 }
 
 
+def check_tianshou_is_handed_every_point(names):
+    paid, collector = names["game"].replace(reward="points").options, names["collector"]
+    make = functools.partial(gymnasium.make, "trickgym/Scrunch-v0", **paid)
+    collector.env = names["DummyVectorEnv"]([lambda: names["Masked"](make())] * 16)
+    collector.env.seed(0)
+    collector.reset()
+    collector.collect(n_episode=16)
+    rows = collector.buffer[collector.buffer.sample_indices(0)]
+    assert rows.rew.sum() == rows.info.score[rows.done].sum() > 0
+
+
+def check_supersuits_copies_get_their_own_deals(names):
+    assert len({str(copy.par_env.table.deal) for copy in names["envs"].vec_envs}) == 16
+
+
+FURTHER_CHECKS = {
+    "tianshou": check_tianshou_is_handed_every_point,
+    "supersuit": check_supersuits_copies_get_their_own_deals,
+}
+
+
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::trickgym.NeverBids")
 @pytest.mark.parametrize("name", BLOCKS)
 def test_examples_run(name, tmp_path, monkeypatch):
@@ -20,6 +44,9 @@ def test_examples_run(name, tmp_path, monkeypatch):
     names = {}
     exec(re.sub(r"\b\d+(_\d{3})+\b", "64", BLOCKS[name]), names)
     assert names.keys() & {"tg", "trickgym"}
+    for word, check in FURTHER_CHECKS.items():
+        if word in BLOCKS[name]:
+            check(names)
 
 
 def test_generated_sections_are_current():

@@ -7,6 +7,8 @@ from hypothesis import given, settings
 import trickgym as tg
 from tests.helpers import FIXTURES, outside_data, play
 from tests.test_records import read, seeded, tables
+from trickgym.envs.table import past_of
+from trickgym.envs.view import visible_record
 
 
 def check_schema(path):
@@ -55,7 +57,7 @@ def test_unknown_cards_stay_unknown_and_samples_fit_the_play(trickgym):
             ask()
     samples = [match.sample(0, 5, seed) for seed in range(30)]
     assert len({sample.history[1] for sample in samples}) > 5
-    assert all(sample.view(1)._tables == match.view(1, 0, 5)._tables for sample in samples)
+    assert all(visible_record(sample.view(1)) == visible_record(match.view(1, 0, 5)) for sample in samples)
     assert set(tg.to_arrays([match]).seat[:12]) == {0, 1}
     assert trickgym("replay", FIXTURES / "small.egn").out.count("?? ?? ?? ?? ??") >= 1
 
@@ -65,7 +67,9 @@ def test_unknown_cards_stay_unknown_and_samples_fit_the_play(trickgym):
 def test_random_games_round_trip_and_pass_the_schema(table, tmp_path):
     tg.write_records(tmp_path / "game.egn", table)
     (match,) = read(tmp_path / "game.egn")
-    assert match.scores == table.scores and [hand[:3] for hand in match.hands[: len(table._past)]] == table.past_hands
+    assert (
+        match.scores == table.scores and [hand[:3] for hand in match.hands[: len(past_of(table))]] == table.past_hands
+    )
     assert all(match.game.options[key] == table.game.options[key] for key in ("target", "forced_alone", "loner_lead"))
     check_schema(tmp_path / "game.egn")
 
@@ -101,3 +105,54 @@ def test_what_the_notation_cannot_hold_is_refused(tmp_path):
         with pytest.raises(tg.RecordError, match=cause):
             tg.write_records(tmp_path / "game.egn", games)
     assert not list(tmp_path.iterdir())
+
+
+def changed(tmp_path, change):
+    document = json.loads((FIXTURES / "small.egn").read_text())
+    change(document)
+    (tmp_path / "game.egn").write_text(json.dumps(document))
+    return tmp_path / "game.egn"
+
+
+def test_n_is_a_nine_and_xx_an_unknown_card(tmp_path):
+    def mark_unknown(document):
+        deal = document["deals"][0]
+        deal["initialState"]["playerCards"] = [["Xx"] * 5, ["Xx"], [], ["xx", "Xx"]]
+        deal["phases"][0]["discard"] = "Xx"
+
+    path = changed(tmp_path, mark_unknown)
+    path.write_text(path.read_text().replace('"9', '"N'))
+    assert '"N' in path.read_text() and read(path)[0].hands == read(FIXTURES / "small.egn")[0].hands
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_final_score_that_the_play_does_not_give_is_warned_of(tmp_path):
+    scores = read(FIXTURES / "small.egn")[0].scores
+    assert read(changed(tmp_path, lambda document: document["metadata"].update(finalScore=scores[:2])))
+    with pytest.warns(tg.RecordWarning, match=rf"finalScore is \[10, 3\], but the play comes to \[{scores[0]}, "):
+        assert read(changed(tmp_path, lambda d: d["metadata"].update(finalScore=[10, 3])))[0].scores == scores
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda deal: deal["phases"][1]["tricks"].pop(), "it is unfinished: it stops in trick 5"),
+        (lambda deal: deal["phases"][1]["tricks"][4].pop(), "it is unfinished: it stops in trick 5"),
+        (
+            lambda deal: deal.update(phases=[{"type": "EUCHRE_BIDDING", "calls": ["Pass"]}]),
+            "it is unfinished: it stops during",
+        ),
+        (lambda deal: deal["phases"][1]["tricks"][1].__setitem__(0, "Xx"), "trick 2 has an unknown card"),
+        (lambda deal: deal["initialState"].update(upCard="Xx"), "its upCard is unknown"),
+    ],
+    ids=range(5),
+)
+def test_a_deal_that_cannot_be_scored_is_named_with_the_true_reason(trickgym, tmp_path, change, cause):
+    path = changed(tmp_path, lambda document: change(document["deals"][0]))
+    assert f"hand 1 (dealNumber 0): {cause}" in trickgym("replay", path).mistake()
+
+
+def test_the_binary_notation_is_refused_by_name(trickgym, tmp_path):
+    (tmp_path / "game.egnb").write_bytes(b"\x00\n\x14Euchre Game Notation\x12\x031.4\xff")
+    assert "binary form" in trickgym("replay", tmp_path / "game.egnb").mistake()
+    assert "binary form" in trickgym("convert", FIXTURES / "small.egn", tmp_path / "new.egnb").mistake()

@@ -3,6 +3,7 @@ import pickle
 
 import gymnasium
 import numpy as np
+import pettingzoo
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
@@ -156,3 +157,40 @@ def test_environments_survive_copying_mid_hand(name, vector):
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         gymnasium.make("trickgym/Euchre-v0", **arguments)
+
+
+@pytest.mark.parametrize("mode", list(AutoresetMode))
+@pytest.mark.parametrize("schedule", [(2,), (4,)])
+def test_a_step_limit_truncates_as_gymnasiums_own_does(mode, schedule):
+    arguments = {"max_episode_steps": 3, "schedule": schedule, "dtype": "float32"}
+    native = gymnasium.make_vec("trickgym/Scrunch-v0", 4, autoreset_mode=mode, **arguments)
+    singles = gymnasium.make_vec("trickgym/Scrunch-v0", 4, "sync", {"autoreset_mode": mode}, **arguments)
+    assert data_equivalence(native.reset(seed=0), singles.reset(seed=0))
+    for step in range(1, 10):
+        actions = native.action_masks().argmax(1)
+        ours = native.step(actions)
+        assert data_equivalence(ours, singles.step(actions), exact=True)
+        assert step > 3 or ours[3].tolist() == [step == 3] * 4
+        if mode is AutoresetMode.DISABLED and ours[3].any():
+            assert data_equivalence(native.reset(), singles.reset())
+
+
+def test_every_adapter_gives_floats_on_request():
+    def observations(dtype):
+        single, vector = make(tg.Game("euchre"), dtype=dtype), gymnasium.make_vec("trickgym/Euchre-v0", 2, dtype=dtype)
+        for env in (single, vector):
+            yield env.observation_space, env.reset(seed=0)[0]
+            yield env.observation_space, env.step(env.unwrapped.action_masks().argmax(-1))[0]
+        env = tg.sb3_vec_env("euchre", 1, dtype=dtype, max_episode_steps=1)
+        yield env.observation_space, env.reset()[0]
+        obs, _, _, (info,) = env.step(env.action_masks().argmax(1))
+        yield from ((env.observation_space, obs[0]), (env.observation_space, info["terminal_observation"]))
+        aec, parallel = (pettingzoo.make(form, "trickgym/euchre-v0", dtype=dtype) for form in ("aec", "parallel"))
+        aec.reset(seed=0)
+        yield aec.observation_space("player_0")["observation"], aec.last()[0]["observation"]
+        yield aec.state_space, aec.state()
+        yield parallel.observation_space("player_0")["observation"], parallel.reset(0)[0]["player_0"]["observation"]
+
+    for (space, floats), (_, bits) in zip(observations("float32"), observations(np.int8), strict=True):
+        assert (space.dtype, floats.dtype, bits.dtype) == (np.float32, np.float32, np.int8)
+        assert space.contains(floats) and np.array_equal(floats, bits)

@@ -4,14 +4,16 @@ import torch
 
 import trickgym as tg
 from tests.helpers import each_name
-from trickgym.agents.policy import Policy
+from trickgym.agents.networks.policy import Policy
 from trickgym.envs.core.players import CHOOSER, OUTSIDE
+from trickgym.envs.jit.threads import Runner
 from trickgym.train import experience
 from trickgym.train.experience import LAST, advantages
-from trickgym.train.learner import Learner, Stage
+from trickgym.train.learner import Learner
 from trickgym.train.optimizer import Adam, Soap
 from trickgym.train.ranks import Ranks
 from trickgym.train.settings import Settings
+from trickgym.train.stages import Ppo, SelfTeacher, Teacher
 from trickgym.train.tables import Guest, lineups
 
 
@@ -20,7 +22,7 @@ def learner(name, **settings):
 
 
 def gathered(learning, stage, size=4096):
-    return learning._gather(stage, size, np.random.default_rng(0))
+    return learning.gather(stage(learning.settings), size, np.random.default_rng(0))
 
 
 def test_advantages_follow_each_seats_own_decisions():
@@ -35,7 +37,7 @@ def test_advantages_follow_each_seats_own_decisions():
 
 @each_name
 def test_the_buffer_links_a_seats_decisions_and_pays_that_seat(name):
-    samples = gathered(learner(name, heuristic_tables=0.0, pool_tables=0.0, coached=0.0), Stage.PPO)
+    samples = gathered(learner(name, heuristic_tables=0.0, pool_tables=0.0, coached=0.0), Ppo)
     linked = np.flatnonzero(samples["following"] != LAST)
     later = linked + samples["following"][linked]
     assert len(linked) > 1000 and (samples["seat"][linked] == samples["seat"][later]).all()
@@ -55,7 +57,7 @@ def test_kernel_and_torch_give_the_same_probabilities(name):
     learning = learner(name, depth=3, width=128)
     with torch.no_grad():
         learning.model.policy[-1].weight.mul_(20)
-        samples = gathered(learning, Stage.PPO)
+        samples = gathered(learning, Ppo)
         expected = learning.model.log_policy(samples).exp().numpy()
     legal = samples["options"][:, : expected.shape[1]] != 0
     assert expected.std() > 0.1
@@ -64,7 +66,7 @@ def test_kernel_and_torch_give_the_same_probabilities(name):
 
 @each_name
 def test_distinct_actions_have_distinct_outputs_and_the_teacher_tries_them_all(name):
-    samples = gathered(learner(name), Stage.TEACHER)
+    samples = gathered(learner(name), Teacher)
     legal = samples["options"] != 0
     assert all(len(set(options[row])) == row.sum() for options, row in zip(samples["options"], legal, strict=True))
     assert (np.isfinite(samples["rollouts"]) == legal).all()
@@ -74,7 +76,7 @@ def test_distinct_actions_have_distinct_outputs_and_the_teacher_tries_them_all(n
 def test_a_rollout_that_is_carried_over_equals_a_fresh_one(name, monkeypatch):
     learning = learner(name, coached=0.2, heuristic_tables=0.3)
     learning.start_from("policy")
-    carried, gather = gathered(learning, Stage.SELF_TEACHER, 512), experience.gather
+    carried, gather = gathered(learning, SelfTeacher, 512), experience.gather
 
     def gather_afresh(game, size, plan, *rest):
         assert plan["self_taught"]
@@ -82,18 +84,18 @@ def test_a_rollout_that_is_carried_over_equals_a_fresh_one(name, monkeypatch):
         return gather(game, size, plan, *rest)
 
     monkeypatch.setattr(experience, "gather", gather_afresh)
-    assert np.array_equal(carried["rollouts"], gathered(learning, Stage.SELF_TEACHER, 512)["rollouts"], equal_nan=True)
+    assert np.array_equal(carried["rollouts"], gathered(learning, SelfTeacher, 512)["rollouts"], equal_nan=True)
 
 
 @pytest.mark.parametrize("skip_ties", [False, True])
 def test_ties_are_left_out_on_request(skip_ties):
-    rollouts = gathered(learner("sheepshead", skip_ties=skip_ties), Stage.SELF_TEACHER, 256)["rollouts"]
+    rollouts = gathered(learner("sheepshead", skip_ties=skip_ties), SelfTeacher, 256)["rollouts"]
     assert (np.nanmax(rollouts, axis=1) > np.nanmin(rollouts, axis=1)).all() == skip_ties
 
 
 def test_a_guest_that_surrounds_the_learner_leaves_it_one_side():
     game = tg.Game("sheepshead")
-    bot = tg.agent("heuristic", game)
+    bot = tg.agent("heuristic", game).as_player(Runner())
     seated = lineups(game, [Guest(bot, 0.25), Guest(bot, 0.5, surrounds=True)], np.random.default_rng(0))
     mixed, lone, _, own = np.split((seated[..., CHOOSER] == OUTSIDE).sum(axis=1), 4)
     assert (set(mixed), set(lone), set(own)) == ({1, 2, 3, 4}, {1}, {5})
@@ -128,7 +130,7 @@ def test_a_run_can_start_from_a_trained_network(trickgym, tmp_path):
 
 @each_name
 def test_samples_ignore_the_threads(name):
-    one, two = (gathered(learner(name, threads=threads), Stage.PPO) for threads in (1, 2))
+    one, two = (gathered(learner(name, threads=threads), Ppo) for threads in (1, 2))
     assert np.array_equal(one["features"], two["features"]) and np.array_equal(one["outcome"], two["outcome"])
 
 
@@ -146,3 +148,17 @@ def test_a_short_run_learns_to_bid_and_leaves_its_files(name, trickgym, tmp_path
     assert isinstance(bot, Policy) and list(probabilities) == table.legal_actions()
     assert sum(probabilities.values()) == pytest.approx(1, 1e-5)
     assert bot.act(table.view(table.seat)) == max(probabilities, key=probabilities.get)
+
+
+def test_the_self_teacher_fills_its_round_even_if_the_network_is_always_sure():
+    learning = learner("euchre", skip_ties=True)
+    with torch.no_grad():
+        learning.model.policy[-1].weight.mul_(1e7)
+    samples = gathered(learning, SelfTeacher, 256)
+    assert (np.isfinite(samples["rollouts"]).sum(axis=1) >= 2).all()
+
+
+def test_ppo_reports_how_far_it_moved_and_how_well_the_critic_predicts():
+    figures = learner("euchre", teacher=0, critic=0, round_size=2048, batch_size=256, learning_rate=0.01).round()
+    assert figures["policy/kl"] > 0 < figures["policy/clipped"] < 1 and 0 < figures["policy/entropy"] < np.log(6)
+    assert -1 < figures["critic/explained_variance"] < 1

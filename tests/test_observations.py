@@ -7,6 +7,7 @@ import pytest
 
 import trickgym as tg
 from tests.helpers import each_game, each_name, finish, play, positions, replayed, twins
+from trickgym.envs.view import visible_record
 
 
 @each_game
@@ -18,7 +19,7 @@ def test_hidden_cards_change_nothing_that_a_seat_is_shown(game):
         assert np.array_equal(table.observe(seat), twin.observe(seat))
         assert np.array_equal(view.observe(), table.observe(seat))
         assert (str(view), view.key, view.legal_actions()) == (str(other), other.key, other.legal_actions())
-        assert view._tables == other._tables  # every field, so nothing is left for an agent to find
+        assert visible_record(view) == visible_record(other)  # every field, so nothing is left for an agent to find
     assert differing > 100
 
 

@@ -11,7 +11,10 @@ from hypothesis import strategies as st
 
 import trickgym as tg
 from tests.helpers import FIXTURES, NAMES, each_game, each_name, expected_rewards, finish, random_move
-from trickgym.envs.records import files, lines
+from trickgym.envs.game import engine_of
+from trickgym.envs.records import lines, writing
+from trickgym.envs.records.match import positions
+from trickgym.envs.table import past_of, record_of
 
 seeded = settings(derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 
@@ -20,7 +23,9 @@ seeded = settings(derandomize=True, deadline=None, database=None, suppress_healt
 def tables(draw, names=NAMES):
     """Part or all of a random match, under any options."""
     name = draw(st.sampled_from(names))
-    options = {option.name: draw(st.sampled_from(option.values[:12])) for option in tg.Game(name)._spec.options}
+    options = {
+        option.name: draw(st.sampled_from(option.values[:12])) for option in engine_of(tg.Game(name)).definition.options
+    }
     options |= {
         "episode": draw(st.sampled_from(["match", "hand"])),
         "reward": draw(st.sampled_from(["margin", "points", "win"])),
@@ -115,7 +120,7 @@ def loads_or_is_refused(path):
         assert list(story(match)) and len(tg.to_arrays([match]).action) <= sum(
             len(hand.actions) for hand in match.hands
         )
-        assert lines.read(json.loads(files.line_of(lines.of_match(match)))).hands == match.hands
+        assert lines.read(json.loads(writing.line_of(lines.of_match(match)))).hands == match.hands
     return True
 
 
@@ -148,7 +153,7 @@ def test_a_table_at_any_move_and_arrays_match_the_play(game, tmp_path):
     while not table.done:
         action = random_move(table, chance)
         seen.append(
-            (len(table._past), len(table.history), table.seat, table.observe(table.seat), game.actions.index(action))
+            (len(past_of(table)), len(table.history), table.seat, table.observe(table.seat), game.actions.index(action))
         )
         table.play(action)
     tg.write_records(tmp_path / "game", table)
@@ -208,13 +213,13 @@ def test_an_illegal_move_is_named_in_full(saved, trickgym):
     (match, *_), document = read(saved), json.loads(saved.read_text().splitlines()[0])
     table, move = next(
         (table.copy(), len(table.history))
-        for table, _ in match._positions(1)
-        if table._tables["led"][0] and len(table.legal_actions()) < len(table.view(table.seat).hand)
+        for table, _ in positions(match, 1)
+        if record_of(table)["led"][0] and len(table.legal_actions()) < len(table.view(table.seat).hand)
     )
     card = min(set(table.view(table.seat).hand) - set(table.legal_actions()))
     document["hands"][1]["actions"][move] = card
     saved.write_text("\n" + json.dumps(document) + "\n")
-    where = f"games.jsonl, line 2: hand 2: trick {table._tables['tricks'][0] + 1}: {card} does not follow"
+    where = f"games.jsonl, line 2: hand 2: trick {record_of(table)['tricks'][0] + 1}: {card} does not follow"
     assert where in trickgym("replay", saved).mistake()
 
 
@@ -264,7 +269,7 @@ def test_replay_from_one_seat_shows_no_other_hand(name, trickgym, tmp_path):
     for _ in range(4):
         table.play(table.legal_actions()[-1])
     tg.write_records(tmp_path / "game", table)
-    seat = next(seat for seat in range(4) if seat != table._tables["taker"][0])
+    seat = next(seat for seat in range(4) if seat != record_of(table)["taker"][0])
     unseen = table.game.decode(table.observe(seat))["unseen"]
     mine, everything = (trickgym(f"replay {flag}", tmp_path / "game").out for flag in (f"--seat {seat}", ""))
     assert not any(card in mine for card in unseen) and all(card in mine for card in table.deal["hands"][seat])

@@ -14,7 +14,7 @@ import safetensors.numpy
 
 import trickgym as tg
 from tests.helpers import FIXTURES, each_name, untrained
-from trickgym.agents import checkpoint
+from trickgym.agents.networks import checkpoint
 from trickgym.agents.specs import WEIGHTS
 from trickgym.train.settings import PRESETS, Settings, read_toml
 
@@ -223,3 +223,16 @@ def test_networks_of_format_1_still_mean_what_they_did(name):
     for action, probability in json.loads((FIXTURES / "policy-v1.json").read_text())[name]:
         assert bot.probabilities(table.view(table.seat))[action] == pytest.approx(probability, abs=2e-4)
         table.play(action)
+
+
+def test_a_folder_serves_one_run_at_a_time_and_a_killed_run_lets_go(trickgym, config, tmp_path):
+    with subprocess.Popen(command(config, tmp_path, "--steps", "999999999"), stderr=subprocess.DEVNULL) as process:
+        try:
+            while process.poll() is None and not (tmp_path / "settings.toml").exists():
+                time.sleep(0.1)
+            assert "in use by another run" in trickgym("train euchre --resume --out", tmp_path).mistake()
+        finally:
+            process.kill()
+    (tmp_path / "resume.safetensors.0123.partial").touch()
+    assert trickgym("train euchre --resume --steps 1 --out", tmp_path).status == 0
+    assert not list(tmp_path.glob("*.partial"))

@@ -18,6 +18,8 @@ from tests.helpers import (
     replayed,
     twins,
 )
+from trickgym.envs.table import past_of, record_of
+from trickgym.envs.view import visible_record
 
 
 @each_game
@@ -27,7 +29,7 @@ def test_samples_look_the_same_and_replay_legally(game):
         seat = chance.randrange(game.num_seats)
         view = table.view(seat)
         sample = view.sample(chance.getrandbits(32))
-        assert sample.view(seat)._tables == view._tables and sample.done == table.done
+        assert visible_record(sample.view(seat)) == visible_record(view) and sample.done == table.done
         replay = replayed(game, sample.deal, sample.history)
         if not table.done:
             assert [replay.view(s).hand for s in range(game.num_seats)] == [
@@ -39,7 +41,7 @@ def test_samples_look_the_same_and_replay_legally(game):
 @each_game
 def test_samples_do_not_depend_on_the_true_deal(game):
     for table, seat, twin in twins(game, 40):
-        assert table.view(seat).sample(3)._tables == twin.view(seat).sample(3)._tables
+        assert record_of(table.view(seat).sample(3)) == record_of(twin.view(seat).sample(3))
 
 
 @each_name
@@ -54,8 +56,8 @@ def test_every_hidden_card_moves_and_later_deals_follow_the_seed(name):
 
 def whereabouts(table):
     """Each seat's cards now, and the cards put away."""
-    put_away = table._tables["buried"][0]
-    return (*table._tables["hands"][0, : table.game.num_seats].tolist(), int(put_away))
+    put_away = record_of(table)["buried"][0]
+    return (*record_of(table)["hands"][0, : table.game.num_seats].tolist(), int(put_away))
 
 
 def splits(cards, sizes):
@@ -70,7 +72,7 @@ def splits(cards, sizes):
 def enumerated(table, seat):
     """Every placing of the hidden cards under which the hand replays, by trying them all."""
     game, deal, seen = table.game, table.deal, table.view(seat).history
-    taker = int(table._tables["taker"][0])
+    taker = int(record_of(table)["taker"][0])
     others = [s for s in range(game.num_seats) if s != seat]
     upcard = (
         [deal["upcard"]] if game.name == "euchre" and taker not in (-1, seat) and deal["upcard"] not in seen else []
@@ -114,7 +116,7 @@ def test_samples_are_uniform_over_exact_enumeration(game, cards_left):
                 if "order" in legal and seed % 2
                 else random_move(table, chance)
             )
-            if table._past:
+            if past_of(table):
                 table = tg.Table(game, seed + 100)
         view, possible = table.view(table.seat), set(enumerated(table, table.seat))
         samples = 8 * len(possible)

@@ -1,11 +1,11 @@
 import gymnasium
 import numpy as np
 import pytest
-from sb3_contrib import MaskablePPO
+from sb3_contrib import ARS, QRDQN, TRPO, MaskablePPO, RecurrentPPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.env_checker import check_env
-from stable_baselines3.common.vec_env import SubprocVecEnv
+from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
 
 import trickgym as tg
 from tests.helpers import any_legal, each_game
@@ -69,7 +69,16 @@ def test_plain_maskable_ppo_stores_each_observation_with_its_own_mask():
     assert len(evaluate_policy(model, env, 8, return_episode_rewards=True)[0]) == 8
 
 
-@pytest.mark.parametrize(("algorithm", "settings"), [(MaskablePPO, {}), (PPO, {}), (DQN, {"buffer_size": 8})])
+@pytest.mark.parametrize(
+    ("algorithm", "settings"),
+    [
+        (MaskablePPO, {}),
+        (PPO, {}),
+        (TRPO, {}),
+        (ARS, {"zero_policy": False}),
+        *[(q, {"buffer_size": 8}) for q in (DQN, QRDQN)],
+    ],
+)
 def test_a_model_and_its_file_are_agents_held_to_the_mask(algorithm, settings, trickgym, tmp_path):
     model = algorithm("MlpPolicy", tg.sb3_vec_env("euchre", 1, on_illegal="random"), seed=0, **settings)
     model.save(tmp_path / "mine.zip")
@@ -79,6 +88,8 @@ def test_a_model_and_its_file_are_agents_held_to_the_mask(algorithm, settings, t
     table, bot = tg.Table("euchre"), tg.agent(model, "euchre")
     probabilities = bot.probabilities(table.view(table.seat))
     assert bot.act(table.view(table.seat)) == max(probabilities, key=probabilities.get)
+    obs = tg.Batch("euchre", 50).reset().obs
+    assert np.array_equal(bot._best(obs, np.ones((50, 32), bool)), model.predict(obs, deterministic=True)[0])
 
     (tmp_path / "mine.zip").rename(tmp_path / "policy.safetensors")
     assert "not a safetensors file" in trickgym("eval euchre", tmp_path).mistake()
@@ -93,3 +104,35 @@ def test_the_recipe_bids_and_beats_random(trickgym, tmp_path):
     assert 0.1 < report["behaviour"]["call_rate"] < 0.45
     assert trickgym(f"eval euchre {tmp_path} random --deals 500 --json").json()["mean"] > 0.8
     assert "cannot resume" in trickgym("train euchre --algo sb3 --resume --out", tmp_path).mistake()
+
+
+def test_a_recurrent_model_is_refused_by_name(tmp_path):
+    model = RecurrentPPO("MlpLstmPolicy", tg.sb3_vec_env("euchre", 1), policy_kwargs={"lstm_hidden_size": 4})
+    model.save(tmp_path / "mine.zip")
+    for spec in (model, tmp_path / "mine.zip"):
+        with pytest.raises(ValueError, match="RecurrentPPO"):
+            tg.agent(spec, "euchre")
+
+
+def test_a_model_learns_from_and_plays_by_its_normalised_observations(tmp_path):
+    env = VecNormalize(tg.sb3_vec_env("scrunch", 4, episode="hand", dtype="float32"))
+    model = MaskablePPO("MlpPolicy", env, n_steps=32, n_epochs=1, seed=0).learn(128)
+    assert (model.rollout_buffer.observations % 1).any()
+
+    def as_trained(obs, mask):
+        return model.predict(env.normalize_obs(obs), action_masks=mask, deterministic=True)[0]
+
+    model.save(path := tmp_path / "mine.zip")
+    env.save(tmp_path / "statistics.pkl")
+    for spec in (model, f"{path}:normalize={tmp_path / 'statistics.pkl'}"):
+        assert np.array_equal(tg.simulate("scrunch", spec, 50), tg.simulate("scrunch", as_trained, 50))
+    for without_statistics in (path, MaskablePPO.load(path)):
+        with pytest.raises(ValueError, match="learned under VecNormalize"):
+            tg.agent(without_statistics, "scrunch")
+
+
+def test_videos_can_be_recorded_and_a_step_limit_is_not_an_ending():
+    env = tg.sb3_vec_env("scrunch", 1, render_mode="rgb_array", max_episode_steps=2)
+    env.reset()
+    infos = [env.step(env.action_masks().argmax(1))[3][0] for _ in range(2)]
+    assert env.metadata["render_fps"] == 1 and infos[0] == {} and infos[1]["TimeLimit.truncated"]

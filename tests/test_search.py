@@ -5,9 +5,16 @@ import pytest
 
 import trickgym as tg
 from tests.helpers import dealt, each_game, each_name, finish, play, positions, replayed, twins, untrained
-from trickgym.agents.search import Search
-from trickgym.agents.weighing import DOUBTS
+from trickgym.agents.search.agent import Search
+from trickgym.agents.search.weighing import DOUBTS, SIEVE, OpponentModel, set_up, weigh
 from trickgym.benchmarks import ismcts
+from trickgym.envs.game import engine_of
+from trickgym.envs.jit.compile import Entry
+from trickgym.envs.jit.memory import stack
+from trickgym.envs.jit.record import packed
+from trickgym.envs.jit.threads import Runner
+from trickgym.envs.table import record_of
+from trickgym.envs.view import visible_record
 
 
 @each_game
@@ -16,8 +23,8 @@ def test_search_sees_only_its_view_and_moves_legally_in_every_phase(game):
         for table, seat, twin in twins(game, 50):
             if seat == table.seat:
                 chosen = [
-                    Search(game, rollout, 6, seed=2)._choose(game, t._tables)[0]
-                    for t in (table, twin, table.view(seat))
+                    Search(game, rollout, 6, seed=2).choose_at(game, record)[0]
+                    for record in (record_of(table), record_of(twin), visible_record(table.view(seat)))
                 ]
                 assert len(set(chosen)) == 1 and game.actions[chosen[0]] in table.legal_actions()
 
@@ -65,7 +72,7 @@ def test_a_certain_hand_has_exact_values():
 def test_deals_are_weighed_by_the_bidding():
     def value_of_a_low_trump(earlier_bids):
         table = play(dealt("scrunch", 3, ["2C", "3C", "4C", "6S"], "2S", hook=False), earlier_bids)
-        return tg.agent("search:worlds=2000", table.game)._analyse(table.view(3)).gain("bid1", "bid0").value
+        return tg.agent("search:worlds=2000", table.game).analyse(table.view(3)).gain("bid1", "bid0").value
 
     assert value_of_a_low_trump("bid0 bid0 bid0") > 5 and value_of_a_low_trump("bid0 bid1 bid1") < 0
 
@@ -108,6 +115,7 @@ def test_giving_up_on_actions_early_loses_little(name):
         ("search:worlds=many", "of type int"),
         ("search:depth=3", "worlds, rollout"),
         ("search:64", "name=value"),
+        ("search:rollout=" * 30 + "random", "nested at most 4 deep"),
     ],
 )
 def test_bad_settings_are_named(spec, message):
@@ -128,3 +136,26 @@ def test_ladder_holds_each_pairs_evaluation(trickgym, tmp_path):
 def test_the_match_against_ismcts_tells_good_from_bad(name):
     good, bad = (ismcts.match(name, spec, 40, simulations=10) for spec in ("heuristic", "random"))
     assert good["mean"] - good["ci95"] > bad["mean"]
+
+
+def test_ismcts_is_played_under_the_scoring_that_it_plays_for():
+    assert ismcts.match("scrunch", "random", 2, simulations=5)["options"]["missed_bid"] == "tricks"
+
+
+def test_a_dealer_who_must_keep_the_upcard_is_not_thought_to_have_chosen_to():
+    """With a model that is wholly doubted, a deal's weight is the chance of the dealer's discard."""
+    hands = ["JH JD AH KH AS", "9C TC 9S TS 9D", "QC KC JS QS TD", "AC KS AD KD TH"]
+    weights = {}
+    for free in (True, False):
+        table = play(dealt("euchre", 3, hands, "9H", discard_upcard=free), "order KS")
+        player = tg.agent("heuristic", table.game).as_player(Runner())
+        model = {"chooser": player.chooser, "settings": player.settings, "call_doubt": 1, "play_doubt": 1}
+        weights[free] = _weight[engine_of(table.game).state](record_of(table), packed(OpponentModel, model))
+    assert weights == pytest.approx({True: 1 / 6, False: 1 / 5})
+
+
+@Entry
+def _weight(tables, models):
+    sieve = stack(SIEVE, 1)[0]
+    set_up(sieve, 1, False)
+    return weigh(tables[0], 0, models[0], sieve, 0)

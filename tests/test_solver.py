@@ -4,6 +4,7 @@ import pytest
 
 import trickgym as tg
 from tests.helpers import dealt, finish, play, random_move
+from trickgym.envs.table import record_of
 
 OPTIONS = {
     "euchre": [{}, {"defend_alone": True}, {"forced_alone": False, "loner_lead": "left_of_loner"}],
@@ -33,7 +34,7 @@ def position(name, seed, cards_left, tricks_left=6):
     while True:
         table = tg.Table(tg.Game(name, episode="hand", **chance.choice(OPTIONS[name])), chance.getrandbits(32))
         while not table.done:
-            t = table._tables[0]
+            t = record_of(table)[0]
             if (
                 t["to_play"]
                 and t["hand_size"] - t["tricks"] <= tricks_left

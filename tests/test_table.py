@@ -169,9 +169,9 @@ def test_transcript_is_unchanged(name):
 
 
 def test_every_game_has_a_transcript_and_a_rule_sheet_naming_its_options():
-    from trickgym.envs.registry import SPECS
+    from trickgym.envs.games import DEFINITIONS
 
-    for name in SPECS:
+    for name in DEFINITIONS:
         assert (FIXTURES / f"{name}-v0.txt").exists()
         sheet = (FIXTURES.parents[1] / "seeds" / f"{name}.md").read_text()
         assert all(f"`{option}`" in sheet for option in tg.Game(name).options)

@@ -1,6 +1,7 @@
 """The server, through its routes, in this process."""
 
 import json
+import mimetypes
 import random
 import re
 
@@ -9,6 +10,7 @@ from fastapi.testclient import TestClient
 
 import trickgym as tg
 from tests.helpers import each_game, each_name
+from trickgym.envs.table import past_of, table_of
 from trickgym.web.app import MOST_TABLES, create_app
 
 SEED = 5
@@ -43,7 +45,7 @@ def cards_in(answer):
 def test_no_response_holds_a_hidden_card(client, game):
     scene, table, bot, chance = sit(client, game), tg.Table(game, SEED), tg.agent("heuristic", game), random.Random(0)
     while True:
-        shown = tg.Table._of(game, table._past[-1]) if scene["pause"] == "hand" else table
+        shown = table_of(game, past_of(table)[-1]) if scene["pause"] == "hand" else table
         unseen = set(game.decode(shown.observe(0))["unseen"])
         assert not cards_in(scene) & unseen and set(scene["seats"][0]["hand"]) == set(shown.view(0).hand)
         if scene["done"]:
@@ -129,3 +131,13 @@ def test_the_page_cannot_name_a_file(client):
 
 def test_play_refuses_a_bad_opponent_before_it_listens(trickgym):
     assert "unknown agent" in trickgym("play --opponents genius --no-browser").mistake()
+
+
+def test_the_pages_files_keep_their_types_whatever_the_system_says(client, monkeypatch):
+    mimetypes.init()
+    for suffix in (".js", ".css", ".svg", ".html"):
+        monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")
+    types = [
+        client.get(path).headers["content-type"].split(";")[0] for path in ("/main.js", "/style.css", "/icon.svg", "/")
+    ]
+    assert types == ["text/javascript", "text/css", "image/svg+xml", "text/html"]

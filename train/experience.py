@@ -6,24 +6,26 @@ from typing import Annotated
 
 import numpy as np
 
-from trickgym.agents import knowledge
-from trickgym.agents.knowledge import FEATURE_WORDS, MOST_CHOICES, PEEK_WORDS
-from trickgym.agents.network import best_of, drawn_from, nth_action, scores_of, softmax
+from trickgym.agents.games import generics
+from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES, PEEK_WORDS
+from trickgym.agents.networks.inference import best_of, drawn_from, nth_action, scores_of, softmax
 from trickgym.envs.core import rules
-from trickgym.envs.core.bits import count, first
 from trickgym.envs.core.chance import below, fraction, word
-from trickgym.envs.core.compile import Entry, kernel
 from trickgym.envs.core.episode import deal_next, seed_table
 from trickgym.envs.core.layout import clear
-from trickgym.envs.core.memory import copy_of, stack
 from trickgym.envs.core.players import CHOOSER, OUTSIDE, SETTINGS, choose, noise_now, play_on
-from trickgym.envs.core.state import OVER, PLAYING, Actions, Array, Medium, Real, Record, Small, State, Word
-from trickgym.envs.core.threads import in_slices
-from trickgym.envs.game import Game
+from trickgym.envs.core.state import OVER, PLAYING, Actions, State
+from trickgym.envs.game import Game, engine_of
+from trickgym.envs.jit.bits import count, first
+from trickgym.envs.jit.compile import Entry, kernel
+from trickgym.envs.jit.memory import copy_of, is_raised, stack
+from trickgym.envs.jit.record import Array, Medium, Real, Record, Small, Word
+from trickgym.envs.jit.threads import Runner
 
 LAST = -1  # in `Sample.following`
 _SHARDS = 16  # each has its own deals, so the samples do not depend on the number of threads
 _MOST_SEATS = 8
+_HANDS_FOR_A_SAMPLE, _SPARE_HANDS = 8, 64  # the most to play before every decision is kept
 _START, _LINEUP, _COACHED, _GUIDED = range(-5, -1)  # counters that no move or hand uses
 
 
@@ -53,6 +55,7 @@ class Plan(Record):
     least_likely: Real  # of the actions worth trying
     self_taught: Small  # whether the network finishes the rollouts, playing its favourite actions
     skip_ties: Small  # whether to leave out a decision whose tried actions all end alike
+    stop: Word  # the address of a word that Ctrl-C raises
 
 
 class _Forecast(Record):
@@ -89,11 +92,11 @@ def _try_actions(t: State, actions: Actions, sample: Sample, plan: Plan, finishe
             world = copy_of(t)
             rules.apply(world, nth_action(actions, choice))
             play_on(world, finishers)
-            sample.rollouts[choice] = knowledge.utility(world, t.seat)
+            sample.rollouts[choice] = generics.utility(world, t.seat)
             if plan.self_taught and choice == sample.chosen:
                 forecast.known = True
                 for seat in range(t.seats):
-                    forecast.utilities[seat] = knowledge.utility(world, seat)
+                    forecast.utilities[seat] = generics.utility(world, seat)
         lowest, highest = min(lowest, sample.rollouts[choice]), max(highest, sample.rollouts[choice])
     return lowest < highest or not plan.skip_ties
 
@@ -103,7 +106,7 @@ def _decide(t: State, actions: Actions, sample: Sample, plan: Plan) -> int:
     clear(sample.features)
     clear(sample.peek)
     clear(sample.options)
-    knowledge.encode(t, actions, sample.features, sample.options, sample.peek)
+    generics.encode(t, actions, sample.features, sample.options, sample.peek)
     scores_of(plan.network, sample.features, sample.options, count(actions), sample.probabilities)
     softmax(sample.probabilities, count(actions), 1.0)
     noise = noise_now(t)
@@ -118,10 +121,12 @@ def _decide(t: State, actions: Actions, sample: Sample, plan: Plan) -> int:
 
 @Entry
 def _fill(samples: Array, plans: Array, starts: Array, lineups: Array, finishers: Array, seed: int, shard: int) -> None:
-    plan, latest, key = plans[0], stack(np.int64, _MOST_SEATS), word(seed, shard)
+    plan, latest, key = copy_of(plans[0]), stack(np.int64, _MOST_SEATS), word(seed, shard)
     forecast = stack(_FORECAST, 1)[0]
     filled = hand = 0
-    while filled < len(samples):
+    while filled < len(samples) and not is_raised(plan.stop):
+        if hand > _HANDS_FOR_A_SAMPLE * filled + _SPARE_HANDS:  # a network that is always sure would never finish
+            plan.least_likely = plan.skip_ties = 0
         start = starts[below(word(word(key, _START), hand), len(starts))]
         t = copy_of(start)
         seed_table(t, key, hand)
@@ -151,7 +156,7 @@ def _fill(samples: Array, plans: Array, starts: Array, lineups: Array, finishers
                     filled += 1
             rules.apply(t, action)
         for index in range(began, filled):
-            samples[index].outcome = knowledge.utility(t, samples[index].seat)
+            samples[index].outcome = generics.utility(t, samples[index].seat)
         hand += 1
 
 
@@ -163,6 +168,7 @@ def gather(
     lineups: Array,
     finisher: Sequence[int],
     seed: int,
+    runner: Runner,
     threads: int,
 ) -> Array:
     """`size` samples, from hands that begin at any of the `starts` with any of the `lineups`.
@@ -171,13 +177,14 @@ def gather(
     """
     samples = np.zeros(size, Sample.dtype)
     finishers = np.where(lineups[..., CHOOSER, None] == OUTSIDE, finisher, lineups)
-    shards, fill = np.array_split(samples, _SHARDS), _fill[game._spec.state]
+    shards, fill = np.array_split(samples, _SHARDS), _fill[engine_of(game).state]
 
     def work(start: int, stop: int) -> None:
         for shard in range(start, stop):
             fill(shards[shard], plan, starts, lineups, finishers, seed, shard)
 
-    in_slices(work, _SHARDS, threads)
+    plan["stop"] = runner.stop_address()
+    runner.run(work, _SHARDS, threads)
     return samples
 
 

@@ -1,23 +1,25 @@
 """A run's folder: its settings, its checkpoints, its logs and its learning curve."""
 
+import contextlib
 import dataclasses
 import io
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
-from trickgym.agents import checkpoint
-from trickgym.agents.checkpoint import POLICY_FILE, Checkpoint
-from trickgym.agents.evaluation import Result
-from trickgym.agents.policy import layers_of, tensors_of
-from trickgym.envs.core.errors import InputError
-from trickgym.envs.core.files import write_whole
+from trickgym.agents.evaluation.duplicate import Result
+from trickgym.agents.networks import checkpoint
+from trickgym.agents.networks.checkpoint import POLICY_FILE, Checkpoint
+from trickgym.agents.networks.policy import layers_of, tensors_of
+from trickgym.envs.errors import InputError
+from trickgym.envs.files import PARTIAL, lock, write_whole
 from trickgym.train.settings import MAY_CHANGE_ON_RESUME, Settings
 
 RESUME_FILE, SETTINGS_FILE, CURVE_FILE = "resume.safetensors", "settings.toml", "curve.png"
+LOCK_FILE = ".lock"
 
 
 class Point(NamedTuple):
@@ -35,13 +37,39 @@ class Point(NamedTuple):
         return cls(seconds / 60, steps, stage, result.mean, result.ci95, next(iter(result.behaviour.values())) or 0.0)
 
 
-def unused_folder(game: str) -> Path:
-    return next(path for n in itertools.count(1) if not (path := Path("runs", f"{game}-{n}")).exists())
-
-
-def check_unused(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(path.suffix != ".partial" for path in folder.iterdir())):
+def _check_unused(folder: Path) -> None:
+    """A run that was killed before its first checkpoint has not used a folder."""
+    held = folder.is_dir() and any(path.suffix != PARTIAL and path.name != LOCK_FILE for path in folder.iterdir())
+    if held or (folder.exists() and not folder.is_dir()):
         raise InputError(f"{folder} is already in use: continue a run there with --resume, or choose another --out")
+
+
+def _new_folder(game: str) -> Path:
+    """The first of runs/GAME-1, -2, ... that this process, and no other, manages to make."""
+    Path("runs").mkdir(exist_ok=True)
+    for number in itertools.count(1):
+        with contextlib.suppress(FileExistsError):
+            (folder := Path("runs", f"{game}-{number}")).mkdir()
+            break
+    return folder
+
+
+@contextlib.contextmanager
+def claimed(folder: Path | None, game: str, resume: bool = False) -> Iterator[Path]:
+    """A folder that no other run can use meanwhile. The system lets go of it if this process is killed."""
+    folder = folder or _new_folder(game)
+    if not resume:
+        _check_unused(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / LOCK_FILE).open("ab") as file:
+        if not lock(file, wait=False):
+            raise InputError(f"{folder} is in use by another run, which is still going")
+        if not resume:
+            _check_unused(folder)  # another may have come and gone
+        for name in (RESUME_FILE, POLICY_FILE, SETTINGS_FILE, CURVE_FILE):
+            for partial in folder.glob(f"{name}*{PARTIAL}"):  # what a killed run was writing
+                partial.unlink()
+        yield folder
 
 
 def reopen(folder: Path, changes: Mapping[str, Any]) -> tuple[Settings, Checkpoint]:
@@ -65,7 +93,6 @@ def reopen(folder: Path, changes: Mapping[str, Any]) -> tuple[Settings, Checkpoi
 
 def save(folder: Path, settings: Settings, state: Checkpoint) -> None:
     """The state goes first: the other files can be made again from it."""
-    folder.mkdir(parents=True, exist_ok=True)
     checkpoint.save(folder / RESUME_FILE, state)
     checkpoint.save(folder / POLICY_FILE, state._replace(tensors=tensors_of(layers_of(state.tensors))))
     write_whole(folder / SETTINGS_FILE, settings.to_toml().encode())

@@ -1,4 +1,4 @@
-"""The torch side of the networks, and the three losses."""
+"""The torch side of the networks."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from trickgym.agents.knowledge import OUTPUTS
-from trickgym.agents.policy import Layers
-from trickgym.agents.registry import KITS
-from trickgym.envs.core.state import Array
+from trickgym.agents.games import PROFILES
+from trickgym.agents.games.encoding import OUTPUTS
+from trickgym.agents.networks.policy import Layers
+from trickgym.envs.jit.record import Array
 from trickgym.train.settings import Settings
 
 SHARPNESS = 8.0  # logits for each standard deviation of the margin, when the teacher's values become a policy
-_ILLEGAL = -1e9
+ILLEGAL = -1e9
 
 
 def _perceptron(sizes: Sequence[int]) -> nn.Sequential:
@@ -25,14 +25,18 @@ def _perceptron(sizes: Sequence[int]) -> nn.Sequential:
     return nn.Sequential(*[part for layer in layers for part in (layer, nn.ReLU(inplace=True))][:-1])
 
 
-class Model(nn.Module):
+def linear_layers(network: nn.Module) -> list[nn.Linear]:
+    return [layer for layer in network.modules() if isinstance(layer, nn.Linear)]
+
+
+class ActorCritic(nn.Module):
     """One policy for all seats, and a smaller critic that also sees the hidden cards."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
-        kit = KITS[settings.game]
-        self.inputs, self.peeks = kit.sizes(settings.played())
-        self.choices, self.spread = kit.most_choices, kit.spread
+        profile = PROFILES[settings.game]
+        self.inputs, self.peeks = profile.sizes(settings.played())
+        self.choices, self.spread = profile.most_choices, profile.spread
         self.policy = _perceptron([self.inputs, *[settings.width] * settings.depth, OUTPUTS])
         self.critic = _perceptron([self.inputs + self.peeks, settings.critic_width, settings.critic_width, 1])
 
@@ -51,7 +55,7 @@ class Model(nn.Module):
 
     def log_policy(self, samples: Array) -> Tensor:
         scores, legal = self.scores(samples)
-        return torch.where(legal, SHARPNESS * scores, _ILLEGAL).log_softmax(1)
+        return torch.where(legal, SHARPNESS * scores, ILLEGAL).log_softmax(1)
 
     def values(self, samples: Array) -> Tensor:
         """In standard deviations of the margin."""
@@ -63,48 +67,13 @@ class Model(nn.Module):
         """The policy as an agent takes it, giving logits."""
         layers = [
             (layer.weight.detach().cpu().numpy().copy(), layer.bias.detach().cpu().numpy().copy())
-            for layer in self.policy
-            if isinstance(layer, nn.Linear)
+            for layer in linear_layers(self.policy)
         ]
         return [*layers[:-1], (layers[-1][0] * SHARPNESS, layers[-1][1] * SHARPNESS)]
 
     @torch.no_grad()
     def adopt(self, layers: Layers) -> None:
         """The reverse of `export`."""
-        for layer, (weight, bias) in zip(list(self.policy)[::2], layers, strict=True):
+        for layer, (weight, bias) in zip(linear_layers(self.policy), layers, strict=True):
             scale = SHARPNESS if layer is self.policy[-1] else 1
             layer.load_state_dict({"weight": torch.tensor(weight / scale), "bias": torch.tensor(bias / scale)})
-
-
-def entropy_of(log_policy: Tensor) -> Tensor:
-    return -(log_policy.exp() * log_policy).sum(1).mean()
-
-
-def teacher_loss(model: Model, samples: Array) -> Tensor:
-    """Regress scores on rollouts, both centred over the legal actions, which removes the luck of the deal."""
-    scores, legal = model.scores(samples)
-    errors = torch.where(
-        legal, scores - model.tensor(samples["rollouts"][:, : model.choices]).nan_to_num() / model.spread, 0
-    )
-    choices = legal.sum(1, keepdim=True)
-    centred = (errors - errors.sum(1, keepdim=True) / choices) * legal
-    return (centred.square() / choices).sum(1).mean()
-
-
-def ppo_loss(model: Model, samples: Array, advantages: Array, clip: float, entropy: float) -> Tensor:
-    log_policy, chosen = model.log_policy(samples), samples["chosen"].astype(np.int64)[:, None]
-    before = model.tensor(np.take_along_axis(samples["probabilities"], chosen, 1))
-    ratio, gain = (
-        (log_policy.gather(1, model.tensor(chosen)).exp() / before).squeeze(1),
-        model.tensor(advantages),
-    )
-    surrogate = torch.minimum(ratio * gain, ratio.clamp(1 - clip, 1 + clip) * gain)
-    return -surrogate.mean() - entropy * entropy_of(log_policy)
-
-
-def self_teacher_loss(model: Model, samples: Array, entropy: float) -> Tensor:
-    """The policy gradient summed over every action that was played out, rather than sampled from one."""
-    log_policy = model.log_policy(samples)
-    outcomes = model.tensor(samples["rollouts"][:, : model.choices]) / model.spread
-    among_tried = torch.where(outcomes.isnan(), _ILLEGAL, log_policy).softmax(1)
-    return -(among_tried * outcomes.nan_to_num()).sum(1).mean() - entropy * entropy_of(log_policy)

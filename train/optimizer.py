@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from trickgym.train.model import linear_layers
+
 _MOMENTUM, _DECAY, _EPSILON = 0.9, 0.99, 1e-8
 _REFRESH = 32  # steps between changes of SOAP's axes
 _AXES_DECAY = 0.98
@@ -105,7 +107,7 @@ class Soap(Optimizer):
 
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
-        linear = [layer for layer in network.modules() if isinstance(layer, nn.Linear)]
+        linear = linear_layers(network)
         self._pairs = [(layer, _RotatedLayer(layer.out_features, layer.in_features + 1)) for layer in linear]
         self.layers = nn.ModuleList(rotated for _, rotated in self._pairs)
 

@@ -1,5 +1,6 @@
 """A training run, from its settings to its result."""
 
+import _thread
 import contextlib
 import signal
 import threading
@@ -12,15 +13,18 @@ from typing import Any, NamedTuple
 import torch
 from torch.utils.tensorboard import SummaryWriter
 
-from trickgym.agents.evaluation import NeverBids, Result, evaluate
+from trickgym.agents.evaluation.duplicate import NeverBids, Result, evaluate
+from trickgym.envs.errors import InputError
 from trickgym.train import folder
 from trickgym.train.folder import Point
-from trickgym.train.learner import Learner, Stage
+from trickgym.train.learner import Learner
 from trickgym.train.ranks import Ranks, pick_device
 from trickgym.train.settings import Settings
+from trickgym.train.stages import STAGES
 
 _POINTS, CURVE_DEALS, FINAL_DEALS = 25, 2_000, 10_000
 CURVE_SEED, FINAL_SEED = 1 << 41, 1 << 42  # training draws its own seeds at random from 2**63
+_PATIENCE = 0.4  # seconds that Ctrl-C waits for a round
 
 
 class Outcome(NamedTuple):
@@ -33,17 +37,24 @@ class Outcome(NamedTuple):
 
 @contextlib.contextmanager
 def _deferred_interrupt() -> Iterator[threading.Event]:
-    """Ctrl-C sets the event, so that the round can finish and be saved."""
-    interrupted = threading.Event()
+    """Ctrl-C sets the event, so that a short round can finish and all ranks stop together. It ends a long one."""
+    interrupted, impatience = threading.Event(), threading.Timer(_PATIENCE, _thread.interrupt_main)
+
+    def handle(*_: object) -> None:
+        if interrupted.is_set():
+            raise KeyboardInterrupt
+        interrupted.set()
+        impatience.start()
+
     with contextlib.ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
-            before = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
-            stack.callback(signal.signal, signal.SIGINT, before)
+            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, handle))
+            stack.callback(impatience.cancel)
         yield interrupted
 
 
 @contextlib.contextmanager
-def _flushing_denormals() -> Iterator[None]:
+def flushing_denormals() -> Iterator[None]:
     """Adam's averages for unused weights decay into denormal numbers, on which processors are very slow."""
     torch.set_flush_denormal(True)
     try:
@@ -61,38 +72,55 @@ def _measure(learner: Learner) -> Point:
     with warnings.catch_warnings(action="ignore", category=NeverBids):  # the curve shows the rate itself
         result = _score(learner, CURVE_DEALS, CURVE_SEED)
     counters = learner.counters
-    return Point.of(counters.seconds, counters.steps, Stage(counters.stage).name.lower().replace("_", " "), result)
+    return Point.of(counters.seconds, counters.steps, STAGES[counters.stage].name, result)
 
 
 def _learn(learner: Learner, out: Path, curve: list[Point], report: Callable[[float, Point | None], None]) -> None:
     settings, counters, leads = learner.settings, learner.counters, learner.ranks.rank == 0
+    whole = learner.snapshot({"curve": list(curve)})  # the run as the last round left it
 
     def save() -> None:
         if leads:
-            folder.save(out, settings, learner.snapshot({"curve": curve}))
+            folder.save(out, settings, whole)
 
     save()
     learner.warm_up()
-    with contextlib.ExitStack() as stack:
-        interrupted = stack.enter_context(_deferred_interrupt())
-        log = stack.enter_context(SummaryWriter(out, purge_step=counters.steps + 1)) if leads else None
-        clock, saved_at = time.perf_counter() - counters.seconds, counters.seconds
-        while learner.progress < 1:
-            before = learner.progress
-            figures = {f"loss/{name}": loss for name, loss in learner.round().items()}
-            counters.seconds, stop = learner.ranks.largest(time.perf_counter() - clock, interrupted.is_set())
-            if log:
-                if int(learner.progress * _POINTS) > int(before * _POINTS):
-                    curve.append(_measure(learner))
-                    figures |= {"score/margin": curve[-1].margin, "score/bid_rate": curve[-1].bid_rate}
-                for name, value in figures.items():
-                    log.add_scalar(name, value, counters.steps)
-                report(min(learner.progress, 1), curve[-1] if curve else None)
-            if stop or learner.progress >= 1 or counters.seconds - saved_at >= settings.save_seconds:
-                save()
-                saved_at = counters.seconds
-            if stop:
-                raise KeyboardInterrupt
+    try:
+        with contextlib.ExitStack() as stack:
+            log = stack.enter_context(SummaryWriter(out, purge_step=counters.steps + 1)) if leads else None
+            interrupted = stack.enter_context(_deferred_interrupt())
+            clock, saved_at = time.perf_counter() - counters.seconds, counters.seconds
+            while learner.progress < 1:
+                before, figures = learner.progress, learner.round()
+                counters.seconds, stop = learner.ranks.largest(time.perf_counter() - clock, interrupted.is_set())
+                if log:
+                    if int(learner.progress * _POINTS) > int(before * _POINTS):
+                        curve.append(_measure(learner))
+                        figures |= {"score/margin": curve[-1].margin, "score/bid_rate": curve[-1].bid_rate}
+                    whole = learner.snapshot({"curve": list(curve)})
+                    for name, value in figures.items():
+                        log.add_scalar(name, value, counters.steps)
+                    report(min(learner.progress, 1), curve[-1] if curve else None)
+                if stop:
+                    raise KeyboardInterrupt
+                if learner.progress >= 1 or counters.seconds - saved_at >= settings.save_seconds:
+                    save()
+                    saved_at = counters.seconds
+    except KeyboardInterrupt:
+        save()
+        raise
+
+
+def _claim(stack: contextlib.ExitStack, ranks: Ranks, out: Path | None, game: str, resume: bool) -> Path:
+    """The first rank takes the folder. If it cannot, every rank stops."""
+    refusal: Exception | None = None
+    try:
+        out = out if ranks.rank else stack.enter_context(folder.claimed(out, game, resume))
+    except (InputError, OSError) as error:
+        refusal = error
+    if ranks.largest(refusal is not None)[0]:
+        raise refusal or InputError("the first rank cannot use the run's folder")
+    return out or Path()
 
 
 def train(
@@ -102,27 +130,24 @@ def train(
     report: Callable[[float, Point | None], None] = lambda progress, point: None,
 ) -> Outcome | None:
     """Train with these `Settings`, given by name. Under `torchrun`, only the first rank has an outcome."""
-    settings, saved = folder.reopen(out, values) if resume and out else (Settings.of(values), None)
-    out = out or folder.unused_folder(settings.game)
-    if not saved:
-        folder.check_unused(out)
+    resume = resume and out is not None
+    settings = folder.reopen(out, values)[0] if resume and out else Settings.of(values)
     ranks, device = Ranks.as_launched(), pick_device(settings.device)
     torch.set_num_threads(settings.threads)
-    with ranks.joined(device), _flushing_denormals():
-        learner = Learner(settings, ranks, device)
-        curve = [Point(*point) for point in saved.notes["curve"]] if saved else []
-        if saved:
-            learner.restore(saved)
-        elif settings.start:
-            learner.start_from(settings.start)
-        _learn(learner, out, curve, report)
-    if ranks.rank:
-        return None
-    folder.save_curve(out, f"{settings.game}, against {settings.against or 'heuristic'}", curve)
-    return Outcome(
-        settings,
-        out,
-        learner.counters.steps,
-        learner.counters.seconds,
-        _score(learner, FINAL_DEALS, FINAL_SEED),
-    )
+    with contextlib.ExitStack() as stack:
+        with ranks.joined(device), flushing_denormals():
+            learner, curve = Learner(settings, ranks, device), []
+            if settings.start and not resume:
+                learner.start_from(settings.start)
+            out = _claim(stack, ranks, out, settings.game, resume)
+            if resume:  # read again, now that no other run can be writing
+                saved = folder.reopen(out, values)[1]
+                learner.restore(saved)
+                curve = [Point(*point) for point in saved.notes["curve"]]
+                ranks.largest(0)  # every rank has read it before the first writes
+            _learn(learner, out, curve, report)
+        if ranks.rank:
+            return None
+        folder.save_curve(out, f"{settings.game}, against {settings.against or 'heuristic'}", curve)
+    counters = learner.counters
+    return Outcome(settings, out, counters.steps, counters.seconds, _score(learner, FINAL_DEALS, FINAL_SEED))

@@ -17,14 +17,15 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import configure
 
 from trickgym.agents import specs
-from trickgym.agents.evaluation import evaluate
+from trickgym.agents.base import Agent
+from trickgym.agents.evaluation.duplicate import evaluate
+from trickgym.agents.games import PROFILES
 from trickgym.agents.heuristic import Heuristic
-from trickgym.agents.registry import KITS
-from trickgym.agents.sb3 import MODEL_FILE
+from trickgym.agents.networks.sb3 import MODEL_FILE
 from trickgym.envs.adapters.sb3 import SeatVecEnv
-from trickgym.envs.batch import Batch
-from trickgym.envs.core.errors import InputError
-from trickgym.envs.core.files import write_whole
+from trickgym.envs.batch import Batch, records_of
+from trickgym.envs.errors import InputError
+from trickgym.envs.files import write_whole
 from trickgym.train import folder
 from trickgym.train.folder import Point
 from trickgym.train.ranks import Ranks, pick_device
@@ -45,7 +46,7 @@ def _imitator(model: MaskablePPO, settings: Settings) -> Callable[[], int]:
 
     def update() -> int:
         nonlocal step
-        actions = teacher._choose(game, batch._tables)
+        actions = teacher.choose_at(game, records_of(batch))
         distribution = model.policy.get_distribution(model.policy.obs_to_tensor(step.obs)[0], step.mask)
         optimizer.zero_grad()
         (-distribution.log_prob(torch.as_tensor(actions, device=model.device)).mean()).backward()
@@ -67,13 +68,16 @@ def train(
     settings = Settings.of(values)
     if resume or Ranks.as_launched().count > 1 or values.keys() - USED:
         raise InputError(f"--algo sb3 runs in one process, cannot resume, and takes only: {', '.join(sorted(USED))}")
-    out = out or folder.unused_folder(settings.game)
-    folder.check_unused(out)
+    rival, device = specs.agent(settings.against or "heuristic", settings.played()), pick_device(settings.device)
+    with folder.claimed(out, settings.game) as claimed:
+        return _train(settings, claimed, rival, device, report)
+
+
+def _train(
+    settings: Settings, out: Path, rival: Agent, device: torch.device, report: Callable[[float, Point | None], None]
+) -> Outcome:
     torch.set_num_threads(settings.threads)
-    game, rival = (
-        settings.played().replace(episode="hand"),
-        specs.agent(settings.against or "heuristic", settings.played()),
-    )
+    game = settings.played().replace(episode="hand")
     env = SeatVecEnv(specs.agents_for, _ENVS, None, game=game, opponents=rival, skip_forced=True)
     model = MaskablePPO(
         "MlpPolicy",
@@ -84,10 +88,10 @@ def train(
         n_epochs=2,
         gamma=1.0,
         ent_coef=0.01,
-        vf_coef=0.5 / KITS[game.name].spread ** 2,
+        vf_coef=0.5 / PROFILES[game.name].spread ** 2,
         policy_kwargs={"net_arch": [settings.width] * settings.depth, "activation_fn": torch.nn.ReLU},
         seed=settings.seed % 2**32,
-        device=pick_device(settings.device),
+        device=device,
     )
     env.seed((1 << 43) + settings.seed)  # not the small seeds that evaluations use
     model.set_logger(configure(str(out), ["tensorboard"]))

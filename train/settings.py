@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from trickgym.agents.network import BLOCK, MOST_LAYERS, MOST_WIDTH
-from trickgym.envs.core.errors import InputError, show, whole_number
-from trickgym.envs.core.threads import MOST_THREADS
+from trickgym.agents.networks.inference import BLOCK, MOST_LAYERS, MOST_WIDTH
+from trickgym.envs.errors import InputError, show, whole_number
 from trickgym.envs.game import Game
+from trickgym.envs.jit.threads import MOST_THREADS
 
 PRESETS = Path(__file__).parent / "presets"
 MAY_CHANGE_ON_RESUME = ("minutes", "steps", "threads", "device")
@@ -48,7 +48,9 @@ class Settings:
     batch_size: int = _setting(2048, "decisions in each process's gradient step", 8, 1 << 16)
     optimizer: str = _setting("soap", "the policy's: `soap` or `adam`")
     teacher_rate: float = _setting(3e-3, "the teacher stage's first learning rate", 0, 1)
-    learning_rate: float = _setting(6e-4, "the later stages'; over their second half it falls to zero", 0, 1)
+    learning_rate: float = _setting(
+        6e-4, "the rate after the teacher stage; it falls to zero over the second half of the remaining budget", 0, 1
+    )
     entropy: float = _setting(0.02, "the weight of the entropy bonus; it falls to a quarter", 0, 10)
     clip: float = _setting(0.2, "PPO's bound on the probability ratio", 0, 10)
     gae_lambda: float = _setting(0.8, "how far advantages trust outcomes over the critic", 0, 1)
@@ -102,6 +104,10 @@ class Settings:
     def progress(self, steps: int, seconds: float) -> float:
         """The share of the budget that these have spent."""
         return steps / self.steps if self.steps else seconds / 60 / self.minutes
+
+    def self_play_progress(self, progress: float) -> float:
+        """The same, of the budget that the teacher stage leaves."""
+        return max(0.0, (progress - self.teacher) / max(1 - self.teacher, 1e-9))
 
     def played(self) -> Game:
         return Game(self.game, **self.rules)

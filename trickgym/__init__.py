@@ -1,18 +1,26 @@
 """Fast reinforcement-learning environments and players for Euchre, Sheepshead and Scrunch (Oh Hell)."""
 
-from trickgym.agents.arena import simulate
+import os as _os
+
+# A checkout without symbolic links, as on Windows, has the top-level folders only beside this one.
+if not _os.path.isdir(_os.path.join(__path__[0], "envs")):
+    __path__.append(_os.path.dirname(__path__[0]))
+
+from trickgym import pickles as _pickles
 from trickgym.agents.base import Agent
-from trickgym.agents.evaluation import NeverBids, Result, evaluate
-from trickgym.agents.solver import solve
+from trickgym.agents.evaluation.arena import simulate
+from trickgym.agents.evaluation.duplicate import NeverBids, Result, evaluate
+from trickgym.agents.search.solver import solve
 from trickgym.agents.specs import agent
 from trickgym.environments import register, sb3_vec_env
 from trickgym.envs.batch import Batch, Step
-from trickgym.envs.core.errors import IllegalAction
+from trickgym.envs.errors import IllegalAction
 from trickgym.envs.game import Game
 from trickgym.envs.records.arrays import to_arrays
 from trickgym.envs.records.checks import RecordError, RecordWarning
-from trickgym.envs.records.files import read_records, write_records
 from trickgym.envs.records.match import Match
+from trickgym.envs.records.reading import read_records
+from trickgym.envs.records.writing import write_records
 from trickgym.envs.table import Table
 from trickgym.envs.view import View
 
@@ -41,4 +49,5 @@ __all__ = [
 ]
 
 register()
+_pickles.register()
 del register

@@ -7,9 +7,9 @@ import pettingzoo
 
 from trickgym.agents.specs import AgentSpec, agents_for
 from trickgym.envs.adapters import gymnasium as adapter
-from trickgym.envs.core.errors import require
+from trickgym.envs.errors import require
 from trickgym.envs.game import Game
-from trickgym.envs.registry import SPECS
+from trickgym.envs.games import DEFINITIONS
 
 if TYPE_CHECKING:
     from trickgym.envs.adapters.sb3 import SeatVecEnv
@@ -34,7 +34,7 @@ def sb3_vec_env(
 
 
 def register() -> None:
-    for name in SPECS:
+    for name in DEFINITIONS:
         for form, kind in (("aec", "TurnEnv"), ("parallel", "SimultaneousEnv")):
             entry_point = f"trickgym.envs.adapters.pettingzoo:{kind}"
             pettingzoo.register(form, f"trickgym/{name}-v0", entry_point, kwargs={"game": name})

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from trickgym.envs import text
-from trickgym.envs.core.state import OVER, Array
-from trickgym.envs.game import Game
+from trickgym.envs.core.state import OVER
+from trickgym.envs.game import Game, engine_of
+from trickgym.envs.jit.record import Array
 
 WIDTH, HEIGHT = 800, 600
 _CARD_WIDTH, _CARD_HEIGHT, _OVERLAP = 30, 46, 20
@@ -76,6 +77,6 @@ def draw(game: Game, t: Any, face_up: Collection[int], bottom: int) -> Array:
             if by == seat:
                 centre = round(WIDTH / 2 + 85 * across), round(HEIGHT / 2 + 75 * down)
                 _card(image, centre[0] - _CARD_WIDTH // 2, centre[1] - _CARD_HEIGHT // 2, card)
-    if game._spec.turns_up and not tricks:
+    if engine_of(game).definition.turns_up and not tricks:
         _card(image, (WIDTH - _CARD_WIDTH) // 2, (HEIGHT - _CARD_HEIGHT) // 2, game.actions[t.upcard], _GOLD)
     return image

@@ -9,39 +9,40 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from trickgym.envs.adapters.common import RENDER_MODES, bits_space
-from trickgym.envs.adapters.solo import Report, Resolver, Solo
-from trickgym.envs.core.errors import InputError, show, whole_number
-from trickgym.envs.core.state import Array
+from trickgym.envs.adapters.common import METADATA, bits_space
+from trickgym.envs.adapters.one_seat import HoldsTables, OneSeatTables, Report, Resolver
+from trickgym.envs.errors import InputError, listed, show, whole_number
+from trickgym.envs.fixed import fixed
+from trickgym.envs.game import engine_of
+from trickgym.envs.jit.record import Array
 from trickgym.envs.table import Table
 
 Info = dict[str, Any]
-METADATA = {"render_modes": RENDER_MODES, "render_fps": 1}
 
 
-class SeatEnv(gymnasium.Env[Array, Any]):
+class SeatEnv(HoldsTables, gymnasium.Env[Array, Any]):
     metadata = METADATA
 
     def __init__(self, resolve: Resolver, **arguments: Any) -> None:
-        self._solo = Solo(resolve, 1, **arguments)
-        self.game, self.render_mode = self._solo.game, self._solo.render_mode
-        self.observation_space = bits_space(self.game.observation_size)
+        self._hold(OneSeatTables(resolve, 1, **arguments))
+        self.render_mode = self._tables.render_mode
+        self.observation_space = bits_space(self.game.observation_size, self._tables.dtype)
         self.action_space = spaces.Discrete(len(self.game.actions))
 
     @property
     def table(self) -> Table:
         """A copy of the table from this hand on, hidden cards included."""
-        return Table._of(self.game, self._solo.tables.copy())
+        return self._tables.table(0)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
-        report = self._solo.reset([seed])
+        report = self._tables.reset([seed])
         super().reset(seed=None if seed is None else int(seed))
-        return report.obs[0], self._shown(report)
+        return self._tables.typed(report.obs[0]), self._shown(report)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, Info]:
-        report = self._solo.step(np.array([self.game._number(action)]))
+        report = self._tables.step(np.array([engine_of(self.game).number(action)]))
         return (
-            report.obs[0],
+            self._tables.typed(report.obs[0]),
             report.reward.item(),
             report.terminated.item(),
             report.truncated.item(),
@@ -49,25 +50,23 @@ class SeatEnv(gymnasium.Env[Array, Any]):
         )
 
     def action_masks(self) -> Array:
-        mask: Array = self._solo.masks()[0]
+        mask: Array = self._tables.masks()[0]
         return mask
 
-    def set_opponents(self, opponents: Any) -> None:
-        """Seat other agents, from the next move on."""
-        self._solo.set_opponents(opponents)
-
     def render(self) -> Any:
-        return self._solo.render(0)
+        return self._tables.render(0)
 
     def _shown(self, report: Report) -> Info:
         if self.render_mode == "human":
             self.render()
         info = {"action_mask": report.mask[0], "seat": report.seat.item(), "score": report.score.item()}
-        return info | {"illegal_action": report.replaced.item()} if self._solo.lenient else info
+        return info | {"illegal_action": report.replaced.item()} if self._tables.lenient else info
 
 
-class SeatVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
+class SeatVectorEnv(HoldsTables, gymnasium.vector.VectorEnv[Array, Array, Array]):
     """Step for step the same as a `SyncVectorEnv` of `SeatEnv`s, in one compiled call."""
+
+    num_envs: int = fixed()
 
     def __init__(
         self,
@@ -77,13 +76,15 @@ class SeatVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         **arguments: Any,
     ) -> None:
         modes = [mode.value for mode in AutoresetMode]
-        if not isinstance(autoreset_mode, AutoresetMode) and autoreset_mode not in modes:
+        if not isinstance(autoreset_mode, AutoresetMode) and not (
+            isinstance(autoreset_mode, str) and autoreset_mode in modes
+        ):
             raise InputError(f"autoreset_mode must be one of {', '.join(modes)}, not {show(autoreset_mode)}")
-        self._solo = Solo(resolve, num_envs, **arguments)
-        self.game, self.render_mode, self.num_envs = self._solo.game, self._solo.render_mode, self._solo.count
+        self._hold(OneSeatTables(resolve, num_envs, **arguments))
+        self.render_mode, self.num_envs = self._tables.render_mode, self._tables.count
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
-        self.single_observation_space = bits_space(self.game.observation_size)
+        self.single_observation_space = bits_space(self.game.observation_size, self._tables.dtype)
         self.single_action_space = spaces.Discrete(len(self.game.actions))
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -95,42 +96,39 @@ class SeatVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         """An integer seeds environment `i` with `seed + i`. `options["reset_mask"]` resets only some."""
         seeds: Sequence[int | None] = [None] * self.num_envs
         if isinstance(seed, Sequence | np.ndarray):
-            seeds = seed
+            seeds = listed("seed", seed)
         elif seed is not None:
             seeds = [whole_number("seed", seed, 0) + row for row in range(self.num_envs)]
         rows = np.asarray((options or {}).get("reset_mask", self._everywhere))
         if rows.shape != (self.num_envs,) or rows.dtype != np.bool_:
             raise InputError(f"reset_mask must be a bool array of shape ({self.num_envs},)")
-        report = self._solo.reset(seeds, rows)
+        report = self._tables.reset(seeds, rows)
         super().reset(seed=seed if isinstance(seed, int) else None)
-        return report.obs, self._infos(report, rows)
+        return self._tables.typed(report.obs), self._infos(report, rows)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
-        report = self._solo.step(actions, restart_ended=self.autoreset_mode is AutoresetMode.NEXT_STEP)
+        report = self._tables.step(actions, restart_ended=self.autoreset_mode is AutoresetMode.NEXT_STEP)
         infos: Info = {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and (ended := report.terminated | report.truncated).any():
             final_obs = np.full(self.num_envs, None, object)
-            for row, obs in zip(np.flatnonzero(ended), report.obs[ended], strict=True):
+            for row, obs in zip(np.flatnonzero(ended), self._tables.typed(report.obs[ended]), strict=True):
                 final_obs[row] = obs
             final_info = self._infos(report, ended)
             infos = {"final_obs": final_obs, "_final_obs": ended, "final_info": final_info, "_final_info": ended.copy()}
-            self._solo.restart_ended(report, ended)
+            self._tables.restart_ended(report, ended)
             report.replaced[ended] = False
-        return report.obs, report.reward, report.terminated, report.truncated, infos | self._infos(report)
+        obs = self._tables.typed(report.obs)
+        return obs, report.reward, report.terminated, report.truncated, infos | self._infos(report)
 
     def action_masks(self) -> Array:
-        return self._solo.masks()
-
-    def set_opponents(self, opponents: Any) -> None:
-        """Seat other agents, from the next move on."""
-        self._solo.set_opponents(opponents)
+        return self._tables.masks()
 
     def render(self) -> tuple[Any, ...]:
-        return tuple(self._solo.render(row) for row in range(self.num_envs))
+        return tuple(self._tables.render(row) for row in range(self.num_envs))
 
     def _infos(self, report: Report, rows: Array | None = None) -> Info:
         values = {"action_mask": report.mask, "seat": report.seat, "score": report.score}
-        if self._solo.lenient:
+        if self._tables.lenient:
             values["illegal_action"] = report.replaced
         infos = {}
         for key, value in values.items():

@@ -1,33 +1,41 @@
 """PettingZoo environments. They make the usual wrappers' checks themselves, at a tenth of the cost."""
 
+import copy
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import DTypeLike
 from pettingzoo import AECEnv, ParallelEnv
 
 from trickgym.envs.adapters.common import (
+    METADATA,
     ON_ILLEGAL,
-    RENDER_MODES,
     SHOW_ALL,
     bits_space,
+    check_dtype,
     check_render_mode,
     idle_action,
     render,
 )
 from trickgym.envs.core import loops
-from trickgym.envs.core.errors import IllegalAction, InputError, whole_number
-from trickgym.envs.core.state import Array
-from trickgym.envs.game import Game, as_game
-from trickgym.envs.records.files import FileName, write_records
-from trickgym.envs.table import Table
+from trickgym.envs.errors import IllegalAction, InputError, show, whole_number
+from trickgym.envs.fixed import fixed
+from trickgym.envs.game import Game, as_game, engine_of
+from trickgym.envs.jit.record import Array
+from trickgym.envs.records.reading import FileName
+from trickgym.envs.records.writing import write_records
+from trickgym.envs.table import Table, next_episode, play_paying, record_of
 
 Observation = dict[str, Array]
 
 
 class _Seats:
     """One table, with an agent named for each seat."""
+
+    game: Game = fixed()
+    _dtype: np.dtype[Any] | None = None  # of observations, unless they are int8
 
     def __init__(
         self,
@@ -37,26 +45,26 @@ class _Seats:
         on_illegal: str = "raise",
         max_cycles: int | None = None,
         record: FileName | None = None,
+        dtype: DTypeLike = "int8",
         **options: Any,
     ) -> None:
         self.game = game = as_game(game, options)
         self.render_mode = check_render_mode(render_mode)
         self.show_all, self.on_illegal = SHOW_ALL.check(show_all), ON_ILLEGAL.check(on_illegal)
         self.max_cycles = None if max_cycles is None else whole_number("max_cycles", max_cycles, 1)
-        self.metadata = {
-            "name": f"{game.name}_v0",
-            "render_modes": RENDER_MODES,
-            "render_fps": 1,
-            "is_parallelizable": False,
-        }
+        self.metadata = METADATA | {"name": f"{game.name}_v0", "is_parallelizable": False}
+        if (dtype := check_dtype(dtype)) != np.int8:
+            self._dtype = dtype
         self.possible_agents = [f"player_{seat}" for seat in range(game.num_seats)]
         self.agents: list[str] = []
         self.observation_spaces = {
-            agent: spaces.Dict(observation=bits_space(game.observation_size), action_mask=bits_space(len(game.actions)))
+            agent: spaces.Dict(
+                observation=bits_space(game.observation_size, dtype), action_mask=bits_space(len(game.actions))
+            )
             for agent in self.possible_agents
         }
         self.action_spaces = {agent: spaces.Discrete(len(game.actions)) for agent in self.possible_agents}
-        self.state_space = bits_space(game.observation_size + game.hidden_size)
+        self.state_space = bits_space(game.observation_size + game.hidden_size, dtype)
         self._seat_of = {agent: np.array([seat]) for seat, agent in enumerate(self.possible_agents)}
         self._table: Table | None = None
         self._moves = 0
@@ -79,19 +87,22 @@ class _Seats:
 
     def state(self) -> Array:
         """For centralised critics: seat 0's observation, then all that it cannot see."""
-        return np.concatenate([self.table.observe(0), self.table.hidden(0)])
+        return np.concatenate([self.table.observe(0), self.table.hidden(0)], dtype=self._dtype)
 
     def render(self) -> str | Array | None:
         """The view of the seat to act, unless `show_all` was asked for."""
-        return render(self.game, self.table._tables, self.render_mode, self.table.seat, self.show_all)
+        return render(self.table, self.render_mode, self.table.seat, self.show_all)
 
     def close(self) -> None:
         pass
 
+    def __copy__(self) -> Self:
+        """It has a table of its own."""
+        return copy.deepcopy(self)
+
     def _begin(self, seed: int | None) -> None:
         if seed is None and self._table is not None:
-            self._table = self._table.copy()  # whoever kept the last episode's table keeps it whole
-            self._table._restart()
+            self._table = next_episode(self._table)  # whoever kept the last episode's table keeps it whole
         else:
             self._table = Table(self.game, seed)
         self.agents = list(self.possible_agents)
@@ -100,20 +111,24 @@ class _Seats:
             self.render()
 
     def _observe(self, agent: str) -> Observation:
-        obs, mask = self.game._observe(self.table._tables, self._seat_of[agent])
-        return {"observation": obs[0], "action_mask": mask[0]}
+        try:
+            seat = self._seat_of[agent]
+        except (KeyError, TypeError):
+            raise InputError(f"there is no agent {show(agent)}; they are {', '.join(self.possible_agents)}") from None
+        obs, mask = engine_of(self.game).observe(record_of(self.table), seat)
+        return {"observation": obs[0] if self._dtype is None else obs[0].astype(self._dtype), "action_mask": mask[0]}
 
     def _move(self, action: object) -> tuple[list[float] | None, bool]:
         """Returns the rewards if a hand ended, and whether an illegal action was replaced."""
-        table, number, replaced = self.table, self.game._number(action), False
+        table, number, replaced = self.table, engine_of(self.game).number(action), False
         rewards = np.zeros(self.game.num_seats)
         try:
-            hand_over = table._play(number, rewards)
+            hand_over = play_paying(table, number, rewards)
         except IllegalAction:
             if self.on_illegal == "raise":
                 raise
             replaced = True
-            hand_over = table._play(loops.any_legal[self.game._spec.state](table._tables), rewards)
+            hand_over = play_paying(table, loops.any_legal[engine_of(self.game).state](record_of(table)), rewards)
         self._moves += 1
         if self.render_mode == "human":
             self.render()
@@ -192,7 +207,7 @@ class SimultaneousEnv(_Seats, ParallelEnv):  # type: ignore[misc]
         actor = self.possible_agents[self.table.seat]
         if not self.agents:
             raise IllegalAction("the episode is over; call reset()")
-        if actor not in actions:
+        if not isinstance(actions, Mapping) or actor not in actions:
             raise IllegalAction(f"{actor} is to act, and was given no action")
         rewards, replaced = self._move(actions[actor])
         terminated, truncated = self._check_end(rewards is not None, 1)
@@ -205,7 +220,8 @@ class SimultaneousEnv(_Seats, ParallelEnv):  # type: ignore[misc]
 
     def _show(self, over: bool, replaced: str | None) -> tuple[dict[str, Observation], dict[str, dict[str, int]]]:
         seats = np.arange(self.game.num_seats)
-        obs, masks = self.game._observe(self.table._tables.repeat(len(seats)), seats)
+        obs, masks = engine_of(self.game).observe(record_of(self.table).repeat(len(seats)), seats)
+        obs = obs.astype(self._dtype or np.int8, copy=False)
         acting = (seats == self.table.seat) & (not over)
         masks[~acting] = np.arange(len(self.game.actions)) == idle_action(self.game)
         return (

@@ -10,68 +10,69 @@ from gymnasium import spaces
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from trickgym.envs.adapters.common import bits_space
-from trickgym.envs.adapters.solo import Resolver, Solo
-from trickgym.envs.core.errors import whole_number
-from trickgym.envs.core.state import Array
+from trickgym.envs.adapters.common import METADATA, bits_space
+from trickgym.envs.adapters.one_seat import HoldsTables, OneSeatTables, Resolver
+from trickgym.envs.errors import whole_number
+from trickgym.envs.fixed import fixed
+from trickgym.envs.jit.record import Array
 
 
-class SeatVecEnv(VecEnv):
+class SeatVecEnv(HoldsTables, VecEnv):
+    num_envs: int = fixed()
+
     def __init__(self, resolve: Resolver, n_envs: int, seed: int | None, **arguments: Any) -> None:
-        self._solo = solo = Solo(resolve, n_envs, **arguments)
-        self.game, self.render_mode = solo.game, solo.render_mode
-        super().__init__(solo.count, bits_space(self.game.observation_size), spaces.Discrete(len(self.game.actions)))
-        self._returns, self._lengths = np.zeros(solo.count), np.zeros(solo.count, np.int64)
+        self._hold(tables := OneSeatTables(resolve, n_envs, **arguments))
+        self.render_mode = tables.render_mode
+        observation_space = bits_space(self.game.observation_size, tables.dtype)
+        super().__init__(tables.count, observation_space, spaces.Discrete(len(self.game.actions)))
+        self.metadata = self.metadata | {"render_fps": METADATA["render_fps"]}
+        self._returns, self._lengths = np.zeros(tables.count), np.zeros(tables.count, np.int64)
         self._began = time.time()
         self._actions: Array = np.empty(0, np.int64)
         if seed is not None:
             self.seed(whole_number("seed", seed, 0))
 
-    def set_opponents(self, opponents: Any) -> None:
-        """Seat other agents at every table, from the next move on."""
-        self._solo.set_opponents(opponents)
-
     def action_masks(self) -> Array:
-        return self._solo.masks()
+        return self._tables.masks()
 
     def reset(self) -> Array:
-        obs = self._solo.reset(self._seeds).obs
+        obs = self._tables.reset(self._seeds).obs
         self._reset_seeds()
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
-        return obs
+        return self._tables.typed(obs)
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        report = self._solo.step(self._actions)
+        report = self._tables.step(self._actions)
         self._returns += report.reward
         self._lengths += 1
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        if self._solo.lenient:
+        if self._tables.lenient:
             infos = [{"illegal_action": replaced} for replaced in report.replaced.tolist()]
         done = report.terminated | report.truncated
         ended = np.flatnonzero(done)
         if len(ended):
             seconds = round(time.time() - self._began, 6)
-            for row, obs in zip(ended.tolist(), report.obs[ended], strict=True):
+            for row, obs in zip(ended.tolist(), self._tables.typed(report.obs[ended]), strict=True):
                 infos[row] |= {
                     "terminal_observation": obs,
-                    "TimeLimit.truncated": report.truncated.item(row),
+                    "TimeLimit.truncated": report.truncated.item(row) and not report.terminated.item(row),
                     "episode": {"r": self._returns.item(row), "l": self._lengths.item(row), "t": seconds},
                     "seat": report.seat.item(row),
                     "score": report.score.item(row),
                 }
             self._returns[ended] = self._lengths[ended] = 0
-            self._solo.restart_ended(report, ended)
-        return report.obs, report.reward.astype(np.float32), done, infos
+            self._tables.restart_ended(report, ended)
+        return self._tables.typed(report.obs), report.reward.astype(np.float32), done, infos
 
     def close(self) -> None:
         pass
 
     def get_images(self) -> Sequence[Any]:
-        return [self._solo.render(row) for row in range(self.num_envs)]
+        return [self._tables.render(row) for row in range(self.num_envs)]
 
     def render(self, mode: str | None = None) -> Any:
         return "\n\n".join(self.get_images()) if self.render_mode == "ansi" else super().render(mode)
@@ -87,7 +88,7 @@ class SeatVecEnv(VecEnv):
         if method_name == "action_masks":
             return list(self.action_masks()[rows])
         if method_name == "render":
-            return [self._solo.render(row) for row in rows]
+            return [self._tables.render(row) for row in rows]
         if method_name == "set_opponents" and indices is None:
             self.set_opponents(*args, **kwargs)
             return [None] * len(rows)

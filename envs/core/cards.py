@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from trickgym.envs.core.bits import positions
+from trickgym.envs.jit.bits import positions
 
 SUITS = "CDHS"
 SUIT_NAMES = ("clubs", "diamonds", "hearts", "spades")

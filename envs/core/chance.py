@@ -2,7 +2,9 @@
 
 import secrets
 
-from trickgym.envs.core.bits import (
+from trickgym.envs.core.state import Cards
+from trickgym.envs.errors import whole_number
+from trickgym.envs.jit.bits import (
     count,
     deposit,
     first,
@@ -12,9 +14,7 @@ from trickgym.envs.core.bits import (
     unsigned_remainder,
     wrapping_add,
 )
-from trickgym.envs.core.compile import kernel
-from trickgym.envs.core.errors import whole_number
-from trickgym.envs.core.state import Cards
+from trickgym.envs.jit.compile import kernel
 
 
 def _signed(word: int) -> int:

@@ -2,9 +2,10 @@
 
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import below, word
-from trickgym.envs.core.compile import kernel
-from trickgym.envs.core.state import FINISHED, HAND, MARGIN, POINTS, RUNNING, Array, State
+from trickgym.envs.core.state import FINISHED, HAND, MARGIN, POINTS, RUNNING, State
 from trickgym.envs.core.tricks import left_of
+from trickgym.envs.jit.compile import kernel
+from trickgym.envs.jit.record import Array
 
 _CARDS, _LUCK = range(2)  # a seed's two families of streams
 _DEALER = -2  # a counter in a hand's stream that no seat uses

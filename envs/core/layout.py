@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from trickgym.envs.core.bits import shift_down
 from trickgym.envs.core.cards import names
-from trickgym.envs.core.compile import kernel
-from trickgym.envs.core.memory import spread
-from trickgym.envs.core.state import Array
+from trickgym.envs.jit.bits import shift_down
+from trickgym.envs.jit.compile import kernel
+from trickgym.envs.jit.memory import spread
+from trickgym.envs.jit.record import Array
 
 WORD = 64
 _CHUNK = 32  # bits that `spread` writes at once
@@ -54,7 +54,7 @@ def signed(width: int) -> Coding:
 
 
 def level(width: int) -> Coding:
-    """As many bits set as the value, up to `width`; see `bar`."""
+    """As many bits set as the value, up to `width`; see `thermometer`."""
     return Coding(width, "thermometer", int.bit_count)
 
 
@@ -148,7 +148,7 @@ def sign_first(number: int) -> int:
 
 
 @kernel
-def bar(value: int, width: int) -> int:
+def thermometer(value: int, width: int) -> int:
     return (1 << min(max(value, 0), width)) - 1
 
 

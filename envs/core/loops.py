@@ -1,34 +1,35 @@
 """The compiled entry points behind `Table`, `Batch` and `simulate`. `tables` is an array of records."""
 
 from trickgym.envs.core import rules
-from trickgym.envs.core.bits import first, has, index
 from trickgym.envs.core.chance import any_of, word
-from trickgym.envs.core.compile import Entry, kernel
 from trickgym.envs.core.episode import deal_next, seed_table, settle
+from trickgym.envs.core.hiding import hide, rewind
 from trickgym.envs.core.layout import expand_mask
-from trickgym.envs.core.memory import copy_of, stack
 from trickgym.envs.core.observation import observe_hidden
 from trickgym.envs.core.players import noise_now, play_at_random, play_on
 from trickgym.envs.core.sampling import SAMPLER, prepare, redeal
-from trickgym.envs.core.sight import hide, rewind
-from trickgym.envs.core.state import FINISHED, MOST_ACTIONS, OVER, RUNNING, TRUNCATED, Actions, Array, State
+from trickgym.envs.core.state import FINISHED, MOST_ACTIONS, OVER, RUNNING, TRUNCATED, Actions, State
+from trickgym.envs.jit.bits import first, has, index
+from trickgym.envs.jit.compile import AtomicEntry, Entry, kernel
+from trickgym.envs.jit.memory import copy_of, stack
+from trickgym.envs.jit.record import Array
 
 MOVED, HAND_OVER, ILLEGAL = range(3)
 _REDEAL = -2  # a counter in a table's stream that no hand uses
 
 
 @Entry
-def seed_tables(tables: Array, seed: int, first_index: int) -> None:
+def seed_tables(blank: Array, tables: Array, seed: int, first_index: int) -> None:
     for i in range(len(tables)):
+        tables[i] = blank[0]
         seed_table(tables[i], seed, first_index + i)
 
 
 @Entry
-def deal_tables(tables: Array, restart: bool) -> None:
-    """Deal each table's next hand. With `restart` it opens a new episode."""
+def open_episodes(tables: Array) -> None:
+    """Begin a new episode at each table, with its next deal."""
     for i in range(len(tables)):
-        if restart:
-            tables[i].status = FINISHED
+        tables[i].status = FINISHED
         deal_next(tables[i])
 
 
@@ -52,20 +53,20 @@ def sample_table(tables: Array, seat: int, seed: int) -> None:
     redeal(sampler, t, seat, word(t.stream, _REDEAL))
 
 
-@Entry
+@AtomicEntry
 def legal_actions(tables: Array) -> Actions:
     return rules.legal(tables[0])
 
 
-@Entry
+@AtomicEntry
 def any_legal(tables: Array) -> int:
     """A random legal action, from the table's own stream."""
     return any_of(noise_now(tables[0]), rules.legal(tables[0]))
 
 
-@Entry
-def move(tables: Array, action: int, rewards: Array) -> int:
-    """Make a move at one table if it is legal, and settle the hand if that ends it."""
+@AtomicEntry
+def move(tables: Array, action: int, rewards: Array, ended: Array) -> int:
+    """Make a move at one table if it is legal. If that ends the hand, settle it, copy it to `ended` and deal on."""
     t = tables[0]
     if not has(rules.legal(t), action):
         return ILLEGAL
@@ -73,6 +74,9 @@ def move(tables: Array, action: int, rewards: Array) -> int:
     if t.phase != OVER:
         return MOVED
     settle(t, rewards)
+    ended[0] = t
+    if t.status == RUNNING:
+        deal_next(t)
     return HAND_OVER
 
 

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from trickgym.envs.core.bits import has, one_hot
-from trickgym.envs.core.compile import kernel
 from trickgym.envs.core.layout import (
     FLAG,
     Layout,
@@ -16,8 +14,11 @@ from trickgym.envs.core.layout import (
     put_in,
     set_of,
 )
-from trickgym.envs.core.state import EPISODES, OVER, REWARDS, Array, Cards, State
+from trickgym.envs.core.state import EPISODES, OVER, REWARDS, Cards, State
 from trickgym.envs.core.tricks import seat_at, unseen, voids_of
+from trickgym.envs.jit.bits import has, one_hot
+from trickgym.envs.jit.compile import kernel
+from trickgym.envs.jit.record import Array
 
 
 class Common(NamedTuple):

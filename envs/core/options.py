@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trickgym.envs.core.errors import InputError, show, whole_number
 from trickgym.envs.core.state import EPISODES, REWARDS
+from trickgym.envs.errors import InputError, show, whole_number
 
 
 class Option(NamedTuple):

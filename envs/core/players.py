@@ -7,11 +7,12 @@ called when there is a choice, and may depend only on what the seat to act can s
 from typing import NamedTuple
 
 from trickgym.envs.core import rules
-from trickgym.envs.core.bits import first, index
 from trickgym.envs.core.chance import any_of, quick_word
-from trickgym.envs.core.compile import kernel
-from trickgym.envs.core.memory import call
-from trickgym.envs.core.state import MOST_ACTIONS, MOST_MOVES, OVER, PLAYING, Actions, Array, State
+from trickgym.envs.core.state import MOST_ACTIONS, MOST_MOVES, OVER, PLAYING, Actions, State
+from trickgym.envs.jit.bits import first, index
+from trickgym.envs.jit.compile import kernel
+from trickgym.envs.jit.memory import call
+from trickgym.envs.jit.record import Array
 
 OUTSIDE, UNIFORM = range(2)  # in place of an address: Python moves this seat; any legal move will do
 CHOOSER, SETTINGS = range(2)  # the columns of an array of players
@@ -20,6 +21,11 @@ CHOOSER, SETTINGS = range(2)  # the columns of an array of players
 class Player(NamedTuple):
     chooser: int
     settings: int = 0
+    owners: tuple[object, ...] = ()  # what the addresses point into: whoever calls a kernel holds the player meanwhile
+
+    @property
+    def addresses(self) -> tuple[int, int]:
+        return self.chooser, self.settings
 
 
 @kernel

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from trickgym.envs.core.compile import generic
-from trickgym.envs.core.state import Actions, Array, Cards
+from trickgym.envs.core.state import Actions, Cards
+from trickgym.envs.jit.compile import generic
+from trickgym.envs.jit.record import Array
 
 
 @generic
@@ -69,5 +70,5 @@ def observe(t: Any, seat: int, out: Array) -> None:
 
 
 @generic
-def tally(t: Any, seat: int, counts: Array) -> None:
-    """Add what `seat` did in a finished hand to the counts that the game's `Spec.rates` are made of."""
+def count_behaviour(t: Any, seat: int, counts: Array) -> None:
+    """Add what `seat` did in a finished hand to the counts that the game's `Definition.rates` are made of."""

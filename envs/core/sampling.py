@@ -14,12 +14,13 @@ from typing import Annotated
 import numpy as np
 
 from trickgym.envs.core import rules
-from trickgym.envs.core.bits import count, first, has
 from trickgym.envs.core.chance import any_of, draw, fraction, word
-from trickgym.envs.core.compile import kernel, routine
-from trickgym.envs.core.sight import calls_made
-from trickgym.envs.core.state import HIDDEN, NOBODY, Array, Cards, Record, State, Word
+from trickgym.envs.core.hiding import calls_made
+from trickgym.envs.core.state import HIDDEN, NOBODY, Cards, State
 from trickgym.envs.core.tricks import unseen, voids_of
+from trickgym.envs.jit.bits import count, first, has
+from trickgym.envs.jit.compile import kernel, routine
+from trickgym.envs.jit.record import Array, Record, Word
 
 _SUITS, _SEATS, _CASES = 4, 8, 2
 _KEPT, _DISCARDED = range(_CASES)

@@ -1,21 +1,14 @@
-"""One table as one fixed-size record. A game adds its own fields to `State`.
+"""One table as one fixed-size record. A game adds its own fields to `State`."""
 
-The classes here are never instantiated: their annotations give numpy a layout, and type checkers the fields.
-"""
-
-from typing import Annotated, Any, ClassVar, TypeAlias, get_type_hints
+from typing import Annotated, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+from trickgym.envs.jit.record import Medium, Record, Small, Word
+
 Cards: TypeAlias = int  # one bit for each card
 Actions: TypeAlias = int  # one bit for each action; a card's action number is the card's own
 
-Small: TypeAlias = Annotated[int, np.int8]
-Medium: TypeAlias = Annotated[int, np.int32]
-Word: TypeAlias = Annotated[int, np.int64]
-Real: TypeAlias = Annotated[float, np.float32]
 SmallBySeat: TypeAlias = Annotated[list[int], np.int8, "seats"]
 MediumBySeat: TypeAlias = Annotated[list[int], np.int32, "seats"]
 WordBySeat: TypeAlias = Annotated[list[int], np.int64, "seats"]
@@ -32,25 +25,12 @@ REWARDS = ("margin", "points", "win")
 MATCH, HAND = range(2)
 MARGIN, POINTS, WIN = range(3)
 
-MOST_ACTIONS = 63
+FEWEST_ACTIONS, MOST_ACTIONS = 32, 63  # a mask is written 32 bytes at a time, and held in a signed word
 MOST_MOVES = 64  # in a hand
+MOST_CARDS_DEALT = 10  # to a seat; `draw` takes them all from one random word
+SUITS_IN_A_DECK, MOST_CARDS_IN_A_DECK = 4, 52
 TRICK_DIGITS = 4
 SEATS_IN_VOIDS = 8
-
-
-class Record:
-    """Derives `dtype` from a subclass's annotations. Class keywords give the lengths that they name."""
-
-    dtype: ClassVar[np.dtype[np.void]]
-
-    def __init_subclass__(cls, **lengths: int) -> None:
-        fields = [
-            (name, np.dtype(hint.__metadata__[0]), tuple(lengths.get(n, n) for n in hint.__metadata__[1:]))
-            for name, hint in get_type_hints(cls, include_extras=True).items()
-            if hasattr(hint, "__metadata__")
-        ]
-        fields.sort(key=lambda field: -field[1].itemsize)  # widest first leaves no gaps
-        cls.dtype = np.dtype(fields, align=True)
 
 
 class State(Record, seats=1, moves=1):
@@ -103,8 +83,3 @@ class State(Record, seats=1, moves=1):
     seats: Small
     episode: Small
     reward: Small
-
-
-def fields(tables: Array, index: int = 0) -> Any:
-    """One record of an array, with its fields as attributes, for Python to read or write."""
-    return tables.view(np.recarray)[index]

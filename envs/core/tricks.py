@@ -3,9 +3,7 @@
 Callers pass `seats`, so that a game with a fixed number has it folded in as a constant.
 """
 
-from trickgym.envs.core.bits import count, either, first, has, index, one_hot, opaque, prefer
 from trickgym.envs.core.chance import draw, word
-from trickgym.envs.core.compile import kernel
 from trickgym.envs.core.state import (
     FIRST_CALL,
     NO_CARD,
@@ -17,6 +15,8 @@ from trickgym.envs.core.state import (
     Cards,
     State,
 )
+from trickgym.envs.jit.bits import count, either, first, has, index, one_hot, opaque, prefer
+from trickgym.envs.jit.compile import kernel
 
 _EACH_SUIT = sum(1 << suit * SEATS_IN_VOIDS for suit in range(4))
 _GATHER_SUITS = sum(1 << (3 - suit) * SEATS_IN_VOIDS + suit for suit in range(4))  # brings those bits together

@@ -1,10 +1,10 @@
 """Taking parsed JSON apart, with errors that say where."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
-from trickgym.envs.core.errors import InputError, show
+from trickgym.envs.errors import InputError, show
 
 T = TypeVar("T")
 _REQUIRED: Any = object()
@@ -32,6 +32,20 @@ def expect(value: Any, kind: type[T], what: str) -> T:
     if type(value) is not kind:
         raise RecordError(f"{what} must be {_WORDS[kind]}, not {show(value)}")
     return value
+
+
+def each_of(given: Any, kind: Any, wanted: str) -> Iterator[Any]:
+    """One thing of a kind, or many. A list is checked whole at once, and any other iterable as it is read."""
+
+    def checked(thing: object) -> object:
+        if not isinstance(thing, kind):
+            raise RecordError(f"{wanted}, not {show(thing)}")
+        return thing
+
+    if isinstance(given, list | tuple):
+        return iter([checked(thing) for thing in given])
+    many = isinstance(given, Iterable) and not isinstance(given, str | bytes) and getattr(given, "ndim", None) != 0
+    return map(checked, given) if many else iter([checked(given)])
 
 
 def take(source: dict[str, Any], key: str, kind: type[T], default: Any = _REQUIRED) -> T:

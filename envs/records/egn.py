@@ -5,10 +5,10 @@ import warnings
 from typing import Any
 
 from trickgym.envs.core.cards import SUIT_NAMES, spelling
-from trickgym.envs.core.errors import show, whole_number
+from trickgym.envs.errors import show, whole_number
 from trickgym.envs.game import Game
 from trickgym.envs.records.checks import RecordError, RecordWarning, comments_in, expect, located, take, texts
-from trickgym.envs.records.match import Match, RecordedHand
+from trickgym.envs.records.match import Match, RecordedHand, add_hand, check_finished, ending, left_out
 from trickgym.envs.records.unknown import UNKNOWN
 
 FILE_TYPE, _NEWEST = "Euchre Game Notation", (1, 4)
@@ -42,7 +42,10 @@ def _game(ruleset: dict[str, Any]) -> Game:
 
 
 def _card(text: Any) -> str:
-    name = spelling(expect(text, str, "a card"))
+    """The notation also writes a nine as `N`, and a card that nobody saw as `Xx`."""
+    if expect(text, str, "a card").strip().upper() == "XX":
+        return UNKNOWN
+    name = spelling(re.sub(r"^\s*N(?=[CDHS♣♦♥♠])", "9", text, flags=re.IGNORECASE))
     if not name.isupper() and re.fullmatch(r"[LRB]|[78N9TJQKAX][SsHhCcDdxtngh]", text):
         raise RecordError(f"{show(text)} is a symbolic card, and trickgym reads only real ones")
     return name
@@ -96,20 +99,26 @@ def _add_deal(match: Match, deal: Any) -> None:
     tricks = [trick for trick in tricks if trick]
     forced = calls[:2] == ["pass", "order"] and match.game.options["forced_alone"]
     active = _SEATS - calls.count("alone") - forced
+    upcard = _card(take(start, "upCard", str))
+    if upcard == UNKNOWN:
+        raise RecordError("its upCard is unknown, and a hand cannot be followed without it")
     for number, trick in enumerate(tricks, 1):
+        if UNKNOWN in trick:
+            raise RecordError(f"trick {number} has an unknown card, so nobody can tell who took it")
         if len(trick) > active or (len(trick) < active and number < len(tricks)):
             raise RecordError(f"trick {number} has {len(trick)} cards, and {active} seats are playing")
-    match._add(
+    add_hand(
+        match,
         {
             "dealer": dealer,
             "hands": [hand + [UNKNOWN] * (_HAND_SIZE - len(hand)) for hand in hands],
-            "upcard": _card(take(start, "upCard", str)),
+            "upcard": upcard,
         },
         calls + [card for trick in tricks for card in trick],
         comments_in(bidding, "callAnnotations") | comments_in(play or {}, "playAnnotations", len(calls)),
     )
     if deal.get("alternativeLines"):
-        match._left_out.add("alternative lines")
+        left_out(match).add("alternative lines")
 
 
 def read(document: dict[str, Any], source: str) -> Match:
@@ -136,6 +145,12 @@ def read(document: dict[str, Any], source: str) -> Match:
             break
         with located(f"hand {number + 1} (dealNumber {number})"):
             _add_deal(match, deal)
+            if number + 1 < len(deals):
+                check_finished(match)
+    stated = metadata.get("finalScore")
+    if stated and stated != match.scores[:2]:
+        message = f"its finalScore is {show(stated)}, but the play comes to {match.scores[:2]}"
+        warnings.warn(f"{source}: {message}", RecordWarning, stacklevel=2)
     return match
 
 
@@ -164,7 +179,7 @@ def _annotations(hand: RecordedHand, first_play: int, calls: int) -> tuple[dict[
 def _deal(match: Match, number: int) -> dict[str, Any]:
     hand, theirs = match.hands[number], {ours: call for call, ours in _CALLS.items()}
     calls = [theirs[action] for action in hand.actions if action in theirs]
-    t = match._ending(number)[0]
+    t = ending(match, number)[0]
     first_play, active = int(t["moves"]) - int(t["gone"]).bit_count(), int(t["active"])
     bidding: dict[str, Any] = {"phaseNumber": 0, "type": _BIDDING, "calls": calls}
     if t["alone"] or t["together"]:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from trickgym.envs.core.errors import show
+from trickgym.envs.errors import show
 from trickgym.envs.game import Game
 from trickgym.envs.records.checks import RecordError, comments_in, expect, located, take, texts
-from trickgym.envs.records.match import Match, RecordedHand
-from trickgym.envs.table import Table
+from trickgym.envs.records.match import Match, RecordedHand, add_hand, check_finished
+from trickgym.envs.table import Table, record_of
 
 FORMAT = 1
 
@@ -23,16 +23,22 @@ def read(document: dict[str, Any]) -> Match:
         texts(take(document, "players", list, []), "players"),
         {key: expect(value, str, "each of about") for key, value in take(document, "about", dict, {}).items()},
     )
-    for number, hand in enumerate(take(document, "hands", list), 1):
+    hands = take(document, "hands", list)
+    for number, hand in enumerate(hands, 1):
         with located(f"hand {number}"):
             hand = expect(hand, dict, "a hand")
-            match._add(
-                take(hand, "deal", dict), texts(take(hand, "actions", list), "actions"), comments_in(hand, "comments")
+            add_hand(
+                match,
+                take(hand, "deal", dict),
+                texts(take(hand, "actions", list), "actions"),
+                comments_in(hand, "comments"),
             )
             if hand.get("points") not in (None, match.hands[-1].points):
                 raise RecordError(
                     f"its points are given as {show(hand['points'])}, but come to {match.hands[-1].points}"
                 )
+            if number < len(hands):
+                check_finished(match)
     return match
 
 
@@ -56,7 +62,7 @@ def of_match(match: Match) -> dict[str, Any]:
 
 def of_table(table: Table, players: Sequence[str] = ()) -> dict[str, Any]:
     hands = [RecordedHand(*hand, {}) for hand in table.past_hands]
-    if len(hands) != table._tables["hands_played"][0]:
+    if len(hands) != record_of(table)["hands_played"][0]:
         raise RecordError("this table joined its match part-way, as a sample does, and has no record of the rest")
     start = [total - sum(hand.points[seat] for hand in hands if hand.points) for seat, total in enumerate(table.scores)]
     if not table.done:

@@ -4,20 +4,26 @@ from collections.abc import Iterator
 
 from trickgym.envs import text
 from trickgym.envs.core.cards import names as names_of
-from trickgym.envs.core.errors import printable
-from trickgym.envs.core.state import fields
-from trickgym.envs.records.match import Match
+from trickgym.envs.errors import printable
+from trickgym.envs.game import engine_of
+from trickgym.envs.jit.record import fields
+from trickgym.envs.records.match import Match, ending
 from trickgym.envs.records.unknown import UNKNOWN
 
 
 def _hand(match: Match, number: int, seat: int | None, names: list[str]) -> Iterator[str]:
-    game, hand, t = match.game, match.hands[number], fields(match._ending(number))
+    game, hand, t = match.game, match.hands[number], fields(ending(match, number))
     width = max(map(len, names))
-    yield f"Hand {number + 1}: " + ", ".join([f"{names[hand.deal['dealer']]} deals", *game._spec.headline(t)])
+    yield f"Hand {number + 1}: " + ", ".join(
+        [f"{names[hand.deal['dealer']]} deals", *engine_of(game).definition.headline(t)]
+    )
     for other, cards in enumerate(hand.deal["hands"]):
         if seat in (None, other):
             order = sorted(
-                cards, key=lambda card: (9,) if card == UNKNOWN else game._spec.sort_key(t, game._number(card))
+                cards,
+                key=lambda card: (
+                    (9,) if card == UNKNOWN else engine_of(game).definition.sort_key(t, engine_of(game).number(card))
+                ),
             )
             yield f"  {names[other]:<{width}}  {' '.join(order)}"
     calls, tricks = text.calls_and_tricks(game, t)

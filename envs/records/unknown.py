@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from trickgym.envs.core.cards import names
-from trickgym.envs.core.state import PLAYING, fields
+from trickgym.envs.core.state import PLAYING
 from trickgym.envs.deals import Deal, card_number, read_deal, write_deal
-from trickgym.envs.game import Game
+from trickgym.envs.game import Game, engine_of
+from trickgym.envs.jit.record import fields
 from trickgym.envs.records.checks import RecordError, located, texts
-from trickgym.envs.table import Table
+from trickgym.envs.table import Table, record_of
 from trickgym.envs.text import FACE_DOWN, broken_rule, place_in_hand
 
 UNKNOWN = FACE_DOWN
@@ -36,24 +37,26 @@ def has_unknown(deal: Any, actions: list[str]) -> bool:
 def _guess_table(game: Game, deal: Deal, known: list[list[str]], size: int) -> Table:
     """A table with the right dealer, upcard and size. Its hands are for `trace` to overwrite."""
     upcard = game.actions[card_number(game, deal.get("upcard"))]
-    spare = iter(card for card in game._spec.deck if card != upcard and not any(card in hand for hand in known))
+    spare = iter(
+        card for card in engine_of(game).definition.deck if card != upcard and not any(card in hand for hand in known)
+    )
     hands = [hand + [next(spare, upcard) for _ in range(size - len(hand))] for hand in known]
     table = Table(game.replace(episode="hand"))
-    write_deal(table.game, table._tables, deal | {"hands": hands})
+    write_deal(table.game, record_of(table), deal | {"hands": hands})
     return table
 
 
 def trace(game: Game, deal: Deal, actions: list[str]) -> Partial:
     """Follow the play to see who held each card that is shown."""
-    if not game._spec.turns_up:
+    if not engine_of(game).definition.turns_up:
         raise RecordError(f"a {game.name} hand cannot be scored with unknown cards")
     listed = [texts(hand, "a hand") for hand in deal["hands"]] if type(deal.get("hands")) is list else []
     size = max(map(len, listed), default=0)
-    if any(len(hand) != size for hand in listed) or size > len(game._spec.deck):
+    if any(len(hand) != size for hand in listed) or size > len(engine_of(game).definition.deck):
         raise RecordError(f"every hand must list the same number of cards, with {UNKNOWN} for each unknown one")
     known = [[game.actions[card_number(game, card)] for card in hand if card != UNKNOWN] for hand in listed]
     table = _guess_table(game, deal, known, size)
-    deal, t = read_deal(game, table._tables), fields(table._tables)
+    deal, t = read_deal(game, record_of(table)), fields(record_of(table))
     failures: list[list[tuple[int, set[str], str]]] = [[] for _ in known]  # to follow: the move, the suit, the fault
     faults: list[tuple[int, str]] = []  # a revoke shows only later, so the hand is followed on and the first is told
     used: dict[str, int] = {}
@@ -62,28 +65,28 @@ def trace(game: Game, deal: Deal, actions: list[str]) -> Partial:
         seat, where, discarding = table.seat, place_in_hand(t), t.to_bury > 0
         taker = seat if discarding else taker
         with located(where):
-            number = game._number(table.legal_actions()[0] if action == UNKNOWN and discarding else action)
+            number = engine_of(game).number(table.legal_actions()[0] if action == UNKNOWN and discarding else action)
         name = game.actions[number]
-        if action != UNKNOWN and name in game._spec.deck and (discarding or t.phase == PLAYING):
+        if action != UNKNOWN and name in engine_of(game).definition.deck and (discarding or t.phase == PLAYING):
             if fault := _claim(name, seat, known, size, used, deal["upcard"], seat == t.taker):
                 faults.append((move, f"{where}: {fault}"))
             faults += [(earlier, revoke) for earlier, suit, revoke in failures[seat] if name in suit]
             t.hands[seat] = 1 << number
             if t.led and not t.led >> number & 1:
-                revoke = f"{where}: {broken_rule(game, table._tables, number)}"
+                revoke = f"{where}: {broken_rule(game, record_of(table), number)}"
                 failures[seat].append((move, set(names(t.led, game.actions)), revoke))
         if name not in table.legal_actions():
-            faults.append((move, f"{where}: {broken_rule(game, table._tables, number)}"))
+            faults.append((move, f"{where}: {broken_rule(game, record_of(table), number)}"))
             break
         table.play(number)
     if faults:
         raise RecordError(min(faults)[1])
     voids = [{card for _, suit, _ in failed for card in suit} for failed in failures]
-    actions = [action if action == UNKNOWN else game.actions[game._number(action)] for action in actions]
+    actions = [action if action == UNKNOWN else game.actions[engine_of(game).number(action)] for action in actions]
     if UNKNOWN in actions and len(known[taker]) == size:
         left = [card for card in [*known[taker], deal["upcard"]] if card not in used]
         actions = [left[0] if action == UNKNOWN and len(left) == 1 else action for action in actions]
-    hands = [sorted(hand, key=game._number) + [UNKNOWN] * (size - len(hand)) for hand in known]
+    hands = [sorted(hand, key=engine_of(game).number) + [UNKNOWN] * (size - len(hand)) for hand in known]
     return Partial(deal | {"hands": hands}, actions, voids, taker)
 
 
@@ -118,11 +121,11 @@ def _assign(slots: list[list[str]]) -> list[str] | None:
     return sorted(holder, key=holder.__getitem__) if all(place(slot, set()) for slot in range(len(slots))) else None
 
 
-def completions(game: Game, partial: Partial, seed: int) -> Iterator[tuple[Deal, list[str]]]:
+def completions(game: Game, partial: Partial, seed: int | None) -> Iterator[tuple[Deal, list[str]]]:
     """Random whole deals with their actions, one for each card that an unknown discard may have been."""
     deal, actions, voids, taker = partial
     chance, shown = random.Random(seed), {deal["upcard"]}.union(*deal["hands"])
-    spare = [card for card in game._spec.deck if card not in shown]
+    spare = [card for card in engine_of(game).definition.deck if card not in shown]
     gaps = [
         (seat, place) for seat, hand in enumerate(deal["hands"]) for place, card in enumerate(hand) if card == UNKNOWN
     ]

@@ -10,7 +10,7 @@ from numba.core import event
 import trickgym
 from trickgym.cli import bench, evaluate, ladder, play, records, train
 from trickgym.cli.common import CompileNotice, complain
-from trickgym.envs.core.errors import InputError, MissingExtra
+from trickgym.envs.errors import InputError, MissingExtra, SetupError
 
 _MISTAKE, _INTERRUPTED = 2, 130
 
@@ -47,7 +47,7 @@ def run(arguments: list[str]) -> int:
         except BrokenPipeError:  # the reader, such as `head`, has had enough
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 0
-        except (InputError, MissingExtra, OSError) as error:
+        except (InputError, MissingExtra, SetupError, OSError) as error:
             complain(f"error: {error}")
     return _MISTAKE
 

@@ -8,7 +8,7 @@ import typer
 
 from trickgym.benchmarks import speed
 from trickgym.cli.common import Json, as_json, check_chart, columns, progress_bar, say
-from trickgym.envs.registry import SPECS
+from trickgym.envs.games import DEFINITIONS
 
 
 def _cell(value: float | None) -> str:
@@ -30,14 +30,14 @@ def command(
 ) -> None:
     """Measure the speed of everything, beside OpenSpiel where that is installed."""
     check_chart(chart)
-    names, parts = games or list(SPECS), only or list(speed.PARTS)
+    names, parts = games or list(DEFINITIONS), only or list(speed.PARTS)
     figures: dict[str, speed.Figures] = {}
     with progress_bar("timing", len(names) * len(parts)) as show_progress:
         for done, (name, more) in enumerate(speed.measure(names, parts, seconds), 1):
             figures.setdefault(name, {}).update(more)
             show_progress(done, name)
     ratios, machine = {name: speed.ratios(of_game) for name, of_game in figures.items()}, speed.machine()
-    notes = [speed.SKAT_NOTE] * ("sheepshead" in figures)
+    notes = [speed.NO_PEER_NOTE] * ("sheepshead" in figures)
     notes += ['OpenSpiel is not installed; run: pip install "trickgym[bench]"'] * ("open_spiel" not in machine)
     if json:
         print(as_json({"machine": machine, "figures": figures, "ratios": ratios, "notes": notes}))

@@ -13,7 +13,7 @@ from numba.core import event
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from trickgym.envs.core.errors import InputError, printable, require, show
+from trickgym.envs.errors import InputError, printable, require, show
 from trickgym.envs.game import Game
 
 GameName = Annotated[str, typer.Argument(metavar="GAME", help="euchre, sheepshead or scrunch.")]

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from trickgym.agents.evaluation import DEFAULT_DEALS, evaluate
+from trickgym.agents.evaluation.duplicate import DEFAULT_DEALS, evaluate
 from trickgym.cli.common import (
     GameName,
     Json,
@@ -28,7 +28,7 @@ def command(
     deals: Annotated[int | None, typer.Option(help=f"Single hands to play; {DEFAULT_DEALS:,} by default.")] = None,
     matches: Annotated[int | None, typer.Option(help="Whole matches to play, in place of deals.")] = None,
     partner: Annotated[str | None, typer.Option(help="In Euchre, a different agent to sit opposite.")] = None,
-    record: Annotated[Path | None, typer.Option(help="Write every game played to this file.")] = None,
+    record: Annotated[Path | None, typer.Option(help="Add the games played to this file.")] = None,
     rule: Rules = None,
     seed: Seed = 0,
     threads: Threads = 1,

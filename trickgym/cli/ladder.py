@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+from trickgym.agents.evaluation import ladder
 from trickgym.agents.specs import shipped_for
-from trickgym.benchmarks import ladder
 from trickgym.cli.common import (
     GameName,
     Json,

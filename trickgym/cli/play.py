@@ -10,15 +10,15 @@ import typer
 from trickgym.agents import specs
 from trickgym.cli.common import Rules, game_of
 from trickgym.envs.core.chance import seed_word
-from trickgym.envs.core.errors import InputError, require
+from trickgym.envs.errors import InputError, require
 from trickgym.envs.game import Game
-from trickgym.envs.registry import SPECS
+from trickgym.envs.games import DEFINITIONS
 
 
 def _first_game(name: str | None, rules: list[str] | None, opponents: str | None) -> Game:
     """The game that was named or, failing that, the first that suits the rules and the opponents."""
     failures = []
-    for candidate in [name] if name else SPECS:
+    for candidate in [name] if name else DEFINITIONS:
         try:
             game = game_of(candidate, rules)
             specs.agent(opponents or "random", game)

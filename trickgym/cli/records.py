@@ -7,15 +7,17 @@ from typing import Annotated
 
 import typer
 
-from trickgym.agents.review import Review, pages
+from trickgym.agents.evaluation import pages
+from trickgym.agents.evaluation.review import Review
 from trickgym.cli.common import Json, as_json, check_folder, progress_bar, say
-from trickgym.envs.core.errors import InputError, whole_number
-from trickgym.envs.core.files import write_whole
+from trickgym.envs.errors import InputError, whole_number
+from trickgym.envs.files import write_whole
 from trickgym.envs.records import lines
 from trickgym.envs.records.checks import RecordWarning
-from trickgym.envs.records.files import read_records, write_records
-from trickgym.envs.records.match import Match
+from trickgym.envs.records.match import Match, left_out
+from trickgym.envs.records.reading import read_records
 from trickgym.envs.records.story import story
+from trickgym.envs.records.writing import write_records
 
 File = Annotated[Path, typer.Argument(help="Our records, or Euchre Game Notation.")]
 Which = Annotated[int, typer.Option("--match", help="Which match of the file, from 1.")]
@@ -28,6 +30,12 @@ def _matches(file: Path) -> Iterator[Match]:
         yield match
     if not found:
         raise InputError(f"{file} holds no match")
+
+
+def _check_target(target: Path, source: Path) -> None:
+    check_folder(target)
+    if target.is_file() and source.exists() and target.samefile(source):
+        raise InputError(f"{target} is the file being read, and would be overwritten; name another")
 
 
 def _one(file: Path, which: int) -> tuple[Match, int]:
@@ -72,7 +80,7 @@ def review(
 ) -> None:
     """Show what each move of a recorded game cost."""
     if html:
-        check_folder(html)
+        _check_target(html, file)
     match, _ = _one(file, which)
     reviewing = Review(match, agent, seed)
     with progress_bar("reviewing", sum(len(hand.actions) for hand in match.hands)) as show_progress:
@@ -93,11 +101,11 @@ def convert(
     which: Annotated[int | None, typer.Option("--match", help="Only this match, from 1.")] = None,
 ) -> None:
     """Rewrite games in the other format."""
-    check_folder(target)
+    _check_target(target, source)
 
     def noting_losses(matches: Iterator[Match]) -> Iterator[Match]:
         for match in matches:
-            for part in match._left_out:
+            for part in left_out(match):
                 warnings.warn(f"{source}: its {part} are not carried over", RecordWarning, stacklevel=1)
             yield match
 

@@ -21,7 +21,7 @@ from trickgym.cli.common import (
     rates,
     say,
 )
-from trickgym.envs.core.errors import InputError, require, show
+from trickgym.envs.errors import InputError, require, show
 from trickgym.envs.game import Game
 from trickgym.train.settings import PRESETS, read_toml
 
@@ -34,6 +34,10 @@ _MOST_DEFAULT_THREADS = 4
 def _merged(game: str, config: Path | None, flags: Mapping[str, Any], rule: list[str] | None) -> dict[str, Any]:
     """Flags win over the file. A budget in one unit replaces a budget in the other."""
     values, name = read_toml(config) if config else {}, Game(game).name
+    if Game(flags.get("game", name)).name != name:
+        raise InputError(f"--set game={flags['game']} contradicts the command's game, {name}")
+    if "rules" in flags:
+        raise InputError("--set does not take rules; give each one as --rule NAME=VALUE")
     if Game(values.get("game", name)).name != name:
         raise InputError(f"{config} is for {values['game']}, not {name}")
     if "minutes" in flags and "steps" in flags:
@@ -71,7 +75,10 @@ def command(
         "threads": threads,
         "seed": seed,
     }
-    flags = assignments("--set", setting) | {name: value for name, value in named.items() if value is not None}
+    flags = assignments("--set", setting)
+    for name, value in named.items():
+        if value is not None and flags.setdefault(name, value) != value:
+            raise InputError(f"--set {name}={flags[name]} contradicts --{name} {value}")
     if preset and config:
         raise InputError("give --preset or --config, not both")
     values = _merged(game, PRESETS / f"{Game(game).name}.toml" if preset else config, flags, rule)

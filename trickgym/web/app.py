@@ -16,16 +16,17 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict
 
 from trickgym.agents import specs
-from trickgym.envs.core.errors import InputError, show
 from trickgym.envs.core.options import COMMON
+from trickgym.envs.errors import InputError, show
 from trickgym.envs.game import Game
-from trickgym.envs.records.files import line_of
-from trickgym.envs.registry import SPECS
+from trickgym.envs.games import DEFINITIONS
+from trickgym.envs.records.writing import line_of
 from trickgym.web.guards import Guard
 from trickgym.web.scene import scene
 from trickgym.web.sitting import Sitting, Stale
 
 MOST_TABLES = 32
+_MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _PLACES = {3: ("Left", "Right"), 4: ("West", "North", "East")}
 
 
@@ -47,6 +48,15 @@ class Act(Strict):
     version: int
     action: str = ""
     seat: int = -1
+
+
+class _PageFiles(StaticFiles):
+    """Browsers run a module only if it comes as JavaScript, and a system's own table of types may say otherwise."""
+
+    def file_response(self, full_path: Any, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(full_path, *arguments, **options)
+        response.headers["content-type"] = f"{_MEDIA_TYPES.get(Path(full_path).suffix, 'text/plain')}; charset=utf-8"
+        return response
 
 
 def _names(agents: list[str | None]) -> list[str]:
@@ -85,11 +95,11 @@ def create_app(offered: Mapping[str, str], first: Game, opponents: str, seed: in
     @app.get("/api/menu")
     def menu() -> dict[str, Any]:
         games = {}
-        for name, spec in SPECS.items():
+        for name, definition in DEFINITIONS.items():
             game = first if name == first.name else Game(name)
             options = [
                 {"name": o.name, "value": game.options[o.name], "values": list(o.values)}
-                for o in (*spec.options, COMMON[0])
+                for o in (*definition.options, COMMON[0])
             ]
             games[name] = {"seats": game.num_seats, "options": options}
         return {"games": games, "agents": list(offered), "game": first.name, "opponents": opponents}
@@ -141,5 +151,5 @@ def create_app(offered: Mapping[str, str], first: Game, opponents: str, seed: in
         with sitting_at(key) as sitting:
             return HTMLResponse(sitting.review())
 
-    app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
+    app.mount("/", _PageFiles(directory=Path(__file__).parent / "static", html=True))
     return app

@@ -4,8 +4,11 @@ from typing import Any
 
 from trickgym.envs import text
 from trickgym.envs.core.cards import names
-from trickgym.envs.core.state import PLAYING, fields
-from trickgym.envs.view import View
+from trickgym.envs.core.state import PLAYING
+from trickgym.envs.game import engine_of
+from trickgym.envs.jit.record import fields
+from trickgym.envs.table import past_of
+from trickgym.envs.view import View, visible_record
 from trickgym.web.sitting import PERSON, Sitting
 
 
@@ -16,10 +19,12 @@ def _cards(trick: list[text.Move]) -> list[dict[str, Any]]:
 def _choices(view: View) -> dict[str, Any]:
     """The person's legal actions, and the reason against each other card or call."""
     game, legal = view.game, view.legal_actions()
-    calls = game.actions[len(game._spec.deck) :]
+    calls = game.actions[len(engine_of(game).definition.deck) :]
     candidates = view.hand if legal[0].isupper() else calls
     reasons = {
-        name: text.broken_rule(game, view._tables, game._number(name)) for name in candidates if name not in legal
+        name: text.broken_rule(game, visible_record(view), engine_of(game).number(name))
+        for name in candidates
+        if name not in legal
     }
     return {"legal": legal, "reasons": reasons}
 
@@ -27,7 +32,7 @@ def _choices(view: View) -> dict[str, Any]:
 def scene(sitting: Sitting) -> dict[str, Any]:
     table, game = sitting.table, sitting.table.game
     view = View(game, sitting.shown, PERSON)
-    t, decoded = fields(view._tables), game.decode(view.observe())
+    t, decoded = fields(visible_record(view)), game.decode(view.observe())
     calls, tricks = text.calls_and_tricks(game, t)
     finished = tricks[: t.tricks]
     current = finished.pop() if sitting.pause and finished else next(iter(tricks[t.tricks :]), [])
@@ -38,10 +43,10 @@ def scene(sitting: Sitting) -> dict[str, Any]:
             "score": int(t.scores[seat]),
             "tricks": int(t.won[seat]),
             "held": text.cards_held(t, seat),
-            "hand": text.held(game, fields(View(game, sitting.shown, seat)._tables), seat)
+            "hand": text.held(game, fields(visible_record(View(game, sitting.shown, seat))), seat)
             if sitting.face_up(seat)
             else None,
-            "roles": game._spec.roles(t, seat),
+            "roles": engine_of(game).definition.roles(t, seat),
             "calls": [action for by, action in calls if by == seat and action.islower()],
             "dealer": bool(seat == t.dealer),
             "toAct": not sitting.pause and seat == table.seat,
@@ -55,9 +60,9 @@ def scene(sitting: Sitting) -> dict[str, Any]:
         "hand": sitting.hand_number,
         "watching": sitting.watching,
         "phase": decoded["phase"],
-        "facts": game._spec.headline(t),
+        "facts": engine_of(game).definition.headline(t),
         "upcard": decoded.get("upcard"),
-        "upcardLive": bool(t.phase > PLAYING) and "turned down" not in " ".join(game._spec.headline(t)),
+        "upcardLive": bool(t.phase > PLAYING) and "turned down" not in " ".join(engine_of(game).definition.headline(t)),
         "trump": decoded.get("trump"),
         "putAway": names(t.buried, game.actions),
         "seats": seats,
@@ -65,7 +70,7 @@ def scene(sitting: Sitting) -> dict[str, Any]:
         "winner": winner,
         "lastTrick": _cards(finished[-1]) if finished else [],
         "lastWinner": (current[0].seat if current else int(t.winner)) if finished else None,
-        "sheet": [ended["points"][0, : game.num_seats].tolist() for ended in table._past],
+        "sheet": [ended["points"][0, : game.num_seats].tolist() for ended in past_of(table)],
         "pause": sitting.pause,
         "done": table.done,
         "winners": [seat for seat, score in enumerate(table.scores) if table.done and score == max(table.scores)],

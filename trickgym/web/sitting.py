@@ -7,13 +7,14 @@ from typing import Any
 
 from trickgym.agents import specs
 from trickgym.agents.base import Agent
-from trickgym.agents.review import Review, pages
-from trickgym.agents.search import Search
-from trickgym.envs.core.errors import InputError, whole_number
-from trickgym.envs.core.state import Array
+from trickgym.agents.evaluation import pages
+from trickgym.agents.evaluation.review import Review
+from trickgym.agents.search.agent import Search
+from trickgym.envs.errors import InputError, whole_number
 from trickgym.envs.game import Game
+from trickgym.envs.jit.record import Array
 from trickgym.envs.records import lines
-from trickgym.envs.table import Table
+from trickgym.envs.table import Table, past_of, record_of
 
 PERSON = 0  # the seat
 _MOST_UNDOS, _REVIEW_WORLDS = 64, 64
@@ -37,11 +38,11 @@ class Sitting:
     @property
     def shown(self) -> Array:
         """The record on display: the hand just finished, until the page moves on."""
-        return self.table._past[-1] if self.pause == "hand" else self.table._tables
+        return past_of(self.table)[-1] if self.pause == "hand" else record_of(self.table)
 
     @property
     def hand_number(self) -> int:
-        return len(self.table._past) + (self.pause != "hand")
+        return len(past_of(self.table)) + (self.pause != "hand")
 
     @property
     def persons_turn(self) -> bool:
@@ -124,10 +125,10 @@ class Sitting:
             raise InputError("it is not your turn")
 
     def _play(self, action: str) -> None:
-        hands, tricks = len(self.table._past), self.table._tables["tricks"][0]
+        hands, tricks = len(past_of(self.table)), record_of(self.table)["tricks"][0]
         self.table.play(action)
-        if len(self.table._past) > hands:
+        if len(past_of(self.table)) > hands:
             self.pause = "hand"
-        elif self.table._tables["tricks"][0] > tricks:
+        elif record_of(self.table)["tricks"][0] > tricks:
             self.pause = "trick"
         self.version += 1

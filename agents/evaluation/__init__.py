@@ -1,0 +1,1 @@
+"""Judging agents and games: duplicate play, ladders and review."""

@@ -1,0 +1,115 @@
+"""Agents playing whole hands and matches against each other."""
+
+import functools
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from trickgym.agents.specs import AgentSpec, agents_for
+from trickgym.envs.core import loops, rules
+from trickgym.envs.core.chance import seed_word
+from trickgym.envs.core.definition import MOST_COUNTS
+from trickgym.envs.core.episode import deal_next, settle
+from trickgym.envs.core.players import CHOOSER, UNIFORM, play_on
+from trickgym.envs.core.state import OVER, RUNNING
+from trickgym.envs.errors import whole_number
+from trickgym.envs.game import Game, as_game, engine_of
+from trickgym.envs.jit.compile import Entry
+from trickgym.envs.jit.record import Array
+from trickgym.envs.jit.threads import check_threads
+from trickgym.envs.lineup import Lineup
+
+MOST_HANDS = 10**9
+_CHUNK_SECONDS, _MOST_GROWTH = 0.5, 1000
+_TABLES_FOR_PYTHON = 1024
+
+
+def chunks(total: int, compiled: bool, threads: int, largest: int) -> Iterator[range]:
+    """Split a job so that progress bars get their turn, however slow the agents are.
+
+    Python agents get a fixed size, since one with its own random state would otherwise depend on timing.
+    """
+    start, size = 0, threads if compiled else _TABLES_FOR_PYTHON
+    while start < total:
+        began = time.perf_counter()
+        yield range(start, min(start + size, total))
+        start += size
+        if compiled:
+            growth = min(_CHUNK_SECONDS / (time.perf_counter() - began + 1e-9), _MOST_GROWTH)
+            size = min(max(size, int(size * growth)), largest)
+
+
+@Entry
+def _play_hands(tables: Array, lineup: Array, start: int, stop: int) -> None:
+    for i in range(start, stop):
+        play_on(tables[i], lineup)
+
+
+@Entry
+def _close_hands(tables: Array, margins: Array, counts: Array, unused: Array) -> None:
+    for i in range(len(tables)):
+        t = tables[i]
+        if t.status == RUNNING:
+            for seat in range(t.seats):
+                margins[i, seat] += rules.margin(t, seat)
+                rules.count_behaviour(t, seat, counts[seat])
+            settle(t, unused)
+
+
+@Entry
+def _deal_on(tables: Array) -> None:
+    for i in range(len(tables)):
+        if tables[i].status == RUNNING and tables[i].phase == OVER:
+            deal_next(tables[i])
+
+
+def play_episodes(
+    lineup: Lineup, tables: Array, threads: int, on_hand: Callable[[Array], None] | None = None
+) -> tuple[Array, Array]:
+    """Play one episode at each seeded table. `on_hand` is told which tables have just finished a hand.
+
+    Returns the summed margins, [tables, seats], and the counts of behaviour, [seats, MOST_COUNTS].
+    """
+    state, seats = engine_of(lineup.game).state, lineup.game.num_seats
+    margins, counts = np.zeros((len(tables), seats)), np.zeros((seats, MOST_COUNTS), np.int64)
+    play = _play_hands[state]
+    loops.open_episodes[state](tables)
+    while (running := tables["status"] == RUNNING).any():
+        while True:
+            lineup.runner.run(lambda start, stop: play(tables, lineup.players, start, stop), len(tables), threads)
+            if not lineup.move_outsiders(tables):
+                break
+        _close_hands[state](tables, margins, counts, np.zeros(seats))
+        if on_hand:
+            on_hand(np.flatnonzero(running))
+        _deal_on[state](tables)
+    return margins, counts
+
+
+def simulate(
+    game: Game | str,
+    agents: AgentSpec | Sequence[AgentSpec] = "random",
+    hands: int = 10_000,
+    seed: int | None = 0,
+    threads: int = 1,
+) -> Array:
+    """Play independent hands from a zero score. Returns each hand's points, [hands, seats] int32.
+
+    `agents` is one agent, or a list with one for each seat. The result does not depend on `threads`.
+    """
+    game = as_game(game).replace(episode="hand")
+    hands, threads, key = whole_number("hands", hands, 1, MOST_HANDS), check_threads(threads), seed_word(seed)
+    lineup = Lineup(game, agents_for(agents, game, game.num_seats))
+    points = np.empty((hands, game.num_seats), np.int32)
+    at_random = (lineup.players[:, CHOOSER] == UNIFORM).all()
+    kernel = (loops.simulate_at_random if at_random else loops.simulate_hands)[engine_of(game).state]
+
+    if lineup.compiled:
+        lineup.runner.run(functools.partial(kernel, engine_of(game).blank, key, lineup.players, points), hands, threads)
+        return points
+    for chunk in chunks(hands, False, threads, MOST_HANDS):
+        tables = engine_of(game).new_tables(len(chunk), key, chunk.start)
+        play_episodes(lineup, tables, threads)
+        points[chunk.start : chunk.stop] = tables["points"][:, : game.num_seats]
+    return points

@@ -1,0 +1,174 @@
+"""Duplicate evaluation: every deal is replayed with the agent in every seat."""
+
+import contextlib
+import math
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from trickgym.agents import specs
+from trickgym.agents.base import Agent
+from trickgym.agents.evaluation.arena import chunks, play_episodes
+from trickgym.agents.specs import AgentSpec
+from trickgym.envs.core.chance import seed_word
+from trickgym.envs.core.definition import MOST_COUNTS
+from trickgym.envs.errors import InputError, file_path, show, whole_number
+from trickgym.envs.game import Game, as_game, engine_of
+from trickgym.envs.jit.record import Array
+from trickgym.envs.jit.threads import check_threads
+from trickgym.envs.lineup import Lineup
+from trickgym.envs.records import lines
+from trickgym.envs.records.reading import FileName
+from trickgym.envs.records.writing import appending_new, line_of
+from trickgym.envs.table import table_of
+
+DEFAULT_DEALS, MOST_DEALS = 10_000, 10**8
+_LARGEST_CHUNK = 4096  # tables that stay in the processor's cache
+_HANDS_BEFORE_WARNING = 50
+_Z = 1.959964
+
+
+class NeverBids(UserWarning):
+    """An agent never bid of its own accord. Such an agent can beat `random` and still be useless."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """How an agent fared. An interval is the half-width at 95%, over deals or matches; nan for only one."""
+
+    mean: float  # margin for each hand
+    ci95: float
+    deals: int  # with `matches`, the hands in one seating of them, on average
+    behaviour: dict[str, float | None]  # None for a rate whose occasion never arose
+    opponent_behaviour: dict[str, float | None]
+    matches: int | None = None
+    win_rate: float | None = None  # a win shared by several sides counts as that share
+    win_rate_ci95: float | None = None
+
+    def __str__(self) -> str:
+        margin = f"{self.mean:+.3f} ± {self.ci95:.3f} a hand"
+        if self.win_rate is None:
+            return f"{margin} over {self.deals:,} deals"
+        return f"wins {self.win_rate:.1%} ± {self.win_rate_ci95:.1%} of {self.matches:,} matches, {margin}"
+
+
+def half_width(samples: Array) -> float:
+    """Of the 95% interval for the mean. Student's t is expanded in powers of one over the degrees of freedom."""
+    freedom = len(samples) - 1
+    if freedom < 1:
+        return math.nan
+    t = _Z + 2.3723 / freedom + 2.8225 / freedom**2 + 2.5558 / freedom**3 + 2.9957 / freedom**4
+    return float(t * samples.std(ddof=1) / math.sqrt(len(samples)))
+
+
+def _seatings(game: Game, agent: Agent, opponent: Agent, partner: Agent | None) -> list[tuple[Lineup, list[int]]]:
+    """Each lineup of the rotation, and the agent's seats in it."""
+    seats, sides = range(game.num_seats), engine_of(game).sides
+    seatings = []
+    for turn in seats if partner else range(sides):
+        side = [seat for seat in seats if seat % sides == turn % sides]
+        own = [turn] if partner else side
+        agents = [agent if seat in own else (partner or agent) if seat in side else opponent for seat in seats]
+        seatings.append((Lineup(game, agents), own))
+    return seatings
+
+
+def _play(
+    lineup: Lineup, tables: Array, threads: int, out: Callable[[Iterable[bytes]], None] | None
+) -> tuple[Array, Array]:
+    """`play_episodes`, writing each episode to `out` if there is one."""
+    if out is None:
+        return play_episodes(lineup, tables, threads)
+    past: list[list[Array]] = [[] for _ in tables]
+
+    def keep(rows: Array) -> None:
+        for row in rows:
+            past[row].append(tables[row : row + 1].copy())
+
+    played, names = play_episodes(lineup, tables, threads, keep), [agent.name for agent in lineup.agents]
+    out(line_of(lines.of_table(table_of(lineup.game, hands[-1], hands), names)) for hands in past)
+    return played
+
+
+def _behaviour(game: Game, agent: Agent, counts: Array) -> dict[str, float | None]:
+    rates, bidding = engine_of(game).definition.rates, engine_of(game).definition.rates[0]
+    if counts[bidding.numerator] == 0 and counts[bidding.denominator] >= _HANDS_BEFORE_WARNING:
+        message = f"{agent.name} never bids: its {bidding.name} is 0 over {counts[bidding.denominator]:,} hands"
+        warnings.warn(message, NeverBids, stacklevel=3)
+    return {
+        rate.name: float(counts[rate.numerator] / counts[rate.denominator]) if counts[rate.denominator] else None
+        for rate in rates
+    }
+
+
+def evaluate(
+    game: Game | str,
+    agent: AgentSpec,
+    opponent: AgentSpec = "heuristic",
+    deals: int | None = None,
+    seed: int | None = 0,
+    *,
+    matches: int | None = None,
+    partner: AgentSpec | None = None,
+    threads: int = 1,
+    progress: Callable[[int], None] | None = None,
+    record: FileName | None = None,
+) -> Result:
+    """Score `agent` against copies of `opponent`, over single `deals` or whole `matches`.
+
+    In Euchre the agent plays as each team or, with a `partner`, in each seat opposite that partner.
+    `progress` is called with the number of deals or matches finished. `record` names a file to add the games to.
+    """
+    if deals is not None and matches is not None:
+        raise InputError("give deals or matches, not both")
+    if matches is None:
+        total = whole_number("deals", DEFAULT_DEALS if deals is None else deals, 1, MOST_DEALS)
+    else:
+        total = whole_number("matches", matches, 1, MOST_DEALS)
+    game = as_game(game).replace(episode="hand" if matches is None else "match")
+    if partner is not None and not engine_of(game).definition.teams:
+        raise InputError(f"{game.name} has no fixed partners, so it takes no partner")
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress must be a function of the number finished, not {show(progress)}")
+    path = None if record is None or (isinstance(record, str) and not record) else file_path("record", record)
+    threads, key, seats = check_threads(threads), seed_word(seed), game.num_seats
+    agent, opponent = specs.agent(agent, game), specs.agent(opponent, game)
+    seatings = _seatings(game, agent, opponent, None if partner is None else specs.agent(partner, game))
+    sides = engine_of(game).sides
+
+    # Margins are summed in whole (seats - 1)ths of a point, so that equal play cancels to exactly zero.
+    margins, hands, wins = np.zeros((3, total))
+    ours, theirs = np.zeros((2, MOST_COUNTS), np.int64)
+    adaptive = path is None and all(lineup.compiled for lineup, _ in seatings)  # a file's order must repeat
+    with contextlib.nullcontext() if path is None else appending_new(path) as out:
+        for chunk in chunks(total, adaptive, threads, _LARGEST_CHUNK):
+            rows = slice(chunk.start, chunk.stop)
+            for turn, (lineup, own) in enumerate(seatings):
+                tables = engine_of(game).new_tables(len(chunk), key, chunk.start)
+                tables["luck"] ^= turn
+                margin, counts = _play(lineup, tables, threads, out)
+                margins[rows] += np.rint(margin[:, own[0]] * (seats - 1))
+                hands[rows] += tables["hands_played"]
+                ours += counts[own].sum(axis=0)
+                theirs += counts[np.arange(seats) % sides != own[0] % sides].sum(axis=0)
+                if matches is not None:
+                    scores = tables["scores"][:, :sides]
+                    leaders = scores == scores.max(axis=1, keepdims=True)
+                    wins[rows] += leaders[:, own[0] % sides] / leaders.sum(axis=1) / len(seatings)
+            if progress:
+                progress(chunk.stop)
+
+    margins /= seats - 1
+    mean = float(margins.sum() / hands.sum())
+    return Result(
+        mean=mean,
+        ci95=half_width((margins - mean * hands) / hands.mean()),
+        deals=round(hands.sum() / len(seatings)),
+        behaviour=_behaviour(game, agent, ours),
+        opponent_behaviour=_behaviour(game, opponent, theirs),
+        matches=None if matches is None else total,
+        win_rate=None if matches is None else float(wins.mean()),
+        win_rate_ci95=None if matches is None else half_width(wins),
+    )

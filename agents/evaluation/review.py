@@ -1,0 +1,136 @@
+"""What each move of a recorded match cost, judged from the mover's own view."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from trickgym.agents import specs
+from trickgym.agents.base import Agent
+from trickgym.agents.games import PROFILES
+from trickgym.agents.search import solver
+from trickgym.agents.search.agent import Estimate, Search
+from trickgym.envs.jit.record import fields
+from trickgym.envs.records.match import Match, has_guesses, positions
+from trickgym.envs.records.unknown import UNKNOWN
+from trickgym.envs.table import Table, record_of
+from trickgym.envs.text import held, place_in_hand
+
+_ERRORS_FOR_A_MISTAKE = 3
+_LEAST_MISTAKE = 0.02  # of a margin's standard deviation
+_GUESSES = 4  # at a card that the mover knew and the record does not show
+_WORST = 3
+
+
+class Decision(NamedTuple):
+    hand: int  # from 1
+    move: int  # an index into the hand's actions
+    place: str  # "calls", or "trick 2"
+    seat: int
+    cards: list[str]  # held before the move
+    action: str
+    choice: str  # the agent's
+    cost: float  # the margin that the choice would have gained
+    error: float
+    mistake: bool
+    sampled: bool  # one of the mover's cards is unknown, and the error covers the guesses at it
+    open_hand: dict[str, float] | None  # the solver's value for each card
+    comments: list[str]
+
+
+class Review:
+    """`agent` chooses. The costs come from it too if it searches, and otherwise from the best that does."""
+
+    def __init__(self, match: Match, agent: str | None = None, seed: int = 0) -> None:
+        best = specs.strongest_for(match.game)
+        self.match, self.agent = match, specs.agent(agent or best, match.game, seed)
+        judge: Agent = self.agent if isinstance(self.agent, Search) else specs.agent(best, match.game, seed)
+        assert isinstance(judge, Search)
+        self._judge = judge
+        self.decisions: list[Decision] = []
+        self.skipped = 0  # decisions by seats whose cards are unknown
+
+    def run(self) -> Iterator[int]:
+        """Review every move that had an alternative, yielding the number of moves passed."""
+        done = 0
+        for hand, recorded in enumerate(self.match.hands):
+            guesses = range(_GUESSES if has_guesses(self.match, hand) else 1)
+            walks = zip(*(positions(self.match, hand, seed) for seed in guesses), strict=True)
+            for move, guessed in enumerate(walks):
+                tables = [table for table, _ in guessed]
+                missing = self.match.unknown_cards(tables[0].seat, hand)
+                if missing > 1 or recorded.actions[move] == UNKNOWN:
+                    self.skipped += 1
+                elif len(tables[0].legal_actions()) > 1:
+                    self.decisions.append(self._decision(hand, move, tables if missing else tables[:1]))
+                done += 1
+                yield done
+
+    def _decision(self, hand: int, move: int, tables: list[Table]) -> Decision:
+        recorded, table = self.match.hands[hand], tables[0]
+        seat, action, t = table.seat, recorded.actions[move], fields(record_of(table))
+        views = [guess.view(seat) for guess in tables]
+        shown = {*recorded.deal["hands"][seat], recorded.deal.get("upcard")} if len(views) > 1 else set(views[0].hand)
+        votes = Counter(self.agent.act(view) for view in views)
+        always_legal = [
+            name
+            for name, _ in votes.most_common()
+            if all(name in v.legal_actions() for v in views) and (name in shown or name.islower())
+        ]
+        choice, cost = next(iter(always_legal), action), Estimate(0.0, 0.0)
+        if choice != action:  # valued on fresh deals, since those that made it the choice flatter it
+            values, errors = np.array([self._judge.analyse(view).gain(choice, action) for view in views]).T
+            cost = Estimate(float(values.mean()), math.sqrt(values.var() + np.square(errors).mean()))
+        noise = max(_ERRORS_FOR_A_MISTAKE * cost.error, _LEAST_MISTAKE * PROFILES[self.match.game.name].spread)
+        return Decision(
+            hand=hand + 1,
+            move=move,
+            place=place_in_hand(t),
+            seat=seat,
+            cards=[card if card in shown else UNKNOWN for card in held(table.game, t, seat)],
+            action=action,
+            choice=choice,
+            cost=cost.value,
+            error=cost.error,
+            mistake=cost.value > noise,
+            sampled=len(views) > 1,
+            # Once a hand is played out, every card that the solver needs has been shown.
+            open_hand=solver.solve(table) if self._all_shown(hand) and not solver.obstacle(table) else None,
+            comments=recorded.comments.get(move, []),
+        )
+
+    def _all_shown(self, hand: int) -> bool:
+        return not has_guesses(self.match, hand) or self.match.hands[hand].points is not None
+
+    def players(self) -> list[dict[str, Any]]:
+        summaries = []
+        for seat, name in enumerate(self.match.players):
+            own = [decision for decision in self.decisions if decision.seat == seat]
+            mistakes = sorted((decision for decision in own if decision.mistake), key=lambda decision: -decision.cost)
+            summaries.append(
+                {
+                    "name": name,
+                    "decisions": len(own),
+                    "agreed": sum(decision.choice == decision.action for decision in own),
+                    "cost": sum(decision.cost for decision in own),
+                    "error": math.hypot(*(decision.error for decision in own)),
+                    "mistakes": len(mistakes),
+                    "worst": [decision._asdict() for decision in mistakes[:_WORST]],
+                }
+            )
+        return summaries
+
+    def report(self) -> dict[str, Any]:
+        match = self.match
+        return {
+            "game": match.game.name,
+            "title": match.about.get("title", ""),
+            "agent": self.agent.name,
+            "hands": len(match.hands),
+            "scores": match.scores,
+            "decisions": [decision._asdict() for decision in self.decisions],
+            "skipped": self.skipped,
+            "players": self.players(),
+        }

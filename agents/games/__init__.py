@@ -1,0 +1,33 @@
+"""The one place in `agents` that names the games."""
+
+from trickgym.agents.games import euchre, scrunch, sheepshead
+from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES, PEEK_WORDS
+from trickgym.agents.games.profile import Profile
+from trickgym.envs.core.definition import check_ranges
+from trickgym.envs.core.layout import WORD
+from trickgym.envs.game import Game, engine_of
+from trickgym.envs.games import find
+from trickgym.envs.jit.record import fields
+
+PROFILES: dict[str, Profile] = {}
+
+
+def register(name: str, profile: Profile) -> None:
+    """Refuse a game that the agents' kernels would run out of bounds on."""
+    for options in find(name).layouts():
+        game = Game(name, **options)
+        features, peeks = profile.sizes(game)
+        engine = engine_of(game)
+        cards_held = max(engine.definition.hand_sizes(fields(engine.blank)))
+        limits = {
+            "bits of features": (features, 1, FEATURE_WORDS * WORD),
+            "bits that a critic peeks at": (peeks, 0, PEEK_WORDS * WORD),
+            "choices at once": (profile.most_choices, cards_held, MOST_CHOICES),
+        }
+        check_ranges(name, limits)
+    PROFILES[name] = profile
+
+
+register("euchre", euchre.PROFILE)
+register("sheepshead", sheepshead.PROFILE)
+register("scrunch", scrunch.PROFILE)

@@ -1,0 +1,17 @@
+"""What the agents know about Euchre."""
+
+from trickgym.agents.games.euchre import features, heuristic, sides
+from trickgym.agents.games.profile import Profile
+
+PROFILE = Profile(
+    heuristic=heuristic.choose,
+    thresholds=heuristic.THRESHOLDS,
+    settings=heuristic.settings,
+    sizes=features.sizes,
+    worlds=512,
+    expert_doubt=0.25,
+    goals=sides.goals,
+    most_choices=6,
+    spread=1.6,
+    situations=features.situations,
+)

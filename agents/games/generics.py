@@ -1,0 +1,54 @@
+"""The kernels that a game supplies to the agents."""
+
+from typing import Any
+
+from trickgym.envs.core.state import Actions, Cards
+from trickgym.envs.jit.compile import generic
+from trickgym.envs.jit.record import Array
+
+
+@generic
+def encode(t: Any, actions: Actions, features: Array, options: Array, peek: Array) -> None:
+    """Describe a decision to a network. The arrays are of words, and `features` and `peek` start clear.
+
+    `options` gets the outputs of each legal action, in order. `peek`, unless empty, gets the hidden cards,
+    for a critic.
+    """
+
+
+@generic
+def utility(t: Any, seat: int) -> float:
+    """What a finished hand, not yet added to the scores, is worth to `seat`, on the scale of its margin."""
+    raise NotImplementedError
+
+
+@generic
+def nearness(t: Any, expected: int, made: int) -> float:
+    """From 0 to 1: how nearly a call that was made is the one expected."""
+    raise NotImplementedError
+
+
+# The next four are for the solver, and only games of two sides supply them.
+
+
+@generic
+def sides(t: Any) -> tuple[int, int]:
+    """The declarers' seats, and all the seats in play, as masks."""
+    raise NotImplementedError
+
+
+@generic
+def card_points(t: Any, cards: Cards) -> int:
+    raise NotImplementedError
+
+
+@generic
+def progress(t: Any, declarers: int, by_points: int) -> tuple[int, int]:
+    """The card points or tricks that the declarers have, and those still to be won."""
+    raise NotImplementedError
+
+
+@generic
+def margin_at(t: Any, seat: int, rung: int) -> int:
+    """A seat's margin if the declarers reach that many of `Profile.goals`."""
+    raise NotImplementedError

@@ -1,0 +1,24 @@
+"""What the agents need from each game, beside the kernels of `generics`."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from trickgym.envs.game import Game
+from trickgym.envs.jit.compile import Callback
+from trickgym.envs.jit.record import Array
+
+
+class Profile(NamedTuple):
+    heuristic: Callback
+    thresholds: Mapping[str, int]  # the heuristic's, as `benchmarks.tune` left them
+    settings: Callable[[Game, Mapping[str, int]], Array]  # thresholds in the form that the heuristic reads
+    sizes: Callable[[Game], tuple[int, int]]  # of a network's features, and of what a critic sees as well
+    most_choices: int  # legal actions at once
+    spread: float  # roughly the standard deviation of a hand's margin
+    worlds: int  # the default for `search`
+    expert_doubt: float  # its `play_doubt`: the longer the hand, the fewer sampled deals explain all of its cards
+    # For the solver: a record's (by card points, how many) goals, easiest first; None where there are no sides.
+    goals: Callable[[Any], list[tuple[int, int]] | None] | None = None
+    situations: Callable[[Array, np.random.Generator], None] | None = None  # sets scores for training hands

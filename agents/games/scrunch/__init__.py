@@ -1,0 +1,15 @@
+"""What the agents know about Scrunch."""
+
+from trickgym.agents.games.profile import Profile
+from trickgym.agents.games.scrunch import features, heuristic
+
+PROFILE = Profile(
+    heuristic=heuristic.choose,
+    thresholds=heuristic.THRESHOLDS,
+    settings=heuristic.settings,
+    sizes=features.sizes,
+    worlds=400,
+    expert_doubt=0.6,
+    most_choices=11,
+    spread=7.0,
+)

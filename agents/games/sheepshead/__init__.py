@@ -1,0 +1,16 @@
+"""What the agents know about Sheepshead."""
+
+from trickgym.agents.games.profile import Profile
+from trickgym.agents.games.sheepshead import features, heuristic, sides
+
+PROFILE = Profile(
+    heuristic=heuristic.choose,
+    thresholds=heuristic.THRESHOLDS,
+    settings=heuristic.settings,
+    sizes=features.sizes,
+    worlds=512,
+    expert_doubt=0.4,
+    goals=sides.goals,
+    most_choices=8,
+    spread=2.0,
+)

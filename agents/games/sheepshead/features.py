@@ -1,0 +1,208 @@
+"""Sheepshead as a network sees it."""
+
+import numpy as np
+
+from trickgym.agents.games import generics
+from trickgym.agents.games.encoding import exactly, in_order, lowest_bit, ranked, sort_three, when
+from trickgym.agents.games.sheepshead.heuristic import known_partner
+from trickgym.envs.core.hiding import calls_made
+from trickgym.envs.core.layout import FLAG, Layout, binary, clear, level, put, put_bits, put_in, thermometer
+from trickgym.envs.core.state import NOBODY, PLAYING, Actions, Cards
+from trickgym.envs.core.tricks import seat_at, unseen, voids_of
+from trickgym.envs.game import Game
+from trickgym.envs.games.sheepshead.rules import (
+    ACES,
+    CARDS,
+    DECK,
+    JACKS,
+    KINGS,
+    QUEENS,
+    SEATS,
+    STRONGER,
+    SUIT_CARDS,
+    SUIT_OF,
+    TENS,
+    TRUMP,
+    TRUMPS,
+    Sheepshead,
+    margin,
+    partner_of_picker,
+    points_in,
+)
+from trickgym.envs.jit.bits import count, either, extract, first, has, last, one_hot
+from trickgym.envs.jit.compile import implements, kernel
+from trickgym.envs.jit.memory import stack
+from trickgym.envs.jit.record import Array
+
+_PLACES, _FAIL_LENGTH, _TRUMP_LENGTH = len(CARDS), 6, 14
+_TRAITS = _PLACES + 4  # the first output after those of the actions
+_FAT = ACES | TENS
+_LED_TRUMP, _LED_FAIL, _FED_PICKER, _FED_OTHER, _STARVED_PICKER, _STARVED_OTHER, _TOPPED_PICKER = range(7)
+
+LAYOUT = Layout()
+_HAND = LAYOUT.field("hand", binary(_PLACES), "fail suits in canonical order, as in the next two")
+_GONE = LAYOUT.field("gone", binary(_PLACES), "played, or buried by you")
+_WINNERS = LAYOUT.field("winners", binary(_PLACES), "")
+_TRUMP_RANKS = LAYOUT.field("trump_ranks", binary(_TRUMP_LENGTH), "yours, among live trumps")
+_TRUMPS_HELD = LAYOUT.field("trumps_held", level(7), "")
+_TRUMPS_OUT = LAYOUT.field("trumps_out", binary(12), "")
+_FAIL_HELD = LAYOUT.field("fail_held", binary(9), "three for each suit")
+_FAIL_OUT = LAYOUT.field("fail_out", binary(18), "six for each suit")
+_THREATS = LAYOUT.field("threats", level(8), "cards out that would take the trick")
+_FAIL_THREAT = LAYOUT.field("fail_threat", FLAG, "")
+_LED = LAYOUT.field("led", binary(3), "nothing, fail or trump")
+_TRUMPED = LAYOUT.field("trumped", FLAG, "")
+_TO_PLAY = LAYOUT.field("to_play", binary(6), "")
+_TRICKS = LAYOUT.field("tricks", binary(6), "")
+_TRICK_POINTS = LAYOUT.field("trick_points", level(12), "in threes")
+_PICKING_POINTS = LAYOUT.field("picking_points", level(18), "in fives, as far as known")
+_OTHER_POINTS = LAYOUT.field("other_points", level(18), "")
+_SWING = LAYOUT.field("swing", binary(8), "where each side stands if it takes this trick")
+_PHASE = LAYOUT.field("phase", binary(6), "the last is the second bury")
+_PASSES = LAYOUT.field("passes", binary(6), "")
+_PICKING = LAYOUT.field("picking", FLAG, "you are on the picker's side")
+_OPTIONS = LAYOUT.field("options", binary(6), "")
+_VOIDS = LAYOUT.seat_field("voids", binary(4), "")
+_ROLE = LAYOUT.seat_field("role", binary(3), "picker, holder of the jack, winning")
+_SIGNS = LAYOUT.seat_field("signs", binary(7), "what its play says about its side")
+_TRUMPS_PLAYED = LAYOUT.seat_field("trumps_played", level(4), "")
+_POINTS = LAYOUT.seat_field("points", level(8), "a trick, then points in sevens")
+_SHARED_BITS, _SEAT_BITS = LAYOUT.shared_bits, LAYOUT.seat_bits
+
+Suits = tuple[int, int, int]
+
+
+def sizes(game: Game) -> tuple[int, int]:
+    return LAYOUT.size(SEATS), SEATS * _PLACES + SEATS
+
+
+@kernel
+def _arranged(cards: Cards, suits: Suits) -> int:
+    bits = cards & TRUMPS
+    for place in range(3):
+        bits |= extract(cards, SUIT_CARDS[suits[place]]) << (place * _FAIL_LENGTH)
+    return bits
+
+
+@kernel
+def _standing(t: Sheepshead, out: Cards, suit: int) -> int:
+    own, live = extract(t.hands[t.seat], SUIT_CARDS[suit]), extract(out, SUIT_CARDS[suit])
+    return (suit == t.led_suit) << 24 | count(own) << 20 | own << 12 | live << 2 | suit
+
+
+@kernel
+def _read_signs(t: Sheepshead, signs: Array) -> None:
+    """Who led what, and who gave points to whose tricks."""
+    clear(signs)
+    winner, beats, to_play = NOBODY, 0, 0
+    for move in range(calls_made(t), t.moves):
+        seat, card = t.actors[move], t.history[move]
+        leads, wins = to_play == 0, has(beats, card) | (to_play == 0)
+        gift = either(has(_FAT, card), _FED_PICKER, _STARVED_PICKER) + (winner != t.taker)
+        sign = either(wins, when(winner == t.taker, 1 << _TOPPED_PICKER), 1 << gift)
+        signs[seat] |= either(leads, 1 << either(has(TRUMPS, card), _LED_TRUMP, _LED_FAIL), sign)
+        winner, beats = either(wins, seat, winner), either(wins, STRONGER[card], beats)
+        to_play = either(leads, SEATS, to_play) - 1
+
+
+@kernel
+def _reached(points: int) -> int:
+    return (points >= 30) | (points >= 60) << 1 | (points > 60) << 2 | (points > 90) << 3
+
+
+@implements(generics.encode, Sheepshead)
+def encode(t: Sheepshead, actions: Actions, features: Array, options: Array, peek: Array) -> None:
+    seat, hand, out, holder = t.seat, t.hands[t.seat], unseen(t, t.seat, DECK), known_partner(t)
+    order = sort_three(_standing(t, out, 0), _standing(t, out, 1), _standing(t, out, 2))
+    suits = (order[0] & 3, order[1] & 3, order[2] & 3)
+    put(features, _HAND, _arranged(hand, suits))
+    put(features, _GONE, _arranged(DECK & ~(hand | out), suits))
+    put(features, _WINNERS, _arranged(actions & t.beats, suits))
+    put(features, _TRUMP_RANKS, ranked(hand, (hand | out) & TRUMPS, _TRUMP_LENGTH))
+    put(features, _TRUMPS_HELD, thermometer(count(hand & TRUMPS), _TRUMPS_HELD.width))
+    put(features, _TRUMPS_OUT, exactly(count(out & TRUMPS), _TRUMPS_OUT.width))
+    for place in range(3):
+        suit = SUIT_CARDS[suits[place]]
+        put_bits(features, _FAIL_HELD.start + 3 * place, 3, thermometer(count(hand & suit), 3))
+        put_bits(features, _FAIL_OUT.start + 6 * place, 6, exactly(count(out & suit), 6))
+    put(features, _THREATS, thermometer(count(out & t.beats & TRUMPS), _THREATS.width))
+    put(features, _FAIL_THREAT, out & t.beats & ~TRUMPS != 0)
+    put(features, _LED, 1 << ((t.trick != 0) + (t.led_suit == TRUMP)))
+    put(features, _TRUMPED, t.trick & TRUMPS & ~t.led != 0)
+    put(features, _TO_PLAY, 1 << t.to_play)
+    put(features, _TRICKS, 1 << t.tricks)
+    put(features, _PHASE, 1 << t.phase | (count(t.hands[seat]) == 7) << 5)
+    put(features, _PASSES, 1 << t.passes)
+    picking = when(t.taker != NOBODY, one_hot(t.taker) | one_hot(holder))
+    put(features, _PICKING, has(picking, seat))
+    rules = 1 << t.all_pass | t.double_on_bump << 3 | (t.picker_safe_at & 1) << 4 | t.go_alone << 5
+    put(features, _OPTIONS, rules)
+
+    signs = stack(np.int64, SEATS)
+    _read_signs(t, signs)
+    picking_points, other_points = points_in(when(seat == t.taker, t.buried)), 0
+    for place in range(SEATS):
+        other, block = seat_at(seat, place, SEATS), _SHARED_BITS + place * _SEAT_BITS
+        voids, points = voids_of(t, other), t.card_points[other]
+        picking_points += when(has(picking, other), points)
+        other_points += when(has(~picking, other), points)
+        put_in(features, block, _VOIDS, in_order(voids, (suits[0], suits[1], suits[2], TRUMP)))
+        winning = (other == t.winner) & (t.trick != 0)
+        put_in(features, block, _ROLE, (other == t.taker) | (other == holder) << 1 | winning << 2)
+        put_in(features, block, _SIGNS, signs[other])
+        put_in(features, block, _TRUMPS_PLAYED, thermometer(count(t.played[other] & TRUMPS), _TRUMPS_PLAYED.width))
+        put_in(features, block, _POINTS, when(t.won[other], thermometer(1 + points // 7, _POINTS.width)))
+        if len(peek):
+            cards = t.hands[other] if place else t.undealt | t.buried
+            put_bits(peek, place * _PLACES, _PLACES, _arranged(cards, suits))
+            put_bits(peek, SEATS * _PLACES + place, 1, other == partner_of_picker(t))
+    at_stake = points_in(t.trick)
+    put(features, _TRICK_POINTS, thermometer((at_stake + 1) // 3, _TRICK_POINTS.width))
+    put(features, _PICKING_POINTS, thermometer((picking_points - 1) // 5, _PICKING_POINTS.width))
+    put(features, _OTHER_POINTS, thermometer(other_points // 5, _OTHER_POINTS.width))
+    put(features, _SWING, _reached(picking_points + at_stake) | _reached(other_points + at_stake) << 4)
+
+    for choice in range(count(actions)):
+        action = first(actions)
+        actions &= actions - 1
+        options[choice] = 1 << action
+        if action < _PLACES:
+            options[choice] = _arranged(1 << action, suits) | _traits(t, action, out)
+
+
+@kernel
+def _traits(t: Sheepshead, action: int, out: Cards) -> int:
+    card, whole_suit = 1 << action, int(SUIT_CARDS[SUIT_OF[action]])
+    suit, above = t.hands[t.seat] & whole_suit, count(out & whole_suit & -card)
+    traits = (
+        (card & TRUMPS != 0)
+        | (card & _FAT != 0) << 1
+        | (card & KINGS != 0) << 2
+        | (card & (QUEENS | JACKS) != 0) << 3
+        | (card == suit) << 4
+        | (count(suit) == 2) << 5
+        | (card == lowest_bit(suit)) << 6
+        | (action == last(suit)) << 7
+        | (above == 0) << 8
+    )
+    if t.phase != PLAYING:
+        return traits << _TRAITS
+    in_play = (
+        (card & t.beats != 0)
+        | (card == lowest_bit(suit & t.beats)) << 1
+        | (above == 1) << 2
+        | (above == 2) << 3
+        | (count(out & whole_suit) <= 1) << 4
+        | (t.gone & whole_suit == 0) << 5
+    )
+    return (traits | in_play << 9) << (_TRAITS + 9)
+
+
+@implements(generics.nearness, Sheepshead)
+def nearness(t: Sheepshead, expected: int, made: int) -> float:
+    return 0.0
+
+
+@implements(generics.utility, Sheepshead)
+def utility(t: Sheepshead, seat: int) -> float:
+    return margin(t, seat)

@@ -1,0 +1,243 @@
+"""Sheepshead as a sound club player plays it."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+import numpy as np
+
+from trickgym.agents.games.suits import masters, singletons, under, whole_suits
+from trickgym.envs.core.hiding import calls_made
+from trickgym.envs.core.state import NOBODY, PLAYING, Actions, Cards
+from trickgym.envs.core.tricks import seats_after, shown_out, unseen
+from trickgym.envs.game import Game
+from trickgym.envs.games.sheepshead.rules import (
+    ACES,
+    ALONE,
+    BURYING,
+    CARDS,
+    DECK,
+    JACKS,
+    KINGS,
+    PARTNER_CARD,
+    PASS,
+    PICK,
+    PICKING,
+    QUEENS,
+    SEATS,
+    SUIT_CARDS,
+    SUIT_OF,
+    TENS,
+    TOGETHER,
+    TRUMP,
+    TRUMPS,
+    Sheepshead,
+    points_in,
+)
+from trickgym.envs.jit.bits import count, either, first, has, last, one_hot, prefer
+from trickgym.envs.jit.compile import Callback, kernel
+from trickgym.envs.jit.memory import record_at
+from trickgym.envs.jit.record import Array, Medium, Record, packed
+
+_STRIDE = 3
+_FAIL = DECK & ~TRUMPS
+_FAT = ACES | TENS
+_POWER = QUEENS | JACKS
+_WORTHLESS = DECK & ~(_FAT | KINGS | _POWER)
+_TOP_QUEEN = CARDS.index("QC")
+_EVERYONE = (1 << SEATS) - 1
+_ONE_OF_EACH_SUIT = (1 << _STRIDE) - 1
+
+# A hand's strength is a sum of the first group. `pick_N` is the strength needed after N passes.
+# Self-play alone drives the late ones towards zero, since its passes show that the last seats are strong. That
+# fails against players who pass good hands, so they are held up.
+THRESHOLDS = {
+    "trump": 85,
+    "queen": 101,
+    "top_queen": 20,
+    "jack": 18,
+    "fat": 35,
+    "fail_suit": 2,
+    "partner_card": 220,
+    "pick_0": 340,
+    "pick_1": 330,
+    "pick_2": 310,
+    "pick_3": 290,
+    "pick_4": 270,
+    "bump": 160,
+    "alone": 790,
+    "bury_void": 80,
+    "bury_ace": 70,
+    "safe_threats": 0,
+    "worth_a_queen": 19,
+    "cheap_leaster": 12,
+}
+
+
+class _Settings(Record):
+    trump: Medium
+    queen: Medium
+    top_queen: Medium
+    jack: Medium
+    fat: Medium  # an ace or a ten
+    fail_suit: Medium  # taken off for each one held
+    partner_card: Medium  # taken off, since its holder picks alone
+    to_pick: Annotated[list[int], np.int32, SEATS]
+    bump: Medium  # more is needed when a loss is doubled
+    alone: Medium
+    bury_void: Medium  # in tenths of a card point, as is the next
+    bury_ace: Medium  # taken off, since an ace may win a trick
+    safe_threats: Medium  # a friend's trump is safe while no more than this many higher ones are out
+    worth_a_queen: Medium  # card points in a trick
+    cheap_leaster: Medium  # card points worth taking for one's first trick
+
+
+_SETTINGS = _Settings.dtype
+
+
+def settings(game: Game, thresholds: Mapping[str, int]) -> Array:
+    rest = dict(thresholds)
+    to_pick = [rest.pop(f"pick_{passes}") for passes in range(SEATS)]
+    return packed(_Settings, {**rest, "to_pick": to_pick})
+
+
+@kernel
+def _strength(k: _Settings, cards: Cards) -> int:
+    fail = cards & _FAIL
+    return (
+        k.trump * count(cards & TRUMPS)
+        + k.queen * count(cards & QUEENS)
+        + k.top_queen * has(cards, _TOP_QUEEN)
+        + k.jack * count(cards & JACKS)
+        + k.fat * count(cards & _FAT)
+        - k.fail_suit * count((fail | under(fail, _STRIDE)) & _ONE_OF_EACH_SUIT)
+        - k.partner_card * has(cards, PARTNER_CARD)
+    )
+
+
+@kernel
+def _bury(t: Sheepshead, k: _Settings, cards: Cards) -> int:
+    """Bury points and short fail suits; trump only when there is nothing else."""
+    room, best, choice = t.to_bury, -1_000_000, _richest(cards)
+    fail = cards & _FAIL
+    while fail:
+        card = first(fail)
+        fail &= fail - 1
+        length = count(cards & SUIT_CARDS[SUIT_OF[card]])
+        worth = 10 * points_in(1 << card) - k.bury_ace * has(ACES, card) - length
+        worth += either(length <= room, k.bury_void >> (length - 1), 0)
+        choice = either(worth > best, card, choice)
+        best = max(best, worth)
+    return choice
+
+
+@kernel
+def _richest(cards: Cards) -> int:
+    """The card to give a trick that our side takes: points, but not a queen or jack."""
+    return first(prefer(prefer(cards, _FAT), KINGS & _FAIL))
+
+
+@kernel
+def _poorest(t: Sheepshead, cards: Cards) -> int:
+    """The card to throw on a lost trick."""
+    cards = prefer(prefer(cards, ~(_FAT | QUEENS)), _FAIL)
+    cards = prefer(prefer(cards, _WORTHLESS), singletons(t.hands[t.seat] & _FAIL, _STRIDE))
+    return first(prefer(cards, ~(_FAT & TRUMPS)))
+
+
+@kernel
+def known_partner(t: Sheepshead) -> int:
+    """The seat that the seat to act knows to have been dealt the partner's card; it may be the picker."""
+    own = t.hands[t.seat] | either(t.seat == t.taker, t.buried, 0)
+    holder = either(has(own, PARTNER_CARD), t.seat, NOBODY)
+    for seat in range(SEATS):
+        holder = either(has(t.played[seat], PARTNER_CARD), seat, holder)
+    return either(t.alone, t.taker, holder)
+
+
+@kernel
+def _picking_side(t: Sheepshead) -> int:
+    """The seats taken to be on the picker's side. Until the jack shows, whoever leads trump is suspected."""
+    partner = known_partner(t)
+    if partner == NOBODY:
+        for lead in range(calls_made(t), t.moves, SEATS):
+            leader = t.actors[lead]
+            suspect = has(TRUMPS, t.history[lead]) & (leader != t.taker) & (leader != t.seat)
+            partner = either(suspect & (partner == NOBODY) & ~has(shown_out(t, TRUMP), leader), leader, partner)
+    return 1 << t.taker | one_hot(partner)
+
+
+@kernel
+def _lead(t: Sheepshead, cards: Cards, out: Cards, picking: int, foes: int) -> int:
+    trumps, fail = cards & TRUMPS, cards & _FAIL
+    their_trumps = either(foes & ~shown_out(t, TRUMP), out & TRUMPS, 0)
+    winners = masters(fail, out & _FAIL, _STRIDE)
+    fresh = ~whole_suits(t.gone & _FAIL, _STRIDE)
+    has_top = last(trumps) > last(their_trumps)
+    if fail == 0 or (picking and trumps and their_trumps):
+        return either(has_top | (t.seat != t.taker) & picking, last(prefer(trumps, ~_FAT)), _poorest(t, trumps))
+    winners &= either(their_trumps, fresh, DECK)
+    return either(winners, last(winners), first(prefer(prefer(fail, ~_FAT), fresh)))
+
+
+@kernel
+def _follow(t: Sheepshead, k: _Settings, cards: Cards, out: Cards, foes: int) -> int:
+    after = seats_after(t, SEATS)
+    foes_after, winning = after & foes, cards & t.beats
+    fail_led, threats = t.led_suit != TRUMP, out & t.beats
+    # A fail suit usually goes round once, except past a picker, who has buried to be void.
+    may_trump = shown_out(t, t.led_suit) | 1 << t.taker | either(count(out & t.led) <= 2, _EVERYONE, 0)
+    trumpers = foes_after & ~shown_out(t, TRUMP) & either(fail_led, may_trump, _EVERYONE)
+    holds = (trumpers == 0) | (count(threats & TRUMPS) <= k.safe_threats)
+    holds &= (foes_after == 0) | ((threats & t.led & _FAIL) == 0)
+    friend_winning = has(foes, t.winner) == 0
+    if friend_winning & holds:
+        return _richest(cards)
+    if winning == 0:
+        picker_will_take = has(after & ~foes, t.taker) & (count(threats & TRUMPS) > 3)
+        return either(picker_will_take, _richest(cards), _poorest(t, cards))
+    if winning & _FAIL:
+        master = masters(winning, out & _FAIL, _STRIDE)
+        return either((foes_after == 0) | (master != 0) & (trumpers == 0), last(winning), _poorest(t, cards))
+    if trumpers == 0:
+        cheap = first(prefer(winning, _FAT))
+        return either(has(QUEENS, cheap) & (points_in(t.trick) == 0) & ~friend_winning, _poorest(t, cards), cheap)
+    sure = winning & -(1 << (last(out & TRUMPS) + 1))
+    power = prefer(winning, _POWER)
+    rich = points_in(t.trick) >= k.worth_a_queen
+    trying = either(rich, last(winning), either(friend_winning, _poorest(t, cards), first(power)))
+    return either((sure != 0) & (rich | ~fail_led), first(sure), trying)
+
+
+@kernel
+def _leaster(t: Sheepshead, k: _Settings, cards: Cards, out: Cards) -> int:
+    """Take one cheap trick, then shed points and high cards on the others'."""
+    needs_trick = t.won[t.seat] == 0
+    if t.trick == 0:
+        return first(prefer(prefer(cards, ~_FAT), either(count(out & TRUMPS) > 2, _WORTHLESS & TRUMPS, _FAIL)))
+    winning, losing = cards & t.beats, cards & ~t.beats
+    cheap = points_in(t.trick) + 4 * (t.to_play - 1) <= k.cheap_leaster + 2 * t.tricks
+    if losing == 0 or (needs_trick and cheap and winning & ~_FAT):
+        lean = prefer(winning, ~_FAT)
+        return either(needs_trick | (t.to_play == 1), last(lean), first(lean))
+    keep = either(needs_trick, 1 << last(t.hands[t.seat]), 0)
+    return last(prefer(prefer(losing, ~keep), _FAT))
+
+
+@Callback
+def choose(t: Sheepshead, actions: Actions, noise: int, address: int) -> int:
+    k = record_at(address, _SETTINGS)
+    if t.phase == PLAYING:
+        out = unseen(t, t.seat, DECK)
+        if t.taker == NOBODY:
+            return _leaster(t, k, actions, out)
+        side = _picking_side(t)
+        picking = has(side, t.seat)
+        foes = either(picking, _EVERYONE & ~side, side)
+        return _follow(t, k, actions, out, foes) if t.trick else _lead(t, actions, out, picking, foes)
+    if t.phase == BURYING:
+        return _bury(t, k, actions)
+    strength = _strength(k, t.hands[t.seat])
+    if t.phase == PICKING:
+        return either(strength >= k.to_pick[t.passes] + k.bump * t.double_on_bump, PICK, PASS)
+    secretly_alone = has(t.hands[t.seat] | t.buried, PARTNER_CARD)
+    return either(strength >= k.alone and not secretly_alone, ALONE, TOGETHER)

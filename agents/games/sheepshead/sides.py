@@ -1,0 +1,51 @@
+"""Sheepshead as the solver sees it: everyone knows the partner."""
+
+from typing import Any
+
+from trickgym.agents.games import generics
+from trickgym.envs.core.state import NOBODY, Cards
+from trickgym.envs.games.sheepshead.rules import (
+    DECK,
+    HAND_SIZE,
+    POINTS_FOR_DOUBLE,
+    POINTS_TO_WIN,
+    SEATS,
+    Sheepshead,
+    partner_of_picker,
+    points_in,
+    share,
+    stake,
+)
+from trickgym.envs.jit.bits import has, one_hot
+from trickgym.envs.jit.compile import implements
+
+
+def goals(t: Any) -> list[tuple[int, int]] | None:
+    """Each implies the one before: no bury is worth 30, and every trick is worth at least 98."""
+    points = (int(t.picker_safe_at), POINTS_TO_WIN, POINTS_FOR_DOUBLE)
+    return None if t.taker == NOBODY else [(False, 1), *((True, goal) for goal in points), (False, HAND_SIZE)]
+
+
+@implements(generics.sides, Sheepshead)
+def sides(t: Sheepshead) -> tuple[int, int]:
+    return 1 << t.taker | one_hot(partner_of_picker(t)), (1 << SEATS) - 1
+
+
+@implements(generics.card_points, Sheepshead)
+def card_points(t: Sheepshead, cards: Cards) -> int:
+    return points_in(cards)
+
+
+@implements(generics.progress, Sheepshead)
+def progress(t: Sheepshead, declarers: int, by_points: int) -> tuple[int, int]:
+    won = points_in(t.buried) * by_points
+    for seat in range(SEATS):
+        won += has(declarers, seat) * (t.card_points[seat] if by_points else t.won[seat])
+    return won, points_in(DECK & ~t.buried & ~t.gone | t.trick) if by_points else HAND_SIZE - t.tricks
+
+
+@implements(generics.margin_at, Sheepshead)
+def margin_at(t: Sheepshead, seat: int, rung: int) -> int:
+    tricks = (0, 1, 1, 1, 1, HAND_SIZE)[rung]
+    points = (0, 0, t.picker_safe_at + 0, POINTS_TO_WIN, POINTS_FOR_DOUBLE, POINTS_FOR_DOUBLE)[rung]
+    return stake(t, tricks, points) * share(seat, t.taker, partner_of_picker(t))

@@ -1,0 +1,1 @@
+"""Networks as agents: ours, which run in the kernels, and other libraries'."""

@@ -1,0 +1,69 @@
+"""Checkpoint files: safetensors with a format version, the game's options and a checksum. No pickle."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from trickgym.envs.errors import InputError, show
+from trickgym.envs.files import write_whole
+from trickgym.envs.game import Game
+from trickgym.envs.jit.record import Array
+
+FORMAT = 1  # covers the networks' features too: a change to either needs a new version and a migration
+POLICY_FILE = "policy.safetensors"
+MOST_BYTES = 1 << 30
+_KEY = "trickgym"
+
+
+class Checkpoint(NamedTuple):
+    game: Game
+    tensors: dict[str, Array]
+    notes: dict[str, Any]
+
+
+def _checksum(about: Mapping[str, Any], tensors: Mapping[str, Array]) -> str:
+    digest = hashlib.sha256(json.dumps(about, sort_keys=True).encode())
+    for name in sorted(tensors):
+        digest.update(f"{name}{tensors[name].shape}".encode() + tensors[name].tobytes())
+    return digest.hexdigest()
+
+
+def save(path: Path, checkpoint: Checkpoint) -> None:
+    game, tensors = (
+        checkpoint.game,
+        {name: np.array(value, order="C") for name, value in checkpoint.tensors.items()},
+    )
+    about = {"format": FORMAT, "game": game.name, "options": dict(game.options), "notes": checkpoint.notes}
+    header = json.dumps(about | {"checksum": _checksum(about, tensors)})
+    write_whole(path, safetensors.numpy.save(tensors, {_KEY: header}))
+
+
+def load(path: Path) -> Checkpoint:
+    if not path.is_file():
+        raise InputError(f"there is no checkpoint at {path}")
+    if path.stat().st_size > MOST_BYTES:
+        raise InputError(f"{path} is larger than any checkpoint can be ({MOST_BYTES >> 20} MiB)")
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            header = (file.metadata() or {}).get(_KEY)
+            tensors = {name: file.get_tensor(name) for name in file.keys()} if header else {}  # noqa: SIM118
+    except (safetensors.SafetensorError, TypeError) as error:
+        raise InputError(f"{path} is damaged, or is not a safetensors file: {error}") from None
+    if header is None:
+        raise InputError(f"{path} is a safetensors file, but not a trickgym checkpoint")
+    try:
+        about = json.loads(header)
+        version, checksum = about["format"], about.pop("checksum", None)
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise InputError(f"{path} is damaged: its header cannot be read") from None
+    if version != FORMAT:
+        raise InputError(f"{path} has format {show(version)}, and this trickgym reads {FORMAT}: upgrade it")
+    if checksum != _checksum(about, tensors):
+        raise InputError(f"{path} is damaged: its checksum does not match")
+    return Checkpoint(Game(about["game"], **about["options"]), tensors, about["notes"])

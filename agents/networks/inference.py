@@ -1,0 +1,195 @@
+"""A ReLU network, run inside the kernels one decision at a time.
+
+Features are sparse and so are ReLU's outputs, so a layer is the sum of the weight rows of its active inputs.
+Weights are stored in blocks of 64 columns, whose running sum fits in vector registers. They are rounded to 16
+bits of their column's largest, two to a 32-bit lane, so that a whole network stays in the processor's cache.
+"""
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from trickgym.agents.games import generics
+from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES, OUTPUTS
+from trickgym.envs.core.chance import fraction
+from trickgym.envs.core.layout import clear
+from trickgym.envs.core.state import Actions, State
+from trickgym.envs.jit.bits import I32, I64, call_llvm, count, deposit, first, instruction
+from trickgym.envs.jit.compile import Callback, kernel, routine
+from trickgym.envs.jit.memory import address_of, record_at, stack
+from trickgym.envs.jit.record import Array, Medium, Real, Record
+
+BLOCK, MOST_WIDTH, MOST_LAYERS = 64, 1024, 8
+_LANES, _HALF = BLOCK // 2, 16
+_ROW_BYTES = 4 * _LANES
+_FIRST_ROW = 4  # a block begins with its biases and its scales, as floats
+_HEADER_BYTES = _ALIGNMENT = 64
+_FLOAT = ir.FloatType()
+_MOST_BLOCKS = MOST_WIDTH // BLOCK
+
+
+class _Header(Record):
+    inputs: Medium
+    width: Medium
+    layers: Medium
+    temperature: Real
+
+
+_HEADER = _Header.dtype
+
+
+def _block(weight: Array, bias: Array) -> Array:
+    """The bytes of 64 columns. Lane j holds column j in its high half and column j + 32 in its low half."""
+    step = np.maximum(np.abs(weight).max(axis=1), 1e-20).astype(np.float64) / ((1 << (_HALF - 1)) - 2)
+    units = weight.T / step
+    low = np.rint(units[:, _LANES:]).astype(np.int64) % (1 << _HALF)
+    high = np.rint(units[:, :_LANES] - low / (1 << _HALF)).astype(np.int64)  # it is read with the low half attached
+    parts = bias.astype(np.float32), (step / (1 << _HALF)).astype(np.float32), (high << _HALF | low).astype(np.int32)
+    return np.concatenate([part.ravel().view(np.uint8) for part in parts])
+
+
+def pack(layers: Sequence[tuple[Array, Array]], temperature: float) -> Array:
+    """Lay out (weight [outputs, inputs], bias) pairs for `scores_of`: a header, then each layer's blocks."""
+    body = np.concatenate(
+        [
+            _block(weight[at : at + BLOCK], bias[at : at + BLOCK])
+            for weight, bias in layers
+            for at in range(0, len(bias), BLOCK)
+        ]
+    )
+    space = np.zeros(_HEADER_BYTES + len(body) + _ALIGNMENT, np.uint8)
+    packed = space[-address_of(space) % _ALIGNMENT :][: _HEADER_BYTES + len(body)]
+    width, inputs = layers[0][0].shape
+    packed[: _HEADER.itemsize].view(_HEADER)[0] = (inputs, width, len(layers), temperature)
+    packed[_HEADER_BYTES:] = body
+    return packed
+
+
+def _sum_rows(_: Any, block: Any, rows: Any, factors: Any, active: Any, out: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        row_data, factor_data, out_data = (
+            context.make_array(signature.args[i])(context, builder, args[i]).data for i in (1, 2, 4)
+        )
+        vector, half, lanes = (ir.VectorType(*kind) for kind in ((_FLOAT, BLOCK), (_FLOAT, _LANES), (I32, _LANES)))
+        floats, first_row = (
+            builder.inttoptr(args[0], vector.as_pointer()),
+            builder.inttoptr(args[0], lanes.as_pointer()),
+        )
+        first_row = builder.gep(first_row, [I64(_FIRST_ROW)])
+        add_product = functools.partial(call_llvm, builder, f"llvm.fmuladd.v{BLOCK}f32", vector)
+        total = cgutils.alloca_once_value(builder, vector(None))
+        with cgutils.for_range(builder, args[3]) as loop:
+            row, factor = (builder.load(builder.gep(data, [loop.index])) for data in (row_data, factor_data))
+            factor = builder.insert_element(vector(None), factor, I32(0))
+            factor = builder.shuffle_vector(factor, factor, ir.VectorType(I32, BLOCK)(None))
+            pairs = builder.load(builder.gep(first_row, [row]), align=_ALIGNMENT)
+            high, low = builder.sitofp(pairs, half), builder.sitofp(builder.shl(pairs, lanes([_HALF] * _LANES)), half)
+            weights = builder.shuffle_vector(high, low, ir.VectorType(I32, BLOCK)(list(range(BLOCK))))
+            builder.store(add_product(weights, factor, builder.load(total)), total)
+        bias, scale = (builder.load(builder.gep(floats, [I64(i)]), align=_ALIGNMENT) for i in range(2))
+        result = add_product(builder.load(total), scale, bias)
+        builder.store(result, builder.bitcast(out_data, vector.as_pointer()), align=4)
+        return builder.bitcast(builder.fcmp_ordered(">", result, vector(None)), I64)
+
+    return types.int64(types.int64, rows, factors, types.int64, out), emit
+
+
+@instruction(_sum_rows)
+def sum_rows(block: int, rows: Array, factors: Array, active: int, out: Array) -> int:
+    """Write a block's bias plus `active` of its rows, each times its factor. Returns which sums are positive."""
+    raise NotImplementedError
+
+
+@routine
+def scores_of(network: int, features: Array, options: Array, choices: int, scores: Array) -> None:
+    """Run the packed network at that address, and score each of the options."""
+    header = record_at(network, _HEADER)
+    rows, factors = stack(np.int64, MOST_WIDTH), stack(np.float32, MOST_WIDTH)
+    sums, positive = stack(np.float32, MOST_WIDTH), stack(np.int64, _MOST_BLOCKS)
+    active = 0
+    for index in range(FEATURE_WORDS):
+        bits = features[index]
+        while bits:
+            rows[active], factors[active] = index * BLOCK + first(bits), 1
+            active += 1
+            bits &= bits - 1
+    at, inputs = network + _HEADER_BYTES, header.inputs
+    for _ in range(header.layers - 1):
+        for block in range(header.width // BLOCK):
+            positive[block] = sum_rows(at, rows, factors, active, sums[block * BLOCK :])
+            at += (_FIRST_ROW + inputs) * _ROW_BYTES
+        active, inputs = 0, header.width
+        for block in range(header.width // BLOCK):
+            bits = positive[block]
+            while bits:
+                unit = block * BLOCK + first(bits)
+                rows[active], factors[active] = unit, sums[unit]
+                active += 1
+                bits &= bits - 1
+    sum_rows(at, rows, factors, active, sums[:OUTPUTS])
+    for choice in range(choices):
+        bits, score = options[choice], 0.0
+        while bits:
+            score += sums[first(bits)]
+            bits &= bits - 1
+        scores[choice] = score
+
+
+@kernel
+def score_actions(t: State, actions: Actions, network: int, scores: Array) -> None:
+    """The network's score for each legal action of the seat to act, in order."""
+    features, options = stack(np.int64, FEATURE_WORDS), stack(np.int64, MOST_CHOICES)
+    clear(features)
+    generics.encode(t, actions, features, options, features[:0])
+    scores_of(network, features, options, count(actions), scores)
+
+
+@kernel
+def best_of(scores: Array, choices: int) -> int:
+    best = 0
+    for choice in range(1, choices):
+        best = choice if scores[choice] > scores[best] else best
+    return best
+
+
+@kernel
+def softmax(scores: Array, choices: int, temperature: float) -> None:
+    """Turn scores into probabilities, in place."""
+    top, total = scores[best_of(scores, choices)], 0.0
+    for choice in range(choices):
+        scores[choice] = math.exp((scores[choice] - top) / temperature)
+        total += scores[choice]
+    for choice in range(choices):
+        scores[choice] /= total
+
+
+@kernel
+def drawn_from(probabilities: Array, choices: int, noise: int) -> int:
+    left = fraction(noise)
+    for choice in range(choices - 1):
+        left -= probabilities[choice]
+        if left < 0:
+            return choice
+    return choices - 1
+
+
+@kernel
+def nth_action(actions: Actions, choice: int) -> int:
+    return first(deposit(1 << choice, actions))
+
+
+@Callback
+def choose(t: State, actions: Actions, noise: int, network: int) -> int:
+    scores, choices = stack(np.float32, MOST_CHOICES), count(actions)
+    score_actions(t, actions, network, scores)
+    temperature = record_at(network, _HEADER).temperature
+    if temperature == 0:
+        return nth_action(actions, best_of(scores, choices))
+    softmax(scores, choices, temperature)
+    return nth_action(actions, drawn_from(scores, choices, noise))

@@ -1,0 +1,121 @@
+"""A trained network as an agent. It runs in the kernels, so it needs no torch."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from trickgym.agents.base import Compiled, check_view
+from trickgym.agents.games import PROFILES
+from trickgym.agents.games.encoding import MOST_CHOICES, OUTPUTS
+from trickgym.agents.networks import checkpoint, inference
+from trickgym.envs.core import rules
+from trickgym.envs.core.players import Player
+from trickgym.envs.errors import InputError
+from trickgym.envs.game import Game, engine_of
+from trickgym.envs.jit.bits import count
+from trickgym.envs.jit.compile import Entry
+from trickgym.envs.jit.memory import address_of
+from trickgym.envs.jit.record import Array
+from trickgym.envs.jit.threads import Runner
+from trickgym.envs.view import View, visible_record
+
+Layers = Sequence[tuple[Array, Array]]  # each one's weight, [outputs, inputs], and bias
+_WEIGHTS_IN_A_SLICE = 1 << 27  # a network's bytes times the hands in one compiled call, which then takes under 0.2 s
+
+
+def tensors_of(layers: Layers, prefix: str = "policy") -> dict[str, Array]:
+    return {
+        f"{prefix}.{number}.{part}": tensor
+        for number, layer in enumerate(layers)
+        for part, tensor in zip(("weight", "bias"), layer, strict=True)
+    }
+
+
+def layers_of(tensors: Mapping[str, Array], prefix: str = "policy") -> Layers:
+    layers: list[tuple[Array, Array]] = []
+    while (name := f"{prefix}.{len(layers)}") + ".weight" in tensors and name + ".bias" in tensors:
+        layers.append((tensors[name + ".weight"], tensors[name + ".bias"]))
+    return layers
+
+
+def _check_layers(name: str, game: Game, layers: Layers) -> None:
+    """The kernels check no bounds, so every shape is checked here."""
+    width = layers[0][1].size if layers else 0
+    sizes = [PROFILES[game.name].sizes(game)[0], *[width] * (len(layers) - 1), OUTPUTS]
+    shapes = [((outputs, inputs), (outputs,)) for inputs, outputs in pairwise(sizes)]
+    fits = 2 <= len(layers) <= inference.MOST_LAYERS and width in range(
+        inference.BLOCK, inference.MOST_WIDTH + 1, inference.BLOCK
+    )
+    if not fits or shapes != [(weight.shape, bias.shape) for weight, bias in layers]:
+        raise InputError(f"{name} does not hold a network for {game!r}")
+    if not all(np.isfinite(tensor).all() for layer in layers for tensor in layer):
+        raise InputError(f"{name} has weights that are not finite")
+
+
+@Entry
+def _probabilities(tables: Array, address: int, temperature: float, out: Array) -> None:
+    actions = rules.legal(tables[0])
+    inference.score_actions(tables[0], actions, address, out)
+    inference.softmax(out, count(actions), temperature)
+
+
+class Policy(Compiled):
+    """Plays its best-scored action or, with a `temperature` above 0, draws one."""
+
+    def __init__(self, game: Game, name: str, layers: Layers, seed: int | None = 0, temperature: float = 0) -> None:
+        super().__init__(game, name, seed)
+        if not 0 <= temperature < math.inf:
+            raise InputError(f"temperature must be 0 or more, not {temperature}")
+        _check_layers(name, game, layers)
+        self._layers, self._temperature = layers, float(temperature)
+        self._packed = inference.pack(layers, temperature)
+
+    @property
+    def layers(self) -> Layers:
+        return self._layers
+
+    @classmethod
+    def load(cls, path: Path, game: Game, seed: int | None = 0, temperature: float = 0) -> "Policy":
+        """From a checkpoint, or the folder of a run."""
+        saved = checkpoint.load(path / checkpoint.POLICY_FILE if path.is_dir() else path)
+        if saved.game.name != game.name:
+            raise InputError(f"{path} plays {saved.game.name}, not {game.name}")
+        if saved.game.num_seats != game.num_seats:
+            raise InputError(
+                f"{path} was trained for {saved.game.num_seats} players and cannot play with {game.num_seats}, "
+                "which changes the layout"
+            )
+        return cls(game, str(path), layers_of(saved.tensors), seed, temperature)
+
+    def probabilities(self, view: View) -> dict[str, float]:
+        """The network's probability for each legal action: at its temperature, or at 1 if that is 0."""
+        check_view(self, view)
+        out = np.empty(MOST_CHOICES, np.float32)
+        _probabilities[engine_of(self.game).state](
+            visible_record(view), address_of(self._packed), self._temperature or 1.0, out
+        )
+        return dict(zip(view.legal_actions(), out.tolist(), strict=False))
+
+    def as_player(self, runner: Runner) -> Player:
+        runner.at_most(max(_WEIGHTS_IN_A_SLICE // self._packed.size, 1))
+        return Player(inference.choose[engine_of(self.game).state], address_of(self._packed), (self._packed,))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_packed"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A copy of the packed array would lose its alignment."""
+        vars(self).update(state)
+        _check_layers(self.name, self.game, self._layers)
+        self._packed = inference.pack(self._layers, self._temperature)
+
+
+def trained(agent: object, role: str) -> Policy:
+    """An agent that must be one of our networks to fill a role."""
+    if not isinstance(agent, Policy):
+        raise InputError(f"{role} must be policy or a checkpoint, not {getattr(agent, 'name', agent)}")
+    return agent

@@ -1,0 +1,109 @@
+"""A Stable-Baselines3 model as an agent. Whatever the algorithm, it is held to the legal actions."""
+
+import pickle
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from trickgym.agents.base import FromFunction, check_view
+from trickgym.envs.errors import InputError, require
+from trickgym.envs.game import Game
+from trickgym.envs.jit.record import Array
+from trickgym.envs.view import View
+
+MODEL_FILE = "model.zip"
+
+
+def is_model(spec: object) -> bool:
+    return any(kind.__module__.startswith("stable_baselines3.") for kind in type(spec).__mro__)
+
+
+def _was_normalised(saved: Mapping[str, Any]) -> bool:
+    """From a model's attributes: whether the last observations that it learned from had been rescaled."""
+    seen, original = saved.get("_last_obs"), saved.get("_last_original_obs")
+    return seen is not None and original is not None and not np.array_equal(seen, original)
+
+
+def _check_kind(name: str, policy_class: type) -> None:
+    if any(kind.__name__.startswith("Recurrent") for kind in policy_class.__mro__):
+        raise InputError(f"{name} is a RecurrentPPO model, which cannot be an agent: it needs each episode's past")
+
+
+def _load_statistics(path: str, game: Game) -> Any:
+    """What `VecNormalize.save` wrote, which is a pickle."""
+    try:
+        statistics = pickle.loads(Path(path).read_bytes())
+    except (pickle.UnpicklingError, EOFError):
+        statistics = None
+    if not hasattr(statistics, "normalize_obs") or statistics.observation_space.shape != (game.observation_size,):
+        raise InputError(f"{path} does not hold VecNormalize's statistics for {game!r}")
+    return statistics
+
+
+class FromModel(FromFunction):
+    """Plays its most likely legal action. It follows the model, so it changes if that trains on."""
+
+    _statistics: Any = None  # the model's `VecNormalize`
+
+    def __init__(self, game: Game, name: str, model: Any, statistics: Any = None) -> None:
+        super().__init__(game, name, self._best)
+        self._policy = policy = getattr(model, "policy", model)
+        _check_kind(name, type(policy))
+        if not any(hasattr(policy, part) for part in ("q_net", "quantile_net", "action_net")):
+            raise InputError(
+                f"{name} cannot be an agent: give a model of A2C, ARS, DQN, PPO, MaskablePPO, QRDQN or TRPO"
+            )
+        layout = getattr(policy.observation_space, "shape", None), getattr(policy.action_space, "n", None)
+        if layout != ((game.observation_size,), len(game.actions)):
+            raise InputError(f"{name} was trained on other observations or actions than those of {game!r}")
+        self._statistics = statistics if policy is model else model.get_vec_normalize_env()
+        if self._statistics is None and _was_normalised(vars(model)):
+            raise InputError(f"{name} learned under VecNormalize: load it with env=VecNormalize.load(...)")
+
+    @classmethod
+    def load(cls, path: Path, game: Game, normalize: str = "") -> "FromModel":
+        """Stable-Baselines3's files hold pickles, so this can run any code that the file's author chose."""
+        try:
+            with zipfile.ZipFile(path) as archive:
+                whole = {"data", "policy.pth"} <= set(archive.namelist()) and archive.testzip() is None
+        except (zipfile.BadZipFile, zlib.error):
+            whole = False
+        if not whole:
+            raise InputError(f"{path} is damaged, or is not a Stable-Baselines3 model")
+        data, weights, _ = require("stable_baselines3.common.save_util", "train").load_from_zip_file(path, device="cpu")
+        kind = data["policy_class"]
+        _check_kind(str(path), kind)
+        if _was_normalised(data) and not normalize:
+            raise InputError(f"{path} learned under VecNormalize: name its statistics, as in {path}:normalize=FILE.pkl")
+        schedule = [] if any(base.__name__ == "ARSPolicy" for base in kind.__mro__) else [float]
+        policy = kind(data["observation_space"], data["action_space"], *schedule, **data["policy_kwargs"])
+        policy.load_state_dict(weights["policy"])
+        return cls(game, str(path), policy, _load_statistics(normalize, game) if normalize else None)
+
+    def probabilities(self, view: View) -> dict[str, float]:
+        check_view(self, view)
+        legal = view.legal_actions()
+        scores = self._scores(view.observe()[None])[0, [self.game.actions.index(name) for name in legal]]
+        odds = np.exp(scores - scores.max())
+        return dict(zip(legal, (odds / odds.sum()).tolist(), strict=True))
+
+    def _scores(self, obs: Array) -> Array:
+        policy = self._policy
+        with require("torch", "train").no_grad():
+            tensor = policy.obs_to_tensor(obs if self._statistics is None else self._statistics.normalize_obs(obs))[0]
+            if hasattr(policy, "q_net"):
+                scores = policy.q_net(tensor)
+            elif hasattr(policy, "quantile_net"):
+                scores = policy.quantile_net(tensor).mean(dim=1)
+            elif hasattr(policy, "get_distribution"):
+                scores = policy.get_distribution(tensor).distribution.logits
+            else:
+                scores = policy.action_net(policy.extract_features(tensor, policy.features_extractor))
+        return np.asarray(scores.cpu().numpy())
+
+    def _best(self, obs: Array, mask: Array) -> Array:
+        return np.asarray(np.where(mask, self._scores(obs), -np.inf).argmax(axis=1))

@@ -1,0 +1,1 @@
+"""Search over sampled deals, and the solver for open hands."""

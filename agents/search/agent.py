@@ -1,0 +1,103 @@
+"""Search as an agent."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from trickgym.agents.base import Agent, Compiled, check_view
+from trickgym.agents.games import PROFILES
+from trickgym.agents.games.encoding import MOST_CHOICES
+from trickgym.agents.networks.policy import Policy
+from trickgym.agents.search.rollouts import Report, SearchSettings, search
+from trickgym.agents.search.weighing import DOUBTS
+from trickgym.envs.core import rules
+from trickgym.envs.core.chance import word
+from trickgym.envs.core.players import Player
+from trickgym.envs.errors import InputError, whole_number
+from trickgym.envs.game import Game, engine_of
+from trickgym.envs.jit.compile import Entry
+from trickgym.envs.jit.memory import address_of, call
+from trickgym.envs.jit.record import Array, packed, upgraded
+from trickgym.envs.jit.threads import Runner
+from trickgym.envs.view import View, visible_record
+
+MOST_WORLDS = 1_000_000
+MOST_NESTED = 4  # searches within searches, each of which takes 400 KB of the stack
+_TUNING = {"draws": 8, "most_actions": MOST_CHOICES, "caution": 0.3}
+
+
+class Estimate(NamedTuple):
+    """An action's worth to the seat, in this hand's margin, and the standard error of that."""
+
+    value: float
+    error: float
+
+
+@Entry
+def _search_at(tables: Array, seed: int, turn: int, chooser: int, settings: int, choice: Array) -> None:
+    """Search even where there is only one action."""
+    for i in range(len(tables)):
+        choice[i] = call(chooser, tables[i], rules.legal(tables[i]), word(seed, turn), settings)
+
+
+class Analysis(NamedTuple):
+    choice: str
+    actions: list[str]
+    values: Array
+    covariance: Array
+
+    def estimates(self) -> dict[str, Estimate]:
+        errors = np.sqrt(self.covariance.diagonal().clip(0))
+        return dict(zip(self.actions, map(Estimate, self.values.tolist(), errors.tolist()), strict=True))
+
+    def gain(self, action: str, over: str) -> Estimate:
+        """How much better one action is than another. They met the same deals, so this is far less noisy."""
+        weights = np.array([(name == action) - (name == over) for name in self.actions], float)
+        return Estimate(float(weights @ self.values), math.sqrt(max(weights @ self.covariance @ weights, 0)))
+
+
+class Search(Compiled):
+    """Tries each action in `worlds` deals that fit its view, with `rollout` playing every seat."""
+
+    def __init__(
+        self,
+        game: Game,
+        rollout: Agent,
+        worlds: int,
+        seed: int | None = 0,
+        **tuning: float,
+    ) -> None:
+        super().__init__(game, "search", seed)
+        if not isinstance(rollout, Compiled):
+            raise InputError(f"search needs a compiled rollout player, and {rollout.name} runs in Python")
+        self._rollout = rollout
+        given = {"worlds": whole_number("worlds", worlds, 1, MOST_WORLDS), "spread": PROFILES[game.name].spread}
+        self._settings = packed(SearchSettings, _TUNING | DOUBTS | tuning | given)
+
+    def values(self, view: View) -> dict[str, Estimate]:
+        """Each legal action's value and standard error."""
+        return self.analyse(view).estimates()
+
+    def analyse(self, view: View) -> Analysis:
+        check_view(self, view)
+        report, actions = packed(Report, {}), view.legal_actions()
+        n, runner = len(actions), Runner()
+        player, noise = self._player(runner, report), self.next_turns(1)
+        choice, kernel = np.empty(1, np.int64), _search_at[engine_of(self.game).state]
+        runner.run(lambda a, b: kernel(visible_record(view)[a:b], *noise, *player.addresses, choice), 1)
+        return Analysis(self.game.actions[choice[0]], actions, report["values"][0, :n], report["covariance"][0, :n, :n])
+
+    def as_player(self, runner: Runner) -> Player:
+        return self._player(runner, None)
+
+    def _player(self, runner: Runner, report: Array | None) -> Player:
+        """Each player has its own copy of the settings, since they hold addresses."""
+        rollout, settings = self._rollout.as_player(runner), self._settings.copy()
+        settings["chooser"], settings["settings"] = rollout.addresses
+        settings["network"] = rollout.settings if isinstance(self._rollout, Policy) else 0
+        settings["report"], settings["stop"] = 0 if report is None else address_of(report), runner.stop_address()
+        return Player(search[engine_of(self.game).state], address_of(settings), (settings, rollout, report, runner))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _settings=upgraded(state["_settings"], packed(SearchSettings, {})))

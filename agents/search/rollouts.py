@@ -1,0 +1,152 @@
+"""Search's kernel: play out every action over the same sampled deals, and weigh each deal by how well it fits."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+
+from trickgym.agents.games import generics
+from trickgym.agents.games.encoding import MOST_CHOICES
+from trickgym.agents.networks import inference
+from trickgym.agents.search import outcomes
+from trickgym.agents.search.outcomes import OUTCOMES, Outcomes
+from trickgym.agents.search.weighing import SIEVE, OpponentModel, set_up, weigh
+from trickgym.envs.core import rules
+from trickgym.envs.core.chance import word
+from trickgym.envs.core.hiding import hide
+from trickgym.envs.core.players import choose, play_out
+from trickgym.envs.core.sampling import SAMPLER, prepare, redeal
+from trickgym.envs.core.state import Actions, State
+from trickgym.envs.jit.bits import count, first, has, last
+from trickgym.envs.jit.compile import Callback, kernel
+from trickgym.envs.jit.memory import copy_of, is_raised, record_at, stack
+from trickgym.envs.jit.record import Array, Real, Record, Word
+
+
+class SearchSettings(OpponentModel):
+    worlds: Word
+    draws: Word  # the most deals to draw and weigh, for each one played out
+    effort: Word  # the most decisions to ask of the rollout player, for each of `worlds`; 0 for no limit
+    most_actions: Word  # with a network, only its best few are tried
+    caution: Real  # standard errors by which an action must beat the rollout player's own
+    negligible: Real  # an action is given up once it is unlikely to gain this much; with 0, none ever is
+    spread: Real  # of the game's margin
+    report: Word  # the address of a `Report` to fill, or 0
+    stop: Word  # the address of a word that Ctrl-C raises
+
+
+class Report(Record):
+    values: Annotated[Array, np.float64, MOST_CHOICES]
+    covariance: Annotated[Array, np.float64, MOST_CHOICES, MOST_CHOICES]  # of those means
+
+
+_SETTINGS, _REPORT = SearchSettings.dtype, Report.dtype
+_HOPELESS = 5.0  # logits below the network's choice
+_FIRST_LOOK, _LOOK_EVERY = 32, 8  # deals played out
+_UNFORCED = 0.7  # roughly the share of a rollout's moves that are decisions
+_UNLIKELY = 2.0  # standard errors
+
+
+@kernel
+def _shortlist(view: State, actions: Actions, noise: int, k: SearchSettings, behind: Array) -> int:
+    """Write how far each action is behind the rollout player's own. Returns those worth trying, as a mask."""
+    choices = count(actions)
+    tried = (1 << choices) - 1
+    if not k.network:
+        behind[:] = 1
+        behind[count(actions & ((1 << choose(view, actions, noise, k.chooser, k.settings)) - 1))] = 0
+        return tried
+    inference.score_actions(view, actions, k.network, behind)
+    top = behind[inference.best_of(behind, choices)]
+    for a in range(choices):
+        behind[a] = top - behind[a]
+    for a in range(0 if k.report else choices):
+        rank = 0
+        for b in range(choices):
+            rank += behind[b] < behind[a]
+        tried &= ~((rank >= k.most_actions or behind[a] > _HOPELESS) << a)
+    return tried
+
+
+@kernel
+def _leader(results: Outcomes, tried: int, behind: Array, caution: float) -> int:
+    """The best mean, unless it is too close to that of the rollout player's favourite to tell them apart."""
+    usual = first(tried)
+    for a in range(last(tried) + 1):
+        if has(tried, a) and behind[a] < behind[usual]:
+            usual = a
+    best, best_gain = usual, 1e-9
+    for a in range(last(tried) + 1):
+        if has(tried, a):
+            handicap = caution * math.sqrt(outcomes.gap_variance(results, a, usual) * (behind[a] - behind[usual]))
+            gain = outcomes.mean(results, a) - outcomes.mean(results, usual) - handicap
+            if gain > best_gain:
+                best, best_gain = a, gain
+    return best
+
+
+@kernel
+def _contenders(results: Outcomes, tried: int, behind: Array, k: SearchSettings) -> int:
+    """The leader, and those of `tried` that may yet beat it."""
+    leader = _leader(results, tried, behind, k.caution)
+    unseen = (k.spread * outcomes.share_of_one(results) / 2) ** 2  # a rare deal that tells two actions apart
+    for a in range(last(tried) + 1):
+        if has(tried, a) and a != leader:
+            errors = _UNLIKELY - k.caution * math.sqrt(max(behind[a] - behind[leader], 0))
+            hope = errors * math.sqrt(outcomes.gap_variance(results, a, leader) + unseen)
+            if outcomes.mean(results, a) + hope < outcomes.mean(results, leader) + k.negligible * k.spread:
+                tried ^= 1 << a
+    return tried
+
+
+@Callback
+def search(t: State, actions: Actions, noise: int, address: int) -> int:
+    k, seat, choices = record_at(address, _SETTINGS), t.seat, count(actions)
+    if is_raised(k.stop):
+        return first(actions)
+    view, behind = copy_of(t), stack(np.float32, MOST_CHOICES)
+    hide(view, seat)
+    tried = _shortlist(view, actions, noise, k, behind)
+    if count(tried) == 1 and not k.report:
+        return inference.nth_action(actions, first(tried))
+
+    sampler, sieve, results = stack(SAMPLER, 1)[0], stack(SIEVE, 1)[0], stack(OUTCOMES, 1)[0]
+    utilities = stack(np.float64, MOST_CHOICES)
+    prepare(sampler, view, seat)
+    outcomes.reset(results)
+    utilities[:] = 0
+    set_up(sieve, k.draws, k.network != 0)
+    played = moves_played = 0
+    for draw in range(k.worlds * k.draws):
+        if is_raised(k.stop):
+            return first(actions)
+        if k.effort and played and sieve.moves_weighed + moves_played * _UNFORCED > k.effort * k.worlds:
+            break
+        key, world = word(noise, draw), copy_of(view)
+        redeal(sampler, world, seat, key)
+        weight = weigh(world, seat, k, sieve, key)
+        if weight == 0:
+            continue
+        for a in range(choices):
+            if has(tried, a):
+                ending = copy_of(world)
+                rules.apply(ending, inference.nth_action(actions, a))
+                play_out(ending, word(key, -3), k.chooser, k.settings)
+                utilities[a] = generics.utility(ending, seat)
+                moves_played += 0 if k.report else ending.moves - view.moves
+        outcomes.add(results, weight, utilities, choices)
+        played += 1
+        if k.negligible and not k.report and played >= _FIRST_LOOK and played % _LOOK_EVERY == 0:
+            tried = _contenders(results, tried, behind, k)
+            if count(tried) == 1:
+                break
+        if played == k.worlds:
+            break
+
+    if k.report:
+        report = record_at(k.report, _REPORT)
+        for a in range(choices):
+            report.values[a] = outcomes.mean(results, a)
+            for b in range(choices):
+                report.covariance[a, b] = outcomes.covariance(results, a, b)
+    return inference.nth_action(actions, _leader(results, tried, behind, k.caution))

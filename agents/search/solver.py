@@ -1,0 +1,170 @@
+"""Exact values with every card face up, for games of two sides.
+
+A hand's result is a rung on a ladder of goals for the declarers, such as 61 points or every trick. Each goal
+is a null-window alpha-beta search, and the transposition table bounds what can still be won from a position.
+"""
+
+from typing import Annotated
+
+import numpy as np
+
+from trickgym.agents.games import PROFILES, generics
+from trickgym.agents.games.encoding import MOST_CHOICES
+from trickgym.envs.core import rules
+from trickgym.envs.core.state import OVER, PLAYING, Cards, State
+from trickgym.envs.core.tricks import left_of
+from trickgym.envs.errors import InputError
+from trickgym.envs.game import engine_of
+from trickgym.envs.jit.bits import count, either, first, has, low_product, prefer, shift_down
+from trickgym.envs.jit.compile import Callback, Entry, kernel
+from trickgym.envs.jit.memory import address_of, call, copy_of, record_at, stack
+from trickgym.envs.jit.record import Array, Record, Word, fields
+from trickgym.envs.table import Table, record_of
+
+_SLOT_BITS, _BOUND_BITS, _CARD_BITS = 16, 8, 6
+_NO_BOUND = (1 << _BOUND_BITS) - 1
+_HASH = 0x2545F4914F6CDD1D
+
+
+class _Search(Record):
+    declarers: Word  # one bit for each seat
+    playing: Word  # the same, without any that sit out
+    by_points: Word  # the goal counts card points, not tricks
+    known: Annotated[Array, np.int64, 1 << _SLOT_BITS]  # a position, then the least and the most still to win
+
+
+_SEARCH = _Search.dtype
+
+
+@kernel
+def _wins_trick(t: State, s: _Search, card: int) -> bool:
+    """A guess, for ordering moves: whether the side to act takes this trick after `card`."""
+    led = t.led if t.trick else rules.suit_cards(t, rules.suit_of(t, card))
+    side, seat, friends, foes = has(s.declarers, t.seat), t.seat, 0, 0
+    to_play = t.to_play - 1
+    while to_play:
+        seat = left_of(seat, t.seats)
+        if has(s.playing, seat):
+            cards, friendly = prefer(t.hands[seat], led), has(s.declarers, seat) == side
+            friends, foes = friends | either(friendly, cards, 0), foes | either(friendly, 0, cards)
+            to_play -= 1
+    takes = t.trick == 0 or has(t.beats, card) != 0
+    beats = rules.stronger(t, card) if takes else t.beats
+    if (takes or has(s.declarers, t.winner) == side) and foes & beats == 0:
+        return True
+    friends &= beats
+    while friends:
+        if rules.stronger(t, first(friends)) & foes == 0:
+            return True
+        friends &= friends - 1
+    return False
+
+
+@kernel
+def _ordered_moves(t: State, s: _Search, cards: Cards, moves: Array) -> int:
+    """List the cards, likeliest first, with one for each run of equals. Returns how many there are."""
+    if count(cards) == 1:
+        moves[0] = first(cards)
+        return 1
+    others, kinds, found = t.trick, stack(np.int64, MOST_CHOICES), 0
+    for seat in range(t.seats):
+        others |= either(has(s.playing, seat) and seat != t.seat, t.hands[seat], 0)
+    while cards:
+        card = first(cards)
+        cards &= cards - 1
+        above, worth = rules.stronger(t, card) & others, generics.card_points(t, 1 << card) * s.by_points
+        kind, repeated = (above << _BOUND_BITS | worth) << 2 | rules.suit_of(t, card), False
+        for other in kinds[:found]:
+            repeated |= other == kind
+        if repeated:
+            continue
+        if _wins_trick(t, s, card):
+            promise = 1000 + 2 * worth + either(t.trick, count(above), -count(above))
+        else:
+            promise = 100 - 2 * worth + count(above)
+        kinds[found], move, place = kind, promise << _CARD_BITS | card, found
+        while place and moves[place - 1] < move:
+            moves[place] = moves[place - 1]
+            place -= 1
+        moves[place] = move
+        found += 1
+    return found
+
+
+@Callback
+def _reaches(t: State, goal: int, itself: int, address: int) -> int:
+    """Whether the declarers can force their points or tricks up to `goal`."""
+    s = record_at(address, _SEARCH)
+    won, in_play = generics.progress(t, s.declarers, s.by_points)
+    need = goal - won
+    if need <= 0 or need > in_play:
+        return need <= 0
+    position = ((t.gone << 3 | t.seat) << 1 | s.by_points) + 1
+    slot = shift_down(low_product(position, _HASH), 64 - _SLOT_BITS)
+    least, most = 0, _NO_BOUND
+    if t.trick == 0 and s.known[slot] >> 2 * _BOUND_BITS == position:
+        least, most = s.known[slot] >> _BOUND_BITS & _NO_BOUND, s.known[slot] & _NO_BOUND
+        if need <= least or need > most:
+            return int(need <= least)
+    moves, wanted = stack(np.int64, MOST_CHOICES), has(s.declarers, t.seat)
+    reached = 1 - wanted
+    for move in moves[: _ordered_moves(t, s, rules.legal(t), moves)]:
+        after = copy_of(t)
+        rules.apply(after, move & ((1 << _CARD_BITS) - 1))
+        if call(itself, after, goal, itself, address) == wanted:
+            reached = wanted
+            break
+    if t.trick == 0:
+        least, most = (need, most) if reached else (least, need - 1)
+        s.known[slot] = (position << _BOUND_BITS | least) << _BOUND_BITS | most
+    return reached
+
+
+@Entry
+def _solve(tables: Array, reaches: int, address: int, goals: Array, margins: Array) -> None:
+    t, s, rung = tables[0], record_at(address, _SEARCH), len(goals) // 2
+    s.declarers, s.playing = generics.sides(t)
+    cards = rules.legal(t)
+    for choice in range(len(margins)):
+        after = copy_of(t)
+        rules.apply(after, first(cards))
+        cards &= cards - 1
+        low, high = 0, len(goals)  # goals below `low` are reached, and those from `high` on are not
+        while low < high:  # cards tend to be alike, so start from the last one's rung
+            rung = min(max(rung, low), high - 1)
+            s.by_points = goals[rung, 0]
+            if call(reaches, after, goals[rung, 1], reaches, address):
+                low = rung + 1
+            else:
+                high = rung
+        rung = low
+        margins[choice] = generics.margin_at(t, t.seat, low)
+
+
+def obstacle(table: Table) -> str | None:
+    """Why this position cannot be solved, if it cannot."""
+    t, goals = fields(record_of(table)), PROFILES[table.game.name].goals
+    if goals is None:
+        return (
+            f"{table.game.name} has no two sides, so no value is exact: each player's best depends on the others' aims"
+        )
+    if t.phase != PLAYING:
+        return "the game is over" if t.phase == OVER else "play has not begun: finish the calls first"
+    if goals(t) is None:
+        return "a leaster has no two sides, so no value is exact: each player's best depends on the others' aims"
+    return None
+
+
+def solve(table: Table) -> dict[str, float]:
+    """Each legal card's margin for the seat to act, with all cards face up and best play by both sides."""
+    if not isinstance(table, Table):
+        raise InputError(f"solve takes a Table, not a {type(table).__name__}; for a view, solve view.sample()")
+    table, goals = table.copy(), PROFILES[table.game.name].goals  # another thread may play on meanwhile
+    if (reason := obstacle(table)) or goals is None:
+        raise InputError(f"cannot solve: {reason}")
+    state, cards = engine_of(table.game).state, table.legal_actions()
+    search, margins = np.zeros(1, _SEARCH), np.empty(len(cards))
+    _solve[state](
+        record_of(table), _reaches[state], address_of(search), np.array(goals(fields(record_of(table)))), margins
+    )
+    return dict(zip(cards, margins.tolist(), strict=True))

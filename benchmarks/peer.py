@@ -1,0 +1,51 @@
+"""OpenSpiel's side of the speed comparison, each by its quickest route."""
+
+import random
+import time
+from typing import Any
+
+from trickgym.benchmarks.openspiel import pyspiel
+from trickgym.benchmarks.timing import Trial, timed
+from trickgym.envs.errors import require
+
+
+def hands(peer: Any, count: int = 400) -> Trial:
+    """OpenSpiel's own C++ loop."""
+    spiel = pyspiel()
+    bots = [spiel.make_uniform_random_bot(seat, seat) for seat in range(peer.num_players())]
+    return timed(count, lambda: [spiel.evaluate_bots(peer.new_initial_state(), bots, seed) for seed in range(count)])
+
+
+def observer(peer: Any) -> Any:
+    observation = require("open_spiel.python.observation", "bench")
+    return observation.make_observation(peer, observation.INFO_STATE_OBS_TYPE)
+
+
+def steps(peer: Any, count: int = 40) -> Trial:
+    """OpenSpiel's tensor, mask and apply. Its dealing is not counted, although ours is.
+
+    The tensor is written into one array that is used again. `information_state_tensor` gives the same values as
+    a Python list, many times more slowly.
+    """
+    chance, scripts = random.Random(0), []
+    observe = observer(peer).set_from
+    for _ in range(count):
+        state = peer.new_initial_state()
+        while state.is_chance_node():
+            state.apply_action(chance.choice(state.legal_actions()))
+        dealt = state.clone()
+        while not state.is_terminal():
+            state.apply_action(chance.choice(state.legal_actions()))
+        scripts.append((dealt, [(move.player, move.action) for move in state.full_history()[len(dealt.history()) :]]))
+
+    def trial() -> tuple[float, float]:
+        states = [(dealt.clone(), actions) for dealt, actions in scripts]
+        began = time.perf_counter()
+        for state, actions in states:
+            for seat, action in actions:
+                observe(state, seat)
+                state.legal_actions_mask()
+                state.apply_action(action)
+        return sum(len(actions) for _, actions in scripts), time.perf_counter() - began
+
+    return trial

@@ -1,0 +1,40 @@
+"""Checking a caller's actions for many tables at once."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trickgym.envs import text
+from trickgym.envs.core import loops
+from trickgym.envs.errors import IllegalAction, InputError
+from trickgym.envs.game import Game, engine_of
+from trickgym.envs.jit.record import Array
+
+NO_ACTIONS = np.empty(0, np.int64)
+
+
+def action_array(actions: ArrayLike, tables: int) -> Array:
+    """One action number for each table, as kernels take them. It is a copy, which nobody can change once checked."""
+    try:
+        array = np.asarray(actions)
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise InputError(f"actions must have shape ({tables},), one for each table: {error}") from None
+    if array.shape != (tables,):
+        raise InputError(f"actions must have shape ({tables},), one for each table, not {array.shape}")
+    if array.dtype.kind not in "iu":
+        raise InputError(f"actions must be integers, not {array.dtype}")
+    return array.astype(np.int64)
+
+
+def refusal(game: Game, tables: Array, index: int, action: int) -> str:
+    """Why one of many tables cannot take an action."""
+    try:
+        return text.why_illegal(game, tables[index : index + 1], engine_of(game).number(action))
+    except IllegalAction as error:
+        return str(error)
+
+
+def check_actions(game: Game, tables: Array, legal: Array, actions: Array, where: str = "table") -> None:
+    """Refuse the whole batch if any action is not among its table's `legal` ones."""
+    index = loops.first_illegal[engine_of(game).state](legal, actions)
+    if index >= 0:
+        raise IllegalAction(f"{where} {index}: {refusal(game, tables, index, actions[index])}")

@@ -1,0 +1,239 @@
+"""Tables at which a learner has one seat and agents have the rest. The single-agent adapters all stand on this."""
+
+import copy
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from trickgym.envs.actions import NO_ACTIONS, action_array, refusal
+from trickgym.envs.adapters import one_seat_loops
+from trickgym.envs.adapters.common import ON_ILLEGAL, SHOW_ALL, check_dtype, check_render_mode, idle_action, render
+from trickgym.envs.adapters.one_seat_loops import ENDED, RESTARTING, WAITING, Chair, Setup
+from trickgym.envs.batch import MOST_TABLES, TABLES_FOR_A_THREAD
+from trickgym.envs.core import options
+from trickgym.envs.core.chance import seed_word
+from trickgym.envs.core.players import OUTSIDE
+from trickgym.envs.core.state import NOBODY
+from trickgym.envs.errors import IllegalAction, InputError, whole_number
+from trickgym.envs.fixed import fixed
+from trickgym.envs.game import Game, as_game, check_seat, engine_of
+from trickgym.envs.jit.buffers import Recycler
+from trickgym.envs.jit.record import Array, packed, upgraded
+from trickgym.envs.jit.threads import check_threads
+from trickgym.envs.lineup import Lineup, Seated
+from trickgym.envs.table import Table, table_of
+
+Resolver = Callable[[Any, Game, int], Sequence[Seated]]  # from specs to that many agents
+_RENAMED = {"tables": "_tables", "_learners": "_chairs", "started": "_started"}  # as pickles of 0.1.0 have them
+
+
+class Report(NamedTuple):
+    """One row for each table. Every array is new."""
+
+    obs: Array
+    mask: Array  # int8; once an episode is over it holds only `idle_action`
+    reward: Array
+    terminated: Array
+    truncated: Array
+    seat: Array
+    score: Array  # the learner's total
+    replaced: Array  # an illegal action was
+
+
+class _Seating(NamedTuple):
+    """The opponents. It is replaced whole, and a step holds the one that it began with, so no address dangles."""
+
+    lineup: Lineup
+    which: Array  # [learner's seat, seat]: an index into the lineup's agents, or NOBODY
+    players: Array  # [learner's seat, seat, 2]
+
+    @classmethod
+    def of(cls, lineup: Lineup, which: Array) -> "_Seating":
+        return cls(lineup, which, np.where(which[..., None] == NOBODY, OUTSIDE, lineup.players[which]))
+
+
+class OneSeatTables:
+    """Calls from several threads take turns. A call in which an opponent fails moves no table."""
+
+    def __init__(
+        self,
+        resolve: Resolver,
+        count: int,
+        game: Game | str,
+        opponents: Any = "heuristic",
+        seat: int | None = None,
+        skip_forced: bool = False,
+        on_illegal: str = "raise",
+        render_mode: str | None = None,
+        show_all: bool = False,
+        threads: int = 1,
+        dtype: DTypeLike = "int8",
+        max_episode_steps: int | None = None,
+        **rules: Any,
+    ) -> None:
+        self.game = game = as_game(game, rules)
+        self.count = whole_number("the number of environments", count, 1, MOST_TABLES)
+        self.render_mode, self._show_all = check_render_mode(render_mode), SHOW_ALL.check(show_all)
+        self.lenient, self.dtype = ON_ILLEGAL.check(on_illegal) == "random", check_dtype(dtype)
+        self._resolve, self._threads = resolve, check_threads(threads)
+        unlimited = max_episode_steps is None or (type(max_episode_steps) is int and max_episode_steps == -1)
+        setup = {
+            "seat": NOBODY if seat is None else check_seat(game, seat),
+            "skip_forced": options.flag("skip_forced", False).check(skip_forced),
+            "idle_action": idle_action(game),
+            "lenient": self.lenient,
+            "actions": len(game.actions),
+            "most_steps": 0 if unlimited else whole_number("max_episode_steps", max_episode_steps, 1, 2**62),
+        }
+        self._setup = packed(Setup, setup)
+        self._tables = engine_of(game).new_tables(self.count, 0)
+        self._chairs = np.zeros(self.count, Chair.dtype)
+        self._observations = Recycler((self.count, game.observation_size), np.int8)
+        self._started, self._lock = False, threading.RLock()
+        self.set_opponents(opponents)
+
+    @property
+    def opponents(self) -> list[Seated]:
+        return self._seating.lineup.agents
+
+    def set_opponents(self, opponents: Any) -> None:
+        """One agent, or a list: one for each other seat from the learner's left, or one for every seat."""
+        seats = self.game.num_seats
+        learner, other = np.ogrid[:seats, :seats]
+        if isinstance(opponents, list | tuple) and len(opponents) == seats:
+            agents, which = self._resolve(opponents, self.game, seats), other + 0 * learner
+        else:
+            agents, which = self._resolve(opponents, self.game, seats - 1), (other - learner - 1) % seats
+        self._seating = _Seating.of(Lineup(self.game, agents), np.where(learner == other, NOBODY, which))
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            state = vars(self) | {"_tables": self._tables.copy(), "_chairs": self._chairs.copy()}
+        lineup, which, _ = state.pop("_seating")  # the copied agents will have other addresses
+        del state["_lock"]
+        return state | {"_lineup": lineup, "_which": which}
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        state = {_RENAMED.get(name, name): value for name, value in stored.items()}
+        state.setdefault("dtype", np.dtype(np.int8))
+        self._seating = _Seating.of(state.pop("_lineup"), state.pop("_which"))
+        state.pop("_players", None)
+        vars(self).update(state)
+        self._tables, self._lock = engine_of(self.game).upgraded(self._tables), threading.RLock()
+        self._chairs, self._setup = upgraded(self._chairs, packed(Chair, {})), upgraded(self._setup, packed(Setup, {}))
+
+    def reset(self, seeds: Sequence[int | None], rows: Array | None = None) -> Report:
+        """Start new episodes: from its seed where a table has one, and otherwise with its next deal."""
+        if len(seeds) != self.count:
+            raise InputError(f"give one seed for each of the {self.count} environments, not {len(seeds)}")
+        with self._lock:
+            chosen = np.arange(self.count) if rows is None or not self._started else np.flatnonzero(rows)
+            seeded = (row for row in chosen.tolist() if seeds[row] is not None or not self._started)
+            words = {row: seed_word(seeds[row]) for row in seeded}
+
+            def restart() -> None:
+                self._chairs["stage"][chosen] = RESTARTING
+                for row, word in words.items():
+                    self._tables[row : row + 1] = engine_of(self.game).new_tables(1, word)
+
+            report = self._run(NO_ACTIONS, self._new_report(), True, restart)
+            self._started = True
+            return report
+
+    def step(self, actions: ArrayLike, restart_ended: bool = False) -> Report:
+        """With `restart_ended`, a table whose episode is over ignores its action and begins the next."""
+        self._check_started()
+        numbers, first_refused = action_array(actions, self.count), one_seat_loops.first_refused
+        with self._lock:
+            row = first_refused[engine_of(self.game).state](self._chairs, numbers, self._setup, restart_ended)
+            if row >= 0:
+                raise IllegalAction(f"environment {row}: " * (self.count > 1) + self._refusal(row, numbers[row]))
+            return self._run(numbers, self._new_report(), False)
+
+    def restart_ended(self, report: Report, ended: Array) -> None:
+        """Begin the next episode at these rows, and show it in `report`. Its rewards and flags stand."""
+
+        def restart() -> None:
+            self._chairs["stage"][ended] = RESTARTING
+
+        with self._lock:
+            self._run(NO_ACTIONS, report, False, restart)
+
+    def typed(self, obs: Array) -> Array:
+        """Observations of a `Report`, as the caller asked for them."""
+        return obs.astype(self.dtype, copy=False)
+
+    def masks(self) -> Array:
+        """[tables, actions] bool, as last reported."""
+        self._check_started()
+        with self._lock:
+            bits = self._chairs["legal"].copy()[:, None].view(np.uint8)
+        return np.unpackbits(bits, axis=1, count=len(self.game.actions), bitorder="little").view(np.bool_)
+
+    def table(self, row: int) -> Table:
+        """A copy of one table from this hand on."""
+        self._check_started()
+        with self._lock:
+            return table_of(self.game, self._tables[[whole_number("an index", row, -self.count, self.count - 1)]])
+
+    def render(self, row: int) -> str | Array | None:
+        with self._lock:
+            table, seat = self.table(row), int(self._chairs["seat"][row])
+        return render(table, self.render_mode, seat, self._show_all)
+
+    def _check_started(self) -> None:
+        if not self._started:
+            raise InputError("call reset() first")
+
+    def _refusal(self, row: int, action: int) -> str:
+        stage = self._chairs["stage"][row]
+        if stage == WAITING:
+            return refusal(self.game, self._tables, row, action)
+        if stage == one_seat_loops.UNPAID:
+            return f"the episode ended before your turn; take action {idle_action(self.game)} to be paid"
+        return "the episode is over; call reset()" if stage == ENDED else "the last call was cut short; call reset()"
+
+    def _new_report(self) -> Report:
+        n = self.count
+        mask, reward = np.empty((n, len(self.game.actions)), np.int8), np.zeros(n)
+        flags, numbers = np.zeros((3, n), np.bool_), np.empty((2, n), np.int64)
+        return Report(self._observations.new(), mask, reward, flags[0], flags[1], numbers[0], numbers[1], flags[2])
+
+    def _run(self, actions: Array, report: Report, show_all: bool, prepare: Callable[[], None] | None = None) -> Report:
+        kernel, tables, chairs = one_seat_loops.advance[engine_of(self.game).state], self._tables, self._chairs
+        lineup, which, players = self._seating
+
+        def work(start: int, stop: int) -> None:
+            kernel(tables, chairs, self._setup, players, actions, show_all, *report, start, stop)
+
+        with lineup.all_or_nothing(tables, chairs):
+            if prepare:
+                prepare()
+            while True:
+                lineup.runner.run(work, self.count, self._threads, TABLES_FOR_A_THREAD)
+                if lineup.compiled or not lineup.move_outsiders(tables, which[chairs["seat"], tables["seat"]]):
+                    return report
+                actions = NO_ACTIONS
+
+
+class HoldsTables:
+    """What the one-seat adapters share."""
+
+    game: Game = fixed()
+
+    def _hold(self, tables: OneSeatTables) -> None:
+        self._tables, self.game = tables, tables.game
+
+    def set_opponents(self, opponents: Any) -> None:
+        """Seat other agents, from the next step on."""
+        self._tables.set_opponents(opponents)
+
+    def __copy__(self) -> Self:
+        """It has tables of its own, and the same opponents."""
+        return copy.deepcopy(self, {id(agent): agent for agent in self._tables.opponents})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"_tables" if name == "_solo" else name: value for name, value in state.items()})

@@ -1,0 +1,128 @@
+"""The kernels of `adapters.one_seat`: the opponents move until it is the learner's turn again."""
+
+from typing import Annotated
+
+import numpy as np
+
+from trickgym.envs.core import rules
+from trickgym.envs.core.chance import any_of, below, word
+from trickgym.envs.core.episode import deal_next, settle
+from trickgym.envs.core.layout import expand_mask
+from trickgym.envs.core.players import noise_now, play_on
+from trickgym.envs.core.state import FINISHED, NOBODY, OVER, RUNNING, SEATS_IN_VOIDS, TRUNCATED, State
+from trickgym.envs.jit.bits import first, has
+from trickgym.envs.jit.compile import Entry, kernel
+from trickgym.envs.jit.memory import stack
+from trickgym.envs.jit.record import Array, Record, Small, Word
+
+# Where a learner stands. The first three are settled, and in the others the table has still to move.
+# `reset` cannot pay, so an episode that ends before the learner's first turn waits as UNPAID for one step.
+ENDED, WAITING, UNPAID, RESTARTING, OPENING, MOVING = range(6)
+
+
+class Chair(Record):
+    """The learner's place at one table."""
+
+    steps: Word  # in this episode
+    legal: Word
+    owed: Annotated[float, np.float64]  # rewards that no step has reported yet
+    seat: Small
+    stage: Small
+
+
+class Setup(Record):
+    most_steps: Word  # an episode is truncated at this many; 0 for never
+    seat: Small  # NOBODY for a new one each episode
+    skip_forced: Small
+    lenient: Small
+    idle_action: Small
+    actions: Small
+
+
+@Entry
+def first_refused(chairs: Array, actions: Array, setups: Array, restart_ended: bool) -> int:
+    setup = setups[0]
+    for i in range(len(chairs)):
+        stage, action = chairs[i].stage, actions[i]
+        if stage == ENDED and restart_ended:
+            continue
+        if stage != WAITING and stage != UNPAID:
+            return i
+        if not 0 <= action < setup.actions or not (setup.lenient or has(chairs[i].legal, action)):
+            return i
+    return -1
+
+
+@kernel
+def _play_to_turn(t: State, chair: Chair, lineup: Array, skip_forced: int) -> bool:
+    """Returns False if it stops for an opponent that Python must move."""
+    rewards = stack(np.float64, SEATS_IN_VOIDS)
+    while t.status == RUNNING:
+        play_on(t, lineup)
+        if t.phase == OVER:
+            rewards[:] = 0
+            settle(t, rewards)
+            chair.owed += rewards[chair.seat]
+            if t.status == RUNNING:
+                deal_next(t)
+            continue
+        actions = rules.legal(t)
+        if t.seat != chair.seat or not skip_forced or actions & (actions - 1):
+            return t.seat == chair.seat
+        rules.apply(t, first(actions))
+    return True
+
+
+@Entry
+def advance(
+    tables: Array,
+    chairs: Array,
+    setups: Array,
+    lineups: Array,
+    actions: Array,
+    show_all: bool,
+    obs: Array,
+    mask: Array,
+    reward: Array,
+    terminated: Array,
+    truncated: Array,
+    seat: Array,
+    score: Array,
+    replaced: Array,
+    start: int,
+    stop: int,
+) -> None:
+    """Make the learners' checked moves, if `actions` has any, and report each table that settles."""
+    setup = setups[0]
+    for i in range(start, stop):
+        t, chair = tables[i], chairs[i]
+        if len(actions) and chair.stage == ENDED:
+            chair.stage = RESTARTING
+        elif len(actions):
+            replaced[i] = not has(chair.legal, actions[i])
+            if chair.stage == WAITING:
+                rules.apply(t, any_of(noise_now(t), chair.legal) if replaced[i] else actions[i])
+            chair.stage = MOVING
+            chair.steps += 1
+        if chair.stage == RESTARTING:
+            t.status = FINISHED
+            deal_next(t)
+            chair.seat = below(word(t.luck, -1 - t.deals), t.seats) if setup.seat == NOBODY else setup.seat
+            chair.owed, chair.steps, chair.stage = 0.0, 0, OPENING
+        if chair.stage >= OPENING:
+            if not _play_to_turn(t, chair, lineups[chair.seat], setup.skip_forced):
+                continue
+            running = t.status == RUNNING
+            if chair.stage == MOVING:
+                reward[i], chair.owed = chair.owed, 0.0
+                terminated[i] = t.status == FINISHED
+                truncated[i] = t.status == TRUNCATED or chair.steps == setup.most_steps
+                chair.stage = ENDED if terminated[i] or truncated[i] else WAITING
+            else:
+                chair.stage = WAITING if running else UNPAID
+            chair.legal = rules.legal(t) if running else 1 << setup.idle_action
+        elif not show_all:
+            continue
+        rules.observe(t, chair.seat, obs[i])
+        expand_mask(chair.legal, mask[i])
+        seat[i], score[i] = chair.seat, t.scores[chair.seat]

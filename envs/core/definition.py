@@ -1,0 +1,124 @@
+"""What Python needs to know about a game, beside its kernels."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from trickgym.envs.core.layout import Layout
+from trickgym.envs.core.options import COMMON, Option
+from trickgym.envs.core.state import (
+    EPISODES,
+    FEWEST_ACTIONS,
+    FINISHED,
+    MOST_ACTIONS,
+    MOST_CARDS_DEALT,
+    MOST_CARDS_IN_A_DECK,
+    MOST_MOVES,
+    REWARDS,
+    SEATS_IN_VOIDS,
+    SUITS_IN_A_DECK,
+    State,
+)
+from trickgym.envs.errors import InputError
+from trickgym.envs.jit.record import Array, fields
+
+MOST_COUNTS = 8  # that `rules.count_behaviour` may keep
+MOST_ENTRIES = 4096  # of an observation, which is packed on the stack
+
+
+class Rate(NamedTuple):
+    """A figure of behaviour: one count of `rules.count_behaviour` over another."""
+
+    name: str
+    numerator: int
+    denominator: int
+
+
+class Definition(ABC):
+    """One game. The methods take a record, read with `record.fields`, which may be a view."""
+
+    name: ClassVar[str]
+    state: ClassVar[type[State]]
+    deck: ClassVar[tuple[str, ...]]  # in order of action number
+    suits: ClassVar[tuple[str, ...]]  # as the record numbers them
+    options: ClassVar[tuple[Option, ...]]
+    observation: ClassVar[Layout]
+    rates: ClassVar[tuple[Rate, ...]]  # the first is how often a seat bids of its own accord
+    turns_up: ClassVar[bool]  # whether a deal has an upcard
+    score_limit: ClassVar[int]  # of a starting score, so that any total fits in an observation
+    teams: ClassVar[int] = 0  # fixed partnerships, of the seats that are equal modulo this; 0 for none
+
+    @abstractmethod
+    def configure(self, t: Any, options: Mapping[str, Any]) -> None:
+        """Set `seats` and the game's own options in a blank record. Refuse options that do not fit together."""
+
+    @abstractmethod
+    def calls(self, t: Any) -> Sequence[str]:
+        """The names of the actions that follow the cards."""
+
+    @abstractmethod
+    def hand_sizes(self, t: Any) -> range:
+        """How many cards a seat may be dealt."""
+
+    @abstractmethod
+    def most_moves(self, t: Any) -> int:
+        """How long a hand can be, calls included."""
+
+    @abstractmethod
+    def sort_key(self, t: Any, card: int) -> tuple[int, ...]:
+        """Orders a hand: trump first, then the other suits, each from high to low."""
+
+    @abstractmethod
+    def headline(self, t: Any) -> list[str]:
+        """The public facts of the hand, as short phrases."""
+
+    @abstractmethod
+    def roles(self, t: Any, seat: int) -> list[str]:
+        """What everyone knows about a seat in this hand, as short phrases."""
+
+    @abstractmethod
+    def forbids(self, t: Any, action: str) -> str | None:
+        """The game's own rule against an illegal action, if it is not plain from the legal ones."""
+
+    def blank(self, options: Mapping[str, Any]) -> Array:
+        """One record with only the options set. Those that are not given have their defaults."""
+        values = {option.name: option.default for option in (*self.options, *COMMON)} | dict(options)
+        blank = np.zeros(1, self.state.dtype)
+        t = fields(blank)
+        t.episode, t.reward = EPISODES.index(values["episode"]), REWARDS.index(values["reward"])
+        t.status = FINISHED
+        self.configure(t, values)
+        return blank
+
+    def layouts(self) -> list[dict[str, Any]]:
+        """Options that give each layout of actions and observations that the game can have."""
+        return [{}]
+
+    def check_scores(self, t: Any, scores: Sequence[int]) -> None:  # noqa: B027
+        """Refuse starting scores that the game cannot have."""
+
+
+def check_limits(definition: Definition, t: Any) -> None:
+    """Refuse a game that kernels would run out of bounds on. `t` is a record that `configure` has filled."""
+    seats, cards, dealt = int(t.seats), len(definition.deck), max(definition.hand_sizes(t))
+    highest_count = max(max(rate.numerator, rate.denominator) for rate in definition.rates)
+    limits = {
+        "actions": (cards + len(definition.calls(t)), FEWEST_ACTIONS, MOST_ACTIONS),
+        "seats": (seats, 2, min(len(t.hands), SEATS_IN_VOIDS)),
+        "suits": (len(definition.suits), SUITS_IN_A_DECK, SUITS_IN_A_DECK),
+        "cards": (cards, seats * dealt + definition.turns_up, MOST_CARDS_IN_A_DECK),
+        "cards dealt to a seat": (dealt, 1, MOST_CARDS_DEALT),
+        "places in its history": (len(t.history), definition.most_moves(t), MOST_MOVES),
+        "entries in an observation": (definition.observation.size(seats), FEWEST_ACTIONS, MOST_ENTRIES),
+        "counts of behaviour": (highest_count + 1, 1, MOST_COUNTS),
+    }
+    check_ranges(definition.name, limits)
+
+
+def check_ranges(game: str, limits: Mapping[str, tuple[int, int, int]]) -> None:
+    """`limits` gives what the game has of each thing, then the fewest and the most that kernels allow."""
+    for what, (number, fewest, most) in limits.items():
+        if not fewest <= number <= most:
+            raise InputError(f"{game} has {number} {what}, and the kernels take {fewest} to {most}")

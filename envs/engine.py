@@ -1,0 +1,75 @@
+"""What the rest of the package uses of a `Game`: its definition, and its kernels over arrays of records."""
+
+import numbers
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from trickgym.envs.core import loops
+from trickgym.envs.core.cards import spelling
+from trickgym.envs.core.definition import Definition
+from trickgym.envs.core.observation import hidden_size
+from trickgym.envs.errors import IllegalAction, show
+from trickgym.envs.jit.record import Array, fields, upgraded
+from trickgym.envs.jit.threads import Runner
+
+
+class Engine:
+    """Nothing here checks seats or records: its callers do."""
+
+    def __init__(self, definition: Definition, options: Mapping[str, Any]) -> None:
+        self.definition, self.state = definition, definition.state
+        self.blank = definition.blank(options)
+        t = fields(self.blank)
+        self.seats, self.actions = int(t.seats), (*definition.deck, *definition.calls(t))
+        self.sides = definition.teams or self.seats
+        self.observation_size = definition.observation.size(self.seats)
+        self.hidden_size = hidden_size(len(definition.deck), self.seats)
+        self._numbers = {action: number for number, action in enumerate(self.actions)}
+
+    def number(self, action: object) -> int:
+        """The number of an action given by name, in any spelling, or by number."""
+        if type(action) is int and 0 <= action < len(self.actions):
+            return action
+        if isinstance(action, str):
+            number = self._numbers.get(action)
+            number = self._numbers.get(spelling(action)) if number is None else number
+            if number is None:
+                raise IllegalAction(f"{show(action)} is not an action of {self.definition.name}")
+            return number
+        if isinstance(action, np.ndarray) and action.ndim == 0:
+            action = action.item()
+        if not isinstance(action, numbers.Integral) or isinstance(action, bool):
+            raise IllegalAction(f"an action is a name or an integer, not {show(action)}")
+        if not 0 <= int(action) < len(self.actions):
+            raise IllegalAction(
+                f"action {action} is out of range: {self.definition.name} has 0 to {len(self.actions) - 1}"
+            )
+        return int(action)
+
+    def new_tables(self, count: int, seed: int, first: int = 0) -> Array:
+        """Records of the tables numbered from `first` under a `seed_word`, before any deal."""
+        tables, seed_tables = np.empty(count, self.blank.dtype), loops.seed_tables[self.state]
+        Runner().run(lambda start, stop: seed_tables(self.blank, tables[start:stop], seed, first + start), count)
+        return tables
+
+    def observe(self, tables: Array, seats: Array) -> tuple[Array, Array]:
+        """What one seat of each table sees, and its legal actions."""
+        obs = np.empty((len(tables), self.observation_size), np.int8)
+        mask = np.empty((len(tables), len(self.actions)), np.int8)
+        loops.observe_seats[self.state](tables, seats, obs, mask)
+        return obs, mask
+
+    def hidden(self, tables: Array, seats: Array) -> Array:
+        out = np.empty((len(tables), self.hidden_size), np.int8)
+        loops.observe_hidden_cards[self.state](tables, seats, out)
+        return out
+
+    def legal(self, table: Array) -> int:
+        """The legal actions at one table, as a mask."""
+        return loops.legal_actions[self.state](table)
+
+    def upgraded(self, stored: Array) -> Array:
+        """Unpickled records, in today's layout."""
+        return upgraded(stored, self.blank)

@@ -1,0 +1,69 @@
+"""What a Euchre seat observes."""
+
+import numpy as np
+
+from trickgym.envs.core import rules
+from trickgym.envs.core.cards import SUIT_NAMES
+from trickgym.envs.core.layout import FLAG, Layout, binary, clear, expand, level, one_of, put, put_in, thermometer
+from trickgym.envs.core.observation import declare_common, put_common, put_common_seat
+from trickgym.envs.games.euchre.rules import CARDS, HAND_SIZE, LONER_LEADS, PHASES, SEATS, Euchre, left
+from trickgym.envs.jit.bits import has, one_hot
+from trickgym.envs.jit.compile import implements
+from trickgym.envs.jit.memory import stack
+from trickgym.envs.jit.record import Array
+
+LAYOUT = Layout()
+_COMMON = declare_common(LAYOUT, CARDS, SUIT_NAMES, PHASES, HAND_SIZE)
+_UPCARD = LAYOUT.field("upcard", one_of(CARDS), "the card turned up")
+_DISCARD = LAYOUT.field("discard", one_of(CARDS), "your own discard")
+_TRUMP = LAYOUT.field("trump", one_of(SUIT_NAMES), "the trump suit, once made")
+_PICKED_UP = LAYOUT.field("picked_up", FLAG, "the dealer took the upcard")
+_SCORE = LAYOUT.field("score", binary(6), "your team's total")
+_THEIR_SCORE = LAYOUT.field("their_score", binary(6), "the other team's total")
+_TO_GO = LAYOUT.field("to_go", level(5), "the points that your team lacks, up to 5")
+_THEIR_TO_GO = LAYOUT.field("their_to_go", level(5), "the points that the other team lacks, up to 5")
+_HANDS_PLAYED = LAYOUT.field("hands_played", binary(8), "the hands finished in this episode")
+_FORCED_ALONE = LAYOUT.field("forced_alone", FLAG, "the option")
+_STICK = LAYOUT.field("stick_the_dealer", FLAG, "the option")
+_DISCARD_UPCARD = LAYOUT.field("discard_upcard", FLAG, "the option")
+_LONER_LEAD = LAYOUT.field("loner_lead", one_of(LONER_LEADS), "the option")
+_DEFEND_ALONE = LAYOUT.field("defend_alone", FLAG, "the option")
+_TARGET = LAYOUT.field("target", binary(6), "the option")
+_PASSES = LAYOUT.seat_field("passes", level(2), "the rounds in which it passed")
+_MAKER = LAYOUT.seat_field("maker", FLAG, "it made trump: by ordering, unless it had passed once")
+_ALONE = LAYOUT.seat_field("alone", FLAG, "it plays alone, and its partner sits out")
+_TOGETHER = LAYOUT.seat_field("together", FLAG, "it said `together`")
+
+_SHARED_BITS, _SEAT_BITS = LAYOUT.shared_bits, LAYOUT.seat_bits
+_SIZE, _WORDS = LAYOUT.size(SEATS), LAYOUT.words(SEATS)
+
+
+@implements(rules.observe, Euchre)
+def observe(t: Euchre, seat: int, out: Array) -> None:
+    words = stack(np.int64, _WORDS)
+    clear(words)
+    put_common(words, _COMMON, t, seat)
+    put(words, _UPCARD, 1 << t.upcard)
+    put(words, _DISCARD, t.buried * (seat == t.taker))
+    put(words, _TRUMP, one_hot(t.trump))
+    put(words, _PICKED_UP, t.taker >= 0)
+    put(words, _SCORE, t.scores[seat])
+    put(words, _THEIR_SCORE, t.scores[left(seat)])
+    put(words, _TO_GO, thermometer(t.target - t.scores[seat], _TO_GO.width))
+    put(words, _THEIR_TO_GO, thermometer(t.target - t.scores[left(seat)], _THEIR_TO_GO.width))
+    put(words, _HANDS_PLAYED, t.hands_played)
+    put(words, _FORCED_ALONE, t.forced_alone)
+    put(words, _STICK, t.stick_the_dealer)
+    put(words, _DISCARD_UPCARD, t.discard_upcard)
+    put(words, _LONER_LEAD, 1 << t.loner_lead)
+    put(words, _DEFEND_ALONE, t.defend_alone)
+    put(words, _TARGET, t.target)
+    for place in range(SEATS):
+        other, block = (seat + place) & 3, _SHARED_BITS + place * _SEAT_BITS
+        turn = (other - t.dealer - 1) & 3
+        put_common_seat(words, block, _COMMON, t, other)
+        put_in(words, block, _PASSES, (t.passes > turn) | (t.passes > turn + SEATS) << 1)
+        put_in(words, block, _MAKER, other == t.maker)
+        put_in(words, block, _ALONE, has(t.alone, other))
+        put_in(words, block, _TOGETHER, has(t.together, other))
+    expand(words, _SIZE, out)

@@ -1,0 +1,96 @@
+"""Scrunch (Oh Hell): its options, and its rules in words."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from trickgym.envs.core.cards import SUIT_NAMES
+from trickgym.envs.core.definition import Definition, Rate
+from trickgym.envs.core.options import Option, choice, flag, number
+from trickgym.envs.errors import InputError, listed, show, whole_number
+from trickgym.envs.games.scrunch import rules
+from trickgym.envs.games.scrunch.observation import LAYOUT
+
+_NAMED = rules.SCHEDULES[:-1]
+
+
+def _check_schedule(value: Any) -> str | tuple[int, ...]:
+    if isinstance(value, str):
+        if value in _NAMED:
+            return value
+    elif isinstance(value, Sequence | np.ndarray) and 1 <= len(listed("schedule", value)) <= rules.MOST_HANDS:
+        return tuple(whole_number("a hand size in schedule", size, 1, rules.MOST_CARDS) for size in value)
+    raise InputError(
+        f"schedule must be one of {', '.join(map(repr, _NAMED))}, "
+        f"or a sequence of 1 to {rules.MOST_HANDS} hand sizes, not {show(value)}"
+    )
+
+
+def largest_hand(seats: int) -> int:
+    """One card is kept back, to be turned up."""
+    return min(rules.MOST_CARDS, (len(rules.CARDS) - 1) // int(seats))
+
+
+class ScrunchDefinition(Definition):
+    name = "scrunch"
+    state = rules.Scrunch
+    deck = rules.CARDS
+    suits = SUIT_NAMES
+    observation = LAYOUT
+    turns_up = True
+    score_limit = 15_000
+    options = (
+        number("players", 4, rules.FEWEST_SEATS, rules.MOST_SEATS),
+        Option("schedule", _NAMED[0], _check_schedule, _NAMED),
+        flag("hook", True),
+        choice("missed_bid", rules.MISSED_BIDS),
+    )
+    rates = (
+        Rate("bid_rate", rules.BID_SOME, rules.HANDS),
+        Rate("exact_bid_rate", rules.EXACT, rules.HANDS),
+        Rate("mean_bid", rules.TRICKS_BID, rules.HANDS),
+    )
+
+    def configure(self, t: Any, options: Mapping[str, Any]) -> None:
+        seats, schedule = options["players"], options["schedule"]
+        largest = largest_hand(seats)
+        up = list(range(1, largest + 1))
+        down = up[::-1]
+        sizes = {"down_up": down + up[1:], "up_down": up + down[1:], "down": down, "up": up}.get(schedule, schedule)
+        if max(sizes) > largest:
+            raise InputError(f"schedule has a hand of {max(sizes)}; {seats} players get at most {largest} cards")
+        t.seats = seats
+        t.hook = options["hook"]
+        t.missed_bid = rules.MISSED_BIDS.index(options["missed_bid"])
+        t.schedule_kind = rules.SCHEDULES.index(schedule if schedule in _NAMED else "custom")
+        t.match_hands = len(sizes)
+        t.schedule[: len(sizes)] = sizes
+
+    def calls(self, t: Any) -> Sequence[str]:
+        return [f"bid{tricks}" for tricks in range(largest_hand(t.seats) + 1)]
+
+    def hand_sizes(self, t: Any) -> range:
+        return range(1, largest_hand(t.seats) + 1)
+
+    def most_moves(self, t: Any) -> int:
+        return int(t.seats) * (1 + largest_hand(t.seats))
+
+    def layouts(self) -> list[dict[str, Any]]:
+        return [{"players": seats} for seats in range(rules.FEWEST_SEATS, rules.MOST_SEATS + 1)]
+
+    def sort_key(self, t: Any, card: int) -> tuple[int, ...]:
+        return card % 4 != t.trump, card % 4, -card
+
+    def headline(self, t: Any) -> list[str]:
+        return [f"hand size {t.hand_size}", f"upcard {self.deck[t.upcard]}", f"trump {SUIT_NAMES[t.trump]}"]
+
+    def roles(self, t: Any, seat: int) -> list[str]:
+        return [f"bid {t.bids[seat]}"] if t.bids[seat] != rules.NO_BID else []
+
+    def forbids(self, t: Any, action: str) -> str | None:
+        if t.phase != rules.BIDDING or not action.startswith("bid"):
+            return None
+        if int(action.removeprefix("bid")) > t.hand_size:
+            return f"{action} is more than the hand's size of {t.hand_size}"
+        return f"the hook: the dealer may not make the bids add up to {t.hand_size}"

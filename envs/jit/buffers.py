@@ -1,0 +1,37 @@
+"""Fresh arrays without fresh pages."""
+
+import math
+import weakref
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from trickgym.envs.jit.record import Array
+
+_WORTH_KEEPING = 1 << 22  # bytes; the allocator recycles smaller blocks itself
+_SPARES = 2
+
+
+class Recycler:
+    """Makes uninitialised arrays of one shape.
+
+    The system zeroes every page of a large new array, which takes as long as filling it. So a large array's
+    memory is used again, but only once that array and every view of it have been let go.
+    """
+
+    def __init__(self, shape: tuple[int, ...], dtype: type[np.generic]) -> None:
+        self.shape, self.dtype = shape, np.dtype(dtype)
+        self._bytes = math.prod(shape) * self.dtype.itemsize
+        self._spare: deque[Array] = deque(maxlen=_SPARES)
+
+    def new(self) -> Array:
+        if self._bytes < _WORTH_KEEPING:
+            return np.empty(self.shape, self.dtype)
+        memory = self._spare.pop() if self._spare else np.empty(self._bytes, np.uint8)
+        owner = np.frombuffer(memory.data, self.dtype)  # views refer to this, since its base is not an array
+        weakref.finalize(owner, self._spare.append, memory)
+        return owner.reshape(self.shape)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Recycler, (self.shape, self.dtype.type)
