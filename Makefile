@@ -1,20 +1,29 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := TRICKGYM_SMALL=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
-.PHONY: demo test lint format docs browser
+.PHONY: demo quick test lint installs format docs browser
 
 demo: .venv/installed
 	$(BIN)/trickgym train euchre --minutes 1
 
-test: lint browser
-	TRICKGYM_SMALL=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --nbmake tests notebooks
-	.ci/check-install
+quick: .venv/installed
+	$(BIN)/ruff check .
+	$(PYTEST) -q -m "not slow" tests
+
+test:
+	$(MAKE) -j2 .venv/installed browser
+	$(MAKE) -j2 lint installs
+	$(PYTEST) --nbmake tests notebooks
 
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+installs: .venv/installed
+	.ci/check-install
 
 format: .venv/installed
 	$(BIN)/ruff check --fix --exit-zero .
@@ -23,12 +32,12 @@ format: .venv/installed
 # The browser tests need Chromium. Without root, install it yourself.
 browser:
 	command -v chromium || command -v chromium-browser || command -v google-chrome \
-		|| { apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium >/dev/null; }
+		|| { apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium >/dev/null; }
 
 docs: .venv/installed
 	$(BIN)/python -m tests.generated
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
 	touch $@

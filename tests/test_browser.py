@@ -12,6 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 import trickgym as tg
 from tests.helpers import FIXTURES
 
+pytestmark = pytest.mark.slow
 expect.set_options(timeout=90_000)
 READY = "#controls button, #controls a"
 
@@ -96,7 +97,9 @@ def finish(page):
         step(page)
 
 
-@pytest.mark.parametrize(("game", "options"), [("euchre", {}), ("sheepshead", {}), ("scrunch", {"schedule": "down"})])
+@pytest.mark.parametrize(
+    ("game", "options"), [("euchre", {"target": 3}), ("sheepshead", {"hands": 2}), ("scrunch", {"episode": "hand"})]
+)
 def test_a_whole_game_ends_with_its_record(page, game, options):
     deal(page, game, **options)
     finish(page)

@@ -24,6 +24,7 @@ from trickgym.train.stages import STAGES
 
 _POINTS, CURVE_DEALS, FINAL_DEALS = 25, 2_000, 10_000
 CURVE_SEED, FINAL_SEED = 1 << 41, 1 << 42  # training draws its own seeds at random from 2**63
+_FEWEST_DEALS, _STEPS_FOR_A_DEAL = 100, 500  # at a point of the curve; the steps are the whole run's
 _PATIENCE = 0.4  # seconds that Ctrl-C waits for a round
 
 
@@ -69,9 +70,11 @@ def _score(learner: Learner, deals: int, seed: int) -> Result:
 
 
 def _measure(learner: Learner) -> Point:
-    with warnings.catch_warnings(action="ignore", category=NeverBids):  # the curve shows the rate itself
-        result = _score(learner, CURVE_DEALS, CURVE_SEED)
+    """A very short run gets fewer deals, since it would spend longer measuring than learning."""
     counters = learner.counters
+    deals = min(CURVE_DEALS, max(_FEWEST_DEALS, round(counters.steps / learner.progress) // _STEPS_FOR_A_DEAL))
+    with warnings.catch_warnings(action="ignore", category=NeverBids):  # the curve shows the rate itself
+        result = _score(learner, deals, CURVE_SEED)
     return Point.of(counters.seconds, counters.steps, STAGES[counters.stage].name, result)
 
 
