@@ -1,24 +1,23 @@
-"""What an agent is, and the two kinds that Python code can supply."""
+"""What an agent is, and the kind that kernels can call."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from trickgym.envs.actions import action_array
+from trickgym.envs.actions import action_array, check_actions, refusal
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import seed_word, word
-from trickgym.envs.core.players import OUTSIDE, UNIFORM, Player, choose
+from trickgym.envs.core.players import CHOICES_ONLY, OUTSIDE, UNIFORM, Player, choose
+from trickgym.envs.core.state import OVER
+from trickgym.envs.engine import TABLES_FOR_A_THREAD
 from trickgym.envs.errors import IllegalAction, InputError
 from trickgym.envs.fixed import fixed
 from trickgym.envs.game import Game, as_game, engine_of
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
-from trickgym.envs.text import why_illegal
-from trickgym.envs.view import View, legal_in, visible_record
+from trickgym.envs.view import View, Views, legal_at, legal_in, threads_of, views_of, visible_record
 
 
 class Agent(ABC):
@@ -29,17 +28,18 @@ class Agent(ABC):
         self.name = name
 
     @abstractmethod
-    def act(self, view: View) -> str:
-        """The name of a legal action for the view's seat, which must be to act."""
+    def act(self, view: Any) -> Any:
+        """For a `View` of the seat to act, the name of a legal action. For `Views`, an action number for each."""
 
     def as_player(self, runner: Runner) -> Player:
         """Internal: see `envs.lineup.Seated`."""
-        return Player(OUTSIDE)
+        return Player(OUTSIDE, CHOICES_ONLY * hasattr(self, "act_many"))
 
-    def choose_at(self, game: Game, tables: Array) -> Any:
+    def choose_for(self, views: Views) -> Any:
         """Internal: see `envs.lineup.Seated`."""
-        views = (View(game, tables[i : i + 1], int(seat)) for i, seat in enumerate(tables["seat"]))
-        return [engine_of(game).number(self.act(view)) for view in views]
+        if hasattr(self, "act_many"):
+            return self.act_many(views)
+        return [engine_of(views.game).number(self.act(view)) for view in views]
 
     def __repr__(self) -> str:
         return f"<Agent {self.name} for {self.game!r}>"
@@ -52,10 +52,73 @@ def check_game(agent: Agent, game: Game) -> None:
 
 def check_view(agent: Agent, view: View) -> None:
     if not isinstance(view, View):
-        raise InputError(f"an agent is given table.view(seat), not a {type(view).__name__}")
+        raise InputError(f"an agent is given table.view(seat) or batch.views(), not a {type(view).__name__}")
     check_game(agent, view.game)
     if not legal_in(view):
         raise InputError(f"seat {view.seat} is not to act, or the game is over")
+
+
+def as_views(agent: Agent, view: View) -> Views:
+    check_view(agent, view)
+    return views_of(view.game, visible_record(view))
+
+
+def _in_play(agent: Agent, views: Views) -> tuple[Array, Views]:
+    """Which rows have a move to make, and their views."""
+    check_game(agent, views.game)
+    playing = visible_record(views)["phase"] != OVER
+    return playing, views if playing.all() else views[playing]
+
+
+class Batched(Agent):
+    """An agent that answers for one view and for many, both through `choose_for`."""
+
+    @overload
+    def act(self, view: View) -> str: ...
+    @overload
+    def act(self, view: Views) -> Array: ...
+    def act(self, view: View | Views) -> str | Array:
+        if not isinstance(view, Views):
+            return self.game.actions[self._act_once(view)]
+        playing, asked = _in_play(self, view)
+        actions = np.where(legal_at(view), engine_of(view.game).idle_action, 0)  # stands where the hand is over
+        if len(asked):
+            actions[playing] = action_array(self.choose_for(asked), len(asked), self.name)
+        check_actions(view.game, visible_record(view), legal_at(view), actions, f"agent {self.name}, row")
+        return actions
+
+    @abstractmethod
+    def choose_for(self, views: Views) -> Any: ...
+
+    def _act_once(self, view: View) -> int:
+        views = as_views(self, view)
+        action = int(action_array(self.choose_for(views), 1, self.name)[0])
+        if not (0 <= action < len(self.game.actions) and legal_at(views)[0] >> action & 1):
+            raise IllegalAction(f"agent {self.name}: {refusal(view.game, visible_record(view), 0, action)}")
+        return action
+
+
+class WithProbabilities(Batched):
+    @overload
+    def probabilities(self, view: View) -> dict[str, float]: ...
+    @overload
+    def probabilities(self, view: Views) -> Array: ...
+    def probabilities(self, view: View | Views) -> dict[str, float] | Array:
+        """For a `View`, each legal action's by name. For `Views`, [tables, actions] float32, with 0 where illegal."""
+        if not isinstance(view, Views):
+            chances = self.chances_for(as_views(self, view))[0].tolist()
+            return {name: chances[engine_of(view.game).number(name)] for name in view.legal_actions()}
+        playing, asked = _in_play(self, view)
+        if len(asked) == len(view) > 0:
+            return self.chances_for(asked)
+        out = view.mask.astype(np.float32)
+        if len(asked):
+            out[playing] = self.chances_for(asked)
+        return out
+
+    @abstractmethod
+    def chances_for(self, views: Views) -> Array:
+        """`probabilities`, for views that each have a move to make."""
 
 
 @Entry
@@ -64,8 +127,8 @@ def _choose_each(tables: Array, seed: int, turn: int, chooser: int, settings: in
         actions[i] = choose(tables[i], rules.legal(tables[i]), word(seed, turn + i), chooser, settings)
 
 
-class Compiled(Agent):
-    """An agent that kernels can call. Its seed serves `act`; at a simulated table it uses that table's."""
+class Seeded(Batched):
+    """An agent with a random stream of its own."""
 
     game: Game = fixed()
 
@@ -74,57 +137,40 @@ class Compiled(Agent):
         self._seed = seed_word(seed)
         self._turns = 0
 
-    def act(self, view: View) -> str:
-        check_view(self, view)
-        action: str = self.game.actions[self.choose_at(view.game, visible_record(view))[0]]
-        return action
-
-    def choose_at(self, game: Game, tables: Array) -> Any:
-        runner, actions = Runner(), np.empty(len(tables), np.int64)
-        player, kernel = self.as_player(runner), _choose_each[engine_of(game).state]
-        seed, turn = self.next_turns(len(tables))
-        runner.run(lambda a, b: kernel(tables[a:b], seed, turn + a, *player.addresses, actions[a:b]), len(tables))
-        return actions
-
     def next_turns(self, count: int) -> tuple[int, int]:
-        """The agent's random stream, and the first of `count` counters in it that it has not used."""
+        """The stream, and the first of `count` counters in it that have not been used."""
         self._turns += count
         return self._seed, self._turns - count
 
 
-class Random(Compiled):
+class Compiled(Seeded):
+    """An agent that kernels can call. Its seed serves `act`; at a simulated table it uses that table's."""
+
+    def choose_for(self, views: Views) -> Array:
+        return self.choose_at(visible_record(views), threads_of(views))
+
+    def choose_at(self, tables: Array, threads: int = 1) -> Array:
+        """For the seat to act at each of these records."""
+        runner, actions = Runner(), np.empty(len(tables), np.int64)
+        player, kernel = self.as_player(runner), _choose_each[engine_of(self.game).state]
+        seed, turn = self.next_turns(len(tables))
+
+        def work(start: int, stop: int) -> None:
+            kernel(tables[start:stop], seed, turn + start, *player.addresses, actions[start:stop])
+
+        runner.run(work, len(tables), threads, TABLES_FOR_A_THREAD)
+        return actions
+
+    def _act_once(self, view: View) -> int:
+        check_view(self, view)
+        return int(self.choose_at(visible_record(view))[0])
+
+
+class Random(Compiled, WithProbabilities):
     """Takes any legal action."""
 
     def as_player(self, runner: Runner) -> Player:
         return Player(UNIFORM)
 
-
-class FromFunction(Agent):
-    """A function from batches of observations and masks to action numbers."""
-
-    def __init__(self, game: Game, name: str, function: Callable[[Array, Array], ArrayLike]) -> None:
-        super().__init__(game, name)
-        self._function = function
-
-    def act(self, view: View) -> str:
-        check_view(self, view)
-        action = engine_of(self.game).number(action_array(self.choose_at(view.game, visible_record(view)), 1)[0])
-        if not legal_in(view) >> action & 1:
-            raise IllegalAction(f"agent {self.name}: {why_illegal(view.game, visible_record(view), action)}")
-        return self.game.actions[action]
-
-    def choose_at(self, game: Game, tables: Array) -> Any:
-        obs, mask = engine_of(game).observe(tables, tables["seat"].astype(np.int64))
-        return self._function(obs, mask.view(np.bool_))
-
-
-class FromObject(Agent):
-    """Any object with an `act(view)` method."""
-
-    def __init__(self, game: Game, player: Any) -> None:
-        super().__init__(game, type(player).__name__)
-        self._object = player
-
-    def act(self, view: View) -> str:
-        check_view(self, view)
-        return self.game.actions[engine_of(self.game).number(self._object.act(view))]
+    def chances_for(self, views: Views) -> Array:
+        return np.asarray(views.mask / views.mask.sum(axis=1, keepdims=True), np.float32)

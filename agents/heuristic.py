@@ -3,16 +3,19 @@
 from collections.abc import Mapping
 from typing import Any
 
-from trickgym.agents.base import Compiled
+import numpy as np
+
+from trickgym.agents.base import Compiled, WithProbabilities
 from trickgym.agents.games import PROFILES
 from trickgym.envs.core.players import Player
 from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.memory import address_of
-from trickgym.envs.jit.record import upgraded
+from trickgym.envs.jit.record import Array, upgraded
 from trickgym.envs.jit.threads import Runner
+from trickgym.envs.view import Views
 
 
-class Heuristic(Compiled):
+class Heuristic(Compiled, WithProbabilities):
     """Deterministic, and the baseline for every other agent."""
 
     def __init__(self, game: Game, thresholds: Mapping[str, int] | None = None) -> None:
@@ -23,6 +26,9 @@ class Heuristic(Compiled):
     def as_player(self, runner: Runner) -> Player:
         chooser = PROFILES[self.game.name].heuristic[engine_of(self.game).state]
         return Player(chooser, address_of(self._settings), (self._settings,))
+
+    def chances_for(self, views: Views) -> Array:
+        return np.asarray(self.choose_for(views)[:, None] == np.arange(len(self.game.actions)), np.float32)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _settings=upgraded(state["_settings"], Heuristic(state["game"])._settings))

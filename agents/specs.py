@@ -6,18 +6,21 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from trickgym.agents.base import Agent, FromFunction, FromObject, Random, check_game
+from trickgym.agents.base import Agent, Compiled, Random, check_game
 from trickgym.agents.games import PROFILES
 from trickgym.agents.heuristic import Heuristic
-from trickgym.agents.networks import sb3
+from trickgym.agents.networks import module, sb3
 from trickgym.agents.networks.policy import Policy, trained
 from trickgym.agents.search.agent import MOST_NESTED, Search
+from trickgym.agents.search.bulk import BulkSearch
+from trickgym.agents.supplied import FromFunction, FromMany, FromObject, imported
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.errors import InputError, file_path, show
 from trickgym.envs.game import Game, as_game
+from trickgym.envs.lineup import Specs
 
-AgentSpec: TypeAlias = Any  # an Agent, a name with settings, a path, a function, or an object with `act`
-Settings: TypeAlias = dict[str, str]
+AgentSpec: TypeAlias = Any  # an Agent, a name with settings, a path, a function, a model, or an object that acts
+Settings: TypeAlias = dict[str, Any]  # text, or as a Python caller gave them
 WEIGHTS = Path(__file__).parent / "weights"
 EXPERT_WORLDS = 384
 EXPERT = {"draws": 32, "effort": 40, "most_actions": 3, "caution": 0.5, "negligible": 0.005}
@@ -32,14 +35,14 @@ def _parse(text: str) -> Settings:
 
 
 def _take(agent: str, given: Settings, **defaults: Any) -> dict[str, Any]:
-    """An agent's settings, each converted to the type of its default."""
+    """An agent's settings. Text is converted to the type of the default, and the agent checks anything else."""
     for name, value in given.items():
         if name not in defaults:
             known = f"its settings are {', '.join(defaults)}" if defaults else "it takes none"
             raise InputError(f"agent {agent} has no setting {show(name)}; {known}")
         kind = type(defaults[name])
         try:
-            defaults[name] = kind(value)
+            defaults[name] = kind(value) if isinstance(value, str) else value
         except ValueError:
             raise InputError(f"{agent}'s {name} must be of type {kind.__name__}, not {show(value)}") from None
     return defaults
@@ -55,7 +58,10 @@ def _heuristic(game: Game, seed: int | None, given: Settings) -> Agent:
 
 def _search(game: Game, seed: int | None, given: Settings) -> Agent:
     settings = _take("search", given, worlds=PROFILES[game.name].worlds, rollout="heuristic")
-    return Search(game, agent(settings["rollout"], game), settings["worlds"], seed)
+    rollout = agent(settings["rollout"], game)
+    if isinstance(rollout, Compiled):
+        return Search(game, rollout, settings["worlds"], seed)
+    return BulkSearch(game, rollout, settings["worlds"], seed)
 
 
 def shipped_for(game: Game) -> bool:
@@ -92,20 +98,28 @@ _NAMED: dict[str, Callable[[Game, int | None, Settings], Agent]] = {
 NAMES = tuple(_NAMED)
 
 
-def _from_text(spec: str, game: Game, seed: int | None) -> Agent:
+def _from_text(spec: str, game: Game, seed: int | None, more: Settings) -> Agent:
     name, _, settings = spec.partition(":")
+    if name == "python":
+        found = imported(settings)
+        if isinstance(found, str) and "python:" in found:
+            raise InputError(f"{spec} must name an agent, and not another import")
+        made = agent(found, game, seed, **more)
+        made.name = made.name if made is found else spec
+        return made
     if name in _NAMED:
         if len(re.findall(r"=\s*(?:search|expert)(?=[:,\s]|$)", settings)) >= MOST_NESTED:
             raise InputError(f"searches may be nested at most {MOST_NESTED} deep")
-        made = _NAMED[name](game, seed, _parse(settings))
+        made = _NAMED[name](game, seed, _parse(settings) | more)
         made.name = spec
         return made
     before, _, settings = spec.rpartition(":")
     for path, given in ((spec, ""), (before, settings)):
         if path and os.path.exists(path):  # noqa: PTH110 - unlike pathlib's, it takes any string
-            return _from_path(Path(path), game, seed, _parse(given))
+            return _from_path(Path(path), game, seed, _parse(given) | more)
     raise InputError(
-        f"unknown agent {spec[:200]!r}; use {', '.join(_NAMED)}, or the path of a checkpoint or of a run's folder"
+        f"unknown agent {spec[:200]!r}; use {', '.join(_NAMED)}, python:package.module.name, "
+        "or the path of a checkpoint or of a run's folder"
     )
 
 
@@ -116,29 +130,36 @@ def _from_path(path: Path, game: Game, seed: int | None, given: Settings) -> Age
     return Policy.load(path, game, seed, **_take(str(path), given, temperature=0.0))
 
 
-def agent(spec: AgentSpec, game: Game | str, seed: int | None = 0) -> Agent:
+def agent(spec: AgentSpec, game: Game | str, seed: int | None = 0, **settings: Any) -> Agent:
     """The agent that `spec` names, ready to play `game`.
 
-    A spec is a name such as `"heuristic"`, with any settings after a colon; the path of a checkpoint or a
-    run's folder; a function from `(obs, mask)` batches to action numbers; a Stable-Baselines3 model or the
-    path of its `.zip` file, which runs pickle; or an object with `act(view)`.
+    A spec is a name such as `"heuristic"`, with any settings after a colon or as keywords; the path of a checkpoint
+    or a run's folder; a torch module; an object with `act_many(views)` or `act(view)`; a function from `(obs, mask)`
+    batches to action numbers; a Stable-Baselines3 model or the path of its `.zip` file, which runs pickle; or
+    `"python:package.module.name"`, which imports any of these.
     """
     game = as_game(game)
     seed_word(seed)
+    if isinstance(spec, str):
+        return _from_text(spec, game, seed, settings)
+    if isinstance(spec, os.PathLike):
+        return _from_path(file_path("spec", spec), game, seed, settings)
+    name = getattr(spec, "__name__", type(spec).__name__)
+    _take(name, settings)
     if isinstance(spec, Agent):
         check_game(spec, game)
         return spec
-    if isinstance(spec, str):
-        return _from_text(spec, game, seed)
-    if isinstance(spec, os.PathLike):
-        return _from_path(file_path("spec", spec), game, seed, {})
     if sb3.is_model(spec):
-        return sb3.FromModel(game, type(spec).__name__, spec)
+        return sb3.FromModel(game, name, spec)
+    if callable(getattr(spec, "act_many", None)):
+        return FromMany(game, spec)
     if callable(getattr(spec, "act", None)):
         return FromObject(game, spec)
+    if module.is_module(spec):
+        return module.from_module(game, spec)
     if callable(spec):
-        return FromFunction(game, getattr(spec, "__name__", type(spec).__name__), spec)
-    raise InputError(f"{show(spec)} is not an agent: give a name, a path, or a function of (obs, mask)")
+        return FromFunction(game, name, spec)
+    raise InputError(f"{show(spec)} is not an agent: give a name, a path, a torch module or a function of (obs, mask)")
 
 
 def agents_for(specs: AgentSpec | Sequence[AgentSpec], game: Game, seats: int) -> list[Agent]:
@@ -147,5 +168,11 @@ def agents_for(specs: AgentSpec | Sequence[AgentSpec], game: Game, seats: int) -
         return [agent(specs, game)] * seats
     if len(specs) != seats:
         raise InputError(f"give one agent, or a list of {seats}, one for each seat; got {len(specs)}")
-    made = {id(spec): agent(spec, game) for spec in specs}
-    return [made[id(spec)] for spec in specs]
+    keys = [
+        spec if isinstance(spec, str) else id(spec) for spec in specs
+    ]  # seats that share an agent share its batches
+    made = {key: agent(spec, game) for key, spec in dict(zip(keys, specs, strict=True)).items()}
+    return [made[key] for key in keys]
+
+
+Specs.agents_for = agents_for

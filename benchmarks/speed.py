@@ -2,6 +2,7 @@
 
 import contextlib
 import platform
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 
 import llvmlite.binding
 
-from trickgym.benchmarks import openspiel, peer, workloads
+from trickgym.benchmarks import bulk, openspiel, peer, workloads
 from trickgym.benchmarks.timing import Trial, best_rates
 from trickgym.envs.batch import bytes_for_a_table
 from trickgym.envs.errors import InputError, MissingExtra, require, show
@@ -29,6 +30,14 @@ LABELS = {
     "plain_writes": "the limit: only writing those observations",
     "pettingzoo": "PettingZoo steps/s",
     "peer_steps": "OpenSpiel decisions/s",
+    "bulk_step": "Batch decisions/s, timed beside the next five",
+    "of_step": "the same, made by Batch.of",
+    "worlds_step": "the same, made by worlds",
+    "worlds": "deals/s drawn by worlds in mid-hand, 64 for a view",
+    "history": "rows/s of views().history()",
+    "dataset": "rows/s of dataset, with the heuristic",
+    "evaluate_seconds": "seconds to evaluate a 2x256 torch module on 4,096 deals",
+    "forward_seconds": "of which in the module",
     "vector": "Gymnasium steps/s, 256 native environments",
     "sync_vector": "the same through SyncVectorEnv",
     "ppo_seconds": "seconds for MaskablePPO to learn from 8,192 steps",
@@ -44,6 +53,7 @@ LABELS = {
     "batch_quarter": "Batch decisions/s, 262,144 tables",
     "batch_million": "Batch decisions/s, 1,048,576 tables",
     "bytes": "bytes for each table",
+    "dataset_megabytes": "peak MB for a million hands of dataset",
     "cold": "seconds from import to first step, cold",
     "warm": "the same, warm",
 }
@@ -53,6 +63,12 @@ RATIOS = {
     "PettingZoo, over OpenSpiel": ("pettingzoo", "peer_steps"),
     "heuristic, over random": ("heuristic", "random"),
     "Batch at 4,096 tables, over the limit": ("batch_4096", "plain_writes"),
+    "stepping Batch.of, over Batch": ("of_step", "bulk_step"),
+    "stepping worlds, over Batch": ("worlds_step", "bulk_step"),
+    "drawing worlds, over Batch": ("worlds", "bulk_step"),
+    "histories, over Batch": ("history", "bulk_step"),
+    "dataset, over Batch": ("dataset", "bulk_step"),
+    "evaluate with a torch module, over the module alone": ("evaluate_seconds", "forward_seconds"),
     "native vector environment, over SyncVectorEnv": ("vector", "sync_vector"),
     "the environment's share of MaskablePPO's time": ("ppo_env_seconds", "ppo_seconds"),
     "network in simulate, over torch": ("network", "torch"),
@@ -90,6 +106,13 @@ def _steps(game: Game, seconds: float) -> Figures:
     return best_rates(trials | _of_peer("peer_steps", game, peer.steps), seconds)
 
 
+def _bulk(game: Game, seconds: float) -> Figures:
+    figures = best_rates(bulk.trials(game), seconds)
+    with contextlib.suppress(MissingExtra):
+        figures["evaluate_seconds"], figures["forward_seconds"] = bulk.evaluation_seconds(game)
+    return figures
+
+
 def _learners(game: Game, seconds: float) -> Figures:
     trials = {
         "vector": workloads.vector_steps(game, 256, "vector_entry_point", 200),
@@ -125,7 +148,8 @@ def _size(game: Game, seconds: float) -> Figures:
         "batch_quarter": workloads.batch_steps(game, _MILLION // 4, 2),
         "batch_million": workloads.batch_steps(game, _MILLION, 2),
     }
-    return best_rates(trials, 0) | {"bytes": bytes_for_a_table(game)}
+    figures = best_rates(trials, 0) | {"bytes": bytes_for_a_table(game)}
+    return figures | ({} if sys.platform == "win32" else {"dataset_megabytes": bulk.dataset_megabytes(game)})
 
 
 def _start(game: Game, seconds: float) -> Figures:
@@ -135,6 +159,7 @@ def _start(game: Game, seconds: float) -> Figures:
 PARTS = {
     "hands": _hands,
     "steps": _steps,
+    "bulk": _bulk,
     "learners": _learners,
     "network": _network,
     "threads": _threads,

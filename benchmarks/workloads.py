@@ -40,15 +40,26 @@ def hands(game: Game, agent: str | Agent, count: int, threads: int = 1) -> Trial
     return timed(count, lambda: simulate(game, agent, count, threads=threads))
 
 
-def batch_steps(game: Game, tables: int, steps: int, threads: int = 1, reuse: bool = False) -> Trial:
-    """Decisions through `Batch.step`, from the middle of play, so that the tables are in every phase."""
-    start, chance = Batch(game, tables, threads=threads), np.random.default_rng(0)
-    step = start.reset()
+def mid_play(game: Game, tables: int, threads: int = 1) -> Batch:
+    """A batch after some random play, so that its tables are in every phase."""
+    batch, chance = Batch(game, tables, threads=threads), np.random.default_rng(0)
+    step = batch.reset()
     for _ in range(min(100, 400_000 // tables)):
-        step = start.step(random_actions(step.mask, chance))
+        step = batch.step(random_actions(step.mask, chance))
+    return batch
+
+
+def batch_steps(game: Game, tables: int, steps: int, threads: int = 1, reuse: bool = False) -> Trial:
+    return stepping(mid_play(game, tables, threads), steps, reuse)
+
+
+def stepping(start: Batch, steps: int, reuse: bool = False) -> Trial:
+    """Decisions through `Batch.step`. A table that has stopped makes none."""
+    step, chance, decisions = start.current(), np.random.default_rng(0), []
     batch, script = start.copy(), []
     for _ in range(steps + 2):
         script.append(random_actions(step.mask, chance))
+        decisions.append(int(step.mask.any(axis=1).sum()))
         step = batch.step(script[-1])
     out = step if reuse else None
 
@@ -59,7 +70,7 @@ def batch_steps(game: Game, tables: int, steps: int, threads: int = 1, reuse: bo
         began = time.perf_counter()
         for actions in script[2:]:
             _ = batch.step(actions, out=out)  # the last result stays alive meanwhile, as a user's does
-        return tables * steps, time.perf_counter() - began
+        return sum(decisions[2:]), time.perf_counter() - began
 
     return trial
 

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from trickgym.envs import text
 from trickgym.envs.core import loops
+from trickgym.envs.core.state import OVER
 from trickgym.envs.errors import IllegalAction, InputError
 from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.record import Array
@@ -12,16 +13,17 @@ from trickgym.envs.jit.record import Array
 NO_ACTIONS = np.empty(0, np.int64)
 
 
-def action_array(actions: ArrayLike, tables: int) -> Array:
+def action_array(actions: ArrayLike, tables: int, agent: str = "") -> Array:
     """One action number for each table, as kernels take them. It is a copy, which nobody can change once checked."""
+    whose = f"agent {agent}: actions" if agent else "actions"
     try:
         array = np.asarray(actions)
     except (ValueError, TypeError, RuntimeError) as error:
-        raise InputError(f"actions must have shape ({tables},), one for each table: {error}") from None
+        raise InputError(f"{whose} must have shape ({tables},), one for each table: {error}") from None
     if array.shape != (tables,):
-        raise InputError(f"actions must have shape ({tables},), one for each table, not {array.shape}")
-    if array.dtype.kind not in "iu":
-        raise InputError(f"actions must be integers, not {array.dtype}")
+        raise InputError(f"{whose} must have shape ({tables},), one for each table, not {array.shape}")
+    if tables and array.dtype.kind not in "iu":
+        raise InputError(f"{whose} must be integers, not {array.dtype}")
     return array.astype(np.int64)
 
 
@@ -37,4 +39,7 @@ def check_actions(game: Game, tables: Array, legal: Array, actions: Array, where
     """Refuse the whole batch if any action is not among its table's `legal` ones."""
     index = loops.first_illegal[engine_of(game).state](legal, actions)
     if index >= 0:
-        raise IllegalAction(f"{where} {index}: {refusal(game, tables, index, actions[index])}")
+        why = refusal(game, tables, index, actions[index])
+        if tables["phase"][index] == OVER:
+            why = f"the hand ended before your turn; take action {engine_of(game).idle_action} to be paid"
+        raise IllegalAction(f"{where} {index}: {why}")

@@ -8,14 +8,14 @@ from trickgym.envs.core.cards import names, spelling
 from trickgym.envs.errors import InputError, listed, show, whole_number
 from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.bits import mask_of
-from trickgym.envs.jit.record import Array, fields
+from trickgym.envs.jit.record import Array, copied, fields
 
 Deal = dict[str, Any]
 
 
 def read_deal(game: Game, tables: Array) -> Deal:
     """The deal of a table's current hand."""
-    tables = tables.copy()
+    tables = copied(tables)
     loops.rewind_table[engine_of(game).state](tables)
     t, deck = fields(tables), engine_of(game).definition.deck
     deal: Deal = {"dealer": int(t.dealer), "hands": [names(hand, deck) for hand in t.hands[: t.seats]]}

@@ -11,8 +11,12 @@ from trickgym.envs.core.cards import spelling
 from trickgym.envs.core.definition import Definition
 from trickgym.envs.core.observation import hidden_size
 from trickgym.envs.errors import IllegalAction, show
+from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array, fields, upgraded
 from trickgym.envs.jit.threads import Runner
+
+MOST_TABLES = 1 << 24
+TABLES_FOR_A_THREAD = 2048  # fewer than this do not pay for waking one
 
 
 class Engine:
@@ -26,6 +30,9 @@ class Engine:
         self.sides = definition.teams or self.seats
         self.observation_size = definition.observation.size(self.seats)
         self.hidden_size = hidden_size(len(definition.deck), self.seats)
+        self.most_moves = definition.most_moves(t)
+        # The one action of a seat with nothing to do, since learners cannot take an empty mask: `pass` or `bid0`.
+        self.idle_action = len(definition.deck)
         self._numbers = {action: number for number, action in enumerate(self.actions)}
 
     def number(self, action: object) -> int:
@@ -54,17 +61,27 @@ class Engine:
         Runner().run(lambda start, stop: seed_tables(self.blank, tables[start:stop], seed, first + start), count)
         return tables
 
-    def observe(self, tables: Array, seats: Array) -> tuple[Array, Array]:
+    def observe(self, tables: Array, seats: Array, threads: int = 1) -> tuple[Array, Array]:
         """What one seat of each table sees, and its legal actions."""
         obs = np.empty((len(tables), self.observation_size), np.int8)
         mask = np.empty((len(tables), len(self.actions)), np.int8)
-        loops.observe_seats[self.state](tables, seats, obs, mask)
+        if len(tables) == 1:
+            loops.observe_seats[self.state](tables, seats, obs, mask)
+        else:
+            self.over_rows(loops.observe_seats, threads, tables, seats, obs, mask)
         return obs, mask
 
-    def hidden(self, tables: Array, seats: Array) -> Array:
+    def hidden(self, tables: Array, seats: Array, threads: int = 1) -> Array:
         out = np.empty((len(tables), self.hidden_size), np.int8)
-        loops.observe_hidden_cards[self.state](tables, seats, out)
+        self.over_rows(loops.observe_hidden_cards, threads, tables, seats, out)
         return out
+
+    def over_rows(self, entry: Entry[..., None], threads: int, *arrays: Array) -> None:
+        """Call a quick kernel on the same slices of each array."""
+        kernel = entry[self.state]
+        Runner().run(
+            lambda a, b: kernel(*(array[a:b] for array in arrays)), len(arrays[0]), threads, TABLES_FOR_A_THREAD
+        )
 
     def legal(self, table: Array) -> int:
         """The legal actions at one table, as a mask."""

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trickgym.envs import games
+from trickgym.envs.core.observation import hidden_slices
 from trickgym.envs.core.options import COMMON
 from trickgym.envs.engine import Engine
 from trickgym.envs.errors import InputError, show, whole_number
@@ -45,6 +46,16 @@ class Game:
     def replace(self, **options: Any) -> "Game":
         """The same game with some options changed."""
         return Game(self.name, **{**self.options, **options})
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """Where each field lies in an observation: a slice or, for a field of each seat, a list of them."""
+        return self._engine.definition.observation.slices(self.num_seats)
+
+    @property
+    def hidden_fields(self) -> dict[str, Any]:
+        """The same for the hidden cards: the other seats' `hands`, clockwise, then `undealt` and `buried`."""
+        return hidden_slices(len(self._engine.definition.deck), self.num_seats)
 
     def decode(self, obs: ArrayLike) -> dict[str, Any]:
         """An observation's fields by name. A field of each seat is a list: you, then clockwise."""

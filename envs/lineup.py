@@ -1,20 +1,24 @@
 """Agents seated at tables. Compiled ones move inside the kernels; the others are asked in batches."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from trickgym.envs.actions import action_array, check_actions
-from trickgym.envs.core import rules
+from trickgym.envs.actions import action_array, refusal
+from trickgym.envs.core import seated_loops
 from trickgym.envs.core.players import OUTSIDE, Player
 from trickgym.envs.core.state import OVER
+from trickgym.envs.engine import TABLES_FOR_A_THREAD
+from trickgym.envs.errors import IllegalAction
 from trickgym.envs.game import Game, engine_of
-from trickgym.envs.jit.compile import Entry
+from trickgym.envs.jit.bits import mask_of
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
+from trickgym.envs.view import Views, views_of
 
 
 class Seated(Protocol):
@@ -25,20 +29,14 @@ class Seated(Protocol):
     def as_player(self, runner: Runner) -> Player:
         """How kernels call it; OUTSIDE if they cannot. It tells `runner` how to keep its work interruptible."""
 
-    def choose_at(self, game: Game, tables: Array) -> Any:
-        """For an OUTSIDE player: an action number for the seat to act at each table."""
+    def choose_for(self, views: Views) -> Any:
+        """An action number for each view, every one of which has a move to make. The caller checks them."""
 
 
-@Entry
-def _legal_at(tables: Array, legal: Array) -> None:
-    for i in range(len(tables)):
-        legal[i] = rules.legal(tables[i])
+class Specs:
+    """How a spec becomes an agent. `trickgym.agents`, which stands above this package, fills it in."""
 
-
-@Entry
-def _apply_at(tables: Array, indices: Array, actions: Array) -> None:
-    for i in range(len(indices)):
-        rules.apply(tables[indices[i]], actions[i])
+    agents_for: ClassVar[Callable[[Any, Game, int], Sequence[Seated]]]  # from one spec or a list, to that many agents
 
 
 @contextlib.contextmanager
@@ -56,36 +54,43 @@ _NOTHING_TO_RESTORE = contextlib.nullcontext()
 
 
 class Lineup:
-    """One agent for each seat. Work in which they play goes through its `runner`."""
+    """An agent for each seat, or None for the caller. Work in which they play goes through its `runner`."""
 
-    def __init__(self, game: Game, agents: Sequence[Seated]) -> None:
-        self.game = game
-        self.agents = list(agents)
-        self.runner = Runner()
-        self._players = [agent.as_player(self.runner) for agent in agents]
+    def __init__(self, game: Game, agents: Sequence[Seated | None]) -> None:
+        self.game, self.agents, self.runner = game, list(agents), Runner()
+        self._players = [Player(OUTSIDE) if agent is None else agent.as_player(self.runner) for agent in agents]
         self.players = np.array([player.addresses for player in self._players], np.int64)  # [seats, 2]
-        outside = (agent for agent, player in zip(agents, self._players, strict=True) if player.chooser == OUTSIDE)
-        self._outsiders = list({id(agent): agent for agent in outside}.values())
+        self.callers = mask_of(place for place, agent in enumerate(agents) if agent is None)
+        self._outsiders: dict[int, tuple[Seated, list[int]]] = {}  # each one, and its places in `agents`
+        for place, (agent, player) in enumerate(zip(agents, self._players, strict=True)):
+            if agent is not None and player.chooser == OUTSIDE:
+                self._outsiders.setdefault(id(agent), (agent, []))[1].append(place)
         self.compiled = not self._outsiders
+
+    def finish_hands(self, tables: Array, threads: int) -> None:
+        """Play each table's hand to its end, without settling it."""
+        play = functools.partial(seated_loops.play_hands[engine_of(self.game).state], tables, self.players)
+        self.runner.run(play, len(tables), threads)
+        while self.move_outsiders(tables):
+            self.runner.run(play, len(tables), threads, TABLES_FOR_A_THREAD)
 
     def move_outsiders(self, tables: Array, to_act: Array | None = None) -> bool:
         """Make a move at each table where an outside agent is to act. Returns whether there was one.
 
         `to_act` gives each table's index into `agents`, or -1 for none of them. By default that is the seat.
         """
-        if self.compiled:
-            return False
         state, moved = engine_of(self.game).state, False
-        to_act = np.where(tables["phase"] == OVER, -1, tables["seat"] if to_act is None else to_act)
-        for agent in self._outsiders:
-            its_places = np.array([other is agent for other in self.agents] + [False])
-            indices = np.flatnonzero(its_places[to_act])
-            if len(indices):
-                actions = action_array(agent.choose_at(self.game, tables[indices]), len(indices))
-                asked, legal = tables[indices], np.empty(len(indices), np.int64)  # afresh: the agent ran any code
-                _legal_at[state](asked, legal)
-                check_actions(self.game, asked, legal, actions, f"agent {agent.name}, row")
-                _apply_at[state](tables, indices, actions)
+        for agent, places in self._outsiders.values():
+            if to_act is None:
+                rows = np.empty(len(tables), np.int64)
+                rows = rows[: seated_loops.rows_to_act[state](tables, mask_of(places), rows)]
+            else:
+                rows = np.flatnonzero(np.isin(to_act, places) & (tables["phase"] != OVER))
+            if len(rows):
+                actions = action_array(agent.choose_for(views_of(self.game, tables, rows)), len(rows), agent.name)
+                if (wrong := seated_loops.apply_checked[state](tables, rows, actions)) >= 0:
+                    why = refusal(self.game, tables, rows[wrong], actions[wrong])
+                    raise IllegalAction(f"agent {agent.name}, row {wrong}: {why}")
                 moved = True
         return moved
 

@@ -14,7 +14,7 @@ from trickgym.envs.deals import Deal, read_deal, write_deal, write_scores
 from trickgym.envs.errors import IllegalAction
 from trickgym.envs.fixed import fixed
 from trickgym.envs.game import Game, as_game, check_seat, engine_of
-from trickgym.envs.jit.record import Array, fields
+from trickgym.envs.jit.record import Array, copied, fields
 from trickgym.envs.view import View
 
 
@@ -112,7 +112,7 @@ class Table:
 
     def copy(self) -> "Table":
         """An independent table that will be dealt the same cards."""
-        return table_of(self.game, self._tables.copy(), self._past)
+        return table_of(self.game, copied(self._tables), self._past)
 
     def __copy__(self) -> "Table":
         return self.copy()
@@ -152,7 +152,7 @@ def past_of(table: Table) -> list[Array]:
 
 def next_episode(table: Table) -> Table:
     """A new table, with the deal that this one would have had next."""
-    following = table_of(table.game, table._tables.copy())
+    following = table_of(table.game, copied(table._tables))
     loops.open_episodes[engine_of(table.game).state](following._tables)
     return following
 
@@ -164,7 +164,7 @@ def play_paying(table: Table, action: int, rewards: Array) -> bool:
         return False
     if outcome == loops.ILLEGAL:
         raise IllegalAction(text.why_illegal(table.game, table._tables, action))
-    table._past.append(table._spare.copy())
+    table._past.append(copied(table._spare))
     return True
 
 

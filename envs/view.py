@@ -1,27 +1,53 @@
-"""A table as one seat sees it."""
+"""Tables as one seat sees them: a `View` of one, and `Views` of many."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar
+import functools
+import numbers
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, overload
 
 import numpy as np
 
 from trickgym.envs import text
-from trickgym.envs.core import loops
+from trickgym.envs.core import loops, view_loops
 from trickgym.envs.core.cards import names
 from trickgym.envs.core.chance import seed_word
-from trickgym.envs.errors import InputError
+from trickgym.envs.engine import MOST_TABLES, TABLES_FOR_A_THREAD
+from trickgym.envs.errors import InputError, whole_number
 from trickgym.envs.fixed import fixed
 from trickgym.envs.game import Game, check_seat, engine_of
-from trickgym.envs.jit.record import Array, fields
+from trickgym.envs.jit.record import Array, copied, fields
+from trickgym.envs.jit.threads import Runner
+from trickgym.envs.rows import Rows, one_row, row_numbers
 
 if TYPE_CHECKING:
     import trickgym as tg
+
+_VIEWS_IN_A_SLICE, _WORLDS_FOR_A_THREAD = 256, 512  # a view with tight voids takes a millisecond to prepare
 
 
 class Makers:
     """What a view deals its samples into. The modules above this one, which give out views, fill it in."""
 
     table: ClassVar[Callable[[Game, Array], "tg.Table"]]
+    batch: ClassVar[Callable[[Game, Array, Array, int], "tg.Batch"]]  # from records, their legal actions and threads
+
+
+def _worlds(
+    game: Game, views: Array, seats: Array, legal: Array, each: int, seed: int | None, threads: int
+) -> tuple[Array, Array]:
+    """Records of `each` redeals for each view, and their legal actions."""
+    total, key = len(views) * whole_number("worlds", each, 1, MOST_TABLES), seed_word(seed)
+    if total > MOST_TABLES:
+        raise InputError(
+            f"{each:,} worlds for {len(views):,} views are more than the {MOST_TABLES:,} that a batch holds"
+        )
+    worlds, legal, runner = np.empty(total, views.dtype), legal.repeat(each), Runner()
+    kernel = view_loops.deal_worlds[engine_of(game).state]
+    runner.at_most(int(each) * _VIEWS_IN_A_SLICE)
+    runner.run(
+        functools.partial(kernel, views, seats, int(each), key, worlds, legal), total, threads, _WORLDS_FOR_A_THREAD
+    )
+    return worlds, legal
 
 
 class View:
@@ -37,7 +63,7 @@ class View:
         ):
             raise InputError("a View is not made directly: use table.view(seat)")
         self.game, self.seat = game, check_seat(game, seat)
-        self._tables = tables.copy()
+        self._tables = copied(tables)
         loops.hide_table[engine.state](self._tables, self.seat)
 
     @property
@@ -81,9 +107,14 @@ class View:
 
         Its `deal` and `history` replay it, it has no past hands, and its later deals follow `seed`.
         """
-        tables = self._tables.copy()
-        loops.sample_table[engine_of(self.game).state](tables, self.seat, seed_word(seed))
-        return Makers.table(self.game, tables)
+        return Makers.table(self.game, self._worlds(1, seed)[0])
+
+    def worlds(self, worlds: int, seed: int | None = 0) -> "tg.Batch":
+        """A batch of that many samples. Each stops when its hand ends."""
+        return Makers.batch(self.game, *self._worlds(worlds, seed), 1)
+
+    def _worlds(self, each: int, seed: int | None) -> tuple[Array, Array]:
+        return _worlds(self.game, self._tables, np.array([self.seat]), np.zeros(1, np.int64), each, seed, 1)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _tables=engine_of(state["game"]).upgraded(state["_tables"]))
@@ -95,8 +126,107 @@ class View:
         return f"<View of {self.game!r}: {self.key}>"
 
 
-def visible_record(view: View) -> Array:
-    """The view's array of one record, with all that its seat cannot see erased."""
+class Views:
+    """What the seat to act may know at each of many tables, from `Batch.views`. It holds nothing else."""
+
+    game: Game = fixed()
+    _tables: Array
+    _legal: Array
+    _threads: int
+
+    def __init__(self) -> None:
+        raise InputError("Views are not made directly: use batch.views()")
+
+    @functools.cached_property
+    def obs(self) -> Array:
+        """[tables, observation_size] int8."""
+        return engine_of(self.game).observe(self._tables, self._tables["seat"].astype(np.int64), self._threads)[0]
+
+    @functools.cached_property
+    def mask(self) -> Array:
+        """[tables, actions] bool."""
+        mask = np.empty((len(self), len(self.game.actions)), np.bool_)
+        engine_of(self.game).over_rows(view_loops.write_masks, self._threads, self._legal, mask)
+        return mask
+
+    @functools.cached_property
+    def seat(self) -> Array:
+        """[tables] int64."""
+        return self._tables["seat"].astype(np.int64)
+
+    def history(self) -> Array:
+        """[tables, most moves, 2] int8: each move of this hand, as its seat counted from the viewer and its action.
+
+        A card put away unseen is -2, and the rest of a row is -1.
+        """
+        engine = engine_of(self.game)
+        out = np.empty((len(self), 2 * engine.most_moves), np.int8)
+        write = functools.partial(view_loops.write_histories[engine.state], self._tables, out)
+        Runner().run(write, len(self), self._threads, TABLES_FOR_A_THREAD)
+        return out.reshape(len(self), engine.most_moves, 2)
+
+    def worlds(self, worlds: int, seed: int | None = 0) -> "tg.Batch":
+        """A batch with that many samples of each view in turn. Each stops when its hand ends."""
+        seats = self._tables["seat"].astype(np.int64)
+        return Makers.batch(
+            self.game, *_worlds(self.game, self._tables, seats, self._legal, worlds, seed, self._threads), self._threads
+        )
+
+    def __len__(self) -> int:
+        return len(self._tables)
+
+    @overload
+    def __getitem__(self, rows: int) -> View: ...
+    @overload
+    def __getitem__(self, rows: slice | Array | Sequence[int]) -> "Views": ...
+    def __getitem__(self, rows: Rows) -> "View | Views":
+        if isinstance(rows, numbers.Integral):
+            row = one_row(rows, len(self))
+            return View(self.game, self._tables[row : row + 1], int(self._tables["seat"][row]))
+        chosen = row_numbers(rows, len(self))
+        return views_of(self.game, self._tables, chosen, self._legal[chosen], self._threads)
+
+    def __iter__(self) -> Iterator[View]:
+        return (self[row] for row in range(len(self)))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(
+            state, _tables=engine_of(state["game"]).upgraded(state["_tables"]), _legal=np.array(state["_legal"])
+        )
+
+    def __repr__(self) -> str:
+        return f"<Views of {len(self):,} tables of {self.game!r}>"
+
+
+# The rest of the package reaches into views through these alone.
+
+
+def views_of(
+    game: Game, tables: Array, rows: Array | None = None, legal: Array | None = None, threads: int = 1
+) -> Views:
+    """Of these rows, or all. `legal`, which it takes over, matters only where a hand is over."""
+    views, rows = Views.__new__(Views), np.arange(len(tables)) if rows is None else rows
+    views.game, views._threads = game, threads
+    views._tables, views._legal = (
+        np.empty(len(rows), tables.dtype),
+        np.zeros(len(rows), np.int64) if legal is None else legal,
+    )
+    take = functools.partial(view_loops.take_views[engine_of(game).state], tables, rows, views._tables, views._legal)
+    Runner().run(take, len(rows), threads, TABLES_FOR_A_THREAD)
+    return views
+
+
+def legal_at(views: Views) -> Array:
+    """Each row's legal actions, as a word."""
+    return views._legal
+
+
+def threads_of(views: Views) -> int:
+    return views._threads
+
+
+def visible_record(view: View | Views) -> Array:
+    """The array of records, with all that the seat cannot see erased."""
     return view._tables
 
 

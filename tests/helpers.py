@@ -141,3 +141,8 @@ def untrained(game, seed=0, width=64, temperature=0):
 def chi_square_z(statistic, freedom):
     """A chi-square statistic as a standard normal score, by Wilson and Hilferty's cube root."""
     return ((statistic / freedom) ** (1 / 3) - 1 + 2 / (9 * freedom)) / (2 / (9 * freedom)) ** 0.5
+
+
+def same(a, b):
+    """Whether two steps, or other sequences of arrays, are equal."""
+    return all(np.array_equal(x, y) for x, y in zip(a, b, strict=True))

@@ -18,7 +18,7 @@ def first_legal(obs, mask):
 
 def on_the_record(bot, table):
     """The move that a kernel gets from this agent, where it is handed the table itself and not a view."""
-    return table.game.actions[bot.choose_at(table.game, record_of(table))[0]]
+    return table.game.actions[bot.choose_at(record_of(table))[0]]
 
 
 @each_game

@@ -54,6 +54,22 @@ def calls():
         (lambda actions, out=None, keep_final=False: batch.copy().step(actions, out=out, keep_final=keep_final)),
         {"actions": [24, 24]},
     )
+    yield tg.Batch.of, {"tables": [table]}
+    yield batch.table, {"row": 0}
+    yield batch.observe, {"seat": 0}
+    yield batch.play_out, {}
+    for holder in (batch, batch.views()):
+        yield holder.__getitem__, {"rows": [0]}
+    yield batch.copy().__setitem__, {"rows": [0], "other": batch[:1]}
+    for seen in (view, batch.views()):
+        yield seen.worlds, {"worlds": 2}
+    yield (
+        (lambda **given: next(tg.dataset(**given))),
+        {"game": "euchre", "agents": "random", "hands": 2, "seed": 0, "hidden": True},
+    )
+    yield tg.advantages, {"seat": [[0]], "rewards": [[[1, 2]]], "done": [[True]], "values": [[0.5]]}
+    for spec, setting in (("search", {"worlds": 2, "rollout": "random"}), ("policy", {"temperature": 1})):
+        yield tg.agent, setting, spec, "euchre"
     yield tg.agent, {"spec": "heuristic", "game": "euchre"}
     for method in ("heuristic act", "policy probabilities", "search:worlds=2 values"):
         yield getattr(tg.agent(method.split()[0], "euchre"), method.split()[1]), {"view": view}

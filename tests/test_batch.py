@@ -4,12 +4,8 @@ import numpy as np
 import pytest
 
 import trickgym as tg
-from tests.helpers import any_legal, each_game, each_name, expected_rewards
+from tests.helpers import any_legal, each_game, each_name, expected_rewards, same
 from trickgym.envs.table import past_of
-
-
-def same(a, b):
-    return all(np.array_equal(x, y) for x, y in zip(a, b, strict=True))
 
 
 def run(batch, steps, first=None, **options):

@@ -14,7 +14,14 @@ def test_ratios_are_of_figures_from_the_same_run(trickgym, tmp_path):
     parts = " ".join(f"--only {part}" for part in speed.PARTS if part not in ("size", "start"))
     report = trickgym(f"bench euchre {parts} --seconds 0 --json --chart", tmp_path / "chart.png").json()
     figures, ratios = report["figures"]["euchre"], report["ratios"]["euchre"]
-    assert speed.LABELS.keys() - figures.keys() == {"batch_quarter", "batch_million", "bytes", "cold", "warm"}
+    assert speed.LABELS.keys() - figures.keys() == {
+        "batch_quarter",
+        "batch_million",
+        "bytes",
+        "dataset_megabytes",
+        "cold",
+        "warm",
+    }
     assert ratios["random hands, over OpenSpiel"] == figures["random"] / figures["peer_hands"]
     assert (tmp_path / "chart.png").read_bytes().startswith(b"\x89PNG")
 

@@ -23,7 +23,7 @@ def test_search_sees_only_its_view_and_moves_legally_in_every_phase(game):
         for table, seat, twin in twins(game, 50):
             if seat == table.seat:
                 chosen = [
-                    Search(game, rollout, 6, seed=2).choose_at(game, record)[0]
+                    Search(game, rollout, 6, seed=2).choose_at(record)[0]
                     for record in (record_of(table), record_of(twin), visible_record(table.view(seat)))
                 ]
                 assert len(set(chosen)) == 1 and game.actions[chosen[0]] in table.legal_actions()

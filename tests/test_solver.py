@@ -1,5 +1,6 @@
 import random
 
+import numpy as np
 import pytest
 
 import trickgym as tg
@@ -19,14 +20,23 @@ def margin(table, seat):
     return table.scores[seat] - (table.scores[seat - 1] if table.game.name == "euchre" else 0)
 
 
-def minimax(table, seat):
-    """Each action's margin for `seat`, and every seat's margins under best play. No pruning, and no sides."""
-    if table.done:
-        return None, [margin(table, s) for s in range(table.game.num_seats)]
-    outcomes = {card: minimax(play(table.copy(), card), seat)[1] for card in table.legal_actions()}
-    return {card: margins[seat] for card, margins in outcomes.items()}, max(
-        outcomes.values(), key=lambda m: m[table.seat]
-    )
+def minimax(worlds):
+    """For each table, what each legal action pays every seat under best play: (rows, actions, margins, best).
+
+    It tries every move at every table at once. There is no pruning, and there are no sides.
+    """
+    step = worlds.current()
+    rows, actions = np.nonzero(step.mask)
+    best = np.zeros(step.rewards.shape)
+    if not len(rows):
+        return rows, actions, best[:0], best
+    after = worlds[rows]
+    margins = after.step(actions).rewards
+    margins = margins + minimax(after)[3]
+    order = np.lexsort((margins[np.arange(len(rows)), step.seat[rows]], rows))
+    last = order[np.append(np.diff(rows) != 0, True)]
+    best[rows[last]] = margins[last]
+    return rows, actions, margins, best
 
 
 def position(name, seed, cards_left, tricks_left=6):
@@ -49,8 +59,10 @@ def test_solver_equals_plain_minimax_on_random_endings(name, most_cards):
     choices_that_matter = 0
     for seed in range(1000):
         table = position(name, seed, most_cards - seed % 7, tricks_left=3)
-        values = tg.solve(table)
-        assert values == minimax(table, table.seat)[0], str(table)
+        values, (_, actions, margins, _) = tg.solve(table), minimax(tg.Batch.of([table], restart=False))
+        assert values == {table.game.actions[a]: m[table.seat] for a, m in zip(actions, margins, strict=True)}, str(
+            table
+        )
         choices_that_matter += len(set(values.values())) > 1
     assert choices_that_matter > 50
 

@@ -23,7 +23,7 @@ from trickgym.agents.games import PROFILES
 from trickgym.agents.heuristic import Heuristic
 from trickgym.agents.networks.sb3 import MODEL_FILE
 from trickgym.envs.adapters.sb3 import SeatVecEnv
-from trickgym.envs.batch import Batch, records_of
+from trickgym.envs.batch import Batch
 from trickgym.envs.errors import InputError
 from trickgym.envs.files import write_whole
 from trickgym.train import folder
@@ -46,7 +46,7 @@ def _imitator(model: MaskablePPO, settings: Settings) -> Callable[[], int]:
 
     def update() -> int:
         nonlocal step
-        actions = teacher.choose_at(game, records_of(batch))
+        actions = teacher.act(batch.views())
         distribution = model.policy.get_distribution(model.policy.obs_to_tensor(step.obs)[0], step.mask)
         optimizer.zero_grad()
         (-distribution.log_prob(torch.as_tensor(actions, device=model.device)).mean()).backward()

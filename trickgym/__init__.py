@@ -13,7 +13,7 @@ from trickgym.agents.evaluation.duplicate import NeverBids, Result, evaluate
 from trickgym.agents.search.solver import solve
 from trickgym.agents.specs import agent
 from trickgym.environments import register, sb3_vec_env
-from trickgym.envs.batch import Batch, Step
+from trickgym.envs.batch import Batch
 from trickgym.envs.errors import IllegalAction
 from trickgym.envs.game import Game
 from trickgym.envs.records.arrays import to_arrays
@@ -21,8 +21,11 @@ from trickgym.envs.records.checks import RecordError, RecordWarning
 from trickgym.envs.records.match import Match
 from trickgym.envs.records.reading import read_records
 from trickgym.envs.records.writing import write_records
+from trickgym.envs.step import Step
 from trickgym.envs.table import Table
-from trickgym.envs.view import View
+from trickgym.envs.view import View, Views
+from trickgym.train.credit import advantages
+from trickgym.train.dataset import dataset
 
 __version__ = "0.1.0"
 __all__ = [
@@ -38,7 +41,10 @@ __all__ = [
     "Step",
     "Table",
     "View",
+    "Views",
+    "advantages",
     "agent",
+    "dataset",
     "evaluate",
     "read_records",
     "sb3_vec_env",

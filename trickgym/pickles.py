@@ -9,6 +9,7 @@ _MOVED = {  # 0.1.0
     "envs.core.buffers": "envs.jit.buffers",
     "envs.adapters.solo": "envs.adapters.one_seat",
     "envs.records.files": "envs.records.reading envs.records.writing",
+    "agents.base": "agents.supplied",
     "agents.arena": "agents.evaluation.arena",
     "agents.evaluation": "agents.evaluation.duplicate",
     "agents.policy": "agents.networks.policy",

@@ -11,7 +11,7 @@ from trickgym.envs.core import loops, rules
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.core.definition import MOST_COUNTS
 from trickgym.envs.core.episode import deal_next, settle
-from trickgym.envs.core.players import CHOOSER, UNIFORM, play_on
+from trickgym.envs.core.players import CHOOSER, UNIFORM
 from trickgym.envs.core.state import OVER, RUNNING
 from trickgym.envs.errors import whole_number
 from trickgym.envs.game import Game, as_game, engine_of
@@ -41,12 +41,6 @@ def chunks(total: int, compiled: bool, threads: int, largest: int) -> Iterator[r
 
 
 @Entry
-def _play_hands(tables: Array, lineup: Array, start: int, stop: int) -> None:
-    for i in range(start, stop):
-        play_on(tables[i], lineup)
-
-
-@Entry
 def _close_hands(tables: Array, margins: Array, counts: Array, unused: Array) -> None:
     for i in range(len(tables)):
         t = tables[i]
@@ -73,13 +67,9 @@ def play_episodes(
     """
     state, seats = engine_of(lineup.game).state, lineup.game.num_seats
     margins, counts = np.zeros((len(tables), seats)), np.zeros((seats, MOST_COUNTS), np.int64)
-    play = _play_hands[state]
     loops.open_episodes[state](tables)
     while (running := tables["status"] == RUNNING).any():
-        while True:
-            lineup.runner.run(lambda start, stop: play(tables, lineup.players, start, stop), len(tables), threads)
-            if not lineup.move_outsiders(tables):
-                break
+        lineup.finish_hands(tables, threads)
         _close_hands[state](tables, margins, counts, np.zeros(seats))
         if on_hand:
             on_hand(np.flatnonzero(running))

@@ -87,7 +87,7 @@ def _play(
         for row in rows:
             past[row].append(tables[row : row + 1].copy())
 
-    played, names = play_episodes(lineup, tables, threads, keep), [agent.name for agent in lineup.agents]
+    played, names = play_episodes(lineup, tables, threads, keep), [agent.name for agent in lineup.agents if agent]
     out(line_of(lines.of_table(table_of(lineup.game, hands[-1], hands), names)) for hands in past)
     return played
 

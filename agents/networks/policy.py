@@ -1,6 +1,8 @@
 """A trained network as an agent. It runs in the kernels, so it needs no torch."""
 
+import functools
 import math
+import numbers
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -8,20 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from trickgym.agents.base import Compiled, check_view
+from trickgym.agents.base import Compiled, WithProbabilities
 from trickgym.agents.games import PROFILES
 from trickgym.agents.games.encoding import MOST_CHOICES, OUTPUTS
 from trickgym.agents.networks import checkpoint, inference
 from trickgym.envs.core import rules
 from trickgym.envs.core.players import Player
-from trickgym.envs.errors import InputError
+from trickgym.envs.engine import TABLES_FOR_A_THREAD
+from trickgym.envs.errors import InputError, show
 from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.bits import count
 from trickgym.envs.jit.compile import Entry
-from trickgym.envs.jit.memory import address_of
+from trickgym.envs.jit.memory import address_of, stack
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
-from trickgym.envs.view import View, visible_record
+from trickgym.envs.view import Views, threads_of, visible_record
 
 Layers = Sequence[tuple[Array, Array]]  # each one's weight, [outputs, inputs], and bias
 _WEIGHTS_IN_A_SLICE = 1 << 27  # a network's bytes times the hands in one compiled call, which then takes under 0.2 s
@@ -57,19 +60,27 @@ def _check_layers(name: str, game: Game, layers: Layers) -> None:
 
 
 @Entry
-def _probabilities(tables: Array, address: int, temperature: float, out: Array) -> None:
-    actions = rules.legal(tables[0])
-    inference.score_actions(tables[0], actions, address, out)
-    inference.softmax(out, count(actions), temperature)
+def _probabilities(tables: Array, address: int, temperature: float, out: Array, start: int, stop: int) -> None:
+    chances = stack(np.float32, MOST_CHOICES)
+    for i in range(start, stop):
+        actions = rules.legal(tables[i])
+        inference.score_actions(tables[i], actions, address, chances)
+        inference.softmax(chances, count(actions), temperature)
+        for choice in range(count(actions)):
+            out[i, inference.nth_action(actions, choice)] = chances[choice]
 
 
-class Policy(Compiled):
+class Policy(Compiled, WithProbabilities):
     """Plays its best-scored action or, with a `temperature` above 0, draws one."""
+
+    _layers: Layers
+    _temperature: float
+    _packed: Array
 
     def __init__(self, game: Game, name: str, layers: Layers, seed: int | None = 0, temperature: float = 0) -> None:
         super().__init__(game, name, seed)
-        if not 0 <= temperature < math.inf:
-            raise InputError(f"temperature must be 0 or more, not {temperature}")
+        if not (isinstance(temperature, numbers.Real) and 0 <= float(temperature) < math.inf):
+            raise InputError(f"temperature must be 0 or more, not {show(temperature)}")
         _check_layers(name, game, layers)
         self._layers, self._temperature = layers, float(temperature)
         self._packed = inference.pack(layers, temperature)
@@ -91,14 +102,13 @@ class Policy(Compiled):
             )
         return cls(game, str(path), layers_of(saved.tensors), seed, temperature)
 
-    def probabilities(self, view: View) -> dict[str, float]:
-        """The network's probability for each legal action: at its temperature, or at 1 if that is 0."""
-        check_view(self, view)
-        out = np.empty(MOST_CHOICES, np.float32)
-        _probabilities[engine_of(self.game).state](
-            visible_record(view), address_of(self._packed), self._temperature or 1.0, out
-        )
-        return dict(zip(view.legal_actions(), out.tolist(), strict=False))
+    def chances_for(self, views: Views) -> Array:
+        """At the network's temperature, or at 1 if that is 0."""
+        runner, out = Runner(), np.zeros((len(views), len(self.game.actions)), np.float32)
+        player, kernel = self.as_player(runner), _probabilities[engine_of(self.game).state]
+        work = functools.partial(kernel, visible_record(views), player.settings, self._temperature or 1.0, out)
+        runner.run(work, len(views), threads_of(views), TABLES_FOR_A_THREAD)
+        return out
 
     def as_player(self, runner: Runner) -> Player:
         runner.at_most(max(_WEIGHTS_IN_A_SLICE // self._packed.size, 1))

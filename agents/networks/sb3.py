@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from trickgym.agents.base import FromFunction, check_view
-from trickgym.envs.errors import InputError, require
+from trickgym.agents.supplied import FromLogits
+from trickgym.envs.errors import InputError, file_path, require
 from trickgym.envs.game import Game
 from trickgym.envs.jit.record import Array
-from trickgym.envs.view import View
 
 MODEL_FILE = "model.zip"
 
@@ -36,7 +35,7 @@ def _check_kind(name: str, policy_class: type) -> None:
 def _load_statistics(path: str, game: Game) -> Any:
     """What `VecNormalize.save` wrote, which is a pickle."""
     try:
-        statistics = pickle.loads(Path(path).read_bytes())
+        statistics = pickle.loads(file_path("normalize", path).read_bytes())
     except (pickle.UnpicklingError, EOFError):
         statistics = None
     if not hasattr(statistics, "normalize_obs") or statistics.observation_space.shape != (game.observation_size,):
@@ -44,13 +43,13 @@ def _load_statistics(path: str, game: Game) -> Any:
     return statistics
 
 
-class FromModel(FromFunction):
+class FromModel(FromLogits):
     """Plays its most likely legal action. It follows the model, so it changes if that trains on."""
 
     _statistics: Any = None  # the model's `VecNormalize`
 
     def __init__(self, game: Game, name: str, model: Any, statistics: Any = None) -> None:
-        super().__init__(game, name, self._best)
+        super().__init__(game, name)
         self._policy = policy = getattr(model, "policy", model)
         _check_kind(name, type(policy))
         if not any(hasattr(policy, part) for part in ("q_net", "quantile_net", "action_net")):
@@ -84,14 +83,7 @@ class FromModel(FromFunction):
         policy.load_state_dict(weights["policy"])
         return cls(game, str(path), policy, _load_statistics(normalize, game) if normalize else None)
 
-    def probabilities(self, view: View) -> dict[str, float]:
-        check_view(self, view)
-        legal = view.legal_actions()
-        scores = self._scores(view.observe()[None])[0, [self.game.actions.index(name) for name in legal]]
-        odds = np.exp(scores - scores.max())
-        return dict(zip(legal, (odds / odds.sum()).tolist(), strict=True))
-
-    def _scores(self, obs: Array) -> Array:
+    def logits(self, obs: Array) -> Array:
         policy = self._policy
         with require("torch", "train").no_grad():
             tensor = policy.obs_to_tensor(obs if self._statistics is None else self._statistics.normalize_obs(obs))[0]
@@ -105,5 +97,5 @@ class FromModel(FromFunction):
                 scores = policy.action_net(policy.extract_features(tensor, policy.features_extractor))
         return np.asarray(scores.cpu().numpy())
 
-    def _best(self, obs: Array, mask: Array) -> Array:
-        return np.asarray(np.where(mask, self._scores(obs), -np.inf).argmax(axis=1))
+    def _best(self) -> None:
+        """Pickles of 0.1.0 name this method."""

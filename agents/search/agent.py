@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trickgym.agents.base import Agent, Compiled, check_view
+from trickgym.agents.base import Compiled, check_view
 from trickgym.agents.games import PROFILES
 from trickgym.agents.games.encoding import MOST_CHOICES
 from trickgym.agents.networks.policy import Policy
@@ -24,7 +24,8 @@ from trickgym.envs.view import View, visible_record
 
 MOST_WORLDS = 1_000_000
 MOST_NESTED = 4  # searches within searches, each of which takes 400 KB of the stack
-_TUNING = {"draws": 8, "most_actions": MOST_CHOICES, "caution": 0.3}
+CAUTION = 0.3
+_TUNING = {"draws": 8, "most_actions": MOST_CHOICES, "caution": CAUTION}
 
 
 class Estimate(NamedTuple):
@@ -63,14 +64,14 @@ class Search(Compiled):
     def __init__(
         self,
         game: Game,
-        rollout: Agent,
+        rollout: Compiled,
         worlds: int,
         seed: int | None = 0,
         **tuning: float,
     ) -> None:
         super().__init__(game, "search", seed)
-        if not isinstance(rollout, Compiled):
-            raise InputError(f"search needs a compiled rollout player, and {rollout.name} runs in Python")
+        if _depth(rollout) >= MOST_NESTED:
+            raise InputError(f"searches may be nested at most {MOST_NESTED} deep")
         self._rollout = rollout
         given = {"worlds": whole_number("worlds", worlds, 1, MOST_WORLDS), "spread": PROFILES[game.name].spread}
         self._settings = packed(SearchSettings, _TUNING | DOUBTS | tuning | given)
@@ -101,3 +102,7 @@ class Search(Compiled):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _settings=upgraded(state["_settings"], packed(SearchSettings, {})))
+
+
+def _depth(agent: Compiled) -> int:
+    return 1 + _depth(agent._rollout) if isinstance(agent, Search) else 0

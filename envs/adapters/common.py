@@ -10,7 +10,6 @@ from trickgym.envs import text
 from trickgym.envs.adapters import drawing
 from trickgym.envs.core import options
 from trickgym.envs.errors import InputError, show
-from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.record import Array, fields
 from trickgym.envs.table import Table, record_of
 from trickgym.envs.view import visible_record
@@ -32,11 +31,6 @@ def check_dtype(dtype: Any) -> np.dtype[Any]:
             if dtype in (known, known.__name__):
                 return np.dtype(known)
     raise InputError(f"dtype must be 'int8' or 'float32', not {show(dtype)}")
-
-
-def idle_action(game: Game) -> int:
-    """The one action of a seat with nothing to do, since learners cannot take an empty mask: `pass` or `bid0`."""
-    return len(engine_of(game).definition.deck)
 
 
 def check_render_mode(mode: str | None) -> str | None:

@@ -10,18 +10,18 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from trickgym.envs.actions import NO_ACTIONS, action_array, refusal
 from trickgym.envs.adapters import one_seat_loops
-from trickgym.envs.adapters.common import ON_ILLEGAL, SHOW_ALL, check_dtype, check_render_mode, idle_action, render
+from trickgym.envs.adapters.common import ON_ILLEGAL, SHOW_ALL, check_dtype, check_render_mode, render
 from trickgym.envs.adapters.one_seat_loops import ENDED, RESTARTING, WAITING, Chair, Setup
-from trickgym.envs.batch import MOST_TABLES, TABLES_FOR_A_THREAD
 from trickgym.envs.core import options
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.core.players import OUTSIDE
 from trickgym.envs.core.state import NOBODY
+from trickgym.envs.engine import MOST_TABLES, TABLES_FOR_A_THREAD
 from trickgym.envs.errors import IllegalAction, InputError, whole_number
 from trickgym.envs.fixed import fixed
 from trickgym.envs.game import Game, as_game, check_seat, engine_of
 from trickgym.envs.jit.buffers import Recycler
-from trickgym.envs.jit.record import Array, packed, upgraded
+from trickgym.envs.jit.record import Array, copied, packed, upgraded
 from trickgym.envs.jit.threads import check_threads
 from trickgym.envs.lineup import Lineup, Seated
 from trickgym.envs.table import Table, table_of
@@ -83,7 +83,7 @@ class OneSeatTables:
         setup = {
             "seat": NOBODY if seat is None else check_seat(game, seat),
             "skip_forced": options.flag("skip_forced", False).check(skip_forced),
-            "idle_action": idle_action(game),
+            "idle_action": engine_of(game).idle_action,
             "lenient": self.lenient,
             "actions": len(game.actions),
             "most_steps": 0 if unlimited else whole_number("max_episode_steps", max_episode_steps, 1, 2**62),
@@ -96,7 +96,7 @@ class OneSeatTables:
         self.set_opponents(opponents)
 
     @property
-    def opponents(self) -> list[Seated]:
+    def opponents(self) -> list[Seated | None]:
         return self._seating.lineup.agents
 
     def set_opponents(self, opponents: Any) -> None:
@@ -111,7 +111,7 @@ class OneSeatTables:
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
-            state = vars(self) | {"_tables": self._tables.copy(), "_chairs": self._chairs.copy()}
+            state = vars(self) | {"_tables": copied(self._tables), "_chairs": copied(self._chairs)}
         lineup, which, _ = state.pop("_seating")  # the copied agents will have other addresses
         del state["_lock"]
         return state | {"_lineup": lineup, "_which": which}
@@ -193,7 +193,7 @@ class OneSeatTables:
         if stage == WAITING:
             return refusal(self.game, self._tables, row, action)
         if stage == one_seat_loops.UNPAID:
-            return f"the episode ended before your turn; take action {idle_action(self.game)} to be paid"
+            return f"the episode ended before your turn; take action {engine_of(self.game).idle_action} to be paid"
         return "the episode is over; call reset()" if stage == ENDED else "the last call was cut short; call reset()"
 
     def _new_report(self) -> Report:

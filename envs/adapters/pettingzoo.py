@@ -16,7 +16,6 @@ from trickgym.envs.adapters.common import (
     bits_space,
     check_dtype,
     check_render_mode,
-    idle_action,
     render,
 )
 from trickgym.envs.core import loops
@@ -223,7 +222,7 @@ class SimultaneousEnv(_Seats, ParallelEnv):  # type: ignore[misc]
         obs, masks = engine_of(self.game).observe(record_of(self.table).repeat(len(seats)), seats)
         obs = obs.astype(self._dtype or np.int8, copy=False)
         acting = (seats == self.table.seat) & (not over)
-        masks[~acting] = np.arange(len(self.game.actions)) == idle_action(self.game)
+        masks[~acting] = np.arange(len(self.game.actions)) == engine_of(self.game).idle_action
         return (
             {agent: {"observation": obs[seat], "action_mask": masks[seat]} for seat, agent in enumerate(self.agents)},
             {

@@ -2,8 +2,12 @@
 
 from trickgym.envs.core import rules
 from trickgym.envs.core.state import HIDDEN, State
+from trickgym.envs.core.tricks import places_from
 from trickgym.envs.jit.bits import count, has, one_hot
 from trickgym.envs.jit.compile import kernel
+from trickgym.envs.jit.record import Array
+
+PADDING, PUT_AWAY = -1, -2  # in a written history
 
 
 @kernel
@@ -25,8 +29,23 @@ def hide(t: State, seat: int) -> None:
                 t.history[move] = HIDDEN
         t.buried = 0
         t.taken_up &= one_hot(t.upcard)
-    for move in range(t.moves, len(t.history)):  # left over from earlier hands
-        t.history[move] = t.actors[move] = 0
+    moves = t.moves
+    for move in range(len(t.history)):  # the rest is left over from earlier hands
+        t.history[move] *= move < moves
+        t.actors[move] *= move < moves
+
+
+@kernel
+def write_history(t: State, seat: int, out: Array) -> None:
+    """Write the hand's moves as `seat` saw them: pairs of the mover, counted from `seat`, and the action."""
+    moves, seats, unseen = t.moves, t.seats, 0 if seat == t.taker else t.buried
+    for entry in range(len(out)):
+        out[entry] = PADDING
+    for move in range(moves):
+        out[2 * move], out[2 * move + 1] = places_from(seat, t.actors[move], seats), t.history[move]
+    for move in range(calls_made(t)):
+        if t.history[move] == HIDDEN or has(unseen, t.history[move]):
+            out[2 * move + 1] = PUT_AWAY
 
 
 @kernel

@@ -106,6 +106,16 @@ class Layout:
         """The words that hold the packed bits, with a spare one for a field's overhang."""
         return self.size(seats) // WORD + 2
 
+    def slices(self, seats: int) -> dict[str, Any]:
+        """Where each field lies. A seat's field has a list: the observer's, then clockwise."""
+
+        def place(field: Field, block: int = 0) -> slice:
+            return slice(block + field.slot.start, block + field.slot.start + field.slot.width)
+
+        return {field.name: place(field) for field in self.shared} | {
+            field.name: [place(field, self.size(seat)) for seat in range(seats)] for field in self.by_seat
+        }
+
     def decode(self, bits: int, seats: int) -> dict[str, Any]:
         def read(field: Field, block: int = 0) -> Any:
             return field.coding.read(bits >> (block + field.slot.start) & ((1 << field.slot.width) - 1))

@@ -1,21 +1,19 @@
 """The compiled entry points behind `Table`, `Batch` and `simulate`. `tables` is an array of records."""
 
 from trickgym.envs.core import rules
-from trickgym.envs.core.chance import any_of, word
+from trickgym.envs.core.chance import any_of
 from trickgym.envs.core.episode import deal_next, seed_table, settle
 from trickgym.envs.core.hiding import hide, rewind
 from trickgym.envs.core.layout import expand_mask
 from trickgym.envs.core.observation import observe_hidden
 from trickgym.envs.core.players import noise_now, play_at_random, play_on
-from trickgym.envs.core.sampling import SAMPLER, prepare, redeal
 from trickgym.envs.core.state import FINISHED, MOST_ACTIONS, OVER, RUNNING, TRUNCATED, Actions, State
 from trickgym.envs.jit.bits import first, has, index
 from trickgym.envs.jit.compile import AtomicEntry, Entry, kernel
-from trickgym.envs.jit.memory import copy_of, stack
+from trickgym.envs.jit.memory import copy_of
 from trickgym.envs.jit.record import Array
 
 MOVED, HAND_OVER, ILLEGAL = range(3)
-_REDEAL = -2  # a counter in a table's stream that no hand uses
 
 
 @Entry
@@ -41,16 +39,6 @@ def rewind_table(tables: Array) -> None:
 @Entry
 def hide_table(tables: Array, seat: int) -> None:
     hide(tables[0], seat)
-
-
-@Entry
-def sample_table(tables: Array, seat: int, seed: int) -> None:
-    """Fill in a view. Its later hands are those that a table with this seed would be dealt."""
-    t, sampler = tables[0], stack(SAMPLER, 1)[0]
-    prepare(sampler, t, seat)
-    seed_table(t, seed, 0)
-    t.deals = t.hands_played + (t.status == RUNNING)
-    redeal(sampler, t, seat, word(t.stream, _REDEAL))
 
 
 @AtomicEntry
@@ -97,9 +85,9 @@ def observe_hidden_cards(tables: Array, seats: Array, out: Array) -> None:
 
 @Entry
 def first_illegal(legal: Array, actions: Array) -> int:
-    """The first table whose action is not among its `legal` ones, or -1."""
+    """The first table whose action is not among its `legal` ones, or -1. One that has none ignores its action."""
     for i in range(len(legal)):
-        if not 0 <= actions[i] < MOST_ACTIONS or not has(legal[i], actions[i]):
+        if (not 0 <= actions[i] < MOST_ACTIONS or not has(legal[i], actions[i])) and legal[i]:
             return i
     return -1
 
@@ -110,6 +98,7 @@ def step_tables(
     legal: Array,
     actions: Array,
     skip_forced: bool,
+    restart: bool,
     obs: Array,
     mask: Array,
     seat: Array,
@@ -124,6 +113,7 @@ def step_tables(
     """Make one checked move at each table, or none if `actions` is empty, and report.
 
     `legal` is kept up to date for the next check. `finished`, unless empty, gets each table that ends.
+    A table whose hand is over has either stopped, with no legal action, or has one that only collects its pay.
     """
     paid = rewards[start:stop].flat
     for entry in range(len(paid)):
@@ -131,25 +121,30 @@ def step_tables(
     for i in range(max(start, 0), stop):  # the `max` tells numba that no index is negative
         t = tables[i]
         status, over = RUNNING, False
-        action = actions[i] if len(actions) else -1
+        action = actions[i] if len(actions) and legal[i] else -1
         while action >= 0:
-            rules.apply(t, index(action, MOST_ACTIONS))
+            if t.phase != OVER:
+                rules.apply(t, index(action, MOST_ACTIONS))
             if t.phase == OVER:
                 settle(t, rewards[i])
                 status, over = t.status, True
                 if status != RUNNING and len(finished):
                     finished[i] = t
+                if not restart:
+                    legal[i] = 0
+                    break
                 deal_next(t)
-            action = _forced(t) if skip_forced else -1
+            action = forced(t) if skip_forced else -1
         hand_over[i], done[i], truncated[i] = over, status != RUNNING, status == TRUNCATED
         seat[i] = t.seat
-        legal[i] = rules.legal(t)
+        if t.phase != OVER:
+            legal[i] = rules.legal(t)
         expand_mask(legal[i], mask[i])
         rules.observe(t, index(t.seat, len(t.hands)), obs[i])
 
 
 @kernel
-def _forced(t: State) -> int:
+def forced(t: State) -> int:
     actions = rules.legal(t)
     return -1 if actions & (actions - 1) else first(actions)
 

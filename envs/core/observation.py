@@ -1,12 +1,17 @@
 """The part of an observation that every game has, and the hidden cards that critics may ask for."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from trickgym.envs.core.layout import (
     FLAG,
+    WORD,
     Layout,
     Slot,
+    clear,
+    expand,
     number_by_card,
     one_of,
     put,
@@ -14,11 +19,14 @@ from trickgym.envs.core.layout import (
     put_in,
     set_of,
 )
-from trickgym.envs.core.state import EPISODES, OVER, REWARDS, Cards, State
+from trickgym.envs.core.state import EPISODES, MOST_CARDS_IN_A_DECK, OVER, REWARDS, SEATS_IN_VOIDS, State
 from trickgym.envs.core.tricks import seat_at, unseen, voids_of
-from trickgym.envs.jit.bits import has, one_hot
+from trickgym.envs.jit.bits import one_hot
 from trickgym.envs.jit.compile import kernel
+from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array
+
+_HIDDEN_WORDS = (SEATS_IN_VOIDS + 1) * MOST_CARDS_IN_A_DECK // WORD + 2
 
 
 class Common(NamedTuple):
@@ -106,16 +114,17 @@ def hidden_size(cards: int, seats: int) -> int:
     return cards * (seats + 1)
 
 
+def hidden_slices(cards: int, seats: int) -> dict[str, Any]:
+    *hands, undealt, buried = (slice(cards * place, cards * (place + 1)) for place in range(seats + 1))
+    return {"hands": hands, "undealt": undealt, "buried": buried}
+
+
 @kernel
 def observe_hidden(t: State, seat: int, out: Array) -> None:
-    cards = len(out) // (t.seats + 1)
+    cards, words = len(out) // (t.seats + 1), stack(np.int64, _HIDDEN_WORDS)
+    clear(words)
     for place in range(1, t.seats):
-        _put_set(out, place - 1, cards, t.hands[seat_at(seat, place, t.seats)])
-    _put_set(out, t.seats - 1, cards, t.undealt)
-    _put_set(out, t.seats, cards, 0 if seat == t.taker else t.buried)
-
-
-@kernel
-def _put_set(out: Array, index: int, size: int, cards: Cards) -> None:
-    for card in range(size):
-        out[index * size + card] = has(cards, card)
+        put_bits(words, (place - 1) * cards, cards, t.hands[seat_at(seat, place, t.seats)])
+    put_bits(words, (t.seats - 1) * cards, cards, t.undealt)
+    put_bits(words, t.seats * cards, cards, 0 if seat == t.taker else t.buried)
+    expand(words, len(out), out)

@@ -16,6 +16,7 @@ from trickgym.envs.jit.record import Array
 
 OUTSIDE, UNIFORM = range(2)  # in place of an address: Python moves this seat; any legal move will do
 CHOOSER, SETTINGS = range(2)  # the columns of an array of players
+CHOICES_ONLY = 1  # as the settings of an OUTSIDE player: its forced moves are made for it
 
 
 class Player(NamedTuple):
@@ -49,9 +50,10 @@ def play_on(t: State, lineup: Array) -> None:
     while t.phase != OVER:
         seat = index(t.seat, len(t.hands))
         chooser = lineup[seat, CHOOSER]
-        if chooser == OUTSIDE:
+        actions, settings = rules.legal(t), lineup[seat, SETTINGS]
+        if chooser == OUTSIDE and (settings != CHOICES_ONLY or actions & (actions - 1)):
             return
-        rules.apply(t, index(choose(t, rules.legal(t), noise_now(t), chooser, lineup[seat, SETTINGS]), MOST_ACTIONS))
+        rules.apply(t, index(choose(t, actions, noise_now(t), chooser, settings), MOST_ACTIONS))
 
 
 @kernel

@@ -62,6 +62,15 @@ def packed(record: type[Record], values: Mapping[str, object]) -> Array:
     return settings
 
 
+def as_bytes(records: Array) -> Array:
+    """The same memory, with no fields. numpy copies records field by field, and these many times more quickly."""
+    return records.view(f"V{records.itemsize}")
+
+
+def copied(records: Array) -> Array:
+    return as_bytes(records).copy().view(records.dtype)
+
+
 def upgraded(stored: Array, blank: Array) -> Array:
     """Copies of unpickled records in today's layout, which is that of the one record in `blank`.
 
@@ -69,7 +78,7 @@ def upgraded(stored: Array, blank: Array) -> Array:
     the added end of one that has grown, keeps the value that it has in `blank`.
     """
     if stored.dtype == blank.dtype:
-        return np.array(stored, blank.dtype)
+        return as_bytes(stored).copy().view(blank.dtype)
     records = np.repeat(blank, len(stored))
     for name in set(stored.dtype.names or ()) & set(blank.dtype.names or ()):
         records[name][tuple(map(slice, stored[name].shape))] = stored[name]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trickgym.envs.game import engine_of
-from trickgym.envs.jit.record import Array
+from trickgym.envs.jit.record import Array, copied
 from trickgym.envs.records.checks import RecordError, each_of
 from trickgym.envs.records.match import Match, positions
 from trickgym.envs.table import record_of
@@ -27,7 +27,7 @@ def _decisions(match: Match) -> Decisions:
         known = [not match.unknown_cards(seat, hand) for seat in range(game.num_seats)]
         for table, action in positions(match, hand, rewards=paid):
             if known[seat := table.seat]:
-                tables.append(record_of(table).copy())
+                tables.append(copied(record_of(table)))
                 actions.append(engine_of(game).number(action))
                 paid_before.append(paid[seat])
     records = np.concatenate([engine_of(game).blank[:0], *tables], dtype=engine_of(game).blank.dtype)

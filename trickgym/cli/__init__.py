@@ -3,6 +3,7 @@
 import os
 import sys
 import warnings
+from pathlib import Path
 
 import typer
 from numba.core import event
@@ -36,6 +37,8 @@ def _root(context: typer.Context, version: bool = typer.Option(False, "--version
 
 def run(arguments: list[str]) -> int:
     """Run a command, and return its exit status. A user's mistake is one line on standard error."""
+    if any("python:" in word for word in arguments):
+        sys.path.append(str(Path.cwd()))  # where an agent's module is likely to be
     with warnings.catch_warnings(), event.install_listener("numba:compile", CompileNotice()):
         warnings.showwarning = lambda message, *_: complain(f"warning: {message}")
         try:

@@ -23,7 +23,9 @@ from trickgym.cli.common import (
 
 def command(
     game: GameName,
-    agent: Annotated[str, typer.Argument(help="An agent's name, or the path of a checkpoint or run.")],
+    agent: Annotated[
+        str, typer.Argument(help="An agent's name, the path of a checkpoint or run, or python:MODULE.NAME.")
+    ],
     opponent: Annotated[str, typer.Argument(help="The agent in the other seats.")] = "heuristic",
     deals: Annotated[int | None, typer.Option(help=f"Single hands to play; {DEFAULT_DEALS:,} by default.")] = None,
     matches: Annotated[int | None, typer.Option(help="Whole matches to play, in place of deals.")] = None,

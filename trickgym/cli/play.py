@@ -43,7 +43,11 @@ def command(
     first = _first_game(game, rule, opponents)
     opponents = opponents or ("policy" if specs.shipped_for(first) else "search")
     offered = {name: name for name in specs.NAMES}
-    label = opponents if opponents.partition(":")[0] in offered else f"your {Path(opponents).name or 'run'}"
+    label = (
+        opponents
+        if opponents.partition(":")[0] in offered
+        else f"your {Path(opponents.removeprefix('python:')).name or 'run'}"
+    )
     app = web.create_app(offered | {label: opponents}, first, label, seed)
     try:
         listener = socket.create_server(("127.0.0.1", port))

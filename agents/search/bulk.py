@@ -1,0 +1,74 @@
+"""Search whose rollout player runs in Python: every rollout of every view is played at once."""
+
+import numpy as np
+
+from trickgym.agents.base import Agent, Seeded, as_views
+from trickgym.agents.games import generics
+from trickgym.agents.search.agent import CAUTION, MOST_WORLDS, Estimate
+from trickgym.envs.actions import action_array, check_actions
+from trickgym.envs.batch import records_of
+from trickgym.envs.core import seated_loops
+from trickgym.envs.core.players import CHOICES_ONLY, OUTSIDE, Player
+from trickgym.envs.errors import whole_number
+from trickgym.envs.game import Game, engine_of
+from trickgym.envs.jit.compile import Entry
+from trickgym.envs.jit.record import Array
+from trickgym.envs.jit.threads import Runner
+from trickgym.envs.lineup import Lineup
+from trickgym.envs.view import View, Views, legal_at, visible_record
+
+_WORLDS_AT_ONCE = 4096  # each is played once for each action
+
+
+@Entry
+def _write_utilities(tables: Array, seats: Array, out: Array) -> None:
+    for i in range(len(tables)):
+        out[i] = generics.utility(tables[i], seats[i])
+
+
+class BulkSearch(Seeded):
+    """Tries each action in `worlds` deals that fit its view. Unlike `Search`, it counts every deal alike."""
+
+    def __init__(self, game: Game, rollout: Agent, worlds: int, seed: int | None = 0) -> None:
+        super().__init__(game, "search", seed)
+        self._rollout, self._worlds = rollout, whole_number("worlds", worlds, 1, MOST_WORLDS)
+
+    def values(self, view: View) -> dict[str, Estimate]:
+        """Each legal action's value and standard error."""
+        outcomes = self._outcomes(as_views(self, view))[0]
+        means, errors = outcomes.mean(axis=0).tolist(), (outcomes.std(axis=0) / self._worlds**0.5).tolist()
+        numbers = {name: engine_of(view.game).number(name) for name in view.legal_actions()}
+        return {name: Estimate(means[number], errors[number]) for name, number in numbers.items()}
+
+    def as_player(self, runner: Runner) -> Player:
+        return Player(OUTSIDE, CHOICES_ONLY)
+
+    def choose_for(self, views: Views) -> Array:
+        """The best mean, unless it is too close to that of the rollout player's own choice to tell them apart."""
+        actions = action_array(self._rollout.choose_for(views), len(views), self._rollout.name)
+        check_actions(views.game, visible_record(views), legal_at(views), actions, f"agent {self._rollout.name}, row")
+        size = max(_WORLDS_AT_ONCE // self._worlds, 1)
+        for start in range(0, len(views), size):
+            some, usual = views[start : start + size], actions[start : start + size]
+            outcomes = self._outcomes(some)
+            gains = outcomes - np.take_along_axis(outcomes, usual[:, None, None], 2)
+            sure = np.where(some.mask, gains.mean(axis=1) - CAUTION * gains.std(axis=1) / self._worlds**0.5, -np.inf)
+            usual[:] = np.where(sure.max(axis=1) > 0, sure.argmax(axis=1), usual)
+        return actions
+
+    def _outcomes(self, views: Views) -> Array:
+        """[views, worlds, actions]: what the hand is worth after each legal action, and 0 for the others."""
+        game, state = views.game, engine_of(views.game).state
+        lineup, (rows, actions) = Lineup(game, [self._rollout] * game.num_seats), np.nonzero(views.mask)
+        seats = visible_record(views)["seat"][rows].astype(np.int64)
+        outcomes = np.zeros((len(views), self._worlds, len(game.actions)), np.float32)
+        for start in range(0, self._worlds, _WORLDS_AT_ONCE):
+            each = min(_WORLDS_AT_ONCE, self._worlds - start)
+            seed = np.random.SeedSequence([part % 2**64 for part in self.next_turns(1)]).generate_state(1, np.uint64)[0]
+            worlds = records_of(views.worlds(each, int(seed)))
+            trials = worlds.take((rows[:, None] * each + np.arange(each)).ravel())
+            seated_loops.apply_checked[state](trials, np.arange(len(trials)), actions.repeat(each))
+            lineup.finish_hands(trials, 1)
+            _write_utilities[state](trials, seats.repeat(each), worth := np.empty(len(trials)))
+            outcomes[rows, start : start + each, actions] = worth.reshape(-1, each)
+        return outcomes

@@ -1,0 +1,94 @@
+"""Agents that a caller's Python code supplies."""
+
+import pkgutil
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trickgym.agents.base import Batched, WithProbabilities, check_view
+from trickgym.envs.core.players import CHOICES_ONLY, OUTSIDE, Player
+from trickgym.envs.errors import InputError
+from trickgym.envs.game import Game, engine_of
+from trickgym.envs.jit.record import Array
+from trickgym.envs.jit.threads import Runner
+from trickgym.envs.view import View, Views
+
+
+class FromFunction(Batched):
+    """A function from batches of observations and masks to action numbers."""
+
+    def __init__(self, game: Game, name: str, function: Callable[[Array, Array], ArrayLike]) -> None:
+        super().__init__(game, name)
+        self._function = function
+
+    def choose_for(self, views: Views) -> Any:
+        return self._function(views.obs, views.mask)
+
+
+class FromObject(Batched):
+    """Any object with an `act(view)` method, which is asked about one view at a time."""
+
+    def __init__(self, game: Game, player: Any) -> None:
+        super().__init__(game, type(player).__name__)
+        self._object = player
+
+    def choose_for(self, views: Views) -> Any:
+        return [engine_of(views.game).number(self._object.act(view)) for view in views]
+
+    def _act_once(self, view: View) -> int:
+        check_view(self, view)
+        return engine_of(view.game).number(self._object.act(view))
+
+
+class FromMany(Batched):
+    """Any object with an `act_many(views)` method. When seated, it is not asked about forced moves."""
+
+    def __init__(self, game: Game, player: Any) -> None:
+        super().__init__(game, type(player).__name__)
+        self._object = player
+
+    def as_player(self, runner: Runner) -> Player:
+        return Player(OUTSIDE, CHOICES_ONLY)
+
+    def choose_for(self, views: Views) -> Any:
+        return self._object.act_many(views)
+
+
+class FromLogits(WithProbabilities):
+    """A network of another library, which plays its best-scored legal action."""
+
+    @abstractmethod
+    def logits(self, obs: Array) -> Array:
+        """[tables, actions] float32."""
+
+    def as_player(self, runner: Runner) -> Player:
+        return Player(OUTSIDE, CHOICES_ONLY)
+
+    def choose_for(self, views: Views) -> Any:
+        return self._legal_logits(views).argmax(axis=1)
+
+    def chances_for(self, views: Views) -> Array:
+        logits = self._legal_logits(views).astype(np.float64)
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True), np.float32)
+
+    def _legal_logits(self, views: Views) -> Array:
+        """Finite for the legal actions, and minus infinity for the others."""
+        logits = self.logits(views.obs)
+        if not np.isfinite(logits).all():
+            if np.isnan(logits).any():
+                raise InputError(f"agent {self.name}, row {np.isnan(logits).any(axis=1).argmax()}: its logits hold NaN")
+            logits = np.nan_to_num(logits)
+        return np.where(views.mask, logits, -np.inf)
+
+
+def imported(name: str) -> Any:
+    """What `package.module.name` names. A class is made, with no arguments."""
+    try:
+        found = pkgutil.resolve_name(name)
+        return found() if isinstance(found, type) else found
+    except Exception as error:  # the module is the caller's, and can fail in any way
+        raise InputError(f"cannot load the agent python:{name[:200]}: {type(error).__name__}: {error}") from error

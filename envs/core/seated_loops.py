@@ -1,0 +1,120 @@
+"""The compiled entry points for tables at which agents sit. A `lineup` is [seats, 2], as `players` describes."""
+
+from trickgym.envs.core import rules
+from trickgym.envs.core.chance import word
+from trickgym.envs.core.episode import deal_next, settle
+from trickgym.envs.core.loops import forced
+from trickgym.envs.core.players import play_on
+from trickgym.envs.core.state import MOST_ACTIONS, OVER, RUNNING, TRUNCATED
+from trickgym.envs.jit.bits import first, has
+from trickgym.envs.jit.compile import Entry
+from trickgym.envs.jit.record import Array
+
+MOVING = -1  # in place of a table's legal actions, while it is on its way to the caller's turn
+
+
+@Entry
+def play_hands(tables: Array, lineup: Array, start: int, stop: int) -> None:
+    for i in range(start, stop):
+        play_on(tables[i], lineup)
+
+
+@Entry
+def rows_to_act(tables: Array, seats: int, rows: Array) -> int:
+    """List the tables at which one of these seats is to act. Returns how many there are."""
+    found = 0
+    for i in range(len(tables)):
+        rows[found] = i
+        found += has(seats, tables[i].seat) & (tables[i].phase != OVER)
+    return found
+
+
+@Entry
+def apply_checked(tables: Array, rows: Array, actions: Array) -> int:
+    """Make a move at each of these rows and return -1, or make none and return the first that is illegal."""
+    for i in range(len(rows)):
+        if not 0 <= actions[i] < MOST_ACTIONS or not has(rules.legal(tables[rows[i]]), actions[i]):
+            return i
+    for i in range(len(rows)):
+        rules.apply(tables[rows[i]], actions[i])
+    return -1
+
+
+@Entry
+def reseed_agents(tables: Array, seed: int, first_index: int) -> None:
+    for i in range(len(tables)):
+        tables[i].luck = word(seed, first_index + i)
+
+
+@Entry
+def write_margins(tables: Array, margins: Array) -> None:
+    for i in range(len(tables)):
+        for seat in range(margins.shape[1]):
+            margins[i, seat] = rules.margin(tables[i], seat)
+
+
+@Entry
+def advance_tables(
+    tables: Array,
+    legal: Array,
+    actions: Array,
+    lineup: Array,
+    callers: int,
+    idle_action: int,
+    skip_forced: bool,
+    restart: bool,
+    paying: bool,
+    rewards: Array,
+    hand_over: Array,
+    done: Array,
+    truncated: Array,
+    finished: Array,
+    start: int,
+    stop: int,
+) -> None:
+    """Make the checked moves, if `actions` has any, and play on until one of the `callers`' seats is to act.
+
+    A table is left MOVING where Python must move an agent. The rewards and flags add up over such calls.
+    A hand that ends when nothing can be paid, or when the rewards are already those of the episode before,
+    waits unsettled for the `idle_action`. The rest is as in `loops.step_tables`.
+    """
+    for i in range(max(start, 0), stop):
+        t = tables[i]
+        if legal[i] == 0 and restart:
+            deal_next(t)
+            legal[i] = MOVING
+        elif legal[i] and len(actions):
+            if t.phase != OVER:
+                rules.apply(t, actions[i])
+            legal[i] = MOVING
+        while legal[i] == MOVING:
+            play_on(t, lineup)
+            if t.phase != OVER:
+                if not has(callers, t.seat):
+                    break
+                if skip_forced and forced(t) >= 0:
+                    rules.apply(t, forced(t))
+                else:
+                    legal[i] = rules.legal(t)
+            elif done[i] or not paying:
+                t.seat, legal[i] = first(callers), 1 << idle_action
+            else:
+                settle(t, rewards[i])
+                hand_over[i], done[i], truncated[i] = True, t.status != RUNNING, t.status == TRUNCATED
+                if done[i] and len(finished):
+                    finished[i] = t
+                if restart:
+                    deal_next(t)
+                else:
+                    legal[i] = 0
+
+
+@Entry
+def close_hand(tables: Array, unpaid: bool, rewards: Array, ended: Array) -> None:
+    """Bring a table whose hand is over to where `loops.move` would have left it."""
+    t = tables[0]
+    if unpaid:
+        settle(t, rewards)
+    ended[0] = t
+    if t.status == RUNNING:
+        deal_next(t)

@@ -1,0 +1,56 @@
+"""The compiled entry points behind `View` and `Views`. `views` is an array of records with the unseen erased."""
+
+from trickgym.envs.core import rules
+from trickgym.envs.core.chance import word
+from trickgym.envs.core.episode import seed_table
+from trickgym.envs.core.hiding import hide, write_history
+from trickgym.envs.core.layout import expand_mask
+from trickgym.envs.core.sampling import SAMPLER, prepare, redeal
+from trickgym.envs.core.state import OVER, RUNNING
+from trickgym.envs.jit.compile import Entry
+from trickgym.envs.jit.memory import stack
+from trickgym.envs.jit.record import Array
+
+_REDEAL = -2  # a counter in a table's stream that no hand uses
+
+
+@Entry
+def take_views(tables: Array, rows: Array, views: Array, legal: Array, start: int, stop: int) -> None:
+    """The view of the seat to act at each of these rows, and its legal actions unless the hand is over."""
+    for i in range(max(start, 0), stop):
+        views[i] = tables[rows[i]]
+        view = views[i]
+        hide(view, view.seat)
+        if view.phase != OVER:
+            legal[i] = rules.legal(view)
+
+
+@Entry
+def write_masks(legal: Array, masks: Array) -> None:
+    for i in range(len(legal)):
+        expand_mask(legal[i], masks[i])
+
+
+@Entry
+def write_histories(views: Array, out: Array, start: int, stop: int) -> None:
+    for i in range(max(start, 0), stop):
+        write_history(views[i], views[i].seat, out[i])
+
+
+@Entry
+def deal_worlds(
+    views: Array, seats: Array, each: int, seed: int, worlds: Array, legal: Array, start: int, stop: int
+) -> None:
+    """Fill in each view `each` times. World `i`'s later hands are those of table `i` under this seed."""
+    sampler = stack(SAMPLER, 1)[0]
+    for i in range(max(start, 0), stop):
+        view, seat = views[i // each], seats[i // each]
+        if i == start or i % each == 0:
+            prepare(sampler, view, seat)
+        worlds[i] = view
+        t = worlds[i]
+        seed_table(t, seed, i)
+        t.deals = t.hands_played + (t.status == RUNNING)
+        redeal(sampler, t, seat, word(t.stream, _REDEAL))
+        if t.phase != OVER:
+            legal[i] = rules.legal(t)
