@@ -4,6 +4,7 @@ import os
 import sys
 import warnings
 from pathlib import Path
+from typing import Any
 
 import typer
 from numba.core import event
@@ -14,6 +15,8 @@ from trickgym.cli.common import CompileNotice, complain
 from trickgym.envs.errors import InputError, MissingExtra, SetupError
 
 _MISTAKE, _INTERRUPTED = 2, 130
+# The root of typer's errors, which has a public name only in its later releases.
+_BadCommand: Any = next(kind for kind in reversed(typer.BadParameter.__mro__) if hasattr(kind, "format_message"))
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("train")(train.command)
@@ -45,7 +48,7 @@ def run(arguments: list[str]) -> int:
             return int(app(arguments, prog_name="trickgym", standalone_mode=False) or 0)
         except typer.Abort:
             return _INTERRUPTED
-        except typer.TyperException as error:
+        except _BadCommand as error:
             complain(f"error: {error.format_message()}")
         except BrokenPipeError:  # the reader, such as `head`, has had enough
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
