@@ -25,7 +25,7 @@ class Heuristic(Compiled, WithProbabilities):
 
     def as_player(self, runner: Runner) -> Player:
         chooser = PROFILES[self.game.name].heuristic[engine_of(self.game).state]
-        return Player(chooser, address_of(self._settings), (self._settings,))
+        return Player(chooser, address_of(self._settings), (self._settings,), self._settings)
 
     def chances_for(self, views: Views) -> Array:
         return np.asarray(self.choose_for(views)[:, None] == np.arange(len(self.game.actions)), np.float32)

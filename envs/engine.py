@@ -1,5 +1,6 @@
 """What the rest of the package uses of a `Game`: its definition, and its kernels over arrays of records."""
 
+import functools
 import numbers
 from collections.abc import Mapping
 from typing import Any
@@ -57,8 +58,8 @@ class Engine:
 
     def new_tables(self, count: int, seed: int, first: int = 0) -> Array:
         """Records of the tables numbered from `first` under a `seed_word`, before any deal."""
-        tables, seed_tables = np.empty(count, self.blank.dtype), loops.seed_tables[self.state]
-        Runner().run(lambda start, stop: seed_tables(self.blank, tables[start:stop], seed, first + start), count)
+        tables = np.empty(count, self.blank.dtype)
+        self.run(loops.seed_tables, count, 1, self.blank, tables, seed, first)
         return tables
 
     def observe(self, tables: Array, seats: Array, threads: int = 1) -> tuple[Array, Array]:
@@ -66,22 +67,23 @@ class Engine:
         obs = np.empty((len(tables), self.observation_size), np.int8)
         mask = np.empty((len(tables), len(self.actions)), np.int8)
         if len(tables) == 1:
-            loops.observe_seats[self.state](tables, seats, obs, mask)
+            loops.observe_seats[self.state](tables, seats, obs, mask, 0, 1)
         else:
-            self.over_rows(loops.observe_seats, threads, tables, seats, obs, mask)
+            self.run(loops.observe_seats, len(tables), threads, tables, seats, obs, mask)
         return obs, mask
 
-    def hidden(self, tables: Array, seats: Array, threads: int = 1) -> Array:
-        out = np.empty((len(tables), self.hidden_size), np.int8)
-        self.over_rows(loops.observe_hidden_cards, threads, tables, seats, out)
-        return out
+    def hidden(self, table: Array, seat: int) -> Array:
+        """What a seat of one table cannot see."""
+        out = np.empty((1, self.hidden_size), np.int8)
+        loops.observe_hidden_cards[self.state](table, np.array([seat]), len(self.definition.deck), out, 0, 1)
+        return np.asarray(out[0])
 
-    def over_rows(self, entry: Entry[..., None], threads: int, *arrays: Array) -> None:
-        """Call a quick kernel on the same slices of each array."""
-        kernel = entry[self.state]
-        Runner().run(
-            lambda a, b: kernel(*(array[a:b] for array in arrays)), len(arrays[0]), threads, TABLES_FOR_A_THREAD
-        )
+    def open_episodes(self, tables: Array) -> None:
+        loops.open_episodes[self.state](tables, 0, len(tables))
+
+    def run(self, entry: Entry[..., None], rows: int, threads: int, *arguments: Any) -> None:
+        """Call a quick kernel whose last parameters are `start` and `stop`."""
+        Runner().run(functools.partial(entry[self.state], *arguments), rows, threads, TABLES_FOR_A_THREAD)
 
     def legal(self, table: Array) -> int:
         """The legal actions at one table, as a mask."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from trickgym.envs.actions import action_array, refusal
 from trickgym.envs.core import seated_loops
-from trickgym.envs.core.players import OUTSIDE, Player
+from trickgym.envs.core.players import OUTSIDE, UNIFORM, Player
 from trickgym.envs.core.state import OVER
 from trickgym.envs.engine import TABLES_FOR_A_THREAD
 from trickgym.envs.errors import IllegalAction
@@ -18,6 +18,7 @@ from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.bits import mask_of
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
+from trickgym.envs.place import Place
 from trickgym.envs.view import Views, views_of
 
 
@@ -56,16 +57,20 @@ _NOTHING_TO_RESTORE = contextlib.nullcontext()
 class Lineup:
     """An agent for each seat, or None for the caller. Work in which they play goes through its `runner`."""
 
-    def __init__(self, game: Game, agents: Sequence[Seated | None]) -> None:
+    def __init__(self, game: Game, agents: Sequence[Seated | None], place: Place | None = None) -> None:
         self.game, self.agents, self.runner = game, list(agents), Runner()
-        self._players = [Player(OUTSIDE) if agent is None else agent.as_player(self.runner) for agent in agents]
-        self.players = np.array([player.addresses for player in self._players], np.int64)  # [seats, 2]
-        self.callers = mask_of(place for place, agent in enumerate(agents) if agent is None)
+        home = place or Place(game)
+        self._players = [
+            home.player(a.as_player(self.runner), a.name) if a is not None else Player(OUTSIDE) for a in agents
+        ]
+        self.players = home.load(np.array([player.addresses for player in self._players], np.int64))  # [seats, 2]
+        self.callers = mask_of(at for at, agent in enumerate(agents) if agent is None)
         self._outsiders: dict[int, tuple[Seated, list[int]]] = {}  # each one, and its places in `agents`
-        for place, (agent, player) in enumerate(zip(agents, self._players, strict=True)):
+        for at, (agent, player) in enumerate(zip(agents, self._players, strict=True)):
             if agent is not None and player.chooser == OUTSIDE:
-                self._outsiders.setdefault(id(agent), (agent, []))[1].append(place)
+                self._outsiders.setdefault(id(agent), (agent, []))[1].append(at)
         self.compiled = not self._outsiders
+        self.at_random = all(player.chooser == UNIFORM for player in self._players)
 
     def finish_hands(self, tables: Array, threads: int) -> None:
         """Play each table's hand to its end, without settling it."""

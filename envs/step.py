@@ -1,49 +1,56 @@
 """What a `Batch` shows after a step, and the memory for it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from trickgym.envs.errors import InputError
-from trickgym.envs.game import Game
-from trickgym.envs.jit.buffers import Recycler
-from trickgym.envs.jit.record import Array
+from trickgym.envs.place import Place
 
 
 class Step(NamedTuple):
-    """What the tables show after a step. A table that finished has already begun its next episode."""
+    """What the tables show after a step. A table that finished has already begun its next episode.
 
-    obs: Array  # [tables, observation_size] int8, of the seat to act
-    mask: Array  # [tables, actions] bool
-    seat: Array  # [tables] int64, the seat to act
-    rewards: Array  # [tables, seats] float32
-    hand_over: Array  # [tables] bool
-    done: Array  # [tables] bool: the episode ended, by its rules or by truncation
-    truncated: Array  # [tables] bool
+    The fields are numpy arrays or, for a batch with a `device`, torch tensors.
+    """
+
+    obs: Any  # [tables, observation_size] int8, of the seat to act
+    mask: Any  # [tables, actions] bool
+    seat: Any  # [tables] int64, the seat to act
+    rewards: Any  # [tables, seats] float32
+    hand_over: Any  # [tables] bool
+    done: Any  # [tables] bool: the episode ended, by its rules or by truncation
+    truncated: Any  # [tables] bool
 
 
 class Outputs:
-    """Makes and checks the arrays of a `Step`, for one game and number of tables."""
+    """Makes and checks the arrays of a `Step`, for some number of tables."""
 
-    def __init__(self, game: Game, tables: int) -> None:
-        self._arrays = (
-            Recycler((tables, game.observation_size), np.int8),
-            Recycler((tables, len(game.actions)), np.bool_),
-            Recycler((tables,), np.int64),
-            Recycler((tables, game.num_seats), np.float32),
-            *[Recycler((tables,), np.bool_)] * 3,
+    def __init__(self, place: Place, tables: int) -> None:
+        game, self._place = place.game, place
+        self._layout = (
+            ((tables, game.observation_size), np.int8),
+            ((tables, len(game.actions)), np.bool_),
+            ((tables,), np.int64),
+            ((tables, game.num_seats), np.float32),
+            *[((tables,), np.bool_)] * 3,
         )
+        self._makers = [place.maker(shape, dtype) for shape, dtype in self._layout]
 
     def new(self) -> Step:
-        """Uninitialised."""
-        return Step(*[array.new() for array in self._arrays])
+        """Stored, and uninitialised."""
+        return Step(*[make() for make in self._makers])
 
-    def check(self, out: Step) -> None:
+    def shown(self, step: Step) -> Step:
+        return step if self._place.device is None else Step(*map(self._place.show, step))
+
+    def stored(self, out: Step) -> Step:
+        """A caller's step, for kernels to fill."""
         if not isinstance(out, Step):
             raise InputError("out must be a Step, such as one that this batch returned")
-        for name, array, wanted in zip(Step._fields, out, self._arrays, strict=True):
-            shape, dtype = wanted.shape, wanted.dtype
-            if not (
-                isinstance(array, np.ndarray) and array.shape == shape and array.dtype == dtype and array.flags.carray
-            ):
-                raise InputError(f"out.{name} must be a writable, contiguous {dtype} array of shape {shape}")
+        arrays = [self._place.writable(array, *wanted) for array, wanted in zip(out, self._layout, strict=True)]
+        for name, array, (shape, dtype) in zip(Step._fields, arrays, self._layout, strict=True):
+            if array is None:
+                kind = "array" if self._place.device is None else f"tensor on {self._place.device}, aligned to 8 bytes,"
+                raise InputError(f"out.{name} must be a writable, contiguous {np.dtype(dtype)} {kind} of shape {shape}")
+        return Step._make(arrays)

@@ -41,7 +41,7 @@ class Table:
     ) -> None:
         game = as_game(game)
         self._hold(game, engine_of(game).new_tables(1, seed_word(seed)), ())
-        loops.open_episodes[engine_of(game).state](self._tables)
+        engine_of(game).open_episodes(self._tables)
         if deal is not None:
             write_deal(self.game, self._tables, deal)
         if scores is not None:
@@ -104,8 +104,7 @@ class Table:
 
         They are the other hands clockwise, the undealt cards, and another seat's discard or bury.
         """
-        hidden: Array = engine_of(self.game).hidden(self._tables, np.array([check_seat(self.game, seat)]))[0]
-        return hidden
+        return engine_of(self.game).hidden(self._tables, check_seat(self.game, seat))
 
     def view(self, seat: int) -> View:
         return View(self.game, self._tables, seat)
@@ -153,7 +152,7 @@ def past_of(table: Table) -> list[Array]:
 def next_episode(table: Table) -> Table:
     """A new table, with the deal that this one would have had next."""
     following = table_of(table.game, copied(table._tables))
-    loops.open_episodes[engine_of(table.game).state](following._tables)
+    engine_of(table.game).open_episodes(following._tables)
     return following
 
 

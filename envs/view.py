@@ -11,7 +11,7 @@ from trickgym.envs import text
 from trickgym.envs.core import loops, view_loops
 from trickgym.envs.core.cards import names
 from trickgym.envs.core.chance import seed_word
-from trickgym.envs.engine import MOST_TABLES, TABLES_FOR_A_THREAD
+from trickgym.envs.engine import MOST_TABLES
 from trickgym.envs.errors import InputError, whole_number
 from trickgym.envs.fixed import fixed
 from trickgym.envs.game import Game, check_seat, engine_of
@@ -146,7 +146,7 @@ class Views:
     def mask(self) -> Array:
         """[tables, actions] bool."""
         mask = np.empty((len(self), len(self.game.actions)), np.bool_)
-        engine_of(self.game).over_rows(view_loops.write_masks, self._threads, self._legal, mask)
+        engine_of(self.game).run(view_loops.write_masks, len(self), self._threads, self._legal, mask)
         return mask
 
     @functools.cached_property
@@ -161,8 +161,7 @@ class Views:
         """
         engine = engine_of(self.game)
         out = np.empty((len(self), 2 * engine.most_moves), np.int8)
-        write = functools.partial(view_loops.write_histories[engine.state], self._tables, out)
-        Runner().run(write, len(self), self._threads, TABLES_FOR_A_THREAD)
+        engine.run(view_loops.write_histories, len(self), self._threads, self._tables, out)
         return out.reshape(len(self), engine.most_moves, 2)
 
     def worlds(self, worlds: int, seed: int | None = 0) -> "tg.Batch":
@@ -211,8 +210,7 @@ def views_of(
         np.empty(len(rows), tables.dtype),
         np.zeros(len(rows), np.int64) if legal is None else legal,
     )
-    take = functools.partial(view_loops.take_views[engine_of(game).state], tables, rows, views._tables, views._legal)
-    Runner().run(take, len(rows), threads, TABLES_FOR_A_THREAD)
+    engine_of(game).run(view_loops.take_views, len(rows), threads, tables, rows, views._tables, views._legal)
     return views
 
 

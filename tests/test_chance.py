@@ -9,14 +9,14 @@ import pytest
 
 import trickgym as tg
 from tests.helpers import chi_square_z, each_name
-from trickgym.envs.core import chance, loops
+from trickgym.envs.core import chance
 from trickgym.envs.game import engine_of
 from trickgym.envs.jit import bits
 
 
 def deals(game, count, seed=0, first=0):
     tables = engine_of(game).new_tables(count, seed, first)
-    loops.open_episodes[engine_of(game).state](tables)
+    engine_of(game).open_episodes(tables)
     return tables
 
 
@@ -59,7 +59,7 @@ def test_neighbouring_deals_are_uncorrelated(name, neighbours):
         neighbours
     )
     if neighbours == "hands":
-        loops.open_episodes[engine_of(game).state](second)
+        engine_of(game).open_episodes(second)
     elif second is None:
         first, second = deals(game, count, first=1), deals(game, count, seed=1)
     a, b = (cards_of(tables["hands"][:, 0], game).astype(np.float32) for tables in (first, second))

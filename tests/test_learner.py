@@ -7,22 +7,25 @@ from tests.helpers import each_name
 from trickgym.agents.networks.policy import Policy
 from trickgym.envs.core.players import CHOOSER, OUTSIDE
 from trickgym.envs.jit.threads import Runner
-from trickgym.train import experience
-from trickgym.train.experience import LAST, advantages
+from trickgym.train.collectors import hands
+from trickgym.train.collectors.company import Guest, lineups
+from trickgym.train.collectors.hands import LAST, advantages
 from trickgym.train.learner import Learner
 from trickgym.train.optimizer import Adam, Soap
 from trickgym.train.ranks import Ranks
 from trickgym.train.settings import Settings
 from trickgym.train.stages import Ppo, SelfTeacher, Teacher
-from trickgym.train.tables import Guest, lineups
 
 
 def learner(name, **settings):
     return Learner(Settings(name, **settings), Ranks(), torch.device("cpu"))
 
 
-def gathered(learning, stage, size=4096):
-    return learning.gather(stage(learning.settings), size, np.random.default_rng(0))
+def gathered(learning, kind, size=4096, **changes):
+    stage, policy = kind(learning.settings), learning.model.agent()
+    return hands.gather(
+        learning.company, policy, stage.plan() | changes, stage.self_play, size, np.random.default_rng(0)
+    )
 
 
 def test_advantages_follow_each_seats_own_decisions():
@@ -46,8 +49,8 @@ def test_the_buffer_links_a_seats_decisions_and_pays_that_seat(name):
     assert ((samples["options"] != 0).sum(1) > np.maximum(samples["chosen"], 1)).all()
 
     reach = np.maximum.accumulate(np.arange(len(samples)) + np.maximum(samples["following"], 0))
-    hands = np.split(samples, np.flatnonzero(reach == np.arange(len(samples))) + 1)
-    paid = [dict(zip(hand["seat"], hand["outcome"], strict=True)) for hand in hands]
+    deals = np.split(samples, np.flatnonzero(reach == np.arange(len(samples))) + 1)
+    paid = [dict(zip(hand["seat"], hand["outcome"], strict=True)) for hand in deals]
     whole = [sum(by_seat.values()) for by_seat in paid if len(by_seat) == tg.Game(name).num_seats]
     assert len(whole) > 50 and np.mean(np.isclose(whole, 0, atol=1e-4)) > 0.9  # chains can join two hands
 
@@ -58,7 +61,11 @@ def test_kernel_and_torch_give_the_same_probabilities(name):
     with torch.no_grad():
         learning.model.policy[-1].weight.mul_(20)
         samples = gathered(learning, Ppo)
-        expected = learning.model.log_policy(samples).exp().numpy()
+        expected = (
+            learning.model.log_policy(hands.as_experience(samples, learning.model, learning.settings, False))
+            .exp()
+            .numpy()
+        )
     legal = samples["options"][:, : expected.shape[1]] != 0
     assert expected.std() > 0.1
     assert np.allclose(samples["probabilities"][:, : expected.shape[1]] * legal, expected, atol=2e-4)
@@ -73,18 +80,11 @@ def test_distinct_actions_have_distinct_outputs_and_the_teacher_tries_them_all(n
 
 
 @each_name
-def test_a_rollout_that_is_carried_over_equals_a_fresh_one(name, monkeypatch):
+def test_a_rollout_that_is_carried_over_equals_a_fresh_one(name):
     learning = learner(name, coached=0.2, heuristic_tables=0.3)
     learning.start_from("policy")
-    carried, gather = gathered(learning, SelfTeacher, 512), experience.gather
-
-    def gather_afresh(game, size, plan, *rest):
-        assert plan["self_taught"]
-        plan["self_taught"] = False
-        return gather(game, size, plan, *rest)
-
-    monkeypatch.setattr(experience, "gather", gather_afresh)
-    assert np.array_equal(carried["rollouts"], gathered(learning, SelfTeacher, 512)["rollouts"], equal_nan=True)
+    carried, fresh = (gathered(learning, SelfTeacher, 512, self_taught=carry) for carry in (True, False))
+    assert np.array_equal(carried["rollouts"], fresh["rollouts"], equal_nan=True)
 
 
 @pytest.mark.parametrize("skip_ties", [False, True])

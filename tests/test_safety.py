@@ -15,7 +15,7 @@ import trickgym as tg
 from tests.helpers import untrained
 
 TRUSTED = {
-    "Batch": (lambda: tg.Batch("euchre", 8), "game tables"),
+    "Batch": (lambda: tg.Batch("euchre", 8), "game tables device"),
     "Table": (lambda: tg.Table("euchre"), "game seat"),
     "View": (lambda: tg.Table("euchre").view(0), "game seat"),
     "Match": (lambda: tg.Match(tg.Game("euchre")), "game"),
@@ -45,9 +45,9 @@ def test_a_batchs_other_settings_can_change_and_are_checked():
     batch = tg.Batch("euchre", 8)
     batch.threads, batch.skip_forced = 2, "yes"
     step = batch.step(batch.reset().mask.argmax(1))
-    batch.threads = 0
     with pytest.raises(ValueError, match="threads"):
-        batch.step(step.mask.argmax(1))
+        batch.threads = 0
+    assert (batch.threads, batch.skip_forced) == (2, True) and (step.mask.sum(1) > 1).all()
 
 
 def test_a_view_cannot_be_made_around_other_memory_and_no_table_is_rendered_from_beyond_the_last():

@@ -49,21 +49,29 @@ def advantages(
         raise InputError(
             f"seat, rewards, done and values must be [T, N], [T, N, seats], [T, N] and [T, N], not {shapes}"
         )
-    steps, tables, seats = rewards.shape
+    seats = rewards.shape[2]
     if "int" not in str(seat.dtype) or ((seat < 0) | (seat >= seats)).any():
         raise InputError(f"seat must hold whole numbers from 0 to {seats - 1}")
+    return estimate(xp, seat, rewards, done, values, gae_lambda, gamma)
 
+
+def estimate(
+    xp: Any, seat: Any, rewards: Any, done: Any, values: Any, gae_lambda: float, gamma: float
+) -> tuple[Any, Any]:
+    """`advantages` unchecked, for arrays of the library `xp`. It never waits for a GPU."""
+    steps, tables, seats = rewards.shape
     device, floats = values.device, xp.float64 if values.dtype == xp.float64 else xp.float32
     rewards, values = (xp.asarray(array, dtype=floats) for array in (rewards, values))
     ended, actors = (done != 0)[:, :, None], xp.asarray(seat, dtype=xp.int64) + seats * xp.arange(tables, device=device)
     gains, known = xp.zeros_like(values), xp.zeros_like(values, dtype=xp.bool)
     ahead = xp.zeros((tables, seats), dtype=floats, device=device)  # each seat's return from the step in hand
     closed = xp.zeros_like(ahead, dtype=xp.bool)  # whether that reaches its next decision, or the episode's end
+    everywhere = xp.ones(tables, dtype=xp.bool, device=device)
     for t in reversed(range(steps)):
         ahead, closed, actor = xp.where(ended[t], 0, ahead) + rewards[t], closed | ended[t], actors[t]
         flat, flat_closed = ahead.reshape(-1), closed.reshape(-1)
         known[t] = flat_closed[actor]
         gains[t] = xp.where(known[t], flat[actor] - values[t], 0)
-        flat[actor], flat_closed[actor] = gamma * (values[t] + gae_lambda * gains[t]), True
+        flat[actor], flat_closed[actor] = gamma * (values[t] + gae_lambda * gains[t]), everywhere
         ahead, closed = flat.reshape(tables, seats), flat_closed.reshape(tables, seats)
     return gains, known

@@ -8,7 +8,7 @@ import numpy as np
 
 from trickgym.agents.evaluation.arena import MOST_HANDS
 from trickgym.agents.specs import AgentSpec, agents_for
-from trickgym.envs.core import loops, rules
+from trickgym.envs.core import rules
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.core.episode import settle
 from trickgym.envs.core.hiding import write_history
@@ -65,7 +65,7 @@ def _replay(
             rules.observe(t, t.seat, obs[row])
             expand_mask(rules.legal(t), mask[row])
             if len(hidden):
-                observe_hidden(t, t.seat, hidden[row])
+                observe_hidden(t, t.seat, hidden.shape[1] // (t.seats + 1), hidden[row])
             if len(history):
                 write_history(t, t.seat, history[row])
             rules.apply(t, action[row])
@@ -83,7 +83,7 @@ def _chunks(lineup: Lineup, hands: int, key: int, hidden: bool, history: bool, t
     at_once = _MOST_ROWS // engine.most_moves
     for start in range(0, hands, at_once):
         dealt = engine.new_tables(min(at_once, hands - start), key, start)
-        loops.open_episodes[engine.state](dealt)
+        engine.open_episodes(dealt)
         lineup.finish_hands(played := copied(dealt), threads)
         moves = played["moves"].astype(np.int64)
         rows = int(moves.sum())

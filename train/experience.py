@@ -1,203 +1,37 @@
-"""Playing hands for the learner, wholly inside one kernel. Forced moves teach nothing and are left out."""
+"""A round's decisions, as tensors on the learner's device."""
 
-import math
-from collections.abc import Sequence
-from typing import Annotated
+from typing import Any, NamedTuple
 
 import numpy as np
-
-from trickgym.agents.games import generics
-from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES, PEEK_WORDS
-from trickgym.agents.networks.inference import best_of, drawn_from, nth_action, scores_of, softmax
-from trickgym.envs.core import rules
-from trickgym.envs.core.chance import below, fraction, word
-from trickgym.envs.core.episode import deal_next, seed_table
-from trickgym.envs.core.layout import clear
-from trickgym.envs.core.players import CHOOSER, OUTSIDE, SETTINGS, choose, noise_now, play_on
-from trickgym.envs.core.state import OVER, PLAYING, Actions, State
-from trickgym.envs.game import Game, engine_of
-from trickgym.envs.jit.bits import count, first
-from trickgym.envs.jit.compile import Entry, kernel
-from trickgym.envs.jit.memory import copy_of, is_raised, stack
-from trickgym.envs.jit.record import Array, Medium, Real, Record, Small, Word
-from trickgym.envs.jit.threads import Runner
-
-LAST = -1  # in `Sample.following`
-_SHARDS = 16  # each has its own deals, so the samples do not depend on the number of threads
-_MOST_SEATS = 8
-_HANDS_FOR_A_SAMPLE, _SPARE_HANDS = 8, 64  # the most to play before every decision is kept
-_START, _LINEUP, _COACHED, _GUIDED = range(-5, -1)  # counters that no move or hand uses
+import torch
+from torch import Tensor
 
 
-class Sample(Record):
-    """One decision."""
+class Experience(NamedTuple):
+    """One row for each decision. What a stage or a model does not need is None."""
 
-    features: Annotated[Array, np.int64, FEATURE_WORDS]
-    peek: Annotated[Array, np.int64, PEEK_WORDS]
-    options: Annotated[Array, np.int64, MOST_CHOICES]  # 0 beyond the legal actions
-    probabilities: Annotated[Array, np.float32, MOST_CHOICES]  # the network's, when it played
-    rollouts: Annotated[Array, np.float32, MOST_CHOICES]  # each action's outcome; nan where none was played
-    outcome: Real  # of the hand, for this seat
-    following: Medium  # how many samples later this seat next decides in this hand, or LAST
-    chosen: Small
-    seat: Small
+    inputs: Tensor  # our features, packed in words, or the observation
+    peek: Any  # the hidden cards for our critic, packed
+    options: Tensor  # a word of outputs for each legal action and then zeros, or the mask
+    chosen: Any = None  # an index into `options`
+    chance: Any = None  # of that choice, when it was made
+    values: Any = None  # the critic's, in standard deviations of the margin
+    gains: Any = None  # advantages, likewise
+    known: Any = None  # whether the gain is
+    rollouts: Any = None  # each option's outcome; nan where none was played
 
-
-class Plan(Record):
-    """How to play the hands."""
-
-    network: Word  # its address
-    coach: Word  # the heuristic, as a player
-    coach_settings: Word
-    coached: Real  # the share of hands that the coach bids; those calls are not recorded
-    guided: Real  # the share of the learner's moves that the coach makes
-    roll_out: Small  # whether to try every action
-    least_likely: Real  # of the actions worth trying
-    self_taught: Small  # whether the network finishes the rollouts, playing its favourite actions
-    skip_ties: Small  # whether to leave out a decision whose tried actions all end alike
-    stop: Word  # the address of a word that Ctrl-C raises
+    def take(self, rows: Tensor) -> "Experience":
+        return Experience._make(None if column is None else column[rows] for column in self)
 
 
-class _Forecast(Record):
-    """How the hand ends if the network plays its favourite actions from here on."""
-
-    known: Small
-    utilities: Annotated[Array, np.float32, _MOST_SEATS]
-
-
-_FORECAST = _Forecast.dtype
+def unpacked(words: Tensor, count: int) -> Tensor:
+    """The first `count` bits of each row of words, as floats."""
+    if words.device.type == "cpu":  # numpy is several times quicker
+        bits = np.unpackbits(words.contiguous().numpy().view(np.uint8), axis=-1, count=count, bitorder="little")
+        return torch.from_numpy(bits).float()
+    return unpacked_by_shifts(words, count)
 
 
-@kernel
-def _try_actions(t: State, actions: Actions, sample: Sample, plan: Plan, finishers: Array, forecast: _Forecast) -> bool:
-    """Play out each action in the true deal, and return whether that is worth learning from.
-
-    The rollout of the action taken is also that of the next decision's favourite, so `forecast` carries it over.
-    """
-    favourite, worth_trying = best_of(sample.probabilities, count(actions)), 0
-    for choice in range(count(actions)):
-        worth_trying += sample.probabilities[choice] >= plan.least_likely
-    foreseen, outcome_of_favourite = forecast.known, forecast.utilities[t.seat]
-    forecast.known = foreseen and sample.chosen == favourite
-    if worth_trying < 2:
-        return False
-    lowest, highest = math.inf, -math.inf
-    sample.rollouts[:] = np.nan
-    for choice in range(count(actions)):
-        if sample.probabilities[choice] < plan.least_likely:
-            continue
-        if foreseen and choice == favourite:
-            sample.rollouts[choice] = outcome_of_favourite
-        else:
-            world = copy_of(t)
-            rules.apply(world, nth_action(actions, choice))
-            play_on(world, finishers)
-            sample.rollouts[choice] = generics.utility(world, t.seat)
-            if plan.self_taught and choice == sample.chosen:
-                forecast.known = True
-                for seat in range(t.seats):
-                    forecast.utilities[seat] = generics.utility(world, seat)
-        lowest, highest = min(lowest, sample.rollouts[choice]), max(highest, sample.rollouts[choice])
-    return lowest < highest or not plan.skip_ties
-
-
-@kernel
-def _decide(t: State, actions: Actions, sample: Sample, plan: Plan) -> int:
-    clear(sample.features)
-    clear(sample.peek)
-    clear(sample.options)
-    generics.encode(t, actions, sample.features, sample.options, sample.peek)
-    scores_of(plan.network, sample.features, sample.options, count(actions), sample.probabilities)
-    softmax(sample.probabilities, count(actions), 1.0)
-    noise = noise_now(t)
-    action = nth_action(actions, drawn_from(sample.probabilities, count(actions), noise))
-    if fraction(word(noise, _GUIDED)) < plan.guided:
-        action = choose(t, actions, noise, plan.coach, plan.coach_settings)
-    sample.chosen = count(actions & ((1 << action) - 1))
-    sample.seat = t.seat
-    sample.following = LAST
-    return action
-
-
-@Entry
-def _fill(samples: Array, plans: Array, starts: Array, lineups: Array, finishers: Array, seed: int, shard: int) -> None:
-    plan, latest, key = copy_of(plans[0]), stack(np.int64, _MOST_SEATS), word(seed, shard)
-    forecast = stack(_FORECAST, 1)[0]
-    filled = hand = 0
-    while filled < len(samples) and not is_raised(plan.stop):
-        if hand > _HANDS_FOR_A_SAMPLE * filled + _SPARE_HANDS:  # a network that is always sure would never finish
-            plan.least_likely = plan.skip_ties = 0
-        start = starts[below(word(word(key, _START), hand), len(starts))]
-        t = copy_of(start)
-        seed_table(t, key, hand)
-        deal_next(t)
-        for seat in range(t.seats):
-            t.scores[seat], latest[seat] = start.scores[seat], LAST
-        table = below(word(t.luck, _LINEUP), len(lineups))
-        coached, began = fraction(word(t.luck, _COACHED)) < plan.coached, filled
-        forecast.known = False
-        while t.phase != OVER:
-            actions, seat = rules.legal(t), t.seat
-            chooser, settings = lineups[table, seat, CHOOSER], lineups[table, seat, SETTINGS]
-            if chooser == OUTSIDE and coached and t.phase != PLAYING:
-                chooser, settings = plan.coach, plan.coach_settings
-            elif chooser == OUTSIDE and filled == len(samples):
-                chooser, settings = finishers[table, seat, CHOOSER], finishers[table, seat, SETTINGS]
-            if count(actions) == 1:
-                action = first(actions)
-            elif chooser != OUTSIDE:
-                action = choose(t, actions, noise_now(t), chooser, settings)
-            else:
-                action = _decide(t, actions, samples[filled], plan)
-                if not plan.roll_out or _try_actions(t, actions, samples[filled], plan, finishers[table], forecast):
-                    if latest[seat] != LAST:
-                        samples[latest[seat]].following = filled - latest[seat]
-                    latest[seat] = filled
-                    filled += 1
-            rules.apply(t, action)
-        for index in range(began, filled):
-            samples[index].outcome = generics.utility(t, samples[index].seat)
-        hand += 1
-
-
-def gather(
-    game: Game,
-    size: int,
-    plan: Array,
-    starts: Array,
-    lineups: Array,
-    finisher: Sequence[int],
-    seed: int,
-    runner: Runner,
-    threads: int,
-) -> Array:
-    """`size` samples, from hands that begin at any of the `starts` with any of the `lineups`.
-
-    The learner has the OUTSIDE seats of `lineups`, [lineups, seats, 2]. In rollouts `finisher` takes them.
-    """
-    samples = np.zeros(size, Sample.dtype)
-    finishers = np.where(lineups[..., CHOOSER, None] == OUTSIDE, finisher, lineups)
-    shards, fill = np.array_split(samples, _SHARDS), _fill[engine_of(game).state]
-
-    def work(start: int, stop: int) -> None:
-        for shard in range(start, stop):
-            fill(shards[shard], plan, starts, lineups, finishers, seed, shard)
-
-    plan["stop"] = runner.stop_address()
-    runner.run(work, _SHARDS, threads)
-    return samples
-
-
-def advantages(following: Array, outcomes: Array, values: Array, gae_lambda: float) -> Array:
-    """Generalised advantage estimates, each seat's linked through its own decisions. A hand pays at its end."""
-    ends = following == LAST
-    later = np.arange(len(values)) + np.where(ends, 0, following)
-    surprises = np.where(ends, outcomes, values[later]) - values
-    carried = np.where(ends, 0, gae_lambda).astype(values.dtype)
-    while carried.any():  # each pass doubles the number of decisions summed
-        surprises, carried, later = (
-            surprises + carried * surprises[later],
-            carried * carried[later],
-            later[later],
-        )
-    return np.asarray(surprises)
+def unpacked_by_shifts(words: Tensor, count: int) -> Tensor:
+    shifts = torch.arange(8, dtype=torch.uint8, device=words.device)
+    return (words.contiguous().view(torch.uint8)[..., None] >> shifts & 1).flatten(-2)[..., :count].float()

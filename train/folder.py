@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import safetensors.numpy
 from matplotlib.figure import Figure
 
 from trickgym.agents.evaluation.duplicate import Result
@@ -19,7 +20,8 @@ from trickgym.envs.files import PARTIAL, lock, write_whole
 from trickgym.train.settings import MAY_CHANGE_ON_RESUME, Settings
 
 RESUME_FILE, SETTINGS_FILE, CURVE_FILE = "resume.safetensors", "settings.toml", "curve.png"
-LOCK_FILE = ".lock"
+MODULE_FILE, LOCK_FILE = "module.safetensors", ".lock"
+_OWN = "model.module."  # begins the names of a caller's weights
 
 
 class Point(NamedTuple):
@@ -35,6 +37,9 @@ class Point(NamedTuple):
     @classmethod
     def of(cls, seconds: float, steps: int, stage: str, result: Result) -> "Point":
         return cls(seconds / 60, steps, stage, result.mean, result.ci95, next(iter(result.behaviour.values())) or 0.0)
+
+    def figures(self) -> dict[str, float]:
+        return {"score/margin": self.margin, "score/ci95": self.ci95, "score/bid_rate": self.bid_rate}
 
 
 def _check_unused(folder: Path) -> None:
@@ -66,7 +71,7 @@ def claimed(folder: Path | None, game: str, resume: bool = False) -> Iterator[Pa
             raise InputError(f"{folder} is in use by another run, which is still going")
         if not resume:
             _check_unused(folder)  # another may have come and gone
-        for name in (RESUME_FILE, POLICY_FILE, SETTINGS_FILE, CURVE_FILE):
+        for name in (RESUME_FILE, POLICY_FILE, MODULE_FILE, SETTINGS_FILE, CURVE_FILE):
             for partial in folder.glob(f"{name}*{PARTIAL}"):  # what a killed run was writing
                 partial.unlink()
         yield folder
@@ -94,7 +99,11 @@ def reopen(folder: Path, changes: Mapping[str, Any]) -> tuple[Settings, Checkpoi
 def save(folder: Path, settings: Settings, state: Checkpoint) -> None:
     """The state goes first: the other files can be made again from it."""
     checkpoint.save(folder / RESUME_FILE, state)
-    checkpoint.save(folder / POLICY_FILE, state._replace(tensors=tensors_of(layers_of(state.tensors))))
+    if layers := layers_of(state.tensors):
+        checkpoint.save(folder / POLICY_FILE, state._replace(tensors=tensors_of(layers)))
+    else:
+        own = {name.removeprefix(_OWN): array for name, array in state.tensors.items() if name.startswith(_OWN)}
+        write_whole(folder / MODULE_FILE, safetensors.numpy.save(own))
     write_whole(folder / SETTINGS_FILE, settings.to_toml().encode())
 
 

@@ -4,32 +4,33 @@ All that is random in a round comes from the seed, the round's number and the ra
 resumed carries on exactly as it would have.
 """
 
+import contextlib
 import dataclasses
-from collections import deque
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from trickgym.agents import specs
-from trickgym.agents.base import Agent, Compiled
-from trickgym.agents.heuristic import Heuristic
 from trickgym.agents.networks.checkpoint import Checkpoint
 from trickgym.agents.networks.policy import Policy, layers_of, tensors_of, trained
 from trickgym.envs.errors import InputError
-from trickgym.envs.jit.record import Array, packed
-from trickgym.envs.jit.threads import Runner
-from trickgym.train import experience, tables
-from trickgym.train.model import ActorCritic
-from trickgym.train.optimizer import Adam, Soap
+from trickgym.envs.game import Game
+from trickgym.envs.place import place_for
+from trickgym.train.collectors import hands, lockstep
+from trickgym.train.collectors.company import Company
+from trickgym.train.experience import Experience
+from trickgym.train.model import ActorCritic, CallersModule, Model
 from trickgym.train.ranks import Ranks
 from trickgym.train.settings import Settings
-from trickgym.train.stages import STAGES, Stage, Teacher, stage_due
-from trickgym.train.tables import Guest
+from trickgym.train.stages import STAGES, Stage, stage_due
 
-_POOL_SIZE = 8  # past networks, taken at even steps through the run
+Network: TypeAlias = Callable[[Game], Any]  # builds a caller's module
+_ONLY_OURS = ("teacher", "critic", "self_teacher", "pool_tables", "start")
 
 
 @dataclass
@@ -40,35 +41,40 @@ class Counters:
     stage: int = 0  # an index into STAGES
 
 
+@contextlib.contextmanager
+def _seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Torch's own generators, which a caller's module may draw on too. They are put back afterwards."""
+    on_gpu = device.type == "cuda"
+    with torch.random.fork_rng(devices=[device] * on_gpu):
+        torch.default_generator.manual_seed(seed)
+        if on_gpu:
+            torch.cuda.default_generators[device.index].manual_seed(seed)
+        yield
+
+
+def _check_fits_a_module(settings: Settings) -> None:
+    wrong = [name for name in _ONLY_OURS if getattr(settings, name)]
+    wrong += ["optimizer=soap"] * (settings.optimizer == "soap") + ["collector=hands"] * (settings.collector == "hands")
+    if wrong:
+        raise InputError(f"your own network cannot be trained with {', '.join(wrong)}; only ours can")
+
+
 class Learner:
-    def __init__(self, settings: Settings, ranks: Ranks, device: torch.device) -> None:
+    def __init__(self, settings: Settings, ranks: Ranks, device: torch.device, network: Network | None = None) -> None:
         self.settings, self.ranks, self.game = settings, ranks, settings.played()
-        self.counters = Counters()
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(settings.seed)
-            self.model = ActorCritic(settings)
-        self.policy_optimizer = (Soap if settings.optimizer == "soap" else Adam)(self.model.policy)
-        self.critic_optimizer = Adam(self.model.critic)
-        self._state = nn.ModuleDict(
-            {
-                "model": self.model,
-                "policy_optimizer": self.policy_optimizer,
-                "critic_optimizer": self.critic_optimizer,
-            }
-        ).to(device)
-        self._heuristic = Heuristic(self.game)
-        self._blanks = tables.variants(self.game, np.random.default_rng(settings.seed))
-        self._pool: deque[Policy] = deque(maxlen=_POOL_SIZE)
-        self.against: Agent | None = specs.agent(settings.against, self.game) if settings.against else None
-        if self.against and not isinstance(self.against, Compiled):
-            raise InputError(f"training needs a compiled opponent, and {settings.against} runs in Python")
+        self.counters, self.company = Counters(), Company(settings)
+        if network:
+            _check_fits_a_module(settings)
+        with _seeded(settings.seed, device):
+            self.model: Model = CallersModule(settings, network(self.game)) if network else ActorCritic(settings)
+        self.optimizers = self.model.optimizers(settings.optimizer)
+        parts = {f"{name}_optimizer": optimizer for name, optimizer in self.optimizers.items()}
+        self._state = nn.ModuleDict({"model": self.model, **parts}).to(device)
+        self._place = place_for(self.game, device if device.type == "cuda" and self.company.fits_a_gpu else "cpu")
 
     @property
     def progress(self) -> float:
         return self.settings.progress(self.counters.steps, self.counters.seconds)
-
-    def policy(self) -> Policy:
-        return Policy(self.game, "the network", self.model.export())
 
     def start_from(self, spec: str) -> None:
         """Take a trained network's weights in place of random ones."""
@@ -76,76 +82,70 @@ class Learner:
         width, depth = len(start.layers[0][1]), len(start.layers) - 1
         if (width, depth) != (self.settings.width, self.settings.depth):
             raise InputError(f"to start from {start.name}, set width = {width} and depth = {depth}")
-        self.model.adopt(start.layers)
+        cast(ActorCritic, self.model).adopt(start.layers)
 
     def warm_up(self) -> None:
         """Compile the kernels, which the clock should not count."""
-        self.gather(Teacher(self.settings), 0, np.random.default_rng(0))
+        s, random = self.settings, np.random.default_rng(0)
+        if s.teacher or s.self_teacher or s.collector == "hands":
+            hands.gather(self.company, cast(Policy, self.model.agent()), {}, False, 0, random)
+        if s.collector == "lockstep":
+            lockstep.LockstepTables(self.company, self._place, self.model.reads_observations, 0, random).begin()
 
     def round(self) -> dict[str, float]:
         """Returns the mean of each of the stage's figures."""
-        s, counters, progress = self.settings, self.counters, self.progress
+        s, counters, progress, model = self.settings, self.counters, self.progress, self.model
         counters.stage = max(counters.stage, stage_due(s, progress))
         stage = STAGES[counters.stage](s)
         random = np.random.default_rng([s.seed, counters.rounds, self.ranks.rank])
-        self.ranks.share(list(self.model.policy.parameters()))
+        self.ranks.share(list(model.parameters()))
 
-        samples = self.gather(stage, s.round_size, random)
-        lesson, rates = stage.lesson(self.model, samples, progress), stage.rates(progress)
-        batches = random.permutation(len(samples)).reshape(-1, s.batch_size)
-        means: dict[str, float] = {}
-        for rows in batches:
-            figures = lesson(rows)
-            torch.stack([figure for name, figure in figures.items() if name.startswith("loss/")]).sum().backward()
-            self.ranks.average_gradients(list(self.model.parameters()))
-            for optimizer, rate in zip((self.policy_optimizer, self.critic_optimizer), rates, strict=True):
-                if rate is not None:
-                    optimizer.step(rate)
-            for name, figure in figures.items():
-                means[name] = means.get(name, 0.0) + figure.item() / len(batches)
+        rates, sums = stage.rates(progress), dict[str, Tensor]()
+        with _seeded(int(random.spawn(1)[0].integers(2**63)), model.device):
+            experience = self.gather(stage, random)
+            batches = torch.from_numpy(random.permutation(s.round_size)).to(model.device).split(s.batch_size)
+            for rows in batches:
+                figures = stage.figures(model, experience.take(rows), progress)
+                torch.stack([figure for name, figure in figures.items() if name.startswith("loss/")]).sum().backward()
+                self.ranks.average_gradients(list(model.parameters()))
+                for name, optimizer in self.optimizers.items():
+                    if name in rates:
+                        optimizer.step(rates[name])
+                sums = {name: sums.get(name, 0) + figure.detach() for name, figure in figures.items()}
 
+        means = dict(zip(sums, (torch.stack(list(sums.values())) / len(batches)).tolist(), strict=True))
+        if not all(map(math.isfinite, means.values())):
+            raise InputError("the loss is no longer a number: lower learning_rate, or look for NaN in your network")
         counters.rounds += 1
-        counters.steps += len(samples) * self.ranks.count
+        counters.steps += s.round_size * self.ranks.count
         return means
 
-    def gather(self, stage: Stage, size: int, random: np.random.Generator) -> Array:
-        runner, policy = Runner(), self.policy()
-        network, coach = policy.as_player(runner), self._heuristic.as_player(runner)
-        guests = self._guests(stage, policy, runner)
-        plan = {"network": network.settings, "coach": coach.chooser, "coach_settings": coach.settings}
-        return experience.gather(
-            self.game,
-            size,
-            packed(experience.Plan, plan | stage.plan()),
-            tables.starts(self.game, self._blanks, self.settings.vary, random),
-            tables.lineups(self.game, guests, random),
-            (network if stage.self_play else coach).addresses,
-            int(random.integers(2**63)),
-            runner,
-            self.settings.threads,
-        )
-
-    def _guests(self, stage: Stage, policy: Policy, runner: Runner) -> list[Guest]:
-        s, heuristic = self.settings, self._heuristic.as_player(runner)
-        if self.against:
-            return [Guest(self.against.as_player(runner), 1.0, surrounds=True)]
-        if not stage.self_play:
-            return []
-        if s.pool_tables and len(self._pool) <= s.self_play_progress(self.progress) * _POOL_SIZE:
-            self._pool.append(policy)
-        pool = [Guest(past.as_player(runner), s.pool_tables / len(self._pool)) for past in self._pool]
-        return [*pool, Guest(heuristic, s.heuristic_tables), Guest(heuristic, s.lone_tables, surrounds=True)]
+    def gather(self, stage: Stage, random: np.random.Generator) -> Experience:
+        s = self.settings
+        if stage.self_play:
+            self.company.remember(self.model.agent, self.progress)
+        if stage.needs_gains and s.collector == "lockstep":
+            return lockstep.gather(self.company, self._place, self.model, s, random)
+        model = cast(ActorCritic, self.model)
+        samples = hands.gather(self.company, model.agent(), stage.plan(), stage.self_play, s.round_size, random)
+        return hands.as_experience(samples, model, s, stage.needs_gains)
 
     def snapshot(self, notes: dict[str, Any]) -> Checkpoint:
-        """Everything needed to carry on. It holds the policy too, so it is also an agent."""
+        """Everything needed to carry on. With our own network it holds the policy too, so it is also an agent."""
         tensors = {name: tensor.cpu().numpy().copy() for name, tensor in self._state.state_dict().items()}
-        for number, past in enumerate(self._pool):
+        for number, past in enumerate(self.company.pool):
             tensors |= tensors_of(past.layers, f"pool.{number}")
+        tensors |= tensors_of(self.model.export()) if isinstance(self.model, ActorCritic) else {}
         about = {"settings": dataclasses.asdict(self.settings), "counters": dataclasses.asdict(self.counters)}
-        return Checkpoint(self.game, tensors | tensors_of(self.model.export()), about | notes)
+        return Checkpoint(self.game, tensors, about | notes)
 
     def restore(self, saved: Checkpoint) -> None:
-        self._state.load_state_dict({name: torch.tensor(saved.tensors[name]) for name in self._state.state_dict()})
-        self.counters = Counters(**saved.notes["counters"])
-        while len(self._pool) < _POOL_SIZE and (layers := layers_of(saved.tensors, f"pool.{len(self._pool)}")):
-            self._pool.append(Policy(self.game, "a past network", layers))
+        wanted = {name: tensor.shape for name, tensor in self._state.state_dict().items()}
+        held = {name: array.shape for name, array in saved.tensors.items() if not name.startswith(("policy.", "pool."))}
+        if wanted != held:
+            how = "without network=" if layers_of(saved.tensors) else "from Python, with the same network="
+            raise InputError(f"this run trained another network: resume it {how}")
+        self._state.load_state_dict({name: torch.tensor(saved.tensors[name]) for name in wanted})
+        self.counters, pool = Counters(**saved.notes["counters"]), self.company.pool
+        while len(pool) != pool.maxlen and (layers := layers_of(saved.tensors, f"pool.{len(pool)}")):
+            pool.append(Policy(self.game, "a past network", layers))

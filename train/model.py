@@ -1,20 +1,50 @@
-"""The torch side of the networks."""
+"""What is trained: our two networks, or a caller's module."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import pairwise
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
+from trickgym.agents.base import Agent
 from trickgym.agents.games import PROFILES
 from trickgym.agents.games.encoding import OUTPUTS
-from trickgym.agents.networks.policy import Layers
-from trickgym.envs.jit.record import Array
+from trickgym.agents.networks.module import FromModule
+from trickgym.agents.networks.policy import Layers, Policy
+from trickgym.envs.errors import InputError, show
+from trickgym.train.experience import Experience, unpacked
+from trickgym.train.optimizer import Adam, Muon, Optimizer, Soap, linear_layers
 from trickgym.train.settings import Settings
 
 SHARPNESS = 8.0  # logits for each standard deviation of the margin, when the teacher's values become a policy
 ILLEGAL = -1e9
+_NARROWEST_HIDDEN = 64  # more outputs than any game has actions
+
+
+class Model(nn.Module, ABC):
+    """Values are in standard deviations of the margin, which is `spread`."""
+
+    reads_observations: bool
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self.game, self.spread = settings.played(), PROFILES[settings.game].spread
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    @abstractmethod
+    def judge(self, batch: Experience) -> tuple[Tensor, Tensor]:
+        """Each option's log-probability, and the position's value."""
+
+    @abstractmethod
+    def optimizers(self, kind: str) -> dict[str, Optimizer]:
+        """By the name of the rate in `stages.Rates` that each one follows."""
+
+    @abstractmethod
+    def agent(self) -> Agent: ...
 
 
 def _perceptron(sizes: Sequence[int]) -> nn.Sequential:
@@ -25,43 +55,44 @@ def _perceptron(sizes: Sequence[int]) -> nn.Sequential:
     return nn.Sequential(*[part for layer in layers for part in (layer, nn.ReLU(inplace=True))][:-1])
 
 
-def linear_layers(network: nn.Module) -> list[nn.Linear]:
-    return [layer for layer in network.modules() if isinstance(layer, nn.Linear)]
-
-
-class ActorCritic(nn.Module):
+class ActorCritic(Model):
     """One policy for all seats, and a smaller critic that also sees the hidden cards."""
 
+    reads_observations = False
+
     def __init__(self, settings: Settings) -> None:
-        super().__init__()
+        super().__init__(settings)
         profile = PROFILES[settings.game]
-        self.inputs, self.peeks = profile.sizes(settings.played())
-        self.choices, self.spread = profile.most_choices, profile.spread
+        (self.inputs, self.peeks), self.choices = profile.sizes(self.game), profile.most_choices
         self.policy = _perceptron([self.inputs, *[settings.width] * settings.depth, OUTPUTS])
         self.critic = _perceptron([self.inputs + self.peeks, settings.critic_width, settings.critic_width, 1])
 
-    def tensor(self, array: Array) -> Tensor:
-        return torch.from_numpy(np.ascontiguousarray(array)).to(self.policy[0].weight.device)  # type: ignore[arg-type]
+    def scores(self, batch: Experience, features: Tensor | None = None) -> Tensor:
+        """Each option's score, in standard deviations of the margin: [rows, choices]."""
+        outputs: Tensor = self.policy(unpacked(batch.inputs, self.inputs) if features is None else features)
+        members = unpacked(batch.options, self.choices * OUTPUTS).view(-1, self.choices, OUTPUTS)
+        return (members * outputs[:, None]).sum(2)
 
-    def _bits(self, words: Array, count: int) -> Array:
-        return np.unpackbits(np.ascontiguousarray(words).view(np.uint8), axis=-1, count=count, bitorder="little")
+    def log_policy(self, batch: Experience, features: Tensor | None = None) -> Tensor:
+        return torch.where(batch.options != 0, SHARPNESS * self.scores(batch, features), ILLEGAL).log_softmax(1)
 
-    def scores(self, samples: Array) -> tuple[Tensor, Tensor]:
-        """Each option's score, in standard deviations of the margin, and which are legal: [samples, choices]."""
-        outputs = self.policy(self.tensor(self._bits(samples["features"], self.inputs)).float())
-        options = samples["options"][:, : self.choices]
-        members = self.tensor(self._bits(options, self.choices * OUTPUTS)).view(-1, self.choices, OUTPUTS)
-        return (members.float() * outputs[:, None]).sum(2), self.tensor(options != 0)
-
-    def log_policy(self, samples: Array) -> Tensor:
-        scores, legal = self.scores(samples)
-        return torch.where(legal, SHARPNESS * scores, ILLEGAL).log_softmax(1)
-
-    def values(self, samples: Array) -> Tensor:
-        """In standard deviations of the margin."""
-        bits = np.hstack([self._bits(samples["features"], self.inputs), self._bits(samples["peek"], self.peeks)])
-        values: Tensor = self.critic(self.tensor(bits).float()).squeeze(1)
+    def values(self, batch: Experience, features: Tensor | None = None) -> Tensor:
+        features = unpacked(batch.inputs, self.inputs) if features is None else features
+        values: Tensor = self.critic(torch.cat([features, unpacked(batch.peek, self.peeks)], 1)).squeeze(1)
         return values
+
+    def judge(self, batch: Experience) -> tuple[Tensor, Tensor]:
+        features = unpacked(batch.inputs, self.inputs)
+        return self.log_policy(batch, features), self.values(batch, features)
+
+    def optimizers(self, kind: str) -> dict[str, Optimizer]:
+        if kind == "muon":
+            policy, critic = (linear_layers(network)[:-1] for network in (self.policy, self.critic))
+            return {"policy": Muon(self.policy, policy, 1 / SHARPNESS), "critic": Muon(self.critic, critic)}
+        return {"policy": Soap(self.policy) if kind == "soap" else Adam(self.policy), "critic": Adam(self.critic)}
+
+    def agent(self) -> Policy:
+        return Policy(self.game, "the network", self.export())
 
     def export(self) -> Layers:
         """The policy as an agent takes it, giving logits."""
@@ -77,3 +108,34 @@ class ActorCritic(nn.Module):
         for layer, (weight, bias) in zip(linear_layers(self.policy), layers, strict=True):
             scale = SHARPNESS if layer is self.policy[-1] else 1
             layer.load_state_dict({"weight": torch.tensor(weight / scale), "bias": torch.tensor(bias / scale)})
+
+
+class CallersModule(Model):
+    """A module from observations to (logits, values)."""
+
+    reads_observations = True
+
+    def __init__(self, settings: Settings, module: object) -> None:
+        super().__init__(settings)
+        if not isinstance(module, nn.Module) or not any(weight.requires_grad for weight in module.parameters()):
+            raise InputError(f"network(game) must give a torch module with weights to train, not {show(module)}")
+        self.module = module
+        self.agent()  # checks the logits
+        training, rows = module.training, torch.zeros(2, self.game.observation_size, device=self.device)
+        output = module.eval()(rows)
+        module.train(training)
+        values = output[1] if isinstance(output, tuple | list) and len(output) > 1 else None
+        if not isinstance(values, Tensor) or values.shape not in ((2,), (2, 1)):
+            raise InputError(f"module {type(module).__name__} must give (logits, values), with one value for each row")
+
+    def judge(self, batch: Experience) -> tuple[Tensor, Tensor]:
+        logits, values, *_ = self.module(batch.inputs.float())
+        return torch.where(batch.options, logits, ILLEGAL).log_softmax(1), values.reshape(-1)
+
+    def optimizers(self, kind: str) -> dict[str, Optimizer]:
+        layers = (layer for layer in linear_layers(self.module) if layer.weight.requires_grad)
+        hidden = [layer for layer in layers if layer.out_features >= _NARROWEST_HIDDEN]
+        return {"policy": Muon(self.module, hidden) if kind == "muon" else Adam(self.module)}
+
+    def agent(self) -> Agent:
+        return FromModule(self.game, self.module)

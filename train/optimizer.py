@@ -1,13 +1,20 @@
 """The optimisers. Their state is held as modules' buffers, so that it is saved and moved as the networks are."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
-
-from trickgym.train.model import linear_layers
 
 _MOMENTUM, _DECAY, _EPSILON = 0.9, 0.99, 1e-8
 _REFRESH = 32  # steps between changes of SOAP's axes
 _AXES_DECAY = 0.98
+_MUON_RATE, _MUON_MOMENTUM, _WEIGHT_DECAY = 10.0, 0.95, 0.01  # the rate is a multiple of Adam's
+_NEWTON_SCHULZ, _ITERATIONS = (3.4445, -4.775, 2.0315), 5
+_WARM_UP = 100  # steps
+
+
+def linear_layers(network: nn.Module) -> list[nn.Linear]:
+    return [layer for layer in network.modules() if isinstance(layer, nn.Linear)]
 
 
 class Optimizer(nn.Module):
@@ -16,15 +23,22 @@ class Optimizer(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.register_buffer("steps", torch.zeros(1, dtype=torch.int64))
+        self._steps = 0  # the same, since reading the buffer would wait for a GPU
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
         """Follow the gradients, and clear them."""
-        steps = int(self.steps.add_(1))
-        self._follow(steps, rate * ((1 - _DECAY**steps) ** 0.5 / (1 - _MOMENTUM**steps)))
+        self._steps = (self._steps or int(self.steps)) + 1
+        self.steps.add_(1)
+        self._follow(self._steps, rate)
 
     def _follow(self, steps: int, rate: float) -> None:
         raise NotImplementedError
+
+
+def _corrected(rate: float, steps: int) -> float:
+    """For Adam's averages having begun at zero."""
+    return float(rate * ((1 - _DECAY**steps) ** 0.5 / (1 - _MOMENTUM**steps)))
 
 
 def _take_gradient(weight: Tensor) -> Tensor:
@@ -40,17 +54,53 @@ def _average(mean: Tensor, square: Tensor, gradient: Tensor) -> Tensor:
 
 
 class Adam(Optimizer):
-    def __init__(self, network: nn.Module) -> None:
+    def __init__(self, network: nn.Module, without: Sequence[Tensor] = ()) -> None:
         super().__init__()
-        self._weights = list(network.parameters())
+        self._weights = [weight for weight in network.parameters() if not any(weight is other for other in without)]
         for number, weight in enumerate(self._weights):
             self.register_buffer(f"mean_{number}", torch.zeros_like(weight))
             self.register_buffer(f"square_{number}", torch.zeros_like(weight))
 
     def _follow(self, steps: int, rate: float) -> None:
         for number, weight in enumerate(self._weights):
-            mean, square = self.get_buffer(f"mean_{number}"), self.get_buffer(f"square_{number}")
-            weight.addcdiv_(mean, _average(mean, square, _take_gradient(weight)), value=-rate)
+            if weight.grad is not None:  # a caller's module may have weights that it does not use
+                mean, square = self.get_buffer(f"mean_{number}"), self.get_buffer(f"square_{number}")
+                weight.addcdiv_(mean, _average(mean, square, _take_gradient(weight)), value=-_corrected(rate, steps))
+
+
+def _orthogonalised(matrix: Tensor) -> Tensor:
+    """The same singular vectors with singular values near 1, by Newton and Schulz's iteration."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonalised(matrix.T).T
+    x: Tensor
+    x, (linear, cubic, quintic) = matrix / (matrix.norm() + 1e-12), _NEWTON_SCHULZ
+    for _ in range(_ITERATIONS):
+        square = x @ x.T
+        x = torch.addmm(x, torch.addmm(square, square, square, beta=cubic, alpha=quintic), x, beta=linear)
+    return x
+
+
+class Muon(Adam):
+    """The hidden layers step along their orthogonalised momentum (Jordan and others, 2024), and the rest by Adam.
+
+    It is only matrix products, so it never waits for a GPU. Adam's rate is multiplied by `rest`.
+    """
+
+    def __init__(self, network: nn.Module, hidden: Sequence[nn.Linear], rest: float = 1.0) -> None:
+        super().__init__(network, [layer.weight for layer in hidden])
+        self._matrices, self._rest = [layer.weight for layer in hidden], rest
+        for number, weight in enumerate(self._matrices):
+            self.register_buffer(f"momentum_{number}", torch.zeros_like(weight))
+
+    def _follow(self, steps: int, rate: float) -> None:
+        rate *= min(1, steps / _WARM_UP)
+        super()._follow(steps, rate * self._rest)
+        for number, weight in enumerate(self._matrices):
+            if weight.grad is not None:
+                gradient = _take_gradient(weight)
+                momentum = self.get_buffer(f"momentum_{number}").lerp_(gradient, 1 - _MUON_MOMENTUM)
+                direction = _orthogonalised(gradient.lerp_(momentum, _MUON_MOMENTUM))
+                weight.sub_(direction.add_(weight, alpha=_WEIGHT_DECAY), alpha=_MUON_RATE * rate)
 
 
 class _Axes(nn.Module):
@@ -69,7 +119,8 @@ class _Axes(nn.Module):
 
     def refresh(self) -> Tensor:
         """Returns the rotation from the old axes to the new."""
-        basis: Tensor = torch.linalg.eigh(self.moments.double()).eigenvectors.float()  # singles can fail to converge
+        # Singles can fail to converge, and Apple's GPUs have no doubles, so this is done on the processor.
+        basis: Tensor = torch.linalg.eigh(self.moments.cpu().double()).eigenvectors.float().to(self.basis.device)
         turn = self.basis.T @ basis
         self.basis.copy_(basis)
         return turn
@@ -115,5 +166,5 @@ class Soap(Optimizer):
         for layer, rotated in self._pairs:
             gradient = torch.column_stack([_take_gradient(layer.weight), _take_gradient(layer.bias)])
             direction = rotated.direction(gradient, steps)
-            layer.weight.add_(direction[:, :-1], alpha=-rate)
-            layer.bias.add_(direction[:, -1], alpha=-rate)
+            layer.weight.add_(direction[:, :-1], alpha=-_corrected(rate, steps))
+            layer.bias.add_(direction[:, -1], alpha=-_corrected(rate, steps))

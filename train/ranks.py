@@ -14,11 +14,16 @@ RENDEZVOUS = "TRICKGYM_RENDEZVOUS"  # such as file:///shared/path, for ranks tha
 
 
 def pick_device(name: str) -> torch.device:
+    """Plain `cuda` gives each rank on a machine its own GPU."""
     try:
         device = torch.device(name)
         if device.type == "cuda" and device.index is None:
-            device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+            device = torch.device(
+                "cuda", int(os.environ.get("LOCAL_RANK", os.environ.get("RANK", 0))) % max(torch.cuda.device_count(), 1)
+            )
         torch.zeros(1, device=device).item()
+        if device.type == "cuda":
+            torch.cuda.set_device(device)
     except (RuntimeError, AssertionError, ImportError) as error:
         raise InputError(f"device {show(name)} cannot be used: {str(error).splitlines()[0]}") from None
     return device

@@ -8,16 +8,18 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 import torch
 from torch.utils.tensorboard import SummaryWriter
 
+from trickgym.agents.base import Agent
 from trickgym.agents.evaluation.duplicate import NeverBids, Result, evaluate
 from trickgym.envs.errors import InputError
 from trickgym.train import folder
 from trickgym.train.folder import Point
-from trickgym.train.learner import Learner
+from trickgym.train.learner import Learner, Network
 from trickgym.train.ranks import Ranks, pick_device
 from trickgym.train.settings import Settings
 from trickgym.train.stages import STAGES
@@ -28,12 +30,20 @@ _FEWEST_DEALS, _STEPS_FOR_A_DEAL = 100, 500  # at a point of the curve; the step
 _PATIENCE = 0.4  # seconds that Ctrl-C waits for a round
 
 
+Callback: TypeAlias = Callable[[dict[str, Any]], object]  # is told each round's figures, and returns False to stop
+
+
 class Outcome(NamedTuple):
     settings: Settings
     out: Path
     steps: int
     seconds: float
-    result: Result  # against the heuristic, or against the agent of `Settings.against`
+    agent: Agent
+
+    def result(self) -> Result:
+        """On fresh deals, against the heuristic or the agent of `Settings.against`."""
+        s = self.settings
+        return evaluate(s.played(), self.agent, s.against or "heuristic", FINAL_DEALS, FINAL_SEED, threads=s.threads)
 
 
 @contextlib.contextmanager
@@ -64,21 +74,23 @@ def flushing_denormals() -> Iterator[None]:
         torch.set_flush_denormal(False)
 
 
-def _score(learner: Learner, deals: int, seed: int) -> Result:
-    opponent = learner.against or "heuristic"
-    return evaluate(learner.game, learner.policy(), opponent, deals, seed, threads=learner.settings.threads)
-
-
 def _measure(learner: Learner) -> Point:
     """A very short run gets fewer deals, since it would spend longer measuring than learning."""
     counters = learner.counters
     deals = min(CURVE_DEALS, max(_FEWEST_DEALS, round(counters.steps / learner.progress) // _STEPS_FOR_A_DEAL))
     with warnings.catch_warnings(action="ignore", category=NeverBids):  # the curve shows the rate itself
-        result = _score(learner, deals, CURVE_SEED)
+        result = evaluate(
+            learner.game,
+            learner.model.agent(),
+            learner.company.against or "heuristic",
+            deals,
+            CURVE_SEED,
+            threads=learner.settings.threads,
+        )
     return Point.of(counters.seconds, counters.steps, STAGES[counters.stage].name, result)
 
 
-def _learn(learner: Learner, out: Path, curve: list[Point], report: Callable[[float, Point | None], None]) -> None:
+def _learn(learner: Learner, out: Path, curve: list[Point], callback: Callback | None) -> None:
     settings, counters, leads = learner.settings, learner.counters, learner.ranks.rank == 0
     whole = learner.snapshot({"curve": list(curve)})  # the run as the last round left it
 
@@ -92,21 +104,24 @@ def _learn(learner: Learner, out: Path, curve: list[Point], report: Callable[[fl
         with contextlib.ExitStack() as stack:
             log = stack.enter_context(SummaryWriter(out, purge_step=counters.steps + 1)) if leads else None
             interrupted = stack.enter_context(_deferred_interrupt())
-            clock, saved_at = time.perf_counter() - counters.seconds, counters.seconds
-            while learner.progress < 1:
+            clock, saved_at, enough = time.perf_counter() - counters.seconds, counters.seconds, False
+            while learner.progress < 1 and not enough:
                 before, figures = learner.progress, learner.round()
-                counters.seconds, stop = learner.ranks.largest(time.perf_counter() - clock, interrupted.is_set())
+                (counters.seconds,) = learner.ranks.largest(time.perf_counter() - clock)
                 if log:
                     if int(learner.progress * _POINTS) > int(before * _POINTS):
                         curve.append(_measure(learner))
-                        figures |= {"score/margin": curve[-1].margin, "score/bid_rate": curve[-1].bid_rate}
+                        figures |= curve[-1].figures()
                     whole = learner.snapshot({"curve": list(curve)})
                     for name, value in figures.items():
                         log.add_scalar(name, value, counters.steps)
-                    report(min(learner.progress, 1), curve[-1] if curve else None)
+                    where = {"steps": counters.steps, "seconds": counters.seconds, "progress": min(learner.progress, 1)}
+                    answer = callback and callback(where | {"stage": STAGES[counters.stage].name} | figures)
+                    enough = isinstance(answer, bool | np.bool_ | torch.Tensor) and not answer
+                stop, enough = map(bool, learner.ranks.largest(interrupted.is_set(), enough))
                 if stop:
                     raise KeyboardInterrupt
-                if learner.progress >= 1 or counters.seconds - saved_at >= settings.save_seconds:
+                if enough or learner.progress >= 1 or counters.seconds - saved_at >= settings.save_seconds:
                     save()
                     saved_at = counters.seconds
     except KeyboardInterrupt:
@@ -130,16 +145,18 @@ def train(
     values: Mapping[str, Any],
     out: Path | None = None,
     resume: bool = False,
-    report: Callable[[float, Point | None], None] = lambda progress, point: None,
+    callback: Callback | None = None,
+    network: Network | None = None,
 ) -> Outcome | None:
     """Train with these `Settings`, given by name. Under `torchrun`, only the first rank has an outcome."""
     resume = resume and out is not None
     settings = folder.reopen(out, values)[0] if resume and out else Settings.of(values)
     ranks, device = Ranks.as_launched(), pick_device(settings.device)
-    torch.set_num_threads(settings.threads)
     with contextlib.ExitStack() as stack:
+        stack.callback(torch.set_num_threads, torch.get_num_threads())
+        torch.set_num_threads(settings.threads)
         with ranks.joined(device), flushing_denormals():
-            learner, curve = Learner(settings, ranks, device), []
+            learner, curve = Learner(settings, ranks, device, network), []
             if settings.start and not resume:
                 learner.start_from(settings.start)
             out = _claim(stack, ranks, out, settings.game, resume)
@@ -148,9 +165,9 @@ def train(
                 learner.restore(saved)
                 curve = [Point(*point) for point in saved.notes["curve"]]
                 ranks.largest(0)  # every rank has read it before the first writes
-            _learn(learner, out, curve, report)
+            _learn(learner, out, curve, callback)
         if ranks.rank:
             return None
         folder.save_curve(out, f"{settings.game}, against {settings.against or 'heuristic'}", curve)
     counters = learner.counters
-    return Outcome(settings, out, counters.steps, counters.seconds, _score(learner, FINAL_DEALS, FINAL_SEED))
+    return Outcome(settings, out, counters.steps, counters.seconds, learner.model.agent())

@@ -29,7 +29,7 @@ from trickgym.envs.files import write_whole
 from trickgym.train import folder
 from trickgym.train.folder import Point
 from trickgym.train.ranks import Ranks, pick_device
-from trickgym.train.run import CURVE_DEALS, CURVE_SEED, FINAL_DEALS, FINAL_SEED, Outcome
+from trickgym.train.run import CURVE_DEALS, CURVE_SEED, Callback, Outcome
 from trickgym.train.settings import Settings
 
 USED = {"game", "rules", "seed", "minutes", "steps", "threads", "device", "against", "width", "depth", "teacher"}
@@ -62,7 +62,7 @@ def train(
     values: Mapping[str, Any],
     out: Path | None = None,
     resume: bool = False,
-    report: Callable[[float, Point | None], None] = lambda progress, point: None,
+    callback: Callback | None = None,
 ) -> Outcome:
     """As `run.train`, with the settings in `USED`. `teacher` is the share of the budget spent imitating."""
     settings = Settings.of(values)
@@ -70,12 +70,10 @@ def train(
         raise InputError(f"--algo sb3 runs in one process, cannot resume, and takes only: {', '.join(sorted(USED))}")
     rival, device = specs.agent(settings.against or "heuristic", settings.played()), pick_device(settings.device)
     with folder.claimed(out, settings.game) as claimed:
-        return _train(settings, claimed, rival, device, report)
+        return _train(settings, claimed, rival, device, callback)
 
 
-def _train(
-    settings: Settings, out: Path, rival: Agent, device: torch.device, report: Callable[[float, Point | None], None]
-) -> Outcome:
+def _train(settings: Settings, out: Path, rival: Agent, device: torch.device, callback: Callback | None) -> Outcome:
     torch.set_num_threads(settings.threads)
     game = settings.played().replace(episode="hand")
     env = SeatVecEnv(specs.agents_for, _ENVS, None, game=game, opponents=rival, skip_forced=True)
@@ -112,15 +110,18 @@ def _train(
             steps += _ENVS * _STEPS
         seconds = time.perf_counter() - began
         progress = settings.progress(steps, seconds)
+        figures = {"steps": steps, "seconds": seconds, "progress": min(progress, 1), "stage": stage}
         if min(progress, 1) * _POINTS >= len(curve) + 1:
             result = evaluate(game, model, rival, CURVE_DEALS // 4, CURVE_SEED)
             curve.append(Point.of(seconds, steps, stage, result))
+            figures |= curve[-1].figures()
             snapshot = model.policy_class(model.observation_space, model.action_space, float, **model.policy_kwargs)
             snapshot.load_state_dict(model.policy.state_dict())
             snapshots.append(snapshot)
             model.save(file := io.BytesIO())
             write_whole(out / MODEL_FILE, file.getvalue())
-        report(min(progress, 1), curve[-1] if curve else None)
+        if callback:
+            callback(figures)
     model.logger.close()
     folder.save_curve(out, f"{game.name}, MaskablePPO against {rival.name}", curve)
-    return Outcome(settings, out, steps, seconds, evaluate(game, model, rival, FINAL_DEALS, FINAL_SEED))
+    return Outcome(settings, out, steps, seconds, specs.agent(model, game))

@@ -31,7 +31,7 @@ class Settings:
     minutes: float = _setting(2.0, "the budget in time, unless `steps` is given", 0.001)
     steps: int = _setting(0, "the budget in decisions learned from; with it a seed repeats exactly")
     threads: int = _setting(1, "for each process", 1, MOST_THREADS)
-    device: str = _setting("cpu", "where torch keeps the networks")
+    device: str = _setting("cpu", "where the networks are kept and, for `cuda`, the tables too")
     against: str = _setting("", "learn a best response to this agent, in place of self-play")
     start: str = _setting("", "begin from `policy` or a checkpoint, in place of random weights")
     vary: float = _setting(0.0, "the share of hands played under random options", 0, 1)
@@ -44,14 +44,16 @@ class Settings:
     critic: float = _setting(0.03, "the next share: train the critic alone", 0, 1)
     self_teacher: float = _setting(0.0, "the last share: learn from the network's own rollouts", 0, 1)
 
-    round_size: int = _setting(16384, "decisions that each process gathers between updates", 64, 1 << 20)
-    batch_size: int = _setting(2048, "decisions in each process's gradient step", 8, 1 << 16)
-    optimizer: str = _setting("soap", "the policy's: `soap` or `adam`")
+    round_size: int = _setting(16384, "decisions that each process gathers between updates", 64, 1 << 24)
+    batch_size: int = _setting(2048, "decisions in each process's gradient step", 8, 1 << 18)
+    optimizer: str = _setting("soap", "`muon`, `soap` or `adam`")
+    collector: str = _setting("lockstep", "how PPO's hands are played: `lockstep`, or whole `hands` inside a kernel")
     teacher_rate: float = _setting(3e-3, "the teacher stage's first learning rate", 0, 1)
     learning_rate: float = _setting(
         6e-4, "the rate after the teacher stage; it falls to zero over the second half of the remaining budget", 0, 1
     )
     entropy: float = _setting(0.02, "the weight of the entropy bonus; it falls to a quarter", 0, 10)
+    last_entropy: float = _setting(0.0, "if above 0, the entropy's weight falls geometrically to this instead", 0, 10)
     clip: float = _setting(0.2, "PPO's bound on the probability ratio", 0, 10)
     gae_lambda: float = _setting(0.8, "how far advantages trust outcomes over the critic", 0, 1)
     coached: float = _setting(0.1, "the share of self-play hands that the heuristic bids", 0, 0.9)
@@ -78,8 +80,10 @@ class Settings:
             raise InputError(f"width must be a multiple of {BLOCK}, not {self.width}")
         if self.round_size % self.batch_size:
             raise InputError(f"round_size ({self.round_size}) must be a multiple of batch_size ({self.batch_size})")
-        if self.optimizer not in ("soap", "adam"):
-            raise InputError(f"optimizer must be soap or adam, not {show(self.optimizer)}")
+        if self.optimizer not in ("muon", "soap", "adam"):
+            raise InputError(f"optimizer must be muon, soap or adam, not {show(self.optimizer)}")
+        if self.collector not in ("lockstep", "hands"):
+            raise InputError(f"collector must be lockstep or hands, not {show(self.collector)}")
         for shares in (("teacher", "self_teacher"), ("heuristic_tables", "pool_tables", "lone_tables")):
             if math.fsum(getattr(self, share) for share in shares) > 1:
                 raise InputError(f"{' + '.join(shares)} may not exceed 1")
@@ -98,8 +102,8 @@ class Settings:
 
     @classmethod
     def of_run(cls, saved: Mapping[str, Any]) -> "Settings":
-        """From a checkpoint's notes. One that names no optimizer holds Adam's state."""
-        return cls.of({"optimizer": "adam", **saved})
+        """From a checkpoint's notes. A setting that they lack is as it was before it could be chosen."""
+        return cls.of({"optimizer": "adam", "collector": "hands", "last_entropy": 0.0, **saved})
 
     def progress(self, steps: int, seconds: float) -> float:
         """The share of the budget that these have spent."""

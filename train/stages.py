@@ -1,30 +1,20 @@
-"""The stages of a run. Each says how its hands are played, how fast it learns, and what it learns from them."""
+"""The stages of a run. Each says how its hands are played, how fast it learns, and what it minimises."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, cast
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from trickgym.envs.jit.record import Array
-from trickgym.train.experience import advantages
-from trickgym.train.model import ILLEGAL, ActorCritic
+from trickgym.train.experience import Experience
+from trickgym.train.model import ILLEGAL, ActorCritic, Model
 from trickgym.train.settings import Settings
 
 Figures = dict[str, Tensor]  # for the log; those named "loss/..." are summed and minimised
-Lesson = Callable[[Array], Figures]  # from the rows of a batch
+Rates = dict[str, float]  # for the "policy" and the "critic"; a network that has none is left alone
 _GUIDED = 0.6  # of the moves that lead to the teacher's positions, the heuristic's share
 _LEAST_LIKELY = 0.02  # of the actions that the self-teacher plays out
 _CRITIC_RATE = 1e-3
-
-
-class Rates(NamedTuple):
-    """Learning rates; None for a network that the stage leaves alone."""
-
-    policy: float | None
-    critic: float | None
 
 
 def _entropy(log_policy: Tensor) -> Tensor:
@@ -36,19 +26,20 @@ class Stage(ABC):
 
     name: ClassVar[str]
     self_play: ClassVar[bool] = True  # if not, the heuristic finishes the rollouts, and no guest is seated
+    needs_gains: ClassVar[bool] = False  # if not, it needs rollouts, which only our own network has
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
 
     def plan(self) -> dict[str, float]:
-        """Fields of `experience.Plan`."""
+        """Fields of `collectors.hands.Plan`."""
         return {"coached": self.settings.coached}
 
     @abstractmethod
     def rates(self, progress: float) -> Rates: ...
 
     @abstractmethod
-    def lesson(self, model: ActorCritic, samples: Array, progress: float) -> Lesson: ...
+    def figures(self, model: Model, batch: Experience, progress: float) -> Figures: ...
 
     def _left(self, progress: float) -> float:
         return 1 - self.settings.self_play_progress(progress)
@@ -57,7 +48,8 @@ class Stage(ABC):
         return self.settings.learning_rate * min(1, 2 * self._left(progress))
 
     def _entropy_weight(self, progress: float) -> float:
-        return self.settings.entropy * (0.25 + 0.75 * self._left(progress))
+        first, last, left = self.settings.entropy, self.settings.last_entropy, self._left(progress)
+        return float(first**left * last ** (1 - left)) if last else first * (0.25 + 0.75 * left)
 
 
 class Teacher(Stage):
@@ -69,45 +61,35 @@ class Teacher(Stage):
         return {"guided": _GUIDED, "roll_out": True}
 
     def rates(self, progress: float) -> Rates:
-        return Rates(self.settings.teacher_rate * max(0.05, 1 - progress / self.settings.teacher), None)
+        return {"policy": self.settings.teacher_rate * max(0.05, 1 - progress / self.settings.teacher)}
 
-    def lesson(self, model: ActorCritic, samples: Array, progress: float) -> Lesson:
-        def figures(rows: Array) -> Figures:
-            batch = samples.take(rows)
-            scores, legal = model.scores(batch)
-            outcomes = model.tensor(batch["rollouts"][:, : model.choices]).nan_to_num() / model.spread
-            errors, choices = torch.where(legal, scores - outcomes, 0), legal.sum(1, keepdim=True)
-            centred = (errors - errors.sum(1, keepdim=True) / choices) * legal
-            return {"loss/teacher": (centred.square() / choices).sum(1).mean()}
-
-        return figures
+    def figures(self, model: Model, batch: Experience, progress: float) -> Figures:
+        scores, legal = cast(ActorCritic, model).scores(batch), batch.options != 0
+        errors, choices = (
+            torch.where(legal, scores - batch.rollouts.nan_to_num() / model.spread, 0),
+            legal.sum(1, keepdim=True),
+        )
+        centred = (errors - errors.sum(1, keepdim=True) / choices) * legal
+        return {"loss/teacher": (centred.square() / choices).sum(1).mean()}
 
 
 class Critic(Stage):
     """Teach the critic alone to predict outcomes."""
 
-    name = "critic"
+    name, needs_gains = "critic", True
 
     def rates(self, progress: float) -> Rates:
-        return Rates(None, _CRITIC_RATE * max(self._left(progress), 0.2))
+        return {"critic": _CRITIC_RATE * max(self._left(progress), 0.2)}
 
-    def lesson(self, model: ActorCritic, samples: Array, progress: float) -> Lesson:
-        with torch.no_grad():
-            parts = np.split(samples, len(samples) // self.settings.batch_size)
-            values = torch.cat([model.values(part) for part in parts]).cpu().numpy()
-        gains = advantages(samples["following"], samples["outcome"] / model.spread, values, self.settings.gae_lambda)
-        explained = torch.tensor(1 - gains.var() / max((values + gains).var(), 1e-9))
+    def figures(self, model: Model, batch: Experience, progress: float) -> Figures:
+        return self._critic_figures(batch, cast(ActorCritic, model).values(batch))
 
-        def figures(rows: Array) -> Figures:
-            batch = samples.take(rows)
-            loss = (model.values(batch) - model.tensor(values[rows] + gains[rows])).square().mean()
-            more = self._policy_figures(model, batch, model.tensor(gains[rows]), progress)
-            return {"loss/critic": loss, "critic/explained_variance": explained} | more
-
-        return figures
-
-    def _policy_figures(self, model: ActorCritic, batch: Array, gains: Tensor, progress: float) -> Figures:
-        return {}
+    def _critic_figures(self, batch: Experience, values: Tensor) -> Figures:
+        returns = batch.values + batch.gains
+        return {
+            "loss/critic": ((values - returns).square() * batch.known).mean(),
+            "critic/explained_variance": 1 - batch.gains.var() / returns.var().clamp_min(1e-9),
+        }
 
 
 class Ppo(Critic):
@@ -116,22 +98,17 @@ class Ppo(Critic):
     name = "ppo"
 
     def rates(self, progress: float) -> Rates:
-        return super().rates(progress)._replace(policy=self._policy_rate(progress))
+        return super().rates(progress) | {"policy": self._policy_rate(progress)}
 
-    def _policy_figures(self, model: ActorCritic, batch: Array, gains: Tensor, progress: float) -> Figures:
-        log_policy, chosen, clip = (
-            model.log_policy(batch),
-            batch["chosen"].astype(np.int64)[:, None],
-            self.settings.clip,
-        )
-        before = model.tensor(np.take_along_axis(batch["probabilities"], chosen, 1))
-        ratio = (log_policy.gather(1, model.tensor(chosen)).exp() / before).squeeze(1)
-        surrogate = torch.minimum(ratio * gains, ratio.clamp(1 - clip, 1 + clip) * gains)
+    def figures(self, model: Model, batch: Experience, progress: float) -> Figures:
+        (log_policy, values), clip = model.judge(batch), self.settings.clip
+        ratio = log_policy.gather(1, batch.chosen[:, None])[:, 0].exp() / batch.chance
+        surrogate = torch.minimum(ratio * batch.gains, ratio.clamp(1 - clip, 1 + clip) * batch.gains)
         entropy, moved = _entropy(log_policy), ratio.detach()
-        return {
+        return self._critic_figures(batch, values) | {
             "loss/ppo": -surrogate.mean() - self._entropy_weight(progress) * entropy,
             "policy/entropy": entropy,
-            "policy/kl": (moved - 1 - moved.log()).mean(),
+            "policy/kl": (moved - 1 - moved.clamp_min(1e-20).log()).mean(),
             "policy/clipped": ((moved - 1).abs() > clip).float().mean(),
         }
 
@@ -146,21 +123,13 @@ class SelfTeacher(Stage):
         return super().plan() | trying | {"skip_ties": self.settings.skip_ties}
 
     def rates(self, progress: float) -> Rates:
-        return Rates(self._policy_rate(progress), None)
+        return {"policy": self._policy_rate(progress)}
 
-    def lesson(self, model: ActorCritic, samples: Array, progress: float) -> Lesson:
-        def figures(rows: Array) -> Figures:
-            batch = samples.take(rows)
-            log_policy = model.log_policy(batch)
-            outcomes = model.tensor(batch["rollouts"][:, : model.choices]) / model.spread
-            among_tried = torch.where(outcomes.isnan(), ILLEGAL, log_policy).softmax(1)
-            expected, entropy = (among_tried * outcomes.nan_to_num()).sum(1).mean(), _entropy(log_policy)
-            return {
-                "loss/self_teacher": -expected - self._entropy_weight(progress) * entropy,
-                "policy/entropy": entropy,
-            }
-
-        return figures
+    def figures(self, model: Model, batch: Experience, progress: float) -> Figures:
+        log_policy, outcomes = cast(ActorCritic, model).log_policy(batch), batch.rollouts / model.spread
+        among_tried = torch.where(outcomes.isnan(), ILLEGAL, log_policy).softmax(1)
+        expected, entropy = (among_tried * outcomes.nan_to_num()).sum(1).mean(), _entropy(log_policy)
+        return {"loss/self_teacher": -expected - self._entropy_weight(progress) * entropy, "policy/entropy": entropy}
 
 
 STAGES: tuple[type[Stage], ...] = (Teacher, Critic, Ppo, SelfTeacher)  # in order; a checkpoint holds an index into this

@@ -26,6 +26,7 @@ from trickgym.envs.table import Table
 from trickgym.envs.view import View, Views
 from trickgym.train.credit import advantages
 from trickgym.train.dataset import dataset
+from trickgym.train.learning import learn
 
 __version__ = "0.1.0"
 __all__ = [
@@ -46,6 +47,7 @@ __all__ = [
     "agent",
     "dataset",
     "evaluate",
+    "learn",
     "read_records",
     "sb3_vec_env",
     "simulate",

@@ -1,8 +1,8 @@
 """Agents playing whole hands and matches against each other."""
 
-import functools
 import time
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from trickgym.envs.core import loops, rules
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.core.definition import MOST_COUNTS
 from trickgym.envs.core.episode import deal_next, settle
-from trickgym.envs.core.players import CHOOSER, UNIFORM
 from trickgym.envs.core.state import OVER, RUNNING
 from trickgym.envs.errors import whole_number
 from trickgym.envs.game import Game, as_game, engine_of
@@ -19,6 +18,7 @@ from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import check_threads
 from trickgym.envs.lineup import Lineup
+from trickgym.envs.place import place_for
 
 MOST_HANDS = 10**9
 _CHUNK_SECONDS, _MOST_GROWTH = 0.5, 1000
@@ -67,7 +67,7 @@ def play_episodes(
     """
     state, seats = engine_of(lineup.game).state, lineup.game.num_seats
     margins, counts = np.zeros((len(tables), seats)), np.zeros((seats, MOST_COUNTS), np.int64)
-    loops.open_episodes[state](tables)
+    engine_of(lineup.game).open_episodes(tables)
     while (running := tables["status"] == RUNNING).any():
         lineup.finish_hands(tables, threads)
         _close_hands[state](tables, margins, counts, np.zeros(seats))
@@ -83,23 +83,25 @@ def simulate(
     hands: int = 10_000,
     seed: int | None = 0,
     threads: int = 1,
-) -> Array:
+    *,
+    device: Any = None,
+) -> Any:
     """Play independent hands from a zero score. Returns each hand's points, [hands, seats] int32.
 
-    `agents` is one agent, or a list with one for each seat. The result does not depend on `threads`.
+    `agents` is one agent, or a list with one for each seat. The result does not depend on `threads` or on the
+    `device`, with which it is a torch tensor.
     """
     game = as_game(game).replace(episode="hand")
     hands, threads, key = whole_number("hands", hands, 1, MOST_HANDS), check_threads(threads), seed_word(seed)
-    lineup = Lineup(game, agents_for(agents, game, game.num_seats))
-    points = np.empty((hands, game.num_seats), np.int32)
-    at_random = (lineup.players[:, CHOOSER] == UNIFORM).all()
-    kernel = (loops.simulate_at_random if at_random else loops.simulate_hands)[engine_of(game).state]
-
+    place = place_for(game, device)
+    lineup = Lineup(game, agents_for(agents, game, game.num_seats), place)
+    points = place.empty((hands, game.num_seats), np.int32)
     if lineup.compiled:
-        lineup.runner.run(functools.partial(kernel, engine_of(game).blank, key, lineup.players, points), hands, threads)
-        return points
+        entry, blank = loops.simulate_at_random if lineup.at_random else loops.simulate_hands, engine_of(game).blank
+        place.run(entry, lineup.runner, hands, threads, place.load(blank), key, lineup.players, points)
+        return place.show(points)
     for chunk in chunks(hands, False, threads, MOST_HANDS):
         tables = engine_of(game).new_tables(len(chunk), key, chunk.start)
         play_episodes(lineup, tables, threads)
         points[chunk.start : chunk.stop] = tables["points"][:, : game.num_seats]
-    return points
+    return place.show(points)

@@ -5,8 +5,10 @@ from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES, PEEK_WOR
 from trickgym.agents.games.profile import Profile
 from trickgym.envs.core.definition import check_ranges
 from trickgym.envs.core.layout import WORD
+from trickgym.envs.core.players import built_in
 from trickgym.envs.game import Game, engine_of
 from trickgym.envs.games import find
+from trickgym.envs.jit.compile import implements
 from trickgym.envs.jit.record import fields
 
 PROFILES: dict[str, Profile] = {}
@@ -25,6 +27,7 @@ def register(name: str, profile: Profile) -> None:
             "choices at once": (profile.most_choices, cards_held, MOST_CHOICES),
         }
         check_ranges(name, limits)
+    implements(built_in, find(name).state)(profile.heuristic.function)
     PROFILES[name] = profile
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from trickgym.envs.core.cards import names
 from trickgym.envs.jit.bits import shift_down
 from trickgym.envs.jit.compile import kernel
-from trickgym.envs.jit.memory import spread
+from trickgym.envs.jit.memory import holds_words, spread
 from trickgym.envs.jit.record import Array
 
 WORD = 64
@@ -164,7 +164,11 @@ def thermometer(value: int, width: int) -> int:
 
 @kernel
 def expand(words: Array, size: int, out: Array) -> None:
-    """Write `size` packed bits, at least 32, as bytes."""
+    """Write `size` packed bits, at least 32, as bytes. An `out` of int64 gets them still packed."""
+    if holds_words(out):
+        for index in range((size + WORD - 1) >> 6):
+            out[index] = words[index]
+        return
     for index in range(size >> 6):
         spread(out, index * WORD, words[index])
         spread(out, index * WORD + _CHUNK, words[index] >> _CHUNK)
@@ -177,6 +181,9 @@ def expand(words: Array, size: int, out: Array) -> None:
 
 @kernel
 def expand_mask(actions: int, out: Array) -> None:
-    """Write a mask of 32 to 63 actions as bytes."""
+    """The same for a mask of 32 to 63 actions."""
+    if holds_words(out):
+        out[0] = actions
+        return
     spread(out, 0, actions)
     spread(out, len(out) - _CHUNK, actions >> (len(out) - _CHUNK))

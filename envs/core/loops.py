@@ -10,23 +10,25 @@ from trickgym.envs.core.players import noise_now, play_at_random, play_on
 from trickgym.envs.core.state import FINISHED, MOST_ACTIONS, OVER, RUNNING, TRUNCATED, Actions, State
 from trickgym.envs.jit.bits import first, has, index
 from trickgym.envs.jit.compile import AtomicEntry, Entry, kernel
-from trickgym.envs.jit.memory import copy_of
+from trickgym.envs.jit.memory import assign, copy_of
 from trickgym.envs.jit.record import Array
 
 MOVED, HAND_OVER, ILLEGAL = range(3)
+NO_MOVE = -1
+FAULT_BITS = 8  # a fault is a table's number plus 1, above this many bits of its action's plus 1
 
 
 @Entry
-def seed_tables(blank: Array, tables: Array, seed: int, first_index: int) -> None:
-    for i in range(len(tables)):
-        tables[i] = blank[0]
+def seed_tables(blank: Array, tables: Array, seed: int, first_index: int, start: int, stop: int) -> None:
+    for i in range(start, stop):
+        assign(tables[i], blank[0])
         seed_table(tables[i], seed, first_index + i)
 
 
 @Entry
-def open_episodes(tables: Array) -> None:
+def open_episodes(tables: Array, start: int, stop: int) -> None:
     """Begin a new episode at each table, with its next deal."""
-    for i in range(len(tables)):
+    for i in range(start, stop):
         tables[i].status = FINISHED
         deal_next(tables[i])
 
@@ -62,34 +64,51 @@ def move(tables: Array, action: int, rewards: Array, ended: Array) -> int:
     if t.phase != OVER:
         return MOVED
     settle(t, rewards)
-    ended[0] = t
+    assign(ended[0], t)
     if t.status == RUNNING:
         deal_next(t)
     return HAND_OVER
 
 
 @Entry
-def observe_seats(tables: Array, seats: Array, obs: Array, mask: Array) -> None:
+def observe_seats(tables: Array, seats: Array, obs: Array, mask: Array, start: int, stop: int) -> None:
     """Write what one seat of each table sees, and its legal actions: none, unless it is to act."""
-    for i in range(len(tables)):
+    for i in range(max(start, 0), stop):
         t = tables[i]
         rules.observe(t, seats[i], obs[i])
         expand_mask(rules.legal(t) if seats[i] == t.seat else 0, mask[i])
 
 
 @Entry
-def observe_hidden_cards(tables: Array, seats: Array, out: Array) -> None:
-    for i in range(len(tables)):
-        observe_hidden(tables[i], seats[i], out[i])
+def observe_hidden_cards(tables: Array, seats: Array, cards: int, out: Array, start: int, stop: int) -> None:
+    """For one seat of each table or, if `seats` is empty, for the seat to act."""
+    for i in range(max(start, 0), stop):
+        observe_hidden(tables[i], seats[i] if len(seats) else tables[i].seat, cards, out[i])
+
+
+@kernel
+def _is_refused(legal: Actions, action: int) -> bool:
+    """A table with no legal action ignores the one that it is given."""
+    return (not 0 <= action < MOST_ACTIONS or not has(legal, action)) and legal != 0
 
 
 @Entry
 def first_illegal(legal: Array, actions: Array) -> int:
-    """The first table whose action is not among its `legal` ones, or -1. One that has none ignores its action."""
+    """The first table whose action is not among its `legal` ones, or -1."""
     for i in range(len(legal)):
-        if (not 0 <= actions[i] < MOST_ACTIONS or not has(legal[i], actions[i])) and legal[i]:
+        if _is_refused(legal[i], actions[i]):
             return i
     return -1
+
+
+@Entry
+def screen_actions(legal: Array, actions: Array, fault: Array, start: int, stop: int) -> None:
+    """Replace each illegal action with NO_MOVE, and note one of them in the one word of `fault`, unless it has one."""
+    for i in range(start, stop):
+        if _is_refused(legal[i], actions[i]):
+            if fault[0] == 0:
+                fault[0] = (i + 1) << FAULT_BITS | min(max(actions[i], -1), MOST_ACTIONS) + 1
+            actions[i] = NO_MOVE
 
 
 @Entry
@@ -121,7 +140,7 @@ def step_tables(
     for i in range(max(start, 0), stop):  # the `max` tells numba that no index is negative
         t = tables[i]
         status, over = RUNNING, False
-        action = actions[i] if len(actions) and legal[i] else -1
+        action = actions[i] if len(actions) and legal[i] else NO_MOVE
         while action >= 0:
             if t.phase != OVER:
                 rules.apply(t, index(action, MOST_ACTIONS))
@@ -129,7 +148,7 @@ def step_tables(
                 settle(t, rewards[i])
                 status, over = t.status, True
                 if status != RUNNING and len(finished):
-                    finished[i] = t
+                    assign(finished[i], t)
                 if not restart:
                     legal[i] = 0
                     break

@@ -120,11 +120,12 @@ def hidden_slices(cards: int, seats: int) -> dict[str, Any]:
 
 
 @kernel
-def observe_hidden(t: State, seat: int, out: Array) -> None:
-    cards, words = len(out) // (t.seats + 1), stack(np.int64, _HIDDEN_WORDS)
+def observe_hidden(t: State, seat: int, cards: int, out: Array) -> None:
+    """`cards` is the size of the deck."""
+    words = stack(np.int64, _HIDDEN_WORDS)
     clear(words)
     for place in range(1, t.seats):
         put_bits(words, (place - 1) * cards, cards, t.hands[seat_at(seat, place, t.seats)])
     put_bits(words, (t.seats - 1) * cards, cards, t.undealt)
     put_bits(words, t.seats * cards, cards, 0 if seat == t.taker else t.buried)
-    expand(words, len(out), out)
+    expand(words, cards * (t.seats + 1), out)

@@ -4,13 +4,13 @@ The callback takes `(record, legal actions, 64 random bits, settings)` and retur
 called when there is a choice, and may depend only on what the seat to act can see.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import any_of, quick_word
 from trickgym.envs.core.state import MOST_ACTIONS, MOST_MOVES, OVER, PLAYING, Actions, State
 from trickgym.envs.jit.bits import first, index
-from trickgym.envs.jit.compile import kernel
+from trickgym.envs.jit.compile import by_target, generic, kernel
 from trickgym.envs.jit.memory import call
 from trickgym.envs.jit.record import Array
 
@@ -23,10 +23,30 @@ class Player(NamedTuple):
     chooser: int
     settings: int = 0
     owners: tuple[object, ...] = ()  # what the addresses point into: whoever calls a kernel holds the player meanwhile
+    built_in_settings: Array | None = None  # if it is the `built_in` player, for a device to copy
 
     @property
     def addresses(self) -> tuple[int, int]:
         return self.chooser, self.settings
+
+
+@generic
+def built_in(t: Any, actions: Actions, noise: int, settings: int) -> int:
+    """A game's heuristic. A device cannot call an address, so its loops have this one player compiled in."""
+    raise NotImplementedError
+
+
+@kernel
+def _ask_by_address(chooser: int, t: State, actions: Actions, noise: int, settings: int) -> int:
+    return call(chooser, t, actions, noise, settings)
+
+
+@kernel
+def _ask_built_in(chooser: int, t: State, actions: Actions, noise: int, settings: int) -> int:
+    return built_in(t, actions, noise, settings)
+
+
+_ask = by_target(_ask_by_address, _ask_built_in)
 
 
 @kernel
@@ -35,7 +55,7 @@ def choose(t: State, actions: Actions, noise: int, chooser: int, settings: int) 
         return any_of(noise, actions)
     if actions & (actions - 1) == 0:
         return first(actions)
-    return call(chooser, t, actions, noise, settings)
+    return _ask(chooser, t, actions, noise, settings)
 
 
 @kernel

@@ -3,11 +3,12 @@
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import word
 from trickgym.envs.core.episode import deal_next, settle
-from trickgym.envs.core.loops import forced
+from trickgym.envs.core.loops import NO_MOVE, forced
 from trickgym.envs.core.players import play_on
 from trickgym.envs.core.state import MOST_ACTIONS, OVER, RUNNING, TRUNCATED
 from trickgym.envs.jit.bits import first, has
 from trickgym.envs.jit.compile import Entry
+from trickgym.envs.jit.memory import assign
 from trickgym.envs.jit.record import Array
 
 MOVING = -1  # in place of a table's legal actions, while it is on its way to the caller's turn
@@ -83,7 +84,7 @@ def advance_tables(
         if legal[i] == 0 and restart:
             deal_next(t)
             legal[i] = MOVING
-        elif legal[i] and len(actions):
+        elif legal[i] and len(actions) and actions[i] != NO_MOVE:
             if t.phase != OVER:
                 rules.apply(t, actions[i])
             legal[i] = MOVING
@@ -102,7 +103,7 @@ def advance_tables(
                 settle(t, rewards[i])
                 hand_over[i], done[i], truncated[i] = True, t.status != RUNNING, t.status == TRUNCATED
                 if done[i] and len(finished):
-                    finished[i] = t
+                    assign(finished[i], t)
                 if restart:
                     deal_next(t)
                 else:
@@ -115,6 +116,6 @@ def close_hand(tables: Array, unpaid: bool, rewards: Array, ended: Array) -> Non
     t = tables[0]
     if unpaid:
         settle(t, rewards)
-    ended[0] = t
+    assign(ended[0], t)
     if t.status == RUNNING:
         deal_next(t)

@@ -8,7 +8,7 @@ from trickgym.envs.core.layout import expand_mask
 from trickgym.envs.core.sampling import SAMPLER, prepare, redeal
 from trickgym.envs.core.state import OVER, RUNNING
 from trickgym.envs.jit.compile import Entry
-from trickgym.envs.jit.memory import stack
+from trickgym.envs.jit.memory import assign, stack
 from trickgym.envs.jit.record import Array
 
 _REDEAL = -2  # a counter in a table's stream that no hand uses
@@ -18,7 +18,7 @@ _REDEAL = -2  # a counter in a table's stream that no hand uses
 def take_views(tables: Array, rows: Array, views: Array, legal: Array, start: int, stop: int) -> None:
     """The view of the seat to act at each of these rows, and its legal actions unless the hand is over."""
     for i in range(max(start, 0), stop):
-        views[i] = tables[rows[i]]
+        assign(views[i], tables[rows[i]])
         view = views[i]
         hide(view, view.seat)
         if view.phase != OVER:
@@ -26,8 +26,8 @@ def take_views(tables: Array, rows: Array, views: Array, legal: Array, start: in
 
 
 @Entry
-def write_masks(legal: Array, masks: Array) -> None:
-    for i in range(len(legal)):
+def write_masks(legal: Array, masks: Array, start: int, stop: int) -> None:
+    for i in range(start, stop):
         expand_mask(legal[i], masks[i])
 
 
@@ -47,7 +47,7 @@ def deal_worlds(
         view, seat = views[i // each], seats[i // each]
         if i == start or i % each == 0:
             prepare(sampler, view, seat)
-        worlds[i] = view
+        assign(worlds[i], view)
         t = worlds[i]
         seed_table(t, seed, i)
         t.deals = t.hands_played + (t.status == RUNNING)

@@ -8,7 +8,8 @@ from numba import types
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
-from trickgym.envs.jit.compile import kernel
+from trickgym.envs.jit.compile import by_target, kernel
+from trickgym.envs.jit.target import is_portable
 
 F = TypeVar("F", bound=Callable[..., Any])
 I1, I8, I32, I64, I128 = (ir.IntType(bits) for bits in (1, 8, 32, 64, 128))
@@ -100,7 +101,7 @@ def either(condition: int, if_true: int, if_false: int) -> int:
     raise NotImplementedError
 
 
-@_unary(lambda b, x: b.asm(ir.FunctionType(I64, [I64]), "", "=r,0", [x], side_effect=False))
+@_unary(lambda b, x: x if is_portable() else b.asm(ir.FunctionType(I64, [I64]), "", "=r,0", [x], side_effect=False))
 def opaque(word: int) -> int:
     """The same word, which the optimiser cannot trace back and turn into a branch."""
     raise NotImplementedError
@@ -166,10 +167,13 @@ def _has_fast_bmi2() -> bool:
     return "+bmi2" in features.split(",") and cpu not in ("bdver4", "znver1", "znver2")  # those emulate it
 
 
+_pdep = _binary(lambda b, x, y: call_llvm(b, "llvm.x86.bmi.pdep.64", I64, x, y))(deposit_by_loop)
+_pext = _binary(lambda b, x, y: call_llvm(b, "llvm.x86.bmi.pext.64", I64, x, y))(extract_by_loop)
+
 deposit, extract = deposit_by_loop, extract_by_loop
 if _has_fast_bmi2():
-    deposit = _binary(lambda b, x, y: call_llvm(b, "llvm.x86.bmi.pdep.64", I64, x, y))(deposit)
-    extract = _binary(lambda b, x, y: call_llvm(b, "llvm.x86.bmi.pext.64", I64, x, y))(extract)
+    deposit = by_target(kernel(lambda bits, mask: _pdep(bits, mask)), deposit_by_loop)
+    extract = by_target(kernel(lambda bits, mask: _pext(bits, mask)), extract_by_loop)
 
 
 def positions(mask: int) -> list[int]:

@@ -19,10 +19,12 @@ from numba.core import caching, config, serialize
 from numba.core.registry import cpu_target
 
 from trickgym.envs.files import write_whole
+from trickgym.envs.jit.target import is_portable
 
 # Kernels that other files may call, for each top-level folder. Any other file keeps its kernels to itself.
 _ENVS = ("envs/jit", "envs/core", "envs/games")
-SHARED_KERNELS = (*_ENVS, "agents/games", "agents/networks", "agents/search")
+_AGENTS = (*_ENVS, "agents/games", "agents/networks", "agents/search")
+SHARED_KERNELS = (*_AGENTS, "train/collectors")
 _ROOT = Path(__file__).parents[2]
 _CHECKSUM_BYTES = 32
 
@@ -37,8 +39,9 @@ def _folder_digest(folder: str) -> str:
 
 
 def sources_digest(function: Any) -> str:
-    """Names all the sources that a function's compiled code can come from."""
-    folders = _ENVS if function.__module__.startswith("trickgym.envs.") else SHARED_KERNELS
+    """Names all the sources that a function's compiled code can come from. On a device, any loop can hold an agent."""
+    layers = {"envs": _AGENTS if is_portable() else _ENVS, "agents": _AGENTS}
+    folders = layers.get(function.__module__.removeprefix("trickgym.").partition(".")[0], SHARED_KERNELS)
     return _short_hash(*map(_folder_digest, folders), Path(function.__code__.co_filename).read_bytes())
 
 

@@ -2,7 +2,8 @@
 
 - `kernel`: called only from compiled code, and inlined there.
 - `generic`: a kernel that each game implements; its first argument's record type picks the game.
-- `Entry`: called from Python. Compiled and cached once for each game.
+- `Entry`: called from Python. Compiled and cached once for each game. One whose last two parameters are
+  `start` and `stop` can also run on a GPU, a row to a thread; see `ptx`.
 - `Callback`: called from compiled code through its address, so that loops need not know the agents.
 
 Compiled code has no heap and no reference counts: Python allocates arrays, and scratch space is on the stack.
@@ -21,6 +22,7 @@ from trickgym.envs.errors import SetupError
 from trickgym.envs.jit.cache import cached_copy
 from trickgym.envs.jit.linking import ForLinking
 from trickgym.envs.jit.record import Record
+from trickgym.envs.jit.target import is_portable
 
 F = TypeVar("F", bound=Callable[..., Any])
 P = ParamSpec("P")
@@ -39,7 +41,17 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
     """Takes every integer as an int64, which gives one version of each function and no mixed arithmetic."""
 
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
+        self._by_target: dict[bool, dict[Any, Any]] = {False: {}, True: {}}
         super().__init__(function, targetoptions=_INNER | options, pipeline_class=ForLinking)
+
+    @property
+    def overloads(self) -> dict[Any, Any]:
+        """numba's compiled versions. Each target has its own."""
+        return self._by_target[is_portable()]
+
+    @overloads.setter
+    def overloads(self, _: object) -> None:
+        pass
 
     def get_call_template(self, args: tuple[Any, ...], kws: dict[str, Any]) -> Any:
         return super().get_call_template(tuple(map(_widen, args)), kws)
@@ -55,10 +67,13 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
 
 
 class _Generic(_Kernel):
+    """Stands for one of several kernels."""
+
     cases: dict[Any, _Kernel]
+    key: Callable[[tuple[Any, ...]], Any]
 
     def compile(self, args: tuple[Any, ...]) -> None:
-        case = self.cases[args[0]]
+        case = self.cases[self.key(args)]
         case.compile(args)
         self.overloads[args] = case.overloads[args]
 
@@ -80,8 +95,24 @@ def routine(function: F) -> F:
 def generic(declaration: F) -> F:
     """Declare a kernel that each game supplies with `implements`."""
     dispatcher = _Generic(declaration)
-    dispatcher.cases = {}
+    dispatcher.cases, dispatcher.key = {}, lambda args: args[0]
     return cast(F, dispatcher)
+
+
+def by_target(on_processor: F, on_device: F) -> F:
+    """One of two kernels. The other is not even compiled."""
+    cases = {False: cast(_Kernel, on_processor), True: cast(_Kernel, on_device)}
+    dispatcher = _Generic(cases[False].py_func)
+    dispatcher.cases, dispatcher.key = cases, lambda _: is_portable()
+    return cast(F, dispatcher)
+
+
+def compiled_for_linking(function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+    """numba's result for a function of these types, as LLVM code for the current target."""
+    _check_compiler()
+    dispatcher = _Kernel(function, forceinline=True)
+    dispatcher.compile(args)
+    return dispatcher.overloads[args]
 
 
 def implements(declaration: Callable[..., Any], record: type[Record]) -> Callable[[F], F]:
@@ -106,11 +137,11 @@ class Entry(dict[type[Record], Callable[P, R]], Generic[P, R]):
     releases_gil = True
 
     def __init__(self, function: Callable[P, R]) -> None:
-        self._function = function
+        self.function = function
 
     def __missing__(self, record: type[Record]) -> Callable[P, R]:
         _check_compiler()
-        function, cache = cached_copy(self._function, record.__name__)
+        function, cache = cached_copy(self.function, record.__name__)
         dispatcher = numba.njit(nogil=self.releases_gil, no_cfunc_wrapper=True, **_OPTIONS)(function)
         dispatcher._cache = cache
         return self.setdefault(record, dispatcher)

@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.np.arrayobj import populate_array
 
-from trickgym.envs.jit.bits import I8, I32, I64, instruction
+from trickgym.envs.jit.bits import I1, I8, I32, I64, call_llvm, instruction
 from trickgym.envs.jit.record import Array
 
 T = TypeVar("T")
@@ -21,11 +21,14 @@ def _allocate(builder: Any, size: int) -> Any:
     return space
 
 
-def _as_array(context: Any, builder: Any, kind: Any, pointer: Any, length: Any) -> Any:
+def as_array(context: Any, builder: Any, kind: Any, pointer: Any, *shape: Any) -> Any:
+    """For code generators: a contiguous array over some memory."""
     array = context.make_array(kind)(context, builder)
-    itemsize = I64(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+    strides = [I64(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
+    for length in reversed(shape[1:]):
+        strides.insert(0, builder.mul(strides[0], length))
     data = builder.bitcast(pointer, array.data.type)
-    populate_array(array, data=data, shape=[length], strides=[itemsize], itemsize=itemsize, meminfo=None)
+    populate_array(array, data=data, shape=list(shape), strides=strides, itemsize=strides[-1], meminfo=None)
     return array._getvalue()
 
 
@@ -36,7 +39,7 @@ def _stack(_: Any, dtype: Any, length: Any) -> Any:
 
     def emit(context: Any, builder: Any, _signature: Any, _args: Any) -> Any:
         size = length.literal_value * context.get_abi_sizeof(context.get_data_type(kind.dtype))
-        return _as_array(context, builder, kind, _allocate(builder, size), I64(length.literal_value))
+        return as_array(context, builder, kind, _allocate(builder, size), I64(length.literal_value))
 
     return kind(dtype, length), emit
 
@@ -51,7 +54,7 @@ def _array_at(_: Any, address: Any, dtype: Any, length: Any) -> Any:
     kind = types.Array(dtype.dtype, 1, "C")
 
     def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        return _as_array(context, builder, kind, builder.inttoptr(args[0], I8.as_pointer()), args[2])
+        return as_array(context, builder, kind, builder.inttoptr(args[0], I8.as_pointer()), args[2])
 
     return kind(types.int64, dtype, types.int64), emit
 
@@ -90,7 +93,21 @@ def is_raised(address: int) -> bool:
 
 
 def _move(builder: Any, target: Any, source: Any, size: int) -> None:
+    """Records that are copied hold words, so they are aligned to one. A GPU then moves a word at a time."""
+    for pointer in (target, source):
+        low_bits = builder.and_(builder.ptrtoint(pointer, I64), I64(7))
+        call_llvm(builder, "llvm.assume", ir.VoidType(), builder.icmp_unsigned("==", low_bits, I64(0)))
     cgutils.raw_memcpy(builder, target, source, I64(size), 1)
+
+
+def _assign(_: Any, target: Any, source: Any) -> Any:
+    return numba.void(target, target), lambda _c, builder, _s, args: _move(builder, args[0], args[1], target.size)
+
+
+@instruction(_assign)
+def assign(target: T, source: T) -> None:
+    """Copy one record over another. numba's own `records[i] = record` moves a byte at a time."""
+    raise NotImplementedError
 
 
 def _copy_of(_: Any, record: Any) -> Any:
@@ -135,6 +152,16 @@ def _spread(_: Any, out: Any, at: Any, bits: Any) -> Any:
 @instruction(_spread)
 def spread(out: Array, at: int, bits: int) -> None:
     """Write the low 32 bits as 32 bytes of 0 or 1, with one vector store."""
+    raise NotImplementedError
+
+
+def _holds_words(_: Any, array: Any) -> Any:
+    return types.boolean(array), lambda *_: I1(array.dtype == types.int64)
+
+
+@instruction(_holds_words)
+def holds_words(array: Array) -> bool:
+    """Whether an array is of int64. It is known when compiling, so a branch on it costs nothing."""
     raise NotImplementedError
 
 

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -24,9 +24,6 @@ from trickgym.cli.common import (
 from trickgym.envs.errors import InputError, require, show
 from trickgym.envs.game import Game
 from trickgym.train.settings import PRESETS, read_toml
-
-if TYPE_CHECKING:
-    from trickgym.train.folder import Point
 
 _MOST_DEFAULT_THREADS = 4
 
@@ -88,15 +85,16 @@ def command(
         processes = int(os.environ.get("LOCAL_WORLD_SIZE", os.environ.get("WORLD_SIZE", 1)))
         values.setdefault("threads", max(1, min((os.cpu_count() or 1) // processes, _MOST_DEFAULT_THREADS)))
     run = require("trickgym.train.run" if algo == "native" else "trickgym.train.sb3", "train")
-    latest = None
+    note = ""
 
-    def report(progress: float, point: "Point | None") -> None:
-        nonlocal latest
-        note = f"{point.stage}: {point.margin:+.3f} ± {point.ci95:.3f}, bid rate {point.bid_rate:.2f}" if point else ""
-        show_progress(progress, note)
-        if point is not latest and not sys.stderr.isatty():  # a log gets a line in place of the bar
-            complain(f"{progress:4.0%} {note}")
-        latest = point
+    def report(figures: dict[str, Any]) -> None:
+        nonlocal note
+        if "score/margin" in figures:
+            score = f"{figures['score/margin']:+.3f} ± {figures['score/ci95']:.3f}"
+            note = f"{figures['stage']}: {score}, bid rate {figures['score/bid_rate']:.2f}"
+            if not sys.stderr.isatty():  # a log gets a line in place of the bar
+                complain(f"{figures['progress']:4.0%} {note}")
+        show_progress(figures["progress"], note)
 
     with progress_bar("training", 1) as show_progress:
         try:
@@ -104,14 +102,17 @@ def command(
         except KeyboardInterrupt:
             complain("Stopped." + " To continue, give the run's folder as --out, with --resume." * (algo == "native"))
             raise
-    if outcome and json:
+    if outcome is None:
+        return
+    result = outcome.result()
+    if json:
         about = {
             "game": outcome.settings.game,
             "out": str(outcome.out),
             "steps": outcome.steps,
             "seconds": outcome.seconds,
         }
-        print(as_json(about | dataclasses.asdict(outcome.result)))
-    elif outcome:
+        print(as_json(about | dataclasses.asdict(result)))
+    else:
         say(f"Learned from {outcome.steps:,} decisions in {outcome.seconds:.0f} s; saved in {outcome.out}")
-        say(f"Against {outcome.settings.against or 'heuristic'}: {outcome.result}\n  {rates(outcome.result.behaviour)}")
+        say(f"Against {outcome.settings.against or 'heuristic'}: {result}\n  {rates(result.behaviour)}")

@@ -78,4 +78,4 @@ def observe(t: Scrunch, seat: int, out: Array) -> None:
         put_in(words, block, _BIDS, one_hot(bid))
         put_in(words, block, _STANDING, (bid >= 0) << ((won >= bid) + (won > bid)))
         put_in(words, block, _SCORES, sign_first(t.scores[other]))
-    expand(words, len(out), out)
+    expand(words, _SHARED_BITS + t.seats * _SEAT_BITS, out)

@@ -1,0 +1,151 @@
+"""The working parts of a `Batch`: its records, wherever they are kept, and the kernels that move them on."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from trickgym.envs.actions import NO_ACTIONS, check_actions
+from trickgym.envs.core import loops, seated_loops
+from trickgym.envs.core.seated_loops import MOVING
+from trickgym.envs.errors import IllegalAction
+from trickgym.envs.game import engine_of
+from trickgym.envs.jit.compile import Entry
+from trickgym.envs.jit.record import Array
+from trickgym.envs.jit.threads import Runner
+from trickgym.envs.lineup import Lineup, Seated
+from trickgym.envs.place import Place, Stored
+from trickgym.envs.step import Outputs, Step
+
+
+class Positions(NamedTuple):
+    """Some tables, as stored arrays."""
+
+    records: Stored
+    legal: Stored  # a word for each: none if the table has stopped, and only the idle action if its hand awaits its pay
+
+
+class Stepper:
+    """It takes its arrays over and never replaces them, since a CUDA graph may hold their addresses.
+
+    Its caller checks rows and seats, and lets one thread in at a time.
+    """
+
+    def __init__(self, place: Place, positions: Positions, seats: list[Seated | None] | None, restart: bool) -> None:
+        self.place, self.positions, self.seats, self.restart = place, positions, seats, restart
+        self.threads, self.skip_forced = 1, False
+        self._engine, self._runner = engine_of(place.game), Runner()
+        self.outputs = Outputs(place, len(positions.legal))
+        self._lineup = Lineup(place.game, seats, place) if seats else None
+        self._no_actions, self._no_tables = place.load(NO_ACTIONS), place.empty((0,), self._engine.blank.dtype)
+        self.finished = self._no_tables  # once asked for, each table as its last episode ended
+        self.fault: Stored = None  # once a step has not waited: a word, as `loops.screen_actions` writes it
+
+    def run(self, entry: Entry[..., None], rows: int, *arguments: Any) -> None:
+        self.place.run(entry, self._runner, rows, self.threads, *arguments)
+
+    def seed(self, records: Stored, key: int) -> None:
+        """Make these the first tables under a seed, before any deal."""
+        self.run(loops.seed_tables, len(records), self.place.load(self._engine.blank), records, key, 0)
+
+    def reset(self, key: int | None) -> Step:
+        records = self.place.copy(self.positions.records)
+        if key is not None:
+            self.seed(records, key)
+        self.run(loops.open_episodes, len(records), records)
+        dealt = Positions(records, self.place.full((len(records),), MOVING))
+        if self._lineup:
+            self.take_up(dealt)
+        step = self._show(dealt, self._no_actions, self.outputs.new(), self._no_tables)
+        self.assign(slice(None), dealt)
+        return step
+
+    def assign(self, rows: Stored | slice, other: Positions) -> None:
+        ours, theirs = (self.place.assignable(positions.records) for positions in (self.positions, other))
+        # One statement with no call in it, so that Ctrl-C cannot come between a table and its legal actions.
+        ours[rows], self.positions.legal[rows] = theirs, other.legal
+
+    def take_up(self, positions: Positions) -> None:
+        """Bring tables that are MOVING, or have stopped, to where these settings would show them."""
+        self._advance(positions, self._no_actions, self._no_tables)
+
+    def current(self) -> Step:
+        return self._show(self.positions, self._no_actions, self.outputs.new(), self._no_tables)
+
+    def step(self, actions: Stored, step: Step, keep_final: bool, wait: bool) -> None:
+        self._check_actions(actions, wait)
+        if keep_final and not len(self.finished):
+            self.finished = self.place.copy(self.positions.records)
+        finished = self.finished if keep_final else self._no_tables
+        if self._lineup is None:
+            self._show(self.positions, actions, step, finished)
+            return
+        with self._lineup.all_or_nothing(*self.positions):
+            paid = self._advance(self.positions, actions, finished)
+        self._show(self.positions, self._no_actions, step, self._no_tables)
+        step.rewards[:], step.hand_over[:], step.done[:], step.truncated[:] = paid
+
+    def check(self) -> None:
+        """Report an illegal action that a step did not wait for."""
+        if self.fault is not None and (fault := int(self.place.fetch(self.fault)[0])):
+            self.fault[:] = 0
+            row, action = (part - 1 for part in divmod(fault, 1 << loops.FAULT_BITS))
+            name = self._engine.actions[action] if 0 <= action < len(self._engine.actions) else "a number out of range"
+            raise IllegalAction(f"table {row} was given {name} in an earlier step, which was illegal, and did not move")
+
+    def _check_actions(self, actions: Stored, wait: bool) -> None:
+        place, (records, legal) = self.place, self.positions
+        if not wait:
+            self.fault = place.full((1,), 0) if self.fault is None else self.fault
+            self.run(loops.screen_actions, len(legal), legal, actions, self.fault)
+            return
+        self.check()
+        if not place.on_processor:  # only one word comes back, unless it shows a fault
+            self.run(loops.screen_actions, len(legal), legal, place.copy(actions), fault := place.full((1,), 0))
+            if not place.fetch(fault)[0]:
+                return
+            records, legal, actions = map(place.fetch, (records, legal, actions))
+        check_actions(place.game, records, legal, actions)
+
+    def observe(self, records: Stored, seats: Stored) -> Stored:
+        obs = self.place.empty((len(records), self._engine.observation_size), np.int8)
+        mask = self.place.empty((len(records), len(self._engine.actions)), np.int8)
+        self.run(loops.observe_seats, len(records), records, seats, obs, mask)
+        return obs
+
+    def hidden(self) -> Stored:
+        records, cards = self.positions.records, len(self._engine.definition.deck)
+        out = self.place.empty((len(records), self._engine.hidden_size), np.int8)
+        self.run(loops.observe_hidden_cards, len(records), records, self._no_actions, cards, out)
+        return out
+
+    def taken(self, rows: Array) -> Positions:
+        stored = self.place.load(rows)
+        return Positions(*(self.place.take(array, stored) for array in self.positions))
+
+    def _show(self, positions: Positions, actions: Stored, step: Step, finished: Stored) -> Step:
+        """Make the caller's moves, if there are any, and fill in `step`."""
+        arguments = *positions, actions, self.skip_forced, self.restart, *step, finished
+        self.place.run(loops.step_tables, self._runner, len(step.seat), self.threads, *arguments)
+        return step
+
+    def _advance(self, positions: Positions, actions: Stored, finished: Stored) -> tuple[Stored, ...]:
+        """Make the caller's moves, if there are any, and play on to its next turn. Returns the rewards and flags."""
+        place, rows, seats = self.place, len(positions.legal), self._engine.seats
+        lineup = self._lineup or Lineup(place.game, [None] * seats, place)
+        paid = place.full((rows, seats), 0, np.float32), *(place.full((rows,), 0, np.bool_) for _ in range(3))
+        how = lineup.players, lineup.callers, self._engine.idle_action, self.skip_forced, self.restart, len(actions) > 0
+        while True:
+            place.run(
+                seated_loops.advance_tables,
+                lineup.runner,
+                rows,
+                self.threads,
+                *positions,
+                actions,
+                *how,
+                *paid,
+                finished,
+            )
+            if not lineup.move_outsiders(positions.records):
+                return paid
+            actions = self._no_actions

@@ -1,0 +1,224 @@
+"""Whole hands, played inside one kernel on the processor. It can play out every action, as the teachers need."""
+
+import math
+from collections.abc import Mapping
+from typing import Annotated
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from trickgym.agents.games import generics
+from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES, PEEK_WORDS
+from trickgym.agents.networks.inference import best_of, drawn_from, nth_action, scores_of, softmax
+from trickgym.agents.networks.policy import Policy
+from trickgym.envs.core import rules
+from trickgym.envs.core.chance import fraction, word
+from trickgym.envs.core.layout import clear
+from trickgym.envs.core.players import CHOOSER, OUTSIDE, SETTINGS, choose, noise_now, play_on
+from trickgym.envs.core.state import OVER, Actions, State
+from trickgym.envs.game import engine_of
+from trickgym.envs.jit.bits import count, first
+from trickgym.envs.jit.compile import Entry, kernel
+from trickgym.envs.jit.memory import copy_of, is_raised, stack
+from trickgym.envs.jit.record import Array, Medium, Real, Record, Small, Word, packed
+from trickgym.envs.jit.threads import Runner
+from trickgym.train.collectors.company import Company, coach_calls, deal_from, lineup_for, lineups, start_for
+from trickgym.train.experience import Experience
+from trickgym.train.model import ActorCritic
+from trickgym.train.settings import Settings
+
+LAST = -1  # in `Sample.following`
+_SHARDS = 16  # each has its own deals, so the samples do not depend on the number of threads
+_MOST_SEATS = 8
+_HANDS_FOR_A_SAMPLE, _SPARE_HANDS = 8, 64  # the most to play before every decision is kept
+_GUIDED = -2  # a counter that no move uses
+
+
+class Sample(Record):
+    """One decision."""
+
+    features: Annotated[Array, np.int64, FEATURE_WORDS]
+    peek: Annotated[Array, np.int64, PEEK_WORDS]
+    options: Annotated[Array, np.int64, MOST_CHOICES]  # 0 beyond the legal actions
+    probabilities: Annotated[Array, np.float32, MOST_CHOICES]  # the network's, when it played
+    rollouts: Annotated[Array, np.float32, MOST_CHOICES]  # each action's outcome; nan where none was played
+    outcome: Real  # of the hand, for this seat
+    following: Medium  # how many samples later this seat next decides in this hand, or LAST
+    chosen: Small
+    seat: Small
+
+
+class Plan(Record):
+    """How to play the hands."""
+
+    network: Word  # its address
+    coach: Word  # the heuristic, as a player
+    coach_settings: Word
+    coached: Real  # the share of hands that the coach bids; those calls are not recorded
+    guided: Real  # the share of the learner's moves that the coach makes
+    roll_out: Small  # whether to try every action
+    least_likely: Real  # of the actions worth trying
+    self_taught: Small  # whether the network finishes the rollouts, playing its favourite actions
+    skip_ties: Small  # whether to leave out a decision whose tried actions all end alike
+    stop: Word  # the address of a word that Ctrl-C raises
+
+
+class _Forecast(Record):
+    """How the hand ends if the network plays its favourite actions from here on."""
+
+    known: Small
+    utilities: Annotated[Array, np.float32, _MOST_SEATS]
+
+
+_FORECAST = _Forecast.dtype
+
+
+@kernel
+def _try_actions(t: State, actions: Actions, sample: Sample, plan: Plan, finishers: Array, forecast: _Forecast) -> bool:
+    """Play out each action in the true deal, and return whether that is worth learning from.
+
+    The rollout of the action taken is also that of the next decision's favourite, so `forecast` carries it over.
+    """
+    favourite, worth_trying = best_of(sample.probabilities, count(actions)), 0
+    for choice in range(count(actions)):
+        worth_trying += sample.probabilities[choice] >= plan.least_likely
+    foreseen, outcome_of_favourite = forecast.known, forecast.utilities[t.seat]
+    forecast.known = foreseen and sample.chosen == favourite
+    if worth_trying < 2:
+        return False
+    lowest, highest = math.inf, -math.inf
+    sample.rollouts[:] = np.nan
+    for choice in range(count(actions)):
+        if sample.probabilities[choice] < plan.least_likely:
+            continue
+        if foreseen and choice == favourite:
+            sample.rollouts[choice] = outcome_of_favourite
+        else:
+            world = copy_of(t)
+            rules.apply(world, nth_action(actions, choice))
+            play_on(world, finishers)
+            sample.rollouts[choice] = generics.utility(world, t.seat)
+            if plan.self_taught and choice == sample.chosen:
+                forecast.known = True
+                for seat in range(t.seats):
+                    forecast.utilities[seat] = generics.utility(world, seat)
+        lowest, highest = min(lowest, sample.rollouts[choice]), max(highest, sample.rollouts[choice])
+    return lowest < highest or not plan.skip_ties
+
+
+@kernel
+def _decide(t: State, actions: Actions, sample: Sample, plan: Plan) -> int:
+    clear(sample.features)
+    clear(sample.peek)
+    clear(sample.options)
+    generics.encode(t, actions, sample.features, sample.options, sample.peek)
+    scores_of(plan.network, sample.features, sample.options, count(actions), sample.probabilities)
+    softmax(sample.probabilities, count(actions), 1.0)
+    noise = noise_now(t)
+    action = nth_action(actions, drawn_from(sample.probabilities, count(actions), noise))
+    if fraction(word(noise, _GUIDED)) < plan.guided:
+        action = choose(t, actions, noise, plan.coach, plan.coach_settings)
+    sample.chosen = count(actions & ((1 << action) - 1))
+    sample.seat = t.seat
+    sample.following = LAST
+    return action
+
+
+@Entry
+def _fill(samples: Array, plans: Array, starts: Array, seated: Array, finishers: Array, seed: int, shard: int) -> None:
+    plan, latest, key = copy_of(plans[0]), stack(np.int64, _MOST_SEATS), word(seed, shard)
+    forecast = stack(_FORECAST, 1)[0]
+    filled = hand = 0
+    while filled < len(samples) and not is_raised(plan.stop):
+        if hand > _HANDS_FOR_A_SAMPLE * filled + _SPARE_HANDS:  # a network that is always sure would never finish
+            plan.least_likely = plan.skip_ties = 0
+        start = starts[start_for(key, hand, len(starts))]
+        t = copy_of(start)
+        deal_from(t, start, key, hand)
+        for seat in range(t.seats):
+            latest[seat] = LAST
+        table, began = lineup_for(t, len(seated)), filled
+        forecast.known = False
+        while t.phase != OVER:
+            actions, seat = rules.legal(t), t.seat
+            chooser, settings = seated[table, seat, CHOOSER], seated[table, seat, SETTINGS]
+            if chooser == OUTSIDE and coach_calls(t, plan.coached):
+                chooser, settings = plan.coach, plan.coach_settings
+            elif chooser == OUTSIDE and filled == len(samples):
+                chooser, settings = finishers[table, seat, CHOOSER], finishers[table, seat, SETTINGS]
+            if count(actions) == 1:
+                action = first(actions)
+            elif chooser != OUTSIDE:
+                action = choose(t, actions, noise_now(t), chooser, settings)
+            else:
+                action = _decide(t, actions, samples[filled], plan)
+                if not plan.roll_out or _try_actions(t, actions, samples[filled], plan, finishers[table], forecast):
+                    if latest[seat] != LAST:
+                        samples[latest[seat]].following = filled - latest[seat]
+                    latest[seat] = filled
+                    filled += 1
+            rules.apply(t, action)
+        for index in range(began, filled):
+            samples[index].outcome = generics.utility(t, samples[index].seat)
+        hand += 1
+
+
+def gather(
+    company: Company, policy: Policy, plan: Mapping[str, float], self_play: bool, size: int, random: np.random.Generator
+) -> Array:
+    """`size` samples. `plan` has fields of `Plan`. Unless this is `self_play`, the heuristic finishes the rollouts."""
+    runner, samples = Runner(), np.zeros(size, Sample.dtype)
+    network, coach = policy.as_player(runner), company.heuristic.as_player(runner)
+    players = {"network": network.settings, "coach": coach.chooser, "coach_settings": coach.settings}
+    plans, guests = (
+        packed(Plan, {**players, **plan, "stop": runner.stop_address()}),
+        company.guests(lambda agent: agent.as_player(runner), self_play),
+    )
+    starts, seated, seed = company.starts(random), lineups(company.game, guests, random), int(random.integers(2**63))
+    finishers = np.where(seated[..., CHOOSER, None] == OUTSIDE, (network if self_play else coach).addresses, seated)
+    shards, fill = np.array_split(samples, _SHARDS), _fill[engine_of(company.game).state]
+
+    def work(start: int, stop: int) -> None:
+        for shard in range(start, stop):
+            fill(shards[shard], plans, starts, seated, finishers, seed, shard)
+
+    runner.run(work, _SHARDS, company.settings.threads)
+    return samples
+
+
+def as_experience(samples: Array, model: ActorCritic, settings: Settings, with_gains: bool) -> Experience:
+    def tensor(array: Array) -> Tensor:
+        return torch.from_numpy(np.ascontiguousarray(array)).to(model.device)
+
+    options, rollouts = (tensor(samples[name][:, : model.choices]) for name in ("options", "rollouts"))
+    experience = Experience(tensor(samples["features"]), tensor(samples["peek"]), options, rollouts=rollouts)
+    if not with_gains:
+        return experience
+    with torch.no_grad():
+        parts = torch.arange(len(samples), device=model.device).split(settings.batch_size)
+        values = torch.cat([model.values(experience.take(rows)) for rows in parts])
+    chosen = samples["chosen"].astype(np.int64)
+    gains = advantages(
+        samples["following"], samples["outcome"] / model.spread, values.cpu().numpy(), settings.gae_lambda
+    )
+    chance = tensor(samples["probabilities"][np.arange(len(samples)), chosen])
+    known = torch.ones_like(values, dtype=torch.bool)
+    return experience._replace(
+        chosen=tensor(chosen), chance=chance, values=values, gains=tensor(gains), known=known, rollouts=None
+    )
+
+
+def advantages(following: Array, outcomes: Array, values: Array, gae_lambda: float) -> Array:
+    """Generalised advantage estimates, each seat's linked through its own decisions. A hand pays at its end."""
+    ends = following == LAST
+    later = np.arange(len(values)) + np.where(ends, 0, following)
+    surprises = np.where(ends, outcomes, values[later]) - values
+    carried = np.where(ends, 0, gae_lambda).astype(values.dtype)
+    while carried.any():  # each pass doubles the number of decisions summed
+        surprises, carried, later = (
+            surprises + carried * surprises[later],
+            carried * carried[later],
+            later[later],
+        )
+    return np.asarray(surprises)

@@ -1,0 +1,190 @@
+"""Tables in lockstep: a kernel brings each to its next real choice, and torch picks all the actions at once.
+
+Tables, networks and experience stay on one device, so on a GPU nothing comes back to the host within a round.
+Every round deals afresh, so a checkpoint need not hold the tables.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from trickgym.agents.base import Agent
+from trickgym.agents.games import PROFILES, generics
+from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES, PEEK_WORDS
+from trickgym.agents.networks.inference import nth_action
+from trickgym.envs.core import rules
+from trickgym.envs.core.chance import word
+from trickgym.envs.core.layout import WORD, clear, expand_mask
+from trickgym.envs.core.players import CHOOSER, OUTSIDE, SETTINGS, Player, choose, noise_now
+from trickgym.envs.core.state import MOST_ACTIONS, OVER, Actions, State
+from trickgym.envs.game import engine_of
+from trickgym.envs.jit.bits import count, first, has, index
+from trickgym.envs.jit.compile import Entry, kernel
+from trickgym.envs.jit.memory import assign, stack
+from trickgym.envs.jit.record import Array
+from trickgym.envs.jit.threads import Runner
+from trickgym.envs.place import Place, Stored
+from trickgym.train.collectors.company import Company, coach_calls, deal_from, lineup_for, lineups, start_for
+from trickgym.train.credit import estimate
+from trickgym.train.experience import Experience
+from trickgym.train.model import Model
+from trickgym.train.settings import Settings
+
+WINDOW = 64  # decisions at each table in a round: enough for a few hands, so that no phase is favoured
+_NEXT_HAND = -3  # a counter in a table's stream that no hand uses
+_MILLION = 1_000_000  # a device's kernels take only integers, so a share is given in millionths
+
+
+@kernel
+def _action_for(actions: Actions, choice: int, observed: bool) -> int:
+    """A network whose outputs are not numbers can choose anything, so whatever it says becomes a legal action."""
+    if observed:
+        return choice if 0 <= choice < MOST_ACTIONS and has(actions, choice) else first(actions)
+    return nth_action(actions, min(max(choice, 0), count(actions) - 1))
+
+
+@kernel
+def _encode(t: State, actions: Actions, features_out: Array, options_out: Array, peek_out: Array) -> None:
+    features, options, peek = stack(np.int64, FEATURE_WORDS), stack(np.int64, MOST_CHOICES), stack(np.int64, PEEK_WORDS)
+    clear(features)
+    clear(options)
+    clear(peek)
+    generics.encode(t, actions, features, options, peek)
+    for out, words in ((features_out, features), (options_out, options), (peek_out, peek)):
+        for at in range(len(out)):
+            out[at] = words[at]
+
+
+@Entry
+def _advance(
+    tables: Array,
+    starts: Array,
+    seated: Array,
+    coach: int,
+    coach_settings: int,
+    coached: int,
+    seed: int,
+    chosen: Array,
+    features: Array,
+    options: Array,
+    peek: Array,
+    obs: Array,
+    mask: Array,
+    seat: Array,
+    paid: Array,
+    done: Array,
+    start: int,
+    stop: int,
+) -> None:
+    """Make the chosen moves or, if there are none, deal. Then play on to the learner's next choice, and describe it.
+
+    That is by `obs` and `mask` if they have rows, and otherwise by our features.
+    """
+    observed = len(obs) > 0
+    for i in range(max(start, 0), stop):
+        t, fresh, ended, actions = tables[i], len(chosen) == 0, False, 0
+        action = -1 if fresh else _action_for(rules.legal(t), chosen[i], observed)
+        for other in range(paid.shape[1]):
+            paid[i, other] = 0
+        while True:
+            if not fresh:
+                rules.apply(t, index(action, MOST_ACTIONS))
+            if fresh or t.phase == OVER:
+                if not fresh and not ended:  # in any further hand that ends, the learner had no say
+                    for other in range(paid.shape[1]):
+                        paid[i, other] = generics.utility(t, other)
+                    ended = True
+                key = word(seed, i) if fresh else word(t.stream, _NEXT_HAND)
+                opening = starts[start_for(key, 0, len(starts))]
+                assign(tables[i], opening)
+                deal_from(t, opening, key, 0)
+                fresh = False
+            actions, table = rules.legal(t), lineup_for(t, len(seated))
+            chooser, settings = seated[table, t.seat, CHOOSER], seated[table, t.seat, SETTINGS]
+            if chooser == OUTSIDE and coach_calls(t, coached / _MILLION):
+                chooser, settings = coach, coach_settings
+            if chooser == OUTSIDE and count(actions) > 1:
+                break
+            action = choose(t, actions, noise_now(t), chooser, settings)
+        seat[i], done[i] = t.seat, ended
+        if observed:
+            rules.observe(t, t.seat, obs[i])
+            expand_mask(actions, mask[i])
+        else:
+            _encode(t, actions, features[i], options[i], peek[i])
+
+
+class Turn(NamedTuple):
+    """The learner's next choice at every table, and what came of its last."""
+
+    inputs: Tensor
+    peek: Tensor
+    options: Tensor
+    seat: Tensor
+    paid: Tensor  # [tables, seats]: what the hand was worth, if it is done
+    done: Tensor
+
+
+class LockstepTables:
+    """One round's tables. If they are `observed`, a turn has observations and masks in place of our features."""
+
+    def __init__(self, company: Company, place: Place, observed: bool, count: int, random: np.random.Generator) -> None:
+        game, settings = company.game, company.settings
+        self._place, self._runner, self._observed, self._threads = place, Runner(), observed, settings.threads
+        self._coach, self._guests = self._player(company.heuristic), company.guests(self._player)
+        self._tables = place.empty((count,), engine_of(game).blank.dtype)
+        starts, seated = place.load(company.starts(random)), place.load(lineups(game, self._guests, random))
+        self._plan = (
+            starts,
+            seated,
+            *self._coach.addresses,
+            round(settings.coached * _MILLION),
+            int(random.integers(2**63)),
+        )
+        profile = PROFILES[game.name]
+        features, peeks = (-(-bits // WORD) for bits in profile.sizes(game))
+        ours, theirs = count * (not observed), count * observed
+        self._layout = (
+            *(((ours, width), np.int64) for width in (features, profile.most_choices, peeks)),
+            ((theirs, game.observation_size), np.int8),
+            ((theirs, len(game.actions)), np.bool_),
+            ((count,), np.int64),
+            ((count, game.num_seats), np.float32),
+            ((count,), np.bool_),
+        )
+
+    def begin(self) -> Turn:
+        return self._advance(self._place.empty((0,), np.int64))
+
+    def move(self, chosen: Tensor) -> Turn:
+        return self._advance(self._place.actions(chosen, len(self._tables)))
+
+    def _player(self, agent: Agent) -> Player:
+        return self._place.player(agent.as_player(self._runner), agent.name)
+
+    def _advance(self, chosen: Stored) -> Turn:
+        place, outputs = self._place, [self._place.empty(shape, dtype) for shape, dtype in self._layout]
+        place.run(_advance, self._runner, len(self._tables), self._threads, self._tables, *self._plan, chosen, *outputs)
+        features, options, peek, obs, mask, *rest = map(place.show, outputs)
+        return Turn(obs, peek, mask, *rest) if self._observed else Turn(features, peek, options, *rest)
+
+
+@torch.no_grad()
+def gather(company: Company, place: Place, model: Model, settings: Settings, random: np.random.Generator) -> Experience:
+    tables = LockstepTables(company, place, model.reads_observations, -(-settings.round_size // WINDOW), random)
+    turn, rows = Turn._make(column.to(model.device) for column in tables.begin()), []
+    for _ in range(WINDOW):
+        log_policy, values = model.judge(Experience(turn.inputs, turn.peek, turn.options))
+        noise = torch.empty_like(log_policy).exponential_().clamp_min_(1e-20).log_()
+        chosen = (log_policy - noise).argmax(1)  # a draw from the policy, by Gumbel's trick
+        chance, before = log_policy.gather(1, chosen[:, None])[:, 0].exp(), turn
+        turn = Turn._make(column.to(model.device) for column in tables.move(chosen))
+        rows.append(
+            (before.inputs, before.peek, before.options, chosen, chance, values, before.seat, turn.paid, turn.done)
+        )
+    *decisions, seat, paid, done = (torch.stack(column) for column in zip(*rows, strict=True))
+    gains, known = estimate(torch, seat, paid / model.spread, done, decisions[-1], settings.gae_lambda, 1.0)
+    experience = Experience(*(column.flatten(0, 1)[: settings.round_size] for column in (*decisions, gains, known)))
+    return experience._replace(peek=None) if model.reads_observations else experience

@@ -1,0 +1,48 @@
+"""Training from Python. Only a call imports torch."""
+
+import contextlib
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from trickgym.agents.networks.module import is_module
+from trickgym.envs.errors import InputError, file_path, require, show
+from trickgym.envs.game import Game
+from trickgym.envs.records.reading import FileName
+
+
+def learn(
+    game: Game | str,
+    out: FileName | None = None,
+    callback: Callable[[dict[str, Any]], object] | None = None,
+    network: Callable[[Game], Any] | None = None,
+    *,
+    resume: bool = False,
+    **settings: Any,
+) -> Any:
+    """Train a player with the settings of `trickgym train`, and return it. Of several ranks, only the first has one.
+
+    `out` names the run's folder; without it nothing is kept. `callback(figures)` is called after each round, and
+    returns False to stop. `network(game)` builds your own torch module, from observations to (logits, values).
+    """
+    for name, function in (("callback", callback), ("network", network)):
+        if function is not None and (not callable(function) or is_module(function)):
+            raise InputError(f"{name} must be a function, not {show(function)}")
+    if resume and out is None:
+        raise InputError("resume needs out, the folder of the run to continue")
+    if "minutes" in settings and settings.setdefault("steps", 0):
+        raise InputError("give minutes or steps, not both")
+    rules = settings.pop("rules", {})
+    if not isinstance(rules, Mapping) or not all(isinstance(name, str) for name in rules):
+        raise InputError(f"rules must be a mapping of options, not {show(rules)}")
+    values = (
+        {"game": game.name, "rules": {**game.options, **rules}}
+        if isinstance(game, Game)
+        else {"game": game, "rules": rules}
+    )
+    run = require("trickgym.train.run", "train")
+    with contextlib.ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory())) if out is None else file_path("out", out)
+        outcome = run.train(values | settings, folder, bool(resume), callback, network)
+    return outcome.agent if outcome else None
