@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := TRICKGYM_SMALL=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
+# Without bytecode, each of the tests' many processes would parse torch and numba afresh.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo quick test lint installs format docs browser
 
 demo: .venv/installed

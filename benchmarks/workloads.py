@@ -76,11 +76,12 @@ def stepping(start: Batch, steps: int, reuse: bool = False) -> Trial:
 
 
 def plain_writes(game: Game, tables: int, steps: int) -> Trial:
-    """The limit for `batch_steps`: only allocating and filling the observations."""
+    """The limit for `batch_steps`: only filling the observations. A step's arrays take turns in two blocks too."""
+    blocks = np.empty((2, tables, game.observation_size), np.int8)
 
     def work() -> None:
-        for _step in range(steps):
-            _ = np.ones((tables, game.observation_size), np.int8)
+        for step in range(steps):
+            blocks[step % 2].fill(1)
 
     return timed(tables * steps, work)
 

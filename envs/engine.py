@@ -18,6 +18,8 @@ from trickgym.envs.jit.threads import Runner
 
 MOST_TABLES = 1 << 24
 TABLES_FOR_A_THREAD = 2048  # fewer than this do not pay for waking one
+_INTEGERS = (int, np.int64, np.int32)  # the usual ones, which are quicker to know than any `Integral`
+_BYTE = np.dtype(np.int8)
 
 
 class Engine:
@@ -38,8 +40,8 @@ class Engine:
 
     def number(self, action: object) -> int:
         """The number of an action given by name, in any spelling, or by number."""
-        if type(action) is int and 0 <= action < len(self.actions):
-            return action
+        if type(action) in _INTEGERS and 0 <= (number := int(action)) < len(self.actions):  # type: ignore[call-overload]
+            return number
         if isinstance(action, str):
             number = self._numbers.get(action)
             number = self._numbers.get(spelling(action)) if number is None else number
@@ -66,10 +68,13 @@ class Engine:
         """What one seat of each table sees, and its legal actions."""
         obs = np.empty((len(tables), self.observation_size), np.int8)
         mask = np.empty((len(tables), len(self.actions)), np.int8)
-        if len(tables) == 1:
-            loops.observe_seats[self.state](tables, seats, obs, mask, 0, 1)
-        else:
-            self.run(loops.observe_seats, len(tables), threads, tables, seats, obs, mask)
+        self.run(loops.observe_seats, len(tables), threads, tables, seats, obs, mask)
+        return obs, mask
+
+    def observe_one(self, table: Array, seat: int) -> tuple[Array, Array]:
+        """The same for one table."""
+        obs, mask = np.empty(self.observation_size, _BYTE), np.empty(len(self.actions), _BYTE)
+        loops.observe_seat[self.state](table, seat, obs, mask)
         return obs, mask
 
     def hidden(self, table: Array, seat: int) -> Array:

@@ -38,7 +38,7 @@ class Place:
 
     def maker(self, shape: Shape, dtype: Any) -> Callable[[], Stored]:
         """`empty`, for arrays that are made again and again."""
-        return Recycler(shape, dtype).new
+        return Recycler(shape, dtype).maker()
 
     def load(self, array: Array) -> Stored:
         """It may take the array over."""

@@ -9,13 +9,15 @@ from trickgym.envs import text, view
 from trickgym.envs.core import loops
 from trickgym.envs.core.cards import names
 from trickgym.envs.core.chance import seed_word
-from trickgym.envs.core.state import RUNNING, TRUNCATED
+from trickgym.envs.core.state import RUNNING, SEATS_IN_VOIDS, TRUNCATED
 from trickgym.envs.deals import Deal, read_deal, write_deal, write_scores
 from trickgym.envs.errors import IllegalAction
 from trickgym.envs.fixed import fixed
 from trickgym.envs.game import Game, as_game, check_seat, engine_of
 from trickgym.envs.jit.record import Array, copied, fields
 from trickgym.envs.view import View
+
+_UNREAD = np.zeros(SEATS_IN_VOIDS)  # rewards that nobody wants
 
 
 class Hand(NamedTuple):
@@ -92,12 +94,11 @@ class Table:
 
     def play(self, action: str | int) -> None:
         """Make a move, by name or number. An illegal one raises `IllegalAction` and changes nothing."""
-        play_paying(self, engine_of(self.game).number(action), np.zeros(self.game.num_seats))
+        play_paying(self, engine_of(self.game).number(action), _UNREAD)
 
     def observe(self, seat: int) -> Array:
         """What `seat` sees, as an int8 vector that `game.decode` explains."""
-        obs: Array = engine_of(self.game).observe(self._tables, np.array([check_seat(self.game, seat)]))[0][0]
-        return obs
+        return engine_of(self.game).observe_one(self._tables, check_seat(self.game, seat))[0]
 
     def hidden(self, seat: int) -> Array:
         """What `seat` cannot see, for critics, as int8 sets of cards.
@@ -156,15 +157,14 @@ def next_episode(table: Table) -> Table:
     return following
 
 
-def play_paying(table: Table, action: int, rewards: Array) -> bool:
-    """Make a move whose number is in range, adding to `rewards`, [seats]. Returns whether it ended a hand."""
+def play_paying(table: Table, action: int, rewards: Array) -> int:
+    """Make a move whose number is in range, adding to `rewards`, [seats]. Returns the next seat, or HAND_OVER."""
     outcome = loops.move[engine_of(table.game).state](table._tables, action, rewards, table._spare)
-    if outcome == loops.MOVED:
-        return False
     if outcome == loops.ILLEGAL:
         raise IllegalAction(text.why_illegal(table.game, table._tables, action))
-    table._past.append(copied(table._spare))
-    return True
+    if outcome == loops.HAND_OVER:
+        table._past.append(copied(table._spare))
+    return outcome
 
 
 view.Makers.table = table_of

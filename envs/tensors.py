@@ -4,7 +4,6 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
@@ -13,9 +12,10 @@ from trickgym.envs.core.layout import WORD
 from trickgym.envs.core.players import UNIFORM, Player
 from trickgym.envs.errors import InputError, show
 from trickgym.envs.game import Game
-from trickgym.envs.jit import cuda, ptx
+from trickgym.envs.jit import cuda
 from trickgym.envs.jit.bits import low_product, shift_down, wrapping_add
 from trickgym.envs.jit.compile import Entry
+from trickgym.envs.jit.kinds import ArrayKind, Kind, Kinds
 from trickgym.envs.jit.memory import array_at
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
@@ -76,7 +76,9 @@ def _unpack(packed: Array, size: int, address: int, start: int, stop: int) -> No
 
 
 @functools.cache
-def _on_gpu(function: Any, kinds: ptx.Kinds, label: str, device: torch.device) -> Callable[..., None]:
+def _on_gpu(function: Any, kinds: Kinds, label: str, device: torch.device) -> Callable[..., None]:
+    from trickgym.envs.jit import ptx  # it imports numba, which tensors on the processor do not need
+
     code = ptx.for_nvidia(function, kinds, label)
     return cuda.load(code, device.index, lambda: torch.cuda.current_stream(device).cuda_stream)
 
@@ -159,25 +161,20 @@ class Gpu(Processor):
             self._launch(_unpack, -(-out.numel() // 8), [packed, out.shape[1], out.data_ptr()])
 
     def _launch(self, entry: Entry[..., None], rows: int, arguments: list[Any]) -> None:
-        kinds, integers = [], [rows]
+        kinds, integers = list[Kind](), [rows]
         for value in arguments:
             if isinstance(value, Tensor):
                 records = value.dtype == _RECORDS
-                kinds.append(_array_type(self.state.dtype if records else _IN_NUMPY[value.dtype], value.ndim - records))
+                kinds.append(ArrayKind(self.state.dtype if records else _IN_NUMPY[value.dtype], value.ndim - records))
                 integers += [value.data_ptr(), *value.shape[: value.ndim - records]]
             else:
-                kinds.append(numba.int64)
+                kinds.append(int)
                 integers.append(int(value))
         if rows:
             self.grid(entry.function, tuple(kinds))(*integers)
 
-    def grid(self, function: Any, kinds: ptx.Kinds) -> Callable[..., None]:
+    def grid(self, function: Any, kinds: Kinds) -> Callable[..., None]:
         return _on_gpu(function, kinds, self.state.__name__, self.device)
-
-
-@functools.cache
-def _array_type(dtype: np.dtype[Any], dimensions: int) -> Any:
-    return numba.types.Array(numba.from_dtype(dtype), dimensions, "C")
 
 
 def place_on(game: Game, name: Any) -> Place:

@@ -99,8 +99,7 @@ class View:
 
     def observe(self) -> Array:
         """The same int8 vector as `Table.observe` gives for this seat."""
-        obs: Array = engine_of(self.game).observe(self._tables, np.array([self.seat]))[0][0]
-        return obs
+        return engine_of(self.game).observe_one(self._tables, self.seat)[0]
 
     def sample(self, seed: int | None = 0) -> "tg.Table":
         """A table that looks the same from this seat, drawn uniformly from all that do.

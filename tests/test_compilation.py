@@ -9,11 +9,11 @@ import sys
 
 import numpy as np
 import pytest
-from numba.core import config, event
 
 import trickgym as tg
 from tests.helpers import NAMES, ROOT
 from trickgym.envs.core.state import State
+from trickgym.envs.jit import target
 from trickgym.envs.jit.compile import Entry
 
 pytestmark = pytest.mark.slow
@@ -21,12 +21,10 @@ pytestmark = pytest.mark.slow
 LINKED = ("envs", "agents", "train", "benchmarks", "seeds")
 PROGRAM = """
 import sys
-from numba.core import event
 import trickgym as tg
 assert tg.__file__.startswith(sys.argv[1])
-with event.install_recorder("numba:compile") as compiled:
-    totals = [int(abs(tg.simulate(name, "random", 500)).sum()) for name in sys.argv[2:]]
-print((totals, bool(compiled.buffer)))
+totals = [int(abs(tg.simulate(name, "random", 500)).sum()) for name in sys.argv[2:]]
+print((totals, "numba" in sys.modules))
 """
 
 
@@ -43,7 +41,7 @@ def python(package, *arguments, **variables):
 
 
 def run(package, *names, **variables):
-    """Each game's total in a new process, and whether anything had to be compiled."""
+    """Each game's total in a new process, and whether anything had to be compiled, which alone imports numba."""
     return eval(python(package, "-c", PROGRAM, package, *names, **variables).stdout)
 
 
@@ -53,26 +51,18 @@ def totals(*names):
 
 def test_editing_a_callee_recompiles_and_removes_the_old_code(package):
     assert run(package, "scrunch") == (totals("scrunch"), True)
-    old = set(package.rglob("*.nb?"))
+    old = set(package.rglob("*.code"))
     rules = package / "trickgym/envs/games/scrunch/rules.py"
     rules.write_text(rules.read_text().replace("BONUS + tricks", "BONUS + tricks + 1"))
     (total,), _ = run(package, "scrunch")
     assert total == totals("scrunch")[0] + (tg.simulate("scrunch", "random", 500) > 0).sum()
-    assert old and not old & set(package.rglob("*.nb?"))
+    assert old and not old & set(package.rglob("*.code"))
 
 
 def test_games_cached_by_different_processes_keep_their_own_code(package):
-    # numba numbers record types in the order that a process meets them, so each process meets one game first.
-    registry = package / "trickgym/envs/jit/compile.py"
-    meet_first = (
-        "import os, numpy\nfor n in range(int(os.environ['SHIFT'])): numba.from_dtype(numpy.dtype([(f'f{n}', 'i1')]))\n"
-    )
-    registry.write_text(registry.read_text() + meet_first)
-    codes = "import numba, trickgym.envs.games as g; print([numba.from_dtype(g.find(n).state.dtype)._code for n in %r])"
-    numbers = eval(python(package, "-c", codes % NAMES, SHIFT="0").stdout)
-    for name, number in zip(NAMES, numbers, strict=True):
-        assert run(package, name, SHIFT=str(max(numbers) - number)) == (totals(name), True)
-    assert run(package, *NAMES, SHIFT="0") == (totals(*NAMES), False)
+    for name in NAMES:
+        assert run(package, name) == (totals(name), True)
+    assert run(package, *NAMES) == (totals(*NAMES), False)
 
 
 def test_read_only_install_runs_uncached(package):
@@ -81,39 +71,40 @@ def test_read_only_install_runs_uncached(package):
         (folder / "__pycache__").touch()
     blocked = str(package / "trickgym/__init__.py/cache")
     assert run(package, "euchre", HOME=blocked, XDG_CACHE_HOME=blocked) == (totals("euchre"), True)
-    assert not list(package.rglob("*.nb?"))
+    assert not list(package.rglob("*.code"))
 
 
 def test_unlike_processors_play_the_same_and_share_a_cache_folder(package):
     """The generic one has neither BMI2 nor AVX."""
     expected = totals("euchre")
     assert run(package, "euchre") == (expected, True)
-    ours = {path: path.read_bytes() for path in package.rglob("*.nb?")}
+    ours = {path: path.read_bytes() for path in package.rglob("*.code")}
     assert run(package, "euchre", NUMBA_CPU_NAME="generic") == (expected, True)
-    assert ours.items() < {path: path.read_bytes() for path in package.rglob("*.nb?")}.items()
+    assert ours.items() < {path: path.read_bytes() for path in package.rglob("*.code")}.items()
 
 
 def test_a_damaged_file_or_a_full_disk_only_costs_a_compile(tmp_path, monkeypatch):
     def answer():
         """As a new process would get it, and whether it had to compile."""
-        with event.install_recorder("numba:compile") as compiled:
-            return Entry(_doubled)[State](21), bool(compiled.buffer)
+        compiled = []
+        monkeypatch.setattr(target, "LISTENERS", [lambda: compiled.append(True)])
+        return Entry(_doubled)[State](21), bool(compiled)
 
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     with monkeypatch.context() as patched:
         patched.setattr(os, "fsync", full)
         assert answer() == (42, True) and not list(tmp_path.rglob("*.*"))
     assert [answer(), answer()] == [(42, True), (42, False)]
-    (path,) = tmp_path.rglob("*.nb?")
+    (path,) = tmp_path.rglob("*.code")
     for damaged in (b"", path.read_bytes()[:-9], path.read_bytes()[:-9] + bytes(9)):
         path.write_bytes(damaged)
         assert [answer(), answer()] == [(42, True), (42, False)]
 
 
-def _doubled(number):
+def _doubled(number: int):
     return 2 * number
 
 

@@ -27,8 +27,8 @@ USED = set()
 
 
 @functools.cache
-def on_processor(function, kinds):
-    return ptx.on_processor(function, kinds)
+def on_processor(function, kinds, label):
+    return ptx.on_processor(function, kinds, label)
 
 
 class StandIn(tensors.Gpu):
@@ -39,7 +39,7 @@ class StandIn(tensors.Gpu):
 
     def grid(self, function, kinds):
         USED.add((self.game.name, function, kinds))
-        return on_processor(function, kinds)
+        return on_processor(function, kinds, self.state.__name__)
 
     def empty(self, shape, dtype):
         """With a margin on each side that a stray write would spoil."""
@@ -208,7 +208,7 @@ def test_every_kernel_assembles_and_calls_nothing_outside_itself(name, monkeypat
     assert len({function for function, _ in kernels}) == 11
     for function, kinds in kernels:
         (tmp_path / "kernel.ptx").write_bytes(code := ptx.for_nvidia(function, kinds, name.capitalize()))
-        assert b".entry grid(" in code and not re.search(rb"\.extern|\bcall\b", code), function
+        assert b".entry trickgym_function(" in code and not re.search(rb"\.extern|\bcall\b", code), function
         ptxas = Path(found.submodule_search_locations[0], "bin", "ptxas")
         subprocess.run([ptxas, "-arch=sm_90", "-O1", "kernel.ptx"], cwd=tmp_path, check=True)
 

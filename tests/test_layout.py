@@ -16,7 +16,7 @@ SOURCES = {
     path.relative_to(ROOT).as_posix(): ast.parse(path.read_text()) for f in FOLDERS for path in (ROOT / f).rglob("*.py")
 }
 OF_OTHER_LIBRARIES = {"_replace", "_asdict", "_fields", "_getvalue"}
-OVERRIDES_NUMBA = {"envs/jit/linking.py", "envs/jit/compile.py"}
+OVERRIDES_NUMBA = {"envs/jit/frontend.py"}
 
 
 def is_private(name):

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -71,15 +72,21 @@ class ActorCritic(Model):
         """Each option's score, in standard deviations of the margin: [rows, choices]."""
         outputs: Tensor = self.policy(unpacked(batch.inputs, self.inputs) if features is None else features)
         members = unpacked(batch.options, self.choices * OUTPUTS).view(-1, self.choices, OUTPUTS)
-        return (members * outputs[:, None]).sum(2)
+        return (outputs[:, None] @ members.mT)[:, 0]
 
     def log_policy(self, batch: Experience, features: Tensor | None = None) -> Tensor:
         return torch.where(batch.options != 0, SHARPNESS * self.scores(batch, features), ILLEGAL).log_softmax(1)
 
     def values(self, batch: Experience, features: Tensor | None = None) -> Tensor:
         features = unpacked(batch.inputs, self.inputs) if features is None else features
-        values: Tensor = self.critic(torch.cat([features, unpacked(batch.peek, self.peeks)], 1)).squeeze(1)
-        return values
+        first, *others = self.critic  # the first layer is taken in two parts, which spares joining its inputs
+        seen, hidden = cast(Tensor, first.weight).split([self.inputs, self.peeks], 1)
+        x = nn.functional.linear(features, seen, cast(Tensor, first.bias)).addmm_(
+            unpacked(batch.peek, self.peeks), hidden.T
+        )
+        for layer in others:
+            x = layer(x)
+        return x[:, 0]
 
     def judge(self, batch: Experience) -> tuple[Tensor, Tensor]:
         features = unpacked(batch.inputs, self.inputs)

@@ -8,29 +8,24 @@ bits of their column's largest, two to a 32-bit lane, so that a whole network st
 import functools
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 
 from trickgym.agents.games import generics
 from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES, OUTPUTS
 from trickgym.envs.core.chance import fraction
 from trickgym.envs.core.layout import clear
 from trickgym.envs.core.state import Actions, State
-from trickgym.envs.jit.bits import I32, I64, call_llvm, count, deposit, first, instruction
-from trickgym.envs.jit.compile import Callback, kernel, routine
+from trickgym.envs.jit.bits import count, deposit, first
+from trickgym.envs.jit.compile import Callback, instruction, kernel, routine
 from trickgym.envs.jit.memory import address_of, record_at, stack
 from trickgym.envs.jit.record import Array, Medium, Real, Record
 
 BLOCK, MOST_WIDTH, MOST_LAYERS = 64, 1024, 8
-_LANES, _HALF = BLOCK // 2, 16
-_ROW_BYTES = 4 * _LANES
-_FIRST_ROW = 4  # a block begins with its biases and its scales, as floats
-_HEADER_BYTES = _ALIGNMENT = 64
-_FLOAT = ir.FloatType()
+LANES, HALF = BLOCK // 2, 16
+_ROW_BYTES = 4 * LANES
+FIRST_ROW = 4  # a block begins with its biases and its scales, as floats
+_HEADER_BYTES = ALIGNMENT = 64
 _MOST_BLOCKS = MOST_WIDTH // BLOCK
 
 
@@ -46,11 +41,11 @@ _HEADER = _Header.dtype
 
 def _block(weight: Array, bias: Array) -> Array:
     """The bytes of 64 columns. Lane j holds column j in its high half and column j + 32 in its low half."""
-    step = np.maximum(np.abs(weight).max(axis=1), 1e-20).astype(np.float64) / ((1 << (_HALF - 1)) - 2)
+    step = np.maximum(np.abs(weight).max(axis=1), 1e-20).astype(np.float64) / ((1 << (HALF - 1)) - 2)
     units = weight.T / step
-    low = np.rint(units[:, _LANES:]).astype(np.int64) % (1 << _HALF)
-    high = np.rint(units[:, :_LANES] - low / (1 << _HALF)).astype(np.int64)  # it is read with the low half attached
-    parts = bias.astype(np.float32), (step / (1 << _HALF)).astype(np.float32), (high << _HALF | low).astype(np.int32)
+    low = np.rint(units[:, LANES:]).astype(np.int64) % (1 << HALF)
+    high = np.rint(units[:, :LANES] - low / (1 << HALF)).astype(np.int64)  # it is read with the low half attached
+    parts = bias.astype(np.float32), (step / (1 << HALF)).astype(np.float32), (high << HALF | low).astype(np.int32)
     return np.concatenate([part.ravel().view(np.uint8) for part in parts])
 
 
@@ -63,44 +58,15 @@ def pack(layers: Sequence[tuple[Array, Array]], temperature: float) -> Array:
             for at in range(0, len(bias), BLOCK)
         ]
     )
-    space = np.zeros(_HEADER_BYTES + len(body) + _ALIGNMENT, np.uint8)
-    packed = space[-address_of(space) % _ALIGNMENT :][: _HEADER_BYTES + len(body)]
+    space = np.zeros(_HEADER_BYTES + len(body) + ALIGNMENT, np.uint8)
+    packed = space[-address_of(space) % ALIGNMENT :][: _HEADER_BYTES + len(body)]
     width, inputs = layers[0][0].shape
     packed[: _HEADER.itemsize].view(_HEADER)[0] = (inputs, width, len(layers), temperature)
     packed[_HEADER_BYTES:] = body
     return packed
 
 
-def _sum_rows(_: Any, block: Any, rows: Any, factors: Any, active: Any, out: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        row_data, factor_data, out_data = (
-            context.make_array(signature.args[i])(context, builder, args[i]).data for i in (1, 2, 4)
-        )
-        vector, half, lanes = (ir.VectorType(*kind) for kind in ((_FLOAT, BLOCK), (_FLOAT, _LANES), (I32, _LANES)))
-        floats, first_row = (
-            builder.inttoptr(args[0], vector.as_pointer()),
-            builder.inttoptr(args[0], lanes.as_pointer()),
-        )
-        first_row = builder.gep(first_row, [I64(_FIRST_ROW)])
-        add_product = functools.partial(call_llvm, builder, f"llvm.fmuladd.v{BLOCK}f32", vector)
-        total = cgutils.alloca_once_value(builder, vector(None))
-        with cgutils.for_range(builder, args[3]) as loop:
-            row, factor = (builder.load(builder.gep(data, [loop.index])) for data in (row_data, factor_data))
-            factor = builder.insert_element(vector(None), factor, I32(0))
-            factor = builder.shuffle_vector(factor, factor, ir.VectorType(I32, BLOCK)(None))
-            pairs = builder.load(builder.gep(first_row, [row]), align=_ALIGNMENT)
-            high, low = builder.sitofp(pairs, half), builder.sitofp(builder.shl(pairs, lanes([_HALF] * _LANES)), half)
-            weights = builder.shuffle_vector(high, low, ir.VectorType(I32, BLOCK)(list(range(BLOCK))))
-            builder.store(add_product(weights, factor, builder.load(total)), total)
-        bias, scale = (builder.load(builder.gep(floats, [I64(i)]), align=_ALIGNMENT) for i in range(2))
-        result = add_product(builder.load(total), scale, bias)
-        builder.store(result, builder.bitcast(out_data, vector.as_pointer()), align=4)
-        return builder.bitcast(builder.fcmp_ordered(">", result, vector(None)), I64)
-
-    return types.int64(types.int64, rows, factors, types.int64, out), emit
-
-
-@instruction(_sum_rows)
+@functools.partial(instruction, generators="trickgym.agents.networks.vectors")
 def sum_rows(block: int, rows: Array, factors: Array, active: int, out: Array) -> int:
     """Write a block's bias plus `active` of its rows, each times its factor. Returns which sums are positive."""
     raise NotImplementedError
@@ -123,7 +89,7 @@ def scores_of(network: int, features: Array, options: Array, choices: int, score
     for _ in range(header.layers - 1):
         for block in range(header.width // BLOCK):
             positive[block] = sum_rows(at, rows, factors, active, sums[block * BLOCK :])
-            at += (_FIRST_ROW + inputs) * _ROW_BYTES
+            at += (FIRST_ROW + inputs) * _ROW_BYTES
         active, inputs = 0, header.width
         for block in range(header.width // BLOCK):
             bits = positive[block]

@@ -64,12 +64,25 @@ class _Seats:
         }
         self.action_spaces = {agent: spaces.Discrete(len(game.actions)) for agent in self.possible_agents}
         self.state_space = bits_space(game.observation_size + game.hidden_size, dtype)
-        self._seat_of = {agent: np.array([seat]) for seat, agent in enumerate(self.possible_agents)}
+        self._derive()
         self._table: Table | None = None
         self._moves = 0
         self._record = record
         if record is not None:
             write_records(record, [], append=True)  # a file that cannot be written fails now, not after a game
+
+    def _derive(self) -> None:
+        """What a step would otherwise work out. A pickle does without it."""
+        self._engine, self._paid = engine_of(self.game), np.zeros(self.game.num_seats)
+        self._seat_of = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self._no_rewards = dict.fromkeys(self.possible_agents, 0.0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_engine"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._derive()
 
     @property
     def table(self) -> Table:
@@ -106,32 +119,28 @@ class _Seats:
             self._table = Table(self.game, seed)
         self.agents = list(self.possible_agents)
         self._moves = 0
+        self._paid.fill(0)
         if self.render_mode == "human":
             self.render()
 
-    def _observe(self, agent: str) -> Observation:
+    def _move(self, table: Table, action: object) -> tuple[int, bool]:
+        """Returns the next seat or HAND_OVER, and whether an illegal action was replaced."""
+        number, replaced = self._engine.number(action), False
         try:
-            seat = self._seat_of[agent]
-        except (KeyError, TypeError):
-            raise InputError(f"there is no agent {show(agent)}; they are {', '.join(self.possible_agents)}") from None
-        obs, mask = engine_of(self.game).observe(record_of(self.table), seat)
-        return {"observation": obs[0] if self._dtype is None else obs[0].astype(self._dtype), "action_mask": mask[0]}
-
-    def _move(self, action: object) -> tuple[list[float] | None, bool]:
-        """Returns the rewards if a hand ended, and whether an illegal action was replaced."""
-        table, number, replaced = self.table, engine_of(self.game).number(action), False
-        rewards = np.zeros(self.game.num_seats)
-        try:
-            hand_over = play_paying(table, number, rewards)
+            seat = play_paying(table, number, self._paid)
         except IllegalAction:
             if self.on_illegal == "raise":
                 raise
-            replaced = True
-            hand_over = play_paying(table, loops.any_legal[engine_of(self.game).state](record_of(table)), rewards)
+            seat, replaced = play_paying(table, loops.any_legal[self._engine.state](record_of(table)), self._paid), True
         self._moves += 1
         if self.render_mode == "human":
             self.render()
-        return rewards.tolist() if hand_over else None, replaced
+        return seat, replaced
+
+    def _take_rewards(self) -> dict[str, float]:
+        rewards = dict(zip(self.possible_agents, self._paid.tolist(), strict=True))
+        self._paid.fill(0)
+        return rewards
 
     def _check_end(self, hand_over: bool, cycle: int) -> tuple[bool, bool]:
         """Whether the episode has terminated or is truncated, and if so record it. A cycle is `cycle` moves."""
@@ -160,34 +169,48 @@ class TurnEnv(_Seats, AECEnv):  # type: ignore[misc]
         self._skip_agent_selection = None
 
     def observe(self, agent: str) -> Observation:
-        return self._observe(agent)
+        try:
+            seat = self._seat_of[agent]
+        except (KeyError, TypeError):
+            raise InputError(f"there is no agent {show(agent)}; they are {', '.join(self.possible_agents)}") from None
+        obs, mask = self._engine.observe_one(record_of(self._table or self.table), seat)
+        return {"observation": obs if self._dtype is None else obs.astype(self._dtype), "action_mask": mask}
 
     def last(self, observe: bool = True) -> Any:
         if self._table is None:
             raise InputError("call reset() first")
-        return super().last(observe)
+        agent = self.agent_selection
+        seen = self.observe(agent) if observe else None
+        return (
+            seen,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
 
     def step(self, action: int | str | None) -> None:
-        table = self.table
+        table = self._table or self.table
         if not self.agents:
             raise IllegalAction("the episode is over; call reset()")
         agent = self.agent_selection
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        rewards, replaced = self._move(action)
+        seat, replaced = self._move(table, action)
         self._cumulative_rewards[agent] = 0.0
-        self.infos[agent] = self._info(replaced)
-        if rewards is None:
-            self.rewards = dict.fromkeys(self.agents, 0.0)
-        else:
-            self.rewards = dict(zip(self.agents, rewards, strict=True))
+        self.infos[agent] = {} if self.on_illegal == "raise" else self._info(replaced)
+        if hand_over := seat == loops.HAND_OVER:
+            self.rewards, seat = self._take_rewards(), table.seat
             self._accumulate_rewards()
-        terminated, truncated = self._check_end(rewards is not None, len(self.agents))
-        if terminated or truncated:
-            self.terminations = dict.fromkeys(self.agents, terminated)
-            self.truncations = dict.fromkeys(self.agents, truncated)
-        self.agent_selection = self.possible_agents[table.seat]
+        else:
+            self.rewards = self._no_rewards.copy()
+        if hand_over or self.max_cycles:
+            terminated, truncated = self._check_end(hand_over, len(self.agents))
+            if terminated or truncated:
+                self.terminations = dict.fromkeys(self.agents, terminated)
+                self.truncations = dict.fromkeys(self.agents, truncated)
+        self.agent_selection = self.possible_agents[seat]
 
 
 class SimultaneousEnv(_Seats, ParallelEnv):  # type: ignore[misc]
@@ -208,13 +231,13 @@ class SimultaneousEnv(_Seats, ParallelEnv):  # type: ignore[misc]
             raise IllegalAction("the episode is over; call reset()")
         if not isinstance(actions, Mapping) or actor not in actions:
             raise IllegalAction(f"{actor} is to act, and was given no action")
-        rewards, replaced = self._move(actions[actor])
-        terminated, truncated = self._check_end(rewards is not None, 1)
+        seat, replaced = self._move(self.table, actions[actor])
+        paid = self._take_rewards()
+        terminated, truncated = self._check_end(seat == loops.HAND_OVER, 1)
         agents = self.agents
         observations, infos = self._show(terminated or truncated, actor if replaced else None)
         if terminated or truncated:
             self.agents = []
-        paid = dict(zip(agents, rewards or [0.0] * len(agents), strict=True))
         return observations, paid, dict.fromkeys(agents, terminated), dict.fromkeys(agents, truncated), infos
 
     def _show(self, over: bool, replaced: str | None) -> tuple[dict[str, Observation], dict[str, dict[str, int]]]:

@@ -14,7 +14,7 @@ from trickgym.envs.jit.bits import (
     unsigned_remainder,
     wrapping_add,
 )
-from trickgym.envs.jit.compile import kernel
+from trickgym.envs.jit.compile import kernel, routine
 
 
 def _signed(word: int) -> int:
@@ -25,6 +25,7 @@ def _signed(word: int) -> int:
 _STEP, _MIX_1, _MIX_2 = map(_signed, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
 _WY_STEP, _WY_MIX = map(_signed, (0xA0761D6478BD642F, 0xE7037ED1A0B428DB))  # those of Wang Yi's wyrand
 _FLOAT_BITS = 53
+_ORDER_BITS = 56  # hold the number of ways to draw ten cards of 52 in order
 
 
 def seed_word(seed: int | None) -> int:
@@ -66,6 +67,14 @@ def any_of(noise: int, mask: int) -> int:
     return first(deposit(1 << below(noise, count(mask)), mask))
 
 
+@routine
+def _biased_words(size: int, cards: int) -> int:
+    orders = 1
+    for bound in range(size, size - cards, -1):
+        orders *= bound
+    return unsigned_remainder(-orders, orders)
+
+
 @kernel
 def draw(noise: int, deck: Cards, cards: int) -> Cards:
     """Up to ten cards of `deck`, exactly uniformly, from one random word.
@@ -75,11 +84,10 @@ def draw(noise: int, deck: Cards, cards: int) -> Cards:
     """
     size = count(deck)
     while True:
-        left, rest, orders = deck, noise, 1
+        left, rest = deck, noise
         for bound in range(size, size - cards, -1):
             left ^= deposit(1 << high_product(rest, bound), left)
             rest = low_product(rest, bound)
-            orders *= bound
-        if rest < 0 or rest >= orders or rest >= unsigned_remainder(-orders, orders):
+        if shift_down(rest, _ORDER_BITS) or rest >= _biased_words(size, cards):
             return deck ^ left
         noise = word(noise, 0)

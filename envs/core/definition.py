@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from trickgym.envs.core.layout import Layout
+from trickgym.envs.core.layout import WORD, Layout
 from trickgym.envs.core.observation import hidden_size
 from trickgym.envs.core.options import COMMON, Option
 from trickgym.envs.core.state import (
@@ -113,6 +113,7 @@ def check_limits(definition: Definition, t: Any) -> None:
         "cards dealt to a seat": (dealt, 1, MOST_CARDS_DEALT),
         "places in its history": (len(t.history), definition.most_moves(t), MOST_MOVES),
         "entries in an observation": (definition.observation.size(seats), FEWEST_ACTIONS, MOST_ENTRIES),
+        "entries for each seat": (definition.observation.seat_bits, FEWEST_ACTIONS, 2 * WORD),
         "entries for hidden cards": (hidden_size(cards, seats), FEWEST_ACTIONS, MOST_ENTRIES),
         "counts of behaviour": (highest_count + 1, 1, MOST_COUNTS),
     }

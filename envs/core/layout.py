@@ -7,13 +7,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from trickgym.envs.core.cards import names
-from trickgym.envs.jit.bits import shift_down
+from trickgym.envs.core.tricks import seat_at
+from trickgym.envs.jit.bits import index, shift_down
 from trickgym.envs.jit.compile import kernel
-from trickgym.envs.jit.memory import holds_words, spread
+from trickgym.envs.jit.lanes import MOST_LANES, Lanes, merge_lanes
+from trickgym.envs.jit.memory import holds_words, spread, spread_word, stack
 from trickgym.envs.jit.record import Array
 
 WORD = 64
+BLOCK_WORDS = 2 * MOST_LANES  # for the seats' blocks, of 32 to 128 bits each
 _CHUNK = 32  # bits that `spread` writes at once
 
 
@@ -22,6 +27,13 @@ class Slot(NamedTuple):
 
     start: int
     width: int
+
+
+class Sizes(NamedTuple):
+    """In bits: of the fields of the whole table, and of one seat's block."""
+
+    shared: int
+    seat: int
 
 
 class Coding(NamedTuple):
@@ -99,6 +111,10 @@ class Layout:
         self.seat_bits += coding.width
         return slot
 
+    @property
+    def sizes(self) -> Sizes:
+        return Sizes(self.shared_bits, self.seat_bits)
+
     def size(self, seats: int) -> int:
         return self.shared_bits + seats * self.seat_bits
 
@@ -128,17 +144,17 @@ class Layout:
 
 @kernel
 def clear(words: Array) -> None:
-    for index in range(len(words)):
-        words[index] = 0
+    for word in range(len(words)):
+        words[word] = 0
 
 
 @kernel
 def put_bits(words: Array, start: int, width: int, value: int) -> None:
     """With a constant `start` and `width` this is a shift and an OR."""
-    index, offset = start >> 6, start & (WORD - 1)
-    words[index] |= value << offset
+    word, offset = start >> 6, start & (WORD - 1)
+    words[word] |= value << offset
     if offset + width > WORD:
-        words[index + 1] |= shift_down(value, WORD - offset)
+        words[word + 1] |= shift_down(value, WORD - offset)
 
 
 @kernel
@@ -153,6 +169,15 @@ def put_in(words: Array, block: int, slot: Slot, value: int) -> None:
 
 
 @kernel
+def put_each(blocks: Array, slot: Slot, values: Lanes) -> None:
+    """Write one field of every seat's block. `blocks` holds all the seats' first words, and then their second."""
+    word, offset = slot.start >> 6, slot.start & (WORD - 1)
+    merge_lanes(blocks, word * MOST_LANES, values << offset)
+    if offset + slot.width > WORD:
+        merge_lanes(blocks, MOST_LANES, values >> (WORD - offset))
+
+
+@kernel
 def sign_first(number: int) -> int:
     return abs(number) << 1 | (number < 0)
 
@@ -163,20 +188,42 @@ def thermometer(value: int, width: int) -> int:
 
 
 @kernel
+def _expand_at(words: Array, size: int, out: Array, at: int) -> None:
+    for word in range(size >> 6):
+        spread_word(out, at + word * WORD, words[word])
+    if size & _CHUNK:
+        spread(out, at + (size & -WORD), words[size >> 6])
+    if size & (_CHUNK - 1):  # the last store overlaps the one before it
+        word, offset = (size - _CHUNK) >> 6, (size - _CHUNK) & (WORD - 1)
+        spread(out, at + size - _CHUNK, shift_down(words[word], offset) | words[word + 1] << 1 << (63 - offset))
+
+
+@kernel
 def expand(words: Array, size: int, out: Array) -> None:
     """Write `size` packed bits, at least 32, as bytes. An `out` of int64 gets them still packed."""
     if holds_words(out):
-        for index in range((size + WORD - 1) >> 6):
-            out[index] = words[index]
-        return
-    for index in range(size >> 6):
-        spread(out, index * WORD, words[index])
-        spread(out, index * WORD + _CHUNK, words[index] >> _CHUNK)
-    if size & _CHUNK:
-        spread(out, size & -WORD, words[size >> 6])
-    if size & (_CHUNK - 1):  # the last store overlaps the one before it
-        index, offset = (size - _CHUNK) >> 6, (size - _CHUNK) & (WORD - 1)
-        spread(out, size - _CHUNK, shift_down(words[index], offset) | words[index + 1] << 1 << (63 - offset))
+        for word in range((size + WORD - 1) >> 6):
+            out[word] = words[word]
+    else:
+        _expand_at(words, size, out, 0)
+
+
+@kernel
+def expand_seats(words: Array, sizes: Sizes, blocks: Array, seat: int, seats: int, out: Array) -> None:
+    """`expand` for an observation: the shared fields in `words`, then each seat's block, clockwise from `seat`."""
+    block = stack(np.int64, 3)
+    if not holds_words(out):
+        _expand_at(words, sizes.shared, out, 0)
+    for place in range(seats):
+        other, at = index(seat_at(seat, place, seats), MOST_LANES), sizes.shared + place * sizes.seat
+        block[0], block[1], block[2] = blocks[other], blocks[MOST_LANES + other], 0
+        if holds_words(out):
+            put_bits(words, at, min(sizes.seat, WORD), block[0])
+            put_bits(words, at + WORD, max(sizes.seat - WORD, 0), block[1])
+        else:
+            _expand_at(block, sizes.seat, out, at)
+    if holds_words(out):
+        expand(words, sizes.shared + seats * sizes.seat, out)
 
 
 @kernel

@@ -10,10 +10,11 @@ from trickgym.envs.core.players import noise_now, play_at_random, play_on
 from trickgym.envs.core.state import FINISHED, MOST_ACTIONS, OVER, RUNNING, TRUNCATED, Actions, State
 from trickgym.envs.jit.bits import first, has, index
 from trickgym.envs.jit.compile import AtomicEntry, Entry, kernel
-from trickgym.envs.jit.memory import assign, copy_of
+from trickgym.envs.jit.memory import assign, copy_of, prefetch
 from trickgym.envs.jit.record import Array
 
-MOVED, HAND_OVER, ILLEGAL = range(3)
+HAND_OVER, ILLEGAL = -1, -2  # in place of the next seat to act
+_TOGETHER, _CACHE_LINE, _MOST_ROWS = 8, 64, 1 << 40
 NO_MOVE = -1
 FAULT_BITS = 8  # a fault is a table's number plus 1, above this many bits of its action's plus 1
 
@@ -56,18 +57,29 @@ def any_legal(tables: Array) -> int:
 
 @AtomicEntry
 def move(tables: Array, action: int, rewards: Array, ended: Array) -> int:
-    """Make a move at one table if it is legal. If that ends the hand, settle it, copy it to `ended` and deal on."""
+    """Make a move at one table if it is legal, and return the next seat to act.
+
+    If it ends the hand, settle that, copy it to `ended` and deal on.
+    """
     t = tables[0]
     if not has(rules.legal(t), action):
         return ILLEGAL
     rules.apply(t, action)
     if t.phase != OVER:
-        return MOVED
+        return t.seat
     settle(t, rewards)
     assign(ended[0], t)
     if t.status == RUNNING:
         deal_next(t)
     return HAND_OVER
+
+
+@AtomicEntry
+def observe_seat(tables: Array, seat: int, obs: Array, mask: Array) -> None:
+    """`observe_seats` for one table."""
+    t = tables[0]
+    rules.observe(t, seat, obs)
+    expand_mask(rules.legal(t) if seat == t.seat else 0, mask)
 
 
 @Entry
@@ -133,33 +145,51 @@ def step_tables(
 
     `legal` is kept up to date for the next check. `finished`, unless empty, gets each table that ends.
     A table whose hand is over has either stopped, with no legal action, or has one that only collects its pay.
+
+    A few tables are moved and then shown, while each half fetches the other's memory. The rules branch at random,
+    and so they are kept apart from the showing, which does not branch at all.
     """
-    paid = rewards[start:stop].flat
-    for entry in range(len(paid)):
-        paid[entry] = 0
-    for i in range(max(start, 0), stop):  # the `max` tells numba that no index is negative
-        t = tables[i]
-        status, over = RUNNING, False
-        action = actions[i] if len(actions) and legal[i] else NO_MOVE
-        while action >= 0:
+    for begin in range(start, stop, _TOGETHER):
+        end = min(begin + _TOGETHER, stop)
+        paid = rewards[begin:end].flat
+        for entry in range(len(paid)):
+            paid[entry] = 0
+        for row in range(begin, end):
+            i = index(row, _MOST_ROWS)
+            t = tables[i]
+            _prefetch_row(obs, i)
+            status, over = RUNNING, False
+            action = actions[i] if len(actions) and legal[i] else NO_MOVE
+            while action >= 0:
+                if t.phase != OVER:
+                    rules.apply(t, index(action, MOST_ACTIONS))
+                if t.phase == OVER:
+                    settle(t, rewards[i])
+                    status, over = t.status, True
+                    if status != RUNNING and len(finished):
+                        assign(finished[i], t)
+                    if not restart:
+                        legal[i] = 0
+                        break
+                    deal_next(t)
+                action = forced(t) if skip_forced else -1
             if t.phase != OVER:
-                rules.apply(t, index(action, MOST_ACTIONS))
-            if t.phase == OVER:
-                settle(t, rewards[i])
-                status, over = t.status, True
-                if status != RUNNING and len(finished):
-                    assign(finished[i], t)
-                if not restart:
-                    legal[i] = 0
-                    break
-                deal_next(t)
-            action = forced(t) if skip_forced else -1
-        hand_over[i], done[i], truncated[i] = over, status != RUNNING, status == TRUNCATED
-        seat[i] = t.seat
-        if t.phase != OVER:
-            legal[i] = rules.legal(t)
-        expand_mask(legal[i], mask[i])
-        rules.observe(t, index(t.seat, len(t.hands)), obs[i])
+                legal[i] = rules.legal(t)
+            hand_over[i], done[i], truncated[i] = over, status != RUNNING, status == TRUNCATED
+        for row in range(begin, end):
+            i = index(row, _MOST_ROWS)
+            t = tables[i]
+            _prefetch_row(tables, i + _TOGETHER)
+            seat[i] = t.seat
+            expand_mask(legal[i], mask[i])
+            rules.observe(t, index(t.seat, len(t.hands)), obs[i])
+
+
+@kernel
+def _prefetch_row(array: Array, row: int) -> None:
+    size = array.strides[0]
+    for offset in range(0, size, _CACHE_LINE):  # processors fetch a line's neighbour with it
+        prefetch(array, row * size + offset)
 
 
 @kernel

@@ -16,13 +16,14 @@ from trickgym.envs.core.layout import (
     one_of,
     put,
     put_bits,
-    put_in,
+    put_each,
     set_of,
 )
-from trickgym.envs.core.state import EPISODES, MOST_CARDS_IN_A_DECK, OVER, REWARDS, SEATS_IN_VOIDS, State
+from trickgym.envs.core.state import EPISODES, MOST_CARDS_IN_A_DECK, NOBODY, OVER, REWARDS, SEATS_IN_VOIDS, State
 from trickgym.envs.core.tricks import seat_at, unseen, voids_of
-from trickgym.envs.jit.bits import one_hot
+from trickgym.envs.jit.bits import either, one_hot
 from trickgym.envs.jit.compile import kernel
+from trickgym.envs.jit.lanes import lanes, places
 from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array
 
@@ -44,7 +45,7 @@ class Common(NamedTuple):
     played: Slot
     voids: Slot
     tricks: Slot
-    dealer: Slot  # this flag and the next three are written together
+    dealer: Slot
     to_act: Slot
     leading: Slot
     winning: Slot
@@ -94,19 +95,15 @@ def put_common(words: Array, at: Common, t: State, seat: int) -> None:
 
 
 @kernel
-def put_common_seat(words: Array, block: int, at: Common, t: State, seat: int) -> None:
-    put_in(words, block, at.played, t.played[seat])
-    put_in(words, block, at.voids, voids_of(t, seat))
-    put_in(words, block, at.tricks, 1 << t.won[seat])
-    # Four flags for each seat in one word, which is the same for every seat and so is worked out once.
-    places = _mark(t.dealer) | _mark(t.seat) * (t.phase != OVER) << 1
-    places |= _mark(t.leader) << 2 | _mark(t.winner) * (t.trick != 0) << 3
-    put_bits(words, block + at.dealer.start, 4, places >> 4 * (seat + 1) & 15)
-
-
-@kernel
-def _mark(seat: int) -> int:
-    return 1 << 4 * (seat + 1)
+def put_common_seats(blocks: Array, at: Common, t: State) -> None:
+    each = places(t.hands)
+    put_each(blocks, at.played, lanes(t.played))
+    put_each(blocks, at.voids, voids_of(t, each))
+    put_each(blocks, at.tricks, 1 << lanes(t.won))
+    put_each(blocks, at.dealer, each == t.dealer)
+    put_each(blocks, at.to_act, each == either(t.phase != OVER, t.seat, NOBODY))
+    put_each(blocks, at.leading, each == t.leader)
+    put_each(blocks, at.winning, each == either(t.trick, t.winner, NOBODY))
 
 
 def hidden_size(cards: int, seats: int) -> int:

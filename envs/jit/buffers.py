@@ -1,16 +1,23 @@
 """Fresh arrays without fresh pages."""
 
+import functools
 import math
 import weakref
 from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from trickgym.envs.jit.record import Array
 
-_WORTH_KEEPING = 1 << 22  # bytes; the allocator recycles smaller blocks itself
-_SPARES = 2
+_WORTH_KEEPING = 1 << 16  # bytes; the allocator recycles smaller blocks itself
+_SPARES, _CACHE_LINE = 2, 64
+
+
+def _aligned(size: int) -> Array:
+    space = np.empty(size + _CACHE_LINE, np.uint8)
+    return space[-space.ctypes.data % _CACHE_LINE :][:size]
 
 
 class Recycler:
@@ -28,10 +35,14 @@ class Recycler:
     def new(self) -> Array:
         if self._bytes < _WORTH_KEEPING:
             return np.empty(self.shape, self.dtype)
-        memory = self._spare.pop() if self._spare else np.empty(self._bytes, np.uint8)
+        memory = self._spare.pop() if self._spare else _aligned(self._bytes)
         owner = np.frombuffer(memory.data, self.dtype)  # views refer to this, since its base is not an array
         weakref.finalize(owner, self._spare.append, memory)
         return owner.reshape(self.shape)
+
+    def maker(self) -> Callable[[], Array]:
+        """`new`, by the quickest way for this size."""
+        return functools.partial(np.empty, self.shape, self.dtype) if self._bytes < _WORTH_KEEPING else self.new
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Recycler, (self.shape, self.dtype.type)

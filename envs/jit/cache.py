@@ -1,25 +1,22 @@
-"""Compiled code on disk: one checksummed file for each function, signature, machine and state of the sources.
+"""Machine code on disk: one checksummed file for each function, signature, machine and state of the sources.
 
-numba's own files will not do. It watches only the function's own source, so old code survives an edit to a
-callee. It numbers data files through an index without a lock, so two cold starts can leave one's index pointing
-at the other's code. And a damaged file or a full disk is an error there, where here it only costs a compile.
+numba's own files will not do. Loading one imports all of numba, which is most of a warm start. It watches only the
+function's own source, so old code survives an edit to a callee. It numbers its files without a lock. And a damaged
+file or a full disk is an error there, where here it only costs a compile.
 """
 
 import contextlib
 import functools
 import hashlib
-import pickle
+import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from types import FunctionType
 from typing import Any
 
-import numba
-from numba.core import caching, config, serialize
-from numba.core.registry import cpu_target
-
+from trickgym.envs.errors import SetupError
 from trickgym.envs.files import write_whole
-from trickgym.envs.jit.target import is_portable
+from trickgym.envs.jit.target import compiling, processor
 
 # Kernels that other files may call, for each top-level folder. Any other file keeps its kernels to itself.
 _ENVS = ("envs/jit", "envs/core", "envs/games")
@@ -38,76 +35,57 @@ def _folder_digest(folder: str) -> str:
     return _short_hash(*(hashlib.sha256(path.read_bytes()).digest() for path in sorted((_ROOT / folder).rglob("*.py"))))
 
 
-def sources_digest(function: Any) -> str:
+def sources_digest(function: Any, portable: bool = False) -> str:
     """Names all the sources that a function's compiled code can come from. On a device, any loop can hold an agent."""
-    layers = {"envs": _AGENTS if is_portable() else _ENVS, "agents": _AGENTS}
+    layers = {"envs": _AGENTS if portable else _ENVS, "agents": _AGENTS}
     folders = layers.get(function.__module__.removeprefix("trickgym.").partition(".")[0], SHARED_KERNELS)
     return _short_hash(*map(_folder_digest, folders), Path(function.__code__.co_filename).read_bytes())
 
 
-@functools.cache
 def _machine() -> str:
     """Names all that decides whether compiled code can run here: the processor and its features, above all."""
-    processor = cpu_target.target_context.codegen().magic_tuple()
-    return _short_hash(processor, numba.__version__, sys.implementation.cache_tag, config.BOUNDSCHECK)
+    return _short_hash(processor(), sys.platform, object.__basicsize__, os.environ.get("NUMBA_BOUNDSCHECK"))
 
 
-class CodeFiles:
-    """One function's files for one machine. Their names are `stem`, the sources' digest and a signature's hash."""
+def _folders(source: Path) -> list[Path]:
+    """Where a source file's code may be kept, best first. A folder that installs share has a part for each."""
+    own = Path("trickgym", _short_hash(str(source.parent)))
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        return [chosen / own]
+    users = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111, since it cannot fail
+    return [source.parent / "__pycache__", users / own]
 
-    def __init__(self, folder: Path, stem: str, digest: str) -> None:
-        self._folder, self._stem, self._current = folder, stem, f"{stem}.{digest}."
 
-    def _path(self, signature: object) -> Path:
-        return self._folder / f"{self._current}{_short_hash(str(signature))}.nbc"
+def _read(path: Path) -> bytes | None:
+    with contextlib.suppress(OSError):
+        content = path.read_bytes()
+        if hashlib.sha256(content[_CHECKSUM_BYTES:]).digest() == content[:_CHECKSUM_BYTES]:
+            return content[_CHECKSUM_BYTES:]
+    return None
 
-    def read(self, signature: object) -> bytes | None:
+
+def cached(function: Any, label: str, signature: object, make: Callable[[], bytes], portable: bool = False) -> bytes:
+    """A function's code, from disk if it is there, and otherwise from `make`.
+
+    Writing it removes this machine's files from other sources, and leaves other machines' alone.
+    """
+    if os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0"):
+        raise SetupError("NUMBA_DISABLE_JIT is set, but trickgym's games run only as compiled code: unset it")
+    source = Path(function.__code__.co_filename)
+    stem = f"{source.stem}.{function.__name__}.{label}.{_machine()}"
+    current = f"{stem}.{sources_digest(function, portable)}."
+    name, folders = f"{current}{_short_hash(signature)}.code", _folders(source)
+    for folder in folders:
+        if code := _read(folder / name):
+            return code
+    with compiling(portable):
+        code = make()
+    for folder in folders:
         with contextlib.suppress(OSError):
-            content = self._path(signature).read_bytes()
-            if hashlib.sha256(content[_CHECKSUM_BYTES:]).digest() == content[:_CHECKSUM_BYTES]:
-                return content[_CHECKSUM_BYTES:]
-        return None
-
-    def write(self, signature: object, code: bytes) -> None:
-        """Also removes this machine's files from other sources, and leaves other machines' alone."""
-        with contextlib.suppress(OSError):
-            for path in self._folder.glob(f"{self._stem}.*"):
-                if not path.name.startswith(self._current):
-                    path.unlink()
-        with contextlib.suppress(OSError):
-            write_whole(self._path(signature), hashlib.sha256(code).digest() + code)
-
-
-def files_for(function: Any, label: str) -> CodeFiles | None:
-    """In the first writable one of numba's cache folders, if there is one."""
-    try:
-        folder = Path(caching.FunctionCache(function).cache_path)
-    except RuntimeError:
-        return None
-    stem = f"{Path(function.__code__.co_filename).stem}.{function.__name__}.{label}.{_machine()}"
-    return CodeFiles(folder, stem, sources_digest(function))
-
-
-class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    """numba's cache, over our files."""
-
-    def __init__(self, function: Any, files: CodeFiles) -> None:
-        super().__init__(function)
-        self._files = files
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
-        code = self._files.read(signature)
-        return code and self._impl.rebuild(context, pickle.loads(code))
-
-    def save_overload(self, signature: Any, result: Any) -> None:
-        if self._impl.check_cachable(result):
-            self._files.write(signature, serialize.dumps(self._impl.reduce(result)))
-
-
-def cached_copy(function: Any, label: str) -> tuple[Any, Any]:
-    """A copy of `function` whose symbols belong to one label and one digest, and a numba cache for it."""
-    copy = FunctionType(function.__code__, function.__globals__, function.__name__)
-    copy.__qualname__ = f"{function.__name__}_{label}_{sources_digest(function)}"
-    files = files_for(copy, label)
-    return copy, _Cache(copy, files) if files else caching.NullCache()
+            folder.mkdir(parents=True, exist_ok=True)
+            for path in folder.glob(f"{stem}.*"):
+                if not path.name.startswith(current):
+                    path.unlink(missing_ok=True)
+            write_whole(folder / name, hashlib.sha256(code).digest() + code)
+            break
+    return code

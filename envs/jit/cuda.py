@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from trickgym.envs.errors import SetupError, require
-from trickgym.envs.jit.ptx import GRID
+from trickgym.envs.jit.loading import SYMBOL
 
 _THREADS_IN_A_BLOCK = 128
 
@@ -40,7 +40,7 @@ def load(code: bytes, gpu: int, current_stream: Callable[[], int]) -> Callable[.
     """Returns `grid(rows, *integers)`, which queues the work and does not wait for it."""
     source = ctypes.create_string_buffer(code)
     with _using(gpu):
-        function = _call("cuModuleGetFunction", _call("cuModuleLoadData", ctypes.addressof(source)), GRID.encode())
+        function = _call("cuModuleGetFunction", _call("cuModuleLoadData", ctypes.addressof(source)), SYMBOL.encode())
 
     def grid(*integers: int) -> None:
         blocks, parameters = -(-integers[0] // _THREADS_IN_A_BLOCK), (integers, (ctypes.c_int64,) * len(integers))

@@ -1,10 +1,16 @@
 """What kernels are being compiled for: this processor, or a device that runs one row in each of its threads."""
 
 import contextlib
-from collections.abc import Iterator
+import functools
+import os
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
 
-from numba.core.compiler_lock import global_compiler_lock
+import llvmlite.binding as llvm
 
+LISTENERS: list[Callable[[], None]] = []  # each is called when something has to be compiled
+_lock = threading.RLock()
 _portable = False
 
 
@@ -14,12 +20,35 @@ def is_portable() -> bool:
 
 
 @contextlib.contextmanager
-def portable() -> Iterator[None]:
-    """It holds the compiler's lock, so no other thread compiles meanwhile."""
+def compiling(portable: bool = False) -> Iterator[None]:
+    """No other thread compiles meanwhile."""
     global _portable
-    with global_compiler_lock:
-        before, _portable = _portable, True
+    with _lock:
+        for listener in LISTENERS:
+            listener()
+        before, _portable = _portable, portable
         try:
             yield
         finally:
             _portable = before
+
+
+@functools.cache
+def processor() -> tuple[str, str]:
+    """LLVM's names for this processor and its features. numba's variables can ask for another's."""
+    name = os.environ.get("NUMBA_CPU_NAME") or llvm.get_host_cpu_name()
+    features = os.environ.get("NUMBA_CPU_FEATURES", "" if name == "generic" else None)
+    return name, llvm.get_host_cpu_features().flatten() if features is None else features
+
+
+def has_feature(name: str) -> bool:
+    return not _portable and f"+{name}" in processor()[1].split(",")
+
+
+def machine(name: str = "", features: str = "") -> Any:
+    """LLVM's code generator for a processor of this machine's kind; by default, for the plainest."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    reloc = "static" if target.name.startswith("x86") else "default"
+    return target.create_target_machine(name, features, opt=3, reloc=reloc, jit=True)

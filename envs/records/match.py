@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from trickgym.envs.core.loops import HAND_OVER
 from trickgym.envs.core.state import PLAYING
 from trickgym.envs.deals import Deal, write_deal
 from trickgym.envs.errors import IllegalAction, InputError, listed, show, whole_number
@@ -35,7 +36,7 @@ def _played(start: Table, deal: Deal, actions: Sequence[str], whole: bool = True
         if over:
             raise RecordError(f"{game.actions[engine_of(game).number(action)]} comes after the hand's last move")
         try:
-            over = play_paying(table, engine_of(game).number(action), rewards)
+            over = play_paying(table, engine_of(game).number(action), rewards) == HAND_OVER
         except IllegalAction as error:
             with located(place_in_hand(fields(record_of(table)))):
                 # The usual message lists the legal cards, which must not include stand-ins.

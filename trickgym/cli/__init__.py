@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import typer
-from numba.core import event
 
 import trickgym
 from trickgym.cli import bench, evaluate, ladder, play, records, train
-from trickgym.cli.common import CompileNotice, complain
+from trickgym.cli.common import compile_notice, complain
 from trickgym.envs.errors import InputError, MissingExtra, SetupError
 
 _MISTAKE, _INTERRUPTED = 2, 130
@@ -42,7 +41,7 @@ def run(arguments: list[str]) -> int:
     """Run a command, and return its exit status. A user's mistake is one line on standard error."""
     if any("python:" in word for word in arguments):
         sys.path.append(str(Path.cwd()))  # where an agent's module is likely to be
-    with warnings.catch_warnings(), event.install_listener("numba:compile", CompileNotice()):
+    with warnings.catch_warnings(), compile_notice():
         warnings.showwarning = lambda message, *_: complain(f"warning: {message}")
         try:
             return int(app(arguments, prog_name="trickgym", standalone_mode=False) or 0)

@@ -1,6 +1,7 @@
 """Arguments and output that the commands share."""
 
 import contextlib
+import functools
 import json
 import math
 import sys
@@ -9,12 +10,12 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from numba.core import event
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from trickgym.envs.errors import InputError, printable, require, show
 from trickgym.envs.game import Game
+from trickgym.envs.jit.target import LISTENERS
 
 GameName = Annotated[str, typer.Argument(metavar="GAME", help="euchre, sheepshead or scrunch.")]
 Rules = Annotated[list[str] | None, typer.Option("--rule", metavar="NAME=VALUE", help="A game option; repeatable.")]
@@ -119,16 +120,16 @@ def progress_bar(title: str, total: float) -> Iterator[Any]:
         yield lambda done, note="": bar.update(task, completed=done, description=note)
 
 
-class CompileNotice(event.Listener):  # type: ignore[misc]
+@contextlib.contextmanager
+def compile_notice() -> Iterator[None]:
     """Explains the pause, once."""
 
-    def __init__(self) -> None:
-        self._told = False
+    @functools.cache
+    def tell() -> None:
+        complain("Compiling the game for this machine. It takes a few seconds, and is kept for next time.")
 
-    def on_start(self, _: object) -> None:
-        if not self._told:
-            self._told = True
-            complain("Compiling the game for this machine. It takes a few seconds, and is kept for next time.")
-
-    def on_end(self, _: object) -> None:
-        pass
+    LISTENERS.append(tell)
+    try:
+        yield
+    finally:
+        LISTENERS.remove(tell)

@@ -4,11 +4,24 @@ import numpy as np
 
 from trickgym.envs.core import rules
 from trickgym.envs.core.cards import SUIT_NAMES
-from trickgym.envs.core.layout import FLAG, Layout, binary, clear, expand, level, one_of, put, put_in, thermometer
-from trickgym.envs.core.observation import declare_common, put_common, put_common_seat
+from trickgym.envs.core.layout import (
+    BLOCK_WORDS,
+    FLAG,
+    Layout,
+    binary,
+    clear,
+    expand_seats,
+    level,
+    one_of,
+    put,
+    put_each,
+    thermometer,
+)
+from trickgym.envs.core.observation import declare_common, put_common, put_common_seats
 from trickgym.envs.games.euchre.rules import CARDS, HAND_SIZE, LONER_LEADS, PHASES, SEATS, Euchre, left
 from trickgym.envs.jit.bits import has, one_hot
 from trickgym.envs.jit.compile import implements
+from trickgym.envs.jit.lanes import places
 from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array
 
@@ -34,14 +47,14 @@ _MAKER = LAYOUT.seat_field("maker", FLAG, "it made trump: by ordering, unless it
 _ALONE = LAYOUT.seat_field("alone", FLAG, "it plays alone, and its partner sits out")
 _TOGETHER = LAYOUT.seat_field("together", FLAG, "it said `together`")
 
-_SHARED_BITS, _SEAT_BITS = LAYOUT.shared_bits, LAYOUT.seat_bits
-_SIZE, _WORDS = LAYOUT.size(SEATS), LAYOUT.words(SEATS)
+_SIZES, _WORDS = LAYOUT.sizes, LAYOUT.words(SEATS)
 
 
 @implements(rules.observe, Euchre)
 def observe(t: Euchre, seat: int, out: Array) -> None:
-    words = stack(np.int64, _WORDS)
+    words, blocks = stack(np.int64, _WORDS), stack(np.int64, BLOCK_WORDS)
     clear(words)
+    clear(blocks)
     put_common(words, _COMMON, t, seat)
     put(words, _UPCARD, 1 << t.upcard)
     put(words, _DISCARD, t.buried * (seat == t.taker))
@@ -58,12 +71,11 @@ def observe(t: Euchre, seat: int, out: Array) -> None:
     put(words, _LONER_LEAD, 1 << t.loner_lead)
     put(words, _DEFEND_ALONE, t.defend_alone)
     put(words, _TARGET, t.target)
-    for place in range(SEATS):
-        other, block = (seat + place) & 3, _SHARED_BITS + place * _SEAT_BITS
-        turn = (other - t.dealer - 1) & 3
-        put_common_seat(words, block, _COMMON, t, other)
-        put_in(words, block, _PASSES, (t.passes > turn) | (t.passes > turn + SEATS) << 1)
-        put_in(words, block, _MAKER, other == t.maker)
-        put_in(words, block, _ALONE, has(t.alone, other))
-        put_in(words, block, _TOGETHER, has(t.together, other))
-    expand(words, _SIZE, out)
+    each = places(t.hands)
+    turn = (each - t.dealer - 1) & 3
+    put_common_seats(blocks, _COMMON, t)
+    put_each(blocks, _PASSES, (t.passes > turn) | (t.passes > turn + SEATS) << 1)
+    put_each(blocks, _MAKER, each == t.maker)
+    put_each(blocks, _ALONE, has(t.alone, each))
+    put_each(blocks, _TOGETHER, has(t.together, each))
+    expand_seats(words, _SIZES, blocks, seat, SEATS, out)

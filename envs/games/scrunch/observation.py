@@ -5,22 +5,22 @@ import numpy as np
 from trickgym.envs.core import rules
 from trickgym.envs.core.cards import SUIT_NAMES
 from trickgym.envs.core.layout import (
+    BLOCK_WORDS,
     FLAG,
     Layout,
     binary,
     clear,
-    expand,
+    expand_seats,
     level,
     one_of,
     put,
-    put_in,
+    put_each,
     sign_first,
     signed,
     thermometer,
 )
-from trickgym.envs.core.observation import declare_common, put_common, put_common_seat
+from trickgym.envs.core.observation import declare_common, put_common, put_common_seats
 from trickgym.envs.core.state import MATCH, OVER
-from trickgym.envs.core.tricks import seat_at
 from trickgym.envs.games.scrunch.rules import (
     CARDS,
     MISSED_BIDS,
@@ -31,8 +31,9 @@ from trickgym.envs.games.scrunch.rules import (
     Scrunch,
     suit_cards,
 )
-from trickgym.envs.jit.bits import count, index, one_hot
+from trickgym.envs.jit.bits import count
 from trickgym.envs.jit.compile import implements
+from trickgym.envs.jit.lanes import lanes
 from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array
 
@@ -52,13 +53,14 @@ _BIDS = LAYOUT.seat_field("bids", one_of(range(MOST_CARDS + 1)), "its bid, once 
 _STANDING = LAYOUT.seat_field("standing", one_of(("short", "exact", "over")), "its tricks against its bid")
 _SCORES = LAYOUT.seat_field("scores", signed(14), "its total")
 
-_SHARED_BITS, _SEAT_BITS, _WORDS = LAYOUT.shared_bits, LAYOUT.seat_bits, LAYOUT.words(MOST_SEATS)
+_SIZES, _WORDS = LAYOUT.sizes, LAYOUT.words(MOST_SEATS)
 
 
 @implements(rules.observe, Scrunch)
 def observe(t: Scrunch, seat: int, out: Array) -> None:
-    words = stack(np.int64, _WORDS)
+    words, blocks = stack(np.int64, _WORDS), stack(np.int64, BLOCK_WORDS)
     clear(words)
+    clear(blocks)
     put_common(words, _COMMON, t, seat)
     put(words, _UPCARD, 1 << t.upcard)
     put(words, _TRUMP, 1 << t.trump)
@@ -71,11 +73,9 @@ def observe(t: Scrunch, seat: int, out: Array) -> None:
     put(words, _SCHEDULE, 1 << t.schedule_kind)
     put(words, _HOOK, t.hook)
     put(words, _MISSED_BID, 1 << t.missed_bid)
-    for place in range(t.seats):
-        other, block = index(seat_at(seat, place, t.seats), MOST_SEATS), _SHARED_BITS + place * _SEAT_BITS
-        bid, won = t.bids[other], t.won[other]
-        put_common_seat(words, block, _COMMON, t, other)
-        put_in(words, block, _BIDS, one_hot(bid))
-        put_in(words, block, _STANDING, (bid >= 0) << ((won >= bid) + (won > bid)))
-        put_in(words, block, _SCORES, sign_first(t.scores[other]))
-    expand(words, _SHARED_BITS + t.seats * _SEAT_BITS, out)
+    bids, won = lanes(t.bids), lanes(t.won)
+    put_common_seats(blocks, _COMMON, t)
+    put_each(blocks, _BIDS, 1 << (bids + 1) >> 1)
+    put_each(blocks, _STANDING, (bids >= 0) << ((won >= bids) + (won > bids)))
+    put_each(blocks, _SCORES, sign_first(lanes(t.scores)))
+    expand_seats(words, _SIZES, blocks, seat, t.seats, out)

@@ -4,20 +4,20 @@ import numpy as np
 
 from trickgym.envs.core import rules
 from trickgym.envs.core.layout import (
+    BLOCK_WORDS,
     FLAG,
     Layout,
     binary,
     clear,
-    expand,
+    expand_seats,
     one_of,
     put,
-    put_in,
+    put_each,
     set_of,
     sign_first,
     signed,
 )
-from trickgym.envs.core.observation import declare_common, put_common, put_common_seat
-from trickgym.envs.core.tricks import places_from, seat_at
+from trickgym.envs.core.observation import declare_common, put_common, put_common_seats
 from trickgym.envs.games.sheepshead.rules import (
     ALL_PASS,
     CARDS,
@@ -29,8 +29,9 @@ from trickgym.envs.games.sheepshead.rules import (
     Sheepshead,
     points_in,
 )
-from trickgym.envs.jit.bits import has, index
+from trickgym.envs.jit.bits import has
 from trickgym.envs.jit.compile import implements
+from trickgym.envs.jit.lanes import lanes, places
 from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array
 
@@ -56,14 +57,14 @@ _PARTNER = LAYOUT.seat_field("partner", FLAG, "you know that it is the picker's 
 _CARD_POINTS = LAYOUT.seat_field("card_points", binary(7), "the card points in its tricks")
 _SCORES = LAYOUT.seat_field("scores", signed(17), "its total")
 
-_SHARED_BITS, _SEAT_BITS = LAYOUT.shared_bits, LAYOUT.seat_bits
-_SIZE, _WORDS = LAYOUT.size(SEATS), LAYOUT.words(SEATS)
+_SIZES, _WORDS = LAYOUT.sizes, LAYOUT.words(SEATS)
 
 
 @implements(rules.observe, Sheepshead)
 def observe(t: Sheepshead, seat: int, out: Array) -> None:
-    words = stack(np.int64, _WORDS)
+    words, blocks = stack(np.int64, _WORDS), stack(np.int64, BLOCK_WORDS)
     clear(words)
+    clear(blocks)
     put_common(words, _COMMON, t, seat)
     put(words, _BLIND, t.taken_up * (seat == t.taker))
     put(words, _BURIED, t.buried * (seat == t.taker))
@@ -76,14 +77,13 @@ def observe(t: Sheepshead, seat: int, out: Array) -> None:
     put(words, _DOUBLE_ON_BUMP, t.double_on_bump)
     put(words, _SAFE_AT, 1 << (t.picker_safe_at - _LOWER_SAFE_AT))
     put(words, _GO_ALONE, t.go_alone)
-    has_sides = (t.taker >= 0) & (t.alone == 0)
-    for place in range(SEATS):
-        other, block = index(seat_at(seat, place, SEATS), SEATS), _SHARED_BITS + place * _SEAT_BITS
-        seen = t.played[other] | t.hands[seat] * (place == 0)
-        put_common_seat(words, block, _COMMON, t, other)
-        put_in(words, block, _PASSED, t.passes > places_from(t.dealer + 1, other, SEATS))
-        put_in(words, block, _PICKER, other == t.taker)
-        put_in(words, block, _PARTNER, has(seen, PARTNER_CARD) & has_sides & (other != t.taker))
-        put_in(words, block, _CARD_POINTS, t.card_points[other])
-        put_in(words, block, _SCORES, sign_first(t.scores[other]))
-    expand(words, _SIZE, out)
+    each, has_sides = places(t.hands), (t.taker >= 0) & (t.alone == 0)
+    turn = each - t.dealer - 1 + SEATS * (each <= t.dealer)
+    has_jack = has(lanes(t.played), PARTNER_CARD) | has(t.hands[seat], PARTNER_CARD) & (each == seat)
+    put_common_seats(blocks, _COMMON, t)
+    put_each(blocks, _PASSED, t.passes > turn)
+    put_each(blocks, _PICKER, each == t.taker)
+    put_each(blocks, _PARTNER, has_jack & has_sides & (each != t.taker))
+    put_each(blocks, _CARD_POINTS, lanes(t.card_points))
+    put_each(blocks, _SCORES, sign_first(lanes(t.scores)))
+    expand_seats(words, _SIZES, blocks, seat, SEATS, out)

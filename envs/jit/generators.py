@@ -1,0 +1,185 @@
+"""The LLVM code of the instructions that `bits` and `memory` declare.
+
+A generator takes numba's typing context and the types of the arguments. It returns a signature, and a function
+that emits the code.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.np.arrayobj import populate_array
+
+from trickgym.envs.jit.target import is_portable
+
+I1, I8, I32, I64, I128 = (ir.IntType(bits) for bits in (1, 8, 32, 64, 128))
+_STACK_ALIGNMENT = 32
+
+
+def call_llvm(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    """Call a function that is defined elsewhere, such as one of LLVM's own."""
+    declared = builder.module.globals.get(name) or ir.Function(
+        builder.module, ir.FunctionType(result, [arg.type for arg in args]), name
+    )
+    return builder.call(declared, args)
+
+
+def _unary(emit: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+    return lambda _, x: (types.int64(types.int64), lambda _c, b, _s, args: emit(b, *args))
+
+
+def _binary(emit: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
+    return lambda _, x, y: (types.int64(types.int64, types.int64), lambda _c, b, _s, args: emit(b, *args))
+
+
+def _assume_below(builder: Any, number: Any, bound: Any) -> Any:
+    call_llvm(builder, "llvm.assume", ir.VoidType(), builder.icmp_unsigned("<", number, bound))
+    return number
+
+
+count = _unary(lambda b, x: call_llvm(b, "llvm.ctpop.i64", I64, x))
+first = _unary(lambda b, x: call_llvm(b, "llvm.cttz.i64", I64, x, I1(0)))
+last = _unary(lambda b, x: b.sub(I64(63), call_llvm(b, "llvm.ctlz.i64", I64, x, I1(0))))
+opaque = _unary(lambda b, x: x if is_portable() else b.asm(ir.FunctionType(I64, [I64]), "", "=r,0", [x], False))
+shift_down = _binary(lambda b, x, y: b.lshr(x, y))
+wrapping_add = _binary(lambda b, x, y: b.add(x, y))
+low_product = _binary(lambda b, x, y: b.mul(x, y))
+high_product = _binary(lambda b, x, y: b.trunc(b.lshr(b.mul(b.zext(x, I128), b.zext(y, I128)), I128(64)), I64))
+unsigned_remainder = _binary(lambda b, x, y: b.urem(x, y))
+index = _binary(_assume_below)
+pdep = _binary(lambda b, x, y: call_llvm(b, "llvm.x86.bmi.pdep.64", I64, x, y))
+pext = _binary(lambda b, x, y: call_llvm(b, "llvm.x86.bmi.pext.64", I64, x, y))
+
+
+def either(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        chosen = builder.select(builder.icmp_signed("!=", args[0], I64(0)), args[1], args[2])
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.int64, types.int64, types.int64), emit
+
+
+def _allocate(builder: Any, size: int) -> Any:
+    space = cgutils.alloca_once(builder, I8, size=size)
+    space.align = _STACK_ALIGNMENT
+    return space
+
+
+def as_array(context: Any, builder: Any, kind: Any, pointer: Any, *shape: Any) -> Any:
+    """A contiguous array over some memory."""
+    array = context.make_array(kind)(context, builder)
+    strides = [I64(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
+    for length in reversed(shape[1:]):
+        strides.insert(0, builder.mul(strides[0], length))
+    data = builder.bitcast(pointer, array.data.type)
+    populate_array(array, data=data, shape=list(shape), strides=strides, itemsize=strides[-1], meminfo=None)
+    return array._getvalue()
+
+
+def stack(_: Any, dtype: Any, length: Any) -> Any:
+    if not isinstance(length, types.IntegerLiteral):
+        return None
+    kind = types.Array(dtype.dtype, 1, "C")
+
+    def emit(context: Any, builder: Any, _signature: Any, _args: Any) -> Any:
+        size = length.literal_value * context.get_abi_sizeof(context.get_data_type(kind.dtype))
+        return as_array(context, builder, kind, _allocate(builder, size), I64(length.literal_value))
+
+    return kind(dtype, length), emit
+
+
+vars(stack)["needs_literals"] = True
+
+
+def array_at(_: Any, address: Any, dtype: Any, length: Any) -> Any:
+    kind = types.Array(dtype.dtype, 1, "C")
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return as_array(context, builder, kind, builder.inttoptr(args[0], I8.as_pointer()), args[2])
+
+    return kind(types.int64, dtype, types.int64), emit
+
+
+def record_at(_: Any, address: Any, dtype: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.inttoptr(args[0], context.get_value_type(dtype.dtype))
+
+    return dtype.dtype(types.int64, dtype), emit
+
+
+def is_raised(_: Any, address: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        flag = builder.load_atomic(builder.inttoptr(args[0], I64.as_pointer()), "monotonic", 8)
+        return builder.icmp_signed("!=", flag, I64(0))
+
+    return types.boolean(types.int64), emit
+
+
+def _move(builder: Any, target: Any, source: Any, size: int) -> None:
+    """Records that are copied hold words, so they are aligned to one. A GPU then moves a word at a time."""
+    for pointer in (target, source):
+        low_bits = builder.and_(builder.ptrtoint(pointer, I64), I64(7))
+        call_llvm(builder, "llvm.assume", ir.VoidType(), builder.icmp_unsigned("==", low_bits, I64(0)))
+    cgutils.raw_memcpy(builder, target, source, I64(size), 1)
+
+
+def assign(_: Any, target: Any, source: Any) -> Any:
+    return types.void(target, target), lambda _c, builder, _s, args: _move(builder, args[0], args[1], target.size)
+
+
+def copy_of(_: Any, record: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        copy = builder.bitcast(_allocate(builder, record.size), args[0].type)
+        _move(builder, copy, args[0], record.size)
+        return copy
+
+    return record(record), emit
+
+
+def call(_: Any, address: Any, record: Any, a: Any, b: Any, c: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(I64, [arg.type for arg in args[1:]])
+        return builder.call(builder.inttoptr(args[0], kind.as_pointer()), args[1:])
+
+    return types.int64(types.int64, record, types.int64, types.int64, types.int64), emit
+
+
+def _spreading(width: int) -> Callable[..., Any]:
+    def generator(_: Any, out: Any, at: Any, bits: Any) -> Any:
+        def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+            data = context.make_array(out)(context, builder, args[0]).data
+            lanes = builder.bitcast(builder.trunc(args[2], ir.IntType(width)), ir.VectorType(I1, width))
+            vector = builder.zext(lanes, ir.VectorType(I8, width))
+            builder.store(vector, builder.bitcast(builder.gep(data, [args[1]]), vector.type.as_pointer()), align=1)
+
+        return types.void(out, types.int64, types.int64), emit
+
+    return generator
+
+
+spread, spread_word = _spreading(32), _spreading(64)
+
+
+def holds_words(_: Any, array: Any) -> Any:
+    return types.boolean(array), lambda *_: I1(array.dtype == types.int64)
+
+
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        if not is_portable():
+            data = builder.bitcast(context.make_array(array)(context, builder, args[0]).data, I8.as_pointer())
+            for_writing, nearest_cache, is_data = I32(1), I32(3), I32(1)
+            call_llvm(
+                builder,
+                "llvm.prefetch.p0",
+                ir.VoidType(),
+                builder.gep(data, [args[1]]),
+                for_writing,
+                nearest_cache,
+                is_data,
+            )
+
+    return types.void(array, types.int64), emit

@@ -1,0 +1,108 @@
+"""The type that `lanes` describes, and the LLVM code of its operations."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core.typing import templates
+from numba.extending import lower_builtin, models, register_model
+
+from trickgym.envs.jit.generators import I32, I64
+from trickgym.envs.jit.lanes import MOST_LANES
+
+_OPERATIONS = {
+    operator.add: "add",
+    operator.sub: "sub",
+    operator.mul: "mul",
+    operator.and_: "and_",
+    operator.or_: "or_",
+    operator.lshift: "shl",
+    operator.rshift: "ashr",
+    operator.eq: "==",
+    operator.ne: "!=",
+    operator.lt: "<",
+    operator.le: "<=",
+    operator.gt: ">",
+    operator.ge: ">=",
+}
+
+
+class _Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self, count: int) -> None:
+        self.vector = ir.VectorType(I64, MOST_LANES if count > MOST_LANES // 2 else MOST_LANES // 2)
+        super().__init__(f"Lanes{self.vector.count}")
+
+
+@register_model(_Lanes)
+class _Model(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: _Lanes) -> None:
+        super().__init__(manager, kind, kind.vector)
+
+
+def _in_each_lane(context: Any, builder: Any, value: Any, kind: Any, vector: Any) -> Any:
+    if isinstance(kind, _Lanes):
+        return value
+    one = builder.insert_element(vector(None), context.cast(builder, value, kind, types.int64), I32(0))
+    return builder.shuffle_vector(one, one, ir.VectorType(I32, vector.count)(None))
+
+
+def _define(operation: Callable[..., Any], emit: Callable[..., Any], *operands: tuple[Any, ...]) -> None:
+    @templates.infer_global(operation)
+    class Typing(templates.AbstractTemplate):  # type: ignore[misc]
+        def generic(self, args: tuple[Any, ...], _: Any) -> Any:
+            kinds = {kind for kind in args if not isinstance(kind, types.Integer | types.Boolean)}
+            if len(kinds) == 1 and isinstance(result := kinds.pop(), _Lanes):
+                return result(*map(types.unliteral, args))
+            return None
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector, given = signature.return_type.vector, zip(args, signature.args, strict=True)
+        return emit(builder, *(_in_each_lane(context, builder, value, kind, vector) for value, kind in given))
+
+    for kinds in operands:
+        lower_builtin(operation, *kinds)(lower)
+
+
+def _binary(name: str) -> Callable[..., Any]:
+    if name.isidentifier():
+        return lambda builder, a, b: getattr(builder, name)(a, b)
+    return lambda builder, a, b: builder.zext(builder.icmp_signed(name, a, b), a.type)
+
+
+_PAIRS = [(_Lanes, _Lanes), *(pair for k in (types.Integer, types.Boolean) for pair in ((_Lanes, k), (k, _Lanes)))]
+for _operation, _name in _OPERATIONS.items():
+    _define(_operation, _binary(_name), *_PAIRS)
+_define(abs, lambda b, x: b.select(b.icmp_signed("<", x, x.type(None)), b.sub(x.type(None), x), x), (_Lanes,))
+
+
+def _data(context: Any, builder: Any, kind: Any, array: Any) -> Any:
+    return context.make_array(kind)(context, builder, array).data
+
+
+def lanes(_: Any, values: Any) -> Any:
+    (count,), kind = values.shape, _Lanes(values.shape[0])
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        stored = ir.VectorType(context.get_data_type(values.dtype), count)
+        pointer = builder.bitcast(_data(context, builder, values, args[0]), stored.as_pointer())
+        order = ir.VectorType(I32, kind.vector.count)([min(lane, count) for lane in range(kind.vector.count)])
+        padded = builder.shuffle_vector(builder.load(pointer, align=values.dtype.bitwidth // 8), stored(None), order)
+        return builder.sext(padded, kind.vector)
+
+    return kind(values), emit
+
+
+def places(_: Any, values: Any) -> Any:
+    kind = _Lanes(values.shape[0])
+    return kind(values), lambda *_: kind.vector(list(range(kind.vector.count)))
+
+
+def merge_lanes(_: Any, words: Any, at: Any, bits: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        first = builder.gep(_data(context, builder, words, args[0]), [args[1]])
+        pointer = builder.bitcast(first, bits.vector.as_pointer())
+        builder.store(builder.or_(builder.load(pointer, align=8), args[2]), pointer, align=8)
+
+    return types.void(words, types.int64, bits), emit

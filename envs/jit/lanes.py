@@ -1,0 +1,31 @@
+"""A few integers in one vector, such as one for each seat.
+
+Compiled code uses them as it does an int64: `+ - * & | << >>`, `abs` and comparisons work on every lane at once,
+and a plain number stands for itself in each. A comparison gives lanes of 0 or 1.
+"""
+
+import functools
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+from trickgym.envs.jit.compile import instruction
+from trickgym.envs.jit.record import Array
+
+Lanes: TypeAlias = Any
+MOST_LANES = 8
+_instruction = functools.partial(instruction, generators=f"{__package__}.lane_generators")
+
+
+@_instruction
+def lanes(values: Sequence[int]) -> Lanes:
+    """The entries of one of a record's arrays."""
+
+
+@_instruction
+def places(values: Sequence[int]) -> Lanes:
+    """The indices of one of a record's arrays."""
+
+
+@_instruction
+def merge_lanes(words: Array, at: int, bits: Lanes) -> None:
+    """OR the lanes into `MOST_LANES` words, or fewer, from `words[at]` on."""
