@@ -5,7 +5,7 @@ PYTEST := TRICKGYM_SMALL=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 # Without bytecode, each of the tests' many processes would parse torch and numba afresh.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo quick test lint installs format docs browser
+.PHONY: demo quick test gpu lint installs format docs browser
 
 demo: .venv/installed
 	$(BIN)/trickgym train euchre --minutes 1
@@ -18,6 +18,15 @@ test:
 	$(MAKE) -j2 .venv/installed browser
 	$(MAKE) -j2 lint installs
 	$(PYTEST) --nbmake tests notebooks
+
+# Needs an NVIDIA GPU, a CUDA build of torch, and compute-sanitizer from NVIDIA's toolkit.
+gpu: .venv/installed
+	$(BIN)/pip install --quiet --editable ".[cuda]"
+	$(BIN)/python -c "import trickgym; trickgym.Batch('euchre', device='cuda')"
+	$(BIN)/pytest -m gpu tests
+	PYTORCH_NO_CUDA_MEMORY_CACHING=1 compute-sanitizer --error-exitcode 1 \
+		$(BIN)/pytest -m gpu -k "not graph" tests/test_devices.py
+	$(BIN)/trickgym bench --device cuda
 
 lint: .venv/installed
 	$(BIN)/ruff check .

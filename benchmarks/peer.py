@@ -6,6 +6,7 @@ from typing import Any
 
 from trickgym.benchmarks.openspiel import pyspiel
 from trickgym.benchmarks.timing import Trial, timed
+from trickgym.benchmarks.workloads import turns
 from trickgym.envs.errors import require
 
 
@@ -49,3 +50,16 @@ def steps(peer: Any, count: int = 40) -> Trial:
         return sum(len(actions) for _, actions in scripts), time.perf_counter() - began
 
     return trial
+
+
+def through_shimmy(peer: Any, count: int = 3) -> Trial:
+    """OpenSpiel as a PettingZoo environment. As for ours, only `last` and `step` are timed."""
+    wrapper = require("shimmy.openspiel_compatibility", "bench").OpenSpielCompatibilityV0
+    env, chance = wrapper(game_name=peer.get_type().short_name, config=peer.get_parameters()), random.Random(0)
+    scripts: list[list[int]] = [[] for _ in range(count)]
+    for seed, actions in enumerate(scripts):
+        env.reset(seed)
+        while not any(env.last()[2:4]):  # it counts the deal towards a limit on moves, and may stop early
+            actions.append(chance.choice(env.game_state.legal_actions()))
+            env.step(actions[-1])
+    return turns(env, scripts)

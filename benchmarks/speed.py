@@ -5,16 +5,16 @@ import platform
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
 import llvmlite.binding
 
-from trickgym.benchmarks import bulk, openspiel, peer, workloads
+from trickgym.benchmarks import bulk, device, openspiel, peer, workloads
 from trickgym.benchmarks.timing import Trial, best_rates
 from trickgym.envs.batch import bytes_for_a_table
-from trickgym.envs.errors import InputError, MissingExtra, require, show
+from trickgym.envs.errors import InputError, MissingExtra, show
 from trickgym.envs.game import Game
+from trickgym.envs.place import place_for
 
 Figures = dict[str, float]
 _MILLION = 1 << 20
@@ -27,9 +27,12 @@ LABELS = {
     "batch_64": "Batch decisions/s, 64 tables",
     "batch_4096": "Batch decisions/s, 4,096 tables",
     "batch_4096_out": "the same, into the caller's buffers",
-    "plain_writes": "the limit: only writing those observations",
+    "batch_4096_packed": "the same, packed",
+    "batch_65536": "Batch decisions/s, 65,536 tables",
+    "plain_writes": "the limit: only writing 4,096 observations",
     "pettingzoo": "PettingZoo steps/s",
     "peer_steps": "OpenSpiel decisions/s",
+    "shimmy": "the same through Shimmy, for PettingZoo",
     "bulk_step": "Batch decisions/s, timed beside the next five",
     "of_step": "the same, made by Batch.of",
     "worlds_step": "the same, made by worlds",
@@ -48,7 +51,7 @@ LABELS = {
     "ppo": "training samples/s, PPO",
     "simulate_1": "random hands/s in a long call, 1 thread",
     "simulate_2": "the same, 2 threads",
-    "batch_65536": "Batch decisions/s, 65,536 tables",
+    "batch_65536_1": "Batch decisions/s, 65,536 tables, 1 thread",
     "batch_65536_2": "the same, 2 threads",
     "batch_quarter": "Batch decisions/s, 262,144 tables",
     "batch_million": "Batch decisions/s, 1,048,576 tables",
@@ -56,13 +59,21 @@ LABELS = {
     "dataset_megabytes": "peak MB for a million hands of dataset",
     "cold": "seconds from import to first step, cold",
     "warm": "the same, warm",
+    "core_step": "Batch decisions/s on one core",
+    "device_step": "the same on the device, at its best size",
+    "device_tables": "that size, in tables",
+    "device_fill": "the device's limit: only filling those observations",
+    "core_learning": "decisions/s learned from on one core",
+    "device_learning": "the same on the device",
 }
 RATIOS = {
     "random hands, over OpenSpiel": ("random", "peer_hands"),
     "Batch at 4,096 tables, over OpenSpiel": ("batch_4096", "peer_steps"),
     "PettingZoo, over OpenSpiel": ("pettingzoo", "peer_steps"),
+    "PettingZoo, over OpenSpiel through Shimmy": ("pettingzoo", "shimmy"),
     "heuristic, over random": ("heuristic", "random"),
     "Batch at 4,096 tables, over the limit": ("batch_4096", "plain_writes"),
+    "rate at 65,536 tables, over 4,096": ("batch_65536", "batch_4096"),
     "stepping Batch.of, over Batch": ("of_step", "bulk_step"),
     "stepping worlds, over Batch": ("worlds_step", "bulk_step"),
     "drawing worlds, over Batch": ("worlds", "bulk_step"),
@@ -73,8 +84,11 @@ RATIOS = {
     "the environment's share of MaskablePPO's time": ("ppo_env_seconds", "ppo_seconds"),
     "network in simulate, over torch": ("network", "torch"),
     "2 threads over 1, simulate": ("simulate_2", "simulate_1"),
-    "2 threads over 1, Batch": ("batch_65536_2", "batch_65536"),
+    "2 threads over 1, Batch": ("batch_65536_2", "batch_65536_1"),
     "rate at 1,048,576 tables, over 262,144": ("batch_million", "batch_quarter"),
+    "Batch on the device, over one core": ("device_step", "core_step"),
+    "Batch on the device, over its limit": ("device_step", "device_fill"),
+    "learning on the device, over one core": ("device_learning", "core_learning"),
 }
 NO_PEER_NOTE = "OpenSpiel has no Sheepshead, so that game has no ratios against it."
 
@@ -100,10 +114,13 @@ def _steps(game: Game, seconds: float) -> Figures:
         "batch_64": workloads.batch_steps(game, 64, 500),
         "batch_4096": workloads.batch_steps(game, 4096, 44),
         "batch_4096_out": workloads.batch_steps(game, 4096, 44, reuse=True),
+        "batch_4096_packed": workloads.stepping(workloads.mid_play(game, 4096, packed=True), 44),
+        "batch_65536": workloads.batch_steps(game, 65_536, 8),
         "plain_writes": workloads.plain_writes(game, 4096, 44),
         "pettingzoo": workloads.pettingzoo_steps(game),
     }
-    return best_rates(trials | _of_peer("peer_steps", game, peer.steps), seconds)
+    trials |= _of_peer("peer_steps", game, peer.steps) | _of_peer("shimmy", game, peer.through_shimmy)
+    return best_rates(trials, seconds)
 
 
 def _bulk(game: Game, seconds: float) -> Figures:
@@ -137,7 +154,7 @@ def _threads(game: Game, seconds: float) -> Figures:
     trials = {
         "simulate_1": workloads.hands(game, "random", 300_000),
         "simulate_2": workloads.hands(game, "random", 300_000, threads=2),
-        "batch_65536": workloads.batch_steps(game, 65_536, 8),
+        "batch_65536_1": workloads.batch_steps(game, 65_536, 8),
         "batch_65536_2": workloads.batch_steps(game, 65_536, 8, threads=2),
     }
     return best_rates(trials, seconds)
@@ -168,22 +185,31 @@ PARTS = {
 }
 
 
-def measure(names: Sequence[str], parts: Sequence[str], seconds: float) -> Iterator[tuple[str, Figures]]:
-    """Each game's figures, a part at a time. The games are single hands, under options that OpenSpiel has."""
+def measure(
+    names: Sequence[str], parts: Sequence[str], seconds: float, on: str | None = None
+) -> Iterator[tuple[str, Figures]]:
+    """Each game's figures, a part at a time, and then those of the device that is `on`.
+
+    The games are single hands, under options that OpenSpiel has.
+    """
     for part in set(parts) - PARTS.keys():
         raise InputError(f"unknown part {show(part)}; the parts are {', '.join(PARTS)}")
     if not 0 <= seconds <= 3600:
         raise InputError(f"seconds must be from 0 to 3600, not {seconds}")
     for game in [Game(name, episode="hand") for name in names]:
+        shared = openspiel.SHARED_GAMES.get(game.name, game)
+        place_for(game, on)  # a device that cannot be used is refused before any timing
         for part in parts:
-            yield game.name, PARTS[part](openspiel.SHARED_GAMES.get(game.name, game), seconds)
+            yield game.name, PARTS[part](shared, seconds)
+        if on is not None:
+            yield game.name, device.figures(shared, on, seconds)
 
 
 def ratios(figures: Mapping[str, float]) -> Figures:
     return {name: figures[a] / figures[b] for name, (a, b) in RATIOS.items() if a in figures and b in figures}
 
 
-def machine() -> dict[str, str]:
+def machine(on: str | None = None) -> dict[str, str]:
     about = {
         "processor": llvmlite.binding.get_host_cpu_name(),
         "system": platform.system(),
@@ -192,29 +218,4 @@ def machine() -> dict[str, str]:
     for package in ("trickgym", "numba", "numpy", "torch", "open_spiel"):
         with contextlib.suppress(metadata.PackageNotFoundError):
             about[package] = metadata.version(package)
-    return about
-
-
-def draw_chart(games: Mapping[str, Figures], path: Path) -> None:
-    figure = require("matplotlib.figure", "train").Figure(figsize=(11, 3.6), layout="constrained")
-    panels = {
-        "random hands a second": {"random": "trickgym", "peer_hands": "OpenSpiel"},
-        "observed decisions a second": {
-            "batch_4096": "Batch of 4,096",
-            "pettingzoo": "PettingZoo",
-            "peer_steps": "OpenSpiel",
-        },
-    }
-    for axes, (title, bars) in zip(figure.subplots(1, 2), panels.items(), strict=True):
-        for place, (key, label) in enumerate(bars.items()):
-            rows = [(row + place * 0.8 / len(bars), f[key]) for row, f in enumerate(games.values()) if key in f]
-            if rows:
-                colour = "#999999" if key.startswith("peer") else ("#1b6b3a", "#6fb98a")[place]
-                drawn = axes.barh(*zip(*rows, strict=True), 0.75 / len(bars), align="edge", label=label, color=colour)
-                axes.bar_label(drawn, fmt="{:,.0f}", padding=3, fontsize=8)
-        names = [name if name in openspiel.SHARED_GAMES else f"{name}\n(no peer)" for name in games]
-        axes.set_yticks([row + 0.4 for row in range(len(games))], names)
-        axes.set(title=f"{title}, one thread", xscale="log", xlim=(1e3, 2e8), ylim=(len(games) - 0.1, -0.6))
-        if axes.containers:
-            axes.legend(ncols=3, fontsize=8, loc="upper center", frameon=False)
-    figure.savefig(path, dpi=110)
+    return about if on is None else about | {"device": device.name_of(on)}

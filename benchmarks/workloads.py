@@ -40,9 +40,9 @@ def hands(game: Game, agent: str | Agent, count: int, threads: int = 1) -> Trial
     return timed(count, lambda: simulate(game, agent, count, threads=threads))
 
 
-def mid_play(game: Game, tables: int, threads: int = 1) -> Batch:
+def mid_play(game: Game, tables: int, threads: int = 1, packed: bool = False) -> Batch:
     """A batch after some random play, so that its tables are in every phase."""
-    batch, chance = Batch(game, tables, threads=threads), np.random.default_rng(0)
+    batch, chance = Batch(game, tables, threads=threads, packed=packed), np.random.default_rng(0)
     step = batch.reset()
     for _ in range(min(100, 400_000 // tables)):
         step = batch.step(random_actions(step.mask, chance))
@@ -101,7 +101,11 @@ def _scripts(game: Game, agent: Agent | None, count: int) -> list[tuple[list[int
 
 
 def pettingzoo_steps(game: Game, count: int = 40) -> Trial:
-    env, scripts = TurnEnv(game), [actions for actions, _ in _scripts(game, None, count)]
+    return turns(TurnEnv(game), [actions for actions, _ in _scripts(game, None, count)])
+
+
+def turns(env: Any, scripts: list[list[int]]) -> Trial:
+    """A PettingZoo environment's `last` and `step`, through each seed's actions."""
 
     def trial() -> tuple[float, float]:
         took = 0.0

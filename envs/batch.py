@@ -22,7 +22,7 @@ from trickgym.envs.lineup import Lineup, Seated, Specs
 from trickgym.envs.place import Place, Stored, place_for
 from trickgym.envs.rows import Rows, as_array, one_row, row_numbers
 from trickgym.envs.step import Step
-from trickgym.envs.stepper import Positions, Stepper
+from trickgym.envs.stepper import Positions, Setup, Stepper
 from trickgym.envs.table import Table, record_of, table_of
 from trickgym.envs.view import Views, views_of
 
@@ -65,7 +65,8 @@ class Batch:
 
     With `skip_forced`, a move with only one legal action is made at once and never shown. `seats` has an agent
     for each seat that is to be played inside `step`, and None for each of yours. Without `restart`, a table stops
-    when its hand ends. With a `device`, torch tensors go in and out. Calls from several threads take turns.
+    when its hand ends. With a `device`, torch tensors go in and out. With `packed`, observations are bits, for
+    `unpack`. Calls from several threads take turns.
     """
 
     game: Game = fixed()
@@ -83,11 +84,13 @@ class Batch:
         seats: Sequence[Any] | None = None,
         restart: bool = True,
         device: Any = None,
+        packed: bool = False,
     ) -> None:
         game, count, key = as_game(game), whole_number("tables", tables, 1, MOST_TABLES), seed_word(seed)
         place = place_for(game, device)
         undealt = Positions(place.empty((count,), engine_of(game).blank.dtype), place.full((count,), 0))
-        self._hold(Stepper(place, undealt, _seated(game, seats), bool(restart)), threads, skip_forced, _NOT_DEALT)
+        setup = Setup(_seated(game, seats), bool(restart), bool(packed))
+        self._hold(Stepper(place, undealt, setup), threads, skip_forced, _NOT_DEALT)
         self._stepper.seed(undealt.records, key)
 
     def _hold(self, stepper: Stepper, threads: int, skip_forced: bool, obstacle: str | None = None) -> "Batch":
@@ -108,14 +111,14 @@ class Batch:
         skip_forced: bool = False,
         seats: Sequence[Any] | None = None,
         device: Any = None,
+        packed: bool = False,
     ) -> "Batch":
         """Copies of tables of one game, each going on as it would have."""
         game, records = _records(tables)
         place = place_for(game, device)
         loaded = Positions(place.load(records), place.load(np.where(records["phase"] == OVER, 0, MOVING)))
-        batch = cls.__new__(cls)._hold(
-            Stepper(place, loaded, _seated(game, seats), bool(restart)), threads, skip_forced
-        )
+        setup = Setup(_seated(game, seats), bool(restart), bool(packed))
+        batch = cls.__new__(cls)._hold(Stepper(place, loaded, setup), threads, skip_forced)
         batch._stepper.take_up(loaded)
         return batch
 
@@ -182,7 +185,7 @@ class Batch:
             rows = np.flatnonzero(place.fetch(self._just_done))
             finished = place.take(self._ready().finished, place.load(rows.repeat(seats)))
             obs = self._stepper.observe(finished, place.load(np.tile(np.arange(seats), len(rows))))
-        return place.show(obs.reshape(len(rows), seats, self.game.observation_size))
+        return place.show(obs.reshape(len(rows), seats, obs.shape[1]))
 
     def observe(self, seat: ArrayLike) -> Any:
         """[tables, observation_size] int8, for any seat, to act or not: one seat, or one for each table."""
@@ -253,7 +256,7 @@ class Batch:
         chosen = row_numbers(self._place.readable(rows), self.tables)
         whole_number("the number of rows", len(chosen), 0, MOST_TABLES)
         with self._lock:
-            copies = Stepper(self._place, self._ready().taken(chosen), self._stepper.seats, self._stepper.restart)
+            copies = Stepper(self._place, self._ready().taken(chosen), self._stepper.setup)
         return Batch.__new__(Batch)._hold(copies, self.threads, self.skip_forced)
 
     def __setitem__(self, rows: Rows, other: "Batch") -> None:
@@ -283,11 +286,7 @@ class Batch:
         if "_just_done" not in state:  # 0.1.0
             done = np.isin(np.arange(state["tables"]), state["_finished_now"]) if state["_kept_final"] else None
             state = state | {"_just_done": done, "_obstacle": None if state["_started"] else _NOT_DEALT}
-            state = {name: value for name, value in state.items() if name not in _GONE} | {
-                "_seats": None,
-                "_restart": True,
-                "_fault": None,
-            }
+            state = {name: value for name, value in state.items() if name not in _GONE} | {"_setup": (), "_fault": None}
         for name in _ARRAYS:
             if (array := state[name]) is not None:
                 state[name] = place.load(upgraded(array) if array.dtype.names else np.array(array))
@@ -306,14 +305,11 @@ class Batch:
             stepper = self._stepper
             arrays = zip(_ARRAYS, (*stepper.positions, stepper.finished, stepper.fault, self._just_done), strict=True)
             state = {name: value for name, value in vars(self).items() if name not in ("_stepper", "_place", "_lock")}
-            state |= {"threads": self.threads, "skip_forced": self.skip_forced}
-            state |= {"_seats": stepper.seats, "_restart": stepper.restart}
+            state |= {"threads": self.threads, "skip_forced": self.skip_forced, "_setup": tuple(stepper.setup)}
             return state | {name: None if array is None else convert(array) for name, array in arrays}
 
     def _restore(self, place: Place, state: dict[str, Any]) -> None:
-        stepper = Stepper(
-            place, Positions(state.pop("_tables"), state.pop("_legal")), state.pop("_seats"), state.pop("_restart")
-        )
+        stepper = Stepper(place, Positions(state.pop("_tables"), state.pop("_legal")), Setup(*state.pop("_setup")))
         stepper.finished, stepper.fault = state.pop("_finished"), state.pop("_fault")
         self._hold(stepper, state.pop("threads"), state.pop("skip_forced"))
         vars(self).update(state)
@@ -329,7 +325,9 @@ def bytes_for_a_table(game: Game) -> int:
 
 
 def _of_worlds(game: Game, records: Array, legal: Array, threads: int) -> Batch:
-    return Batch.__new__(Batch)._hold(Stepper(Place(game), Positions(records, legal), None, False), threads, False)
+    return Batch.__new__(Batch)._hold(
+        Stepper(Place(game), Positions(records, legal), Setup(restart=False)), threads, False
+    )
 
 
 view.Makers.batch = _of_worlds

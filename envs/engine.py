@@ -18,7 +18,7 @@ from trickgym.envs.jit.threads import Runner
 
 MOST_TABLES = 1 << 24
 TABLES_FOR_A_THREAD = 2048  # fewer than this do not pay for waking one
-_INTEGERS = (int, np.int64, np.int32)  # the usual ones, which are quicker to know than any `Integral`
+INTEGERS = (int, np.int64, np.int32)  # the usual ones, which are quicker to know than any `Integral`
 _BYTE = np.dtype(np.int8)
 
 
@@ -40,7 +40,7 @@ class Engine:
 
     def number(self, action: object) -> int:
         """The number of an action given by name, in any spelling, or by number."""
-        if type(action) in _INTEGERS and 0 <= (number := int(action)) < len(self.actions):  # type: ignore[call-overload]
+        if type(action) in INTEGERS and 0 <= (number := int(action)) < len(self.actions):  # type: ignore[call-overload]
             return number
         if isinstance(action, str):
             number = self._numbers.get(action)

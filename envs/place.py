@@ -72,7 +72,11 @@ class Place:
     def writable(self, shown: Any, shape: Shape, dtype: Any) -> Stored | None:
         """A caller's buffer, if kernels can fill it as an array of this shape and type."""
         fits = isinstance(shown, np.ndarray) and shown.shape == shape and shown.dtype == dtype and shown.flags.carray
-        return shown if fits else None
+        return shown if fits and (dtype != np.uint8 or self.words(shown).flags.aligned) else None
+
+    def words(self, stored: Stored) -> Stored:
+        """Packed bytes, as the int64 that kernels write."""
+        return stored.view(np.int64)
 
     def player(self, player: Player, name: str) -> Player:
         """An agent, as kernels here can call it."""

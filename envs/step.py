@@ -1,10 +1,12 @@
 """What a `Batch` shows after a step, and the memory for it."""
 
+import operator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from trickgym.envs.errors import InputError
+from trickgym.envs.packing import packed_size
 from trickgym.envs.place import Place
 
 
@@ -14,7 +16,7 @@ class Step(NamedTuple):
     The fields are numpy arrays or, for a batch with a `device`, torch tensors.
     """
 
-    obs: Any  # [tables, observation_size] int8, of the seat to act
+    obs: Any  # [tables, observation_size] int8, of the seat to act; or packed, as uint8
     mask: Any  # [tables, actions] bool
     seat: Any  # [tables] int64, the seat to act
     rewards: Any  # [tables, seats] float32
@@ -26,10 +28,11 @@ class Step(NamedTuple):
 class Outputs:
     """Makes and checks the arrays of a `Step`, for some number of tables."""
 
-    def __init__(self, place: Place, tables: int) -> None:
+    def __init__(self, place: Place, tables: int, packed: bool) -> None:
         game, self._place = place.game, place
+        self.obs_size, self.obs_type = (packed_size(game), np.uint8) if packed else (game.observation_size, np.int8)
         self._layout = (
-            ((tables, game.observation_size), np.int8),
+            ((tables, self.obs_size), self.obs_type),
             ((tables, len(game.actions)), np.bool_),
             ((tables,), np.int64),
             ((tables, game.num_seats), np.float32),
@@ -39,7 +42,7 @@ class Outputs:
 
     def new(self) -> Step:
         """Stored, and uninitialised."""
-        return Step(*[make() for make in self._makers])
+        return tuple.__new__(Step, map(operator.call, self._makers))
 
     def shown(self, step: Step) -> Step:
         return step if self._place.device is None else Step(*map(self._place.show, step))
@@ -51,6 +54,8 @@ class Outputs:
         arrays = [self._place.writable(array, *wanted) for array, wanted in zip(out, self._layout, strict=True)]
         for name, array, (shape, dtype) in zip(Step._fields, arrays, self._layout, strict=True):
             if array is None:
-                kind = "array" if self._place.device is None else f"tensor on {self._place.device}, aligned to 8 bytes,"
-                raise InputError(f"out.{name} must be a writable, contiguous {np.dtype(dtype)} {kind} of shape {shape}")
+                kind = "array" if self._place.device is None else f"tensor on {self._place.device}"
+                raise InputError(
+                    f"out.{name} must be a writable, contiguous and aligned {np.dtype(dtype)} {kind} of shape {shape}"
+                )
         return Step._make(arrays)

@@ -24,18 +24,26 @@ class Positions(NamedTuple):
     legal: Stored  # a word for each: none if the table has stopped, and only the idle action if its hand awaits its pay
 
 
+class Setup(NamedTuple):
+    """What stays the same for as long as a batch lasts."""
+
+    seats: list[Seated | None] | None = None
+    restart: bool = True
+    packed: bool = False
+
+
 class Stepper:
     """It takes its arrays over and never replaces them, since a CUDA graph may hold their addresses.
 
     Its caller checks rows and seats, and lets one thread in at a time.
     """
 
-    def __init__(self, place: Place, positions: Positions, seats: list[Seated | None] | None, restart: bool) -> None:
-        self.place, self.positions, self.seats, self.restart = place, positions, seats, restart
+    def __init__(self, place: Place, positions: Positions, setup: Setup) -> None:
+        self.place, self.positions, self.setup = place, positions, setup
         self.threads, self.skip_forced = 1, False
         self._engine, self._runner = engine_of(place.game), Runner()
-        self.outputs = Outputs(place, len(positions.legal))
-        self._lineup = Lineup(place.game, seats, place) if seats else None
+        self.outputs = Outputs(place, len(positions.legal), setup.packed)
+        self._lineup = Lineup(place.game, setup.seats, place) if setup.seats else None
         self._no_actions, self._no_tables = place.load(NO_ACTIONS), place.empty((0,), self._engine.blank.dtype)
         self.finished = self._no_tables  # once asked for, each table as its last episode ended
         self.fault: Stored = None  # once a step has not waited: a word, as `loops.screen_actions` writes it
@@ -107,9 +115,11 @@ class Stepper:
         check_actions(place.game, records, legal, actions)
 
     def observe(self, records: Stored, seats: Stored) -> Stored:
-        obs = self.place.empty((len(records), self._engine.observation_size), np.int8)
+        obs = self.place.empty((len(records), self.outputs.obs_size), self.outputs.obs_type)
         mask = self.place.empty((len(records), len(self._engine.actions)), np.int8)
-        self.run(loops.observe_seats, len(records), records, seats, obs, mask)
+        self.run(
+            loops.observe_seats, len(records), records, seats, self.place.words(obs) if self.setup.packed else obs, mask
+        )
         return obs
 
     def hidden(self) -> Stored:
@@ -124,7 +134,8 @@ class Stepper:
 
     def _show(self, positions: Positions, actions: Stored, step: Step, finished: Stored) -> Step:
         """Make the caller's moves, if there are any, and fill in `step`."""
-        arguments = *positions, actions, self.skip_forced, self.restart, *step, finished
+        outputs = (self.place.words(step.obs), *step[1:]) if self.setup.packed else step
+        arguments = *positions, actions, self.skip_forced, self.setup.restart, *outputs, finished
         self.place.run(loops.step_tables, self._runner, len(step.seat), self.threads, *arguments)
         return step
 
@@ -133,7 +144,8 @@ class Stepper:
         place, rows, seats = self.place, len(positions.legal), self._engine.seats
         lineup = self._lineup or Lineup(place.game, [None] * seats, place)
         paid = place.full((rows, seats), 0, np.float32), *(place.full((rows,), 0, np.bool_) for _ in range(3))
-        how = lineup.players, lineup.callers, self._engine.idle_action, self.skip_forced, self.restart, len(actions) > 0
+        idle, restart = self._engine.idle_action, self.setup.restart
+        how = lineup.players, lineup.callers, idle, self.skip_forced, restart, len(actions) > 0
         while True:
             place.run(
                 seated_loops.advance_tables,

@@ -1,7 +1,7 @@
 """One table, in words."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -53,21 +53,21 @@ class Table:
         self.game = game
         self._tables = tables  # one record
         self._past = list(past)  # the record as each hand ended
-        self._spare = np.empty_like(tables)  # for the next of those
+        self._spare = np.empty(1, tables.dtype)  # for the next of those
 
     @property
     def seat(self) -> int:
         """The seat to act, while the game lasts."""
-        return int(self._tables["seat"][0])
+        return cast(int, self._tables["seat"].item())
 
     @property
     def done(self) -> bool:
-        return bool(self._tables["status"][0] != RUNNING)
+        return bool(self._tables["status"].item() != RUNNING)
 
     @property
     def truncated(self) -> bool:
         """Whether the game was stopped by its limit on hands, with no winner by its rules."""
-        return bool(self._tables["status"][0] == TRUNCATED)
+        return bool(self._tables["status"].item() == TRUNCATED)
 
     @property
     def scores(self) -> list[int]:
@@ -160,10 +160,12 @@ def next_episode(table: Table) -> Table:
 def play_paying(table: Table, action: int, rewards: Array) -> int:
     """Make a move whose number is in range, adding to `rewards`, [seats]. Returns the next seat, or HAND_OVER."""
     outcome = loops.move[engine_of(table.game).state](table._tables, action, rewards, table._spare)
+    if outcome >= 0:
+        return outcome
     if outcome == loops.ILLEGAL:
         raise IllegalAction(text.why_illegal(table.game, table._tables, action))
-    if outcome == loops.HAND_OVER:
-        table._past.append(copied(table._spare))
+    ended, table._spare = table._spare, np.empty(1, table._spare.dtype)
+    table._past.append(ended)
     return outcome
 
 

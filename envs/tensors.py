@@ -21,10 +21,10 @@ from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
 from trickgym.envs.place import Place, Shape, Stored
 
-_KINDS = (np.bool_, np.int8, np.int32, np.int64, np.float32)
+_KINDS = (np.bool_, np.int8, np.uint8, np.int32, np.int64, np.float32)
 _IN_TORCH = {np.dtype(kind): torch.from_numpy(np.empty(0, kind)).dtype for kind in _KINDS}
 _IN_NUMPY = {theirs: ours for ours, theirs in _IN_TORCH.items()}
-_RECORDS = torch.uint8  # a GPU's tables are [tables, bytes] of this type, which nothing else there has
+_RECORDS = torch.uint8  # a GPU's tables are [tables, bytes] of this type, which no other argument of a kernel has
 _EACH_BYTE, _OWN_BIT, _ALL_BUT_TOP = 0x0101010101010101, 0x8040201008040201 - (1 << 64), 0x7F7F7F7F7F7F7F7F
 
 
@@ -42,7 +42,7 @@ class Processor(Place):
         return shown
 
     def writable(self, shown: Any, shape: Shape, dtype: Any) -> Stored | None:
-        return shown.numpy() if self._fits(shown, shape, dtype) else None
+        return super().writable(shown.numpy(), shape, dtype) if self._fits(shown, shape, dtype) else None
 
     def _fits(self, shown: Any, shape: Shape, dtype: Any) -> bool:
         wanted = self.device, shape, _IN_TORCH[np.dtype(dtype)], torch.strided, False
@@ -136,6 +136,9 @@ class Gpu(Processor):
 
     def writable(self, shown: Any, shape: Shape, dtype: Any) -> Stored | None:
         return shown if self._fits(shown, shape, dtype) and (len(shape) == 1 or shown.data_ptr() % 8 == 0) else None
+
+    def words(self, stored: Stored) -> Stored:
+        return stored.view(torch.int64)
 
     def player(self, player: Player, name: str) -> Player:
         if player.chooser == UNIFORM:

@@ -31,3 +31,8 @@ def trickgym(capsys):
         return Printed(cli.run([*words.split(), *map(str, more)]), *capsys.readouterr())
 
     return run
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not pytest.importorskip("torch").cuda.is_available():
+        pytest.skip("there is no GPU")

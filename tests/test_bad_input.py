@@ -54,6 +54,7 @@ def calls():
         (lambda actions, out=None, keep_final=False: batch.copy().step(actions, out=out, keep_final=keep_final)),
         {"actions": [24, 24]},
     )
+    yield tg.unpack, {"packed": tg.Batch("euchre", 2, packed=True).reset().obs, "game": "euchre"}
     yield tg.Batch.of, {"tables": [table]}
     yield batch.table, {"row": 0}
     yield batch.observe, {"seat": 0}

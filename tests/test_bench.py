@@ -10,8 +10,9 @@ from trickgym.benchmarks.timing import best_rates
 from trickgym.envs.batch import bytes_for_a_table
 
 
+@pytest.mark.slow
 def test_ratios_are_of_figures_from_the_same_run(trickgym, tmp_path):
-    parts = " ".join(f"--only {part}" for part in speed.PARTS if part not in ("size", "start"))
+    parts = " ".join(f"--only {part}" for part in speed.PARTS if part not in ("size", "start")) + " --device cpu"
     report = trickgym(f"bench euchre {parts} --seconds 0 --json --chart", tmp_path / "chart.png").json()
     figures, ratios = report["figures"]["euchre"], report["ratios"]["euchre"]
     assert speed.LABELS.keys() - figures.keys() == {
@@ -41,7 +42,7 @@ def test_openspiel_is_timed_without_building_a_list_and_gives_the_same_values(na
 
 
 @pytest.mark.parametrize(
-    "words", ["--only everything", "--seconds -1", "--chart nowhere/chart.png", "--chart x.doc", "go"]
+    "words", ["--only everything", "--seconds -1", "--chart nowhere/chart.png", "--chart x.doc", "--device mps", "go"]
 )
 def test_mistakes_are_refused_before_any_timing(trickgym, words):
     assert words.split()[-1] in trickgym(f"bench {words}").mistake()

@@ -62,7 +62,8 @@ def deal(page, game, **fields):
     page.check(f"[value={game}]")
     page.click("summary")
     for name, value in fields.items():
-        page.select_option(f"[name={name}]", json.dumps(value))
+        enter = page.fill if page.locator(f"input[name={name}]").count() else page.select_option
+        enter(f"[name={name}]", json.dumps(value))
     page.click("text=Deal >> nth=-1")
     page.wait_for_selector(READY)
 

@@ -1,17 +1,17 @@
 """The deal is uniform, and streams are independent. Every seed is fixed, so none of this is flaky."""
 
-import itertools
 import math
 
-import numba
 import numpy as np
 import pytest
 
 import trickgym as tg
 from tests.helpers import chi_square_z, each_name
 from trickgym.envs.core import chance
+from trickgym.envs.core.state import State
 from trickgym.envs.game import engine_of
-from trickgym.envs.jit import bits
+from trickgym.envs.jit import bits, piles
+from trickgym.envs.jit.compile import Entry
 
 
 def deals(game, count, seed=0, first=0):
@@ -69,29 +69,40 @@ def test_neighbouring_deals_are_uncorrelated(name, neighbours):
     assert abs(chi_square_z(statistic, (cards - 1) ** 2)) < 3.5
 
 
-def test_the_words_that_would_bias_a_hand_are_rejected():
-    @numba.njit
-    def draw(noise):
-        return chance.draw(noise, (1 << 52) - 1, 10), chance.draw(chance.word(noise, 0), (1 << 52) - 1, 10)
+@Entry
+def _ten_cards(noise: int, again: bool):
+    return chance.draw(chance.word(noise, 0) if again else noise, (1 << 52) - 1, 10)
 
+
+def test_the_words_that_would_bias_a_hand_are_rejected():
     orders, outcomes = math.perm(52, 10), []
     for noise in np.random.default_rng(0).integers(0, 2**63, 20_000).tolist():
         rejected = noise * orders % 2**64 < 2**64 % orders
-        hand, redrawn = draw(noise)
+        hand, redrawn = (_ten_cards[State](noise, again) for again in (False, True))
         outcomes.append(rejected)
         assert (hand == redrawn) == rejected and hand.bit_count() == 10
     assert any(outcomes)
 
 
-def test_portable_twins_of_pdep_and_pext_agree():
-    @numba.njit
-    def both(value, mask):
-        fast = bits.deposit(value, mask), bits.extract(value, mask)
-        return fast, (bits.deposit_by_loop(value, mask), bits.extract_by_loop(value, mask))
+@Entry
+def _extractions(value: int, mask: int, out: np.ndarray):
+    out[0], out[1] = bits.extract(value, mask), bits.extract_by_loop(value, mask)
 
-    words = [0, 1, -1, *np.random.default_rng(0).integers(-(2**63), 2**63, 40).tolist()]
-    for value, mask in itertools.product(words, repeat=2):
+
+@Entry
+def _nth_bits(mask: int, n: int, out: np.ndarray):
+    out[0], out[1], out[2] = 1 << bits.nth(mask, n), 1 << bits.nth_by_loop(mask, n), bits.nth_bit(mask, n)
+    out[3] = mask ^ piles.left_in(piles.without_nth(piles.pile_of(mask), n))
+    out[4] = mask ^ piles.ranked(piles.without_rank(piles.ranks_of(mask), n))
+
+
+def test_portable_twins_of_pdep_and_pext_agree():
+    words, out = [0, 1, -1, *np.random.default_rng(0).integers(-(2**63), 2**63, 40).tolist()], np.zeros(5, np.int64)
+    for mask in words:
         places = bits.positions(mask % 2**64)
-        deposited = sum((value >> i & 1) << place for i, place in enumerate(places))
-        extracted = sum((value >> place & 1) << i for i, place in enumerate(places))
-        assert [[x % 2**64 for x in pair] for pair in both(value, mask)] == [[deposited, extracted]] * 2
+        for n, place in enumerate(places):
+            _nth_bits[State](mask, n, out)
+            assert out.view(np.uint64).tolist() == [1 << place] * 5
+        for value in words:
+            _extractions[State](value, mask, out)
+            assert out.view(np.uint64)[:2].tolist() == [sum((value >> at & 1) << i for i, at in enumerate(places))] * 2

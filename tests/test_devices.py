@@ -21,7 +21,6 @@ from trickgym.train.collectors.company import Company
 from trickgym.train.collectors.lockstep import LockstepTables
 from trickgym.train.settings import Settings
 
-needs_gpu = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")]
 STAND_IN = "cuda:99"
 USED = set()
 
@@ -52,7 +51,9 @@ class StandIn(tensors.Gpu):
 MARGINS = []
 
 
-@pytest.fixture(params=["cpu", pytest.param(STAND_IN, marks=pytest.mark.slow), pytest.param("cuda", marks=needs_gpu)])
+@pytest.fixture(
+    params=["cpu", pytest.param(STAND_IN, marks=pytest.mark.slow), pytest.param("cuda", marks=pytest.mark.gpu)]
+)
 def device(request, monkeypatch):
     if request.param == STAND_IN:
         monkeypatch.setattr(tensors, "place_on", lambda game, name: StandIn(game))
@@ -99,6 +100,16 @@ def test_simulate_gives_the_same_points(game, device):
         assert equal(
             tg.simulate(game, agents, 3000, 2**64 - 1, device=device), tg.simulate(game, agents, 3000, 2**64 - 1)
         )
+
+
+def test_packed_tensors_hold_what_packed_arrays_do(device):
+    ours, theirs = tg.Batch("euchre", 37, device=device, packed=True), tg.Batch("euchre", 37, packed=True)
+    out, step = ours.reset(), theirs.reset()
+    for _ in range(40):
+        assert equal_steps(out, step) and equal(tg.unpack(out.obs, "euchre"), tg.unpack(step.obs, "euchre"))
+        ours.step(step.mask.argmax(1), out=out)
+        step = theirs.step(step.mask.argmax(1))
+    assert equal(ours.observe(2), theirs.observe(2))
 
 
 def test_rows_and_copies_work_as_under_numpy(device):
@@ -213,8 +224,7 @@ def test_every_kernel_assembles_and_calls_nothing_outside_itself(name, monkeypat
         subprocess.run([ptxas, "-arch=sm_90", "-O1", "kernel.ptx"], cwd=tmp_path, check=True)
 
 
-@needs_gpu[0]
-@needs_gpu[1]
+@pytest.mark.gpu
 def test_a_cuda_graph_replays_steps_on_a_side_stream():
     batch, twin = tg.Batch("euchre", 1000, device="cuda"), tg.Batch("euchre", 1000)
     out, step, graph = batch.reset(), twin.reset(), torch.cuda.CUDAGraph()

@@ -1,6 +1,7 @@
 """The rules of the code's own layout that import-linter cannot state, and the limits on a new game."""
 
 import ast
+from collections import namedtuple
 
 import pytest
 
@@ -33,7 +34,9 @@ def test_an_underscore_means_that_only_this_file_uses_it():
         own |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
         for node in nodes:
             if isinstance(node, ast.Attribute) and ast.unparse(node.value) != "self" and node.attr not in own:
-                strays += [(path, node.attr)] * is_private(node.attr)
+                strays += [(path, node.attr)] * (
+                    is_private(node.attr) and not hasattr(namedtuple("Any", ""), node.attr)
+                )
             elif isinstance(node, ast.ImportFrom):
                 strays += [(path, alias.name) for alias in node.names if is_private(alias.name)]
     assert strays == []

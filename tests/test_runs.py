@@ -125,7 +125,7 @@ def test_saved_settings_are_a_config(whole_run):
         (b"entropy = nan", "entropy must be"),
         (b"rules = 3", "must be a table"),
         (b"skip_ties = 1", "true or false"),
-        (b'optimizer = "sgd"', "soap or adam"),
+        (b'optimizer = "sgd"', "muon, soap or adam"),
         (b"lone_tables = 0.9", "heuristic_tables + pool_tables + lone_tables may not"),
     ],
     ids=range(10),

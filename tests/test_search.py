@@ -155,7 +155,7 @@ def test_a_dealer_who_must_keep_the_upcard_is_not_thought_to_have_chosen_to():
 
 
 @Entry
-def _weight(tables, models):
+def _weight(tables: np.ndarray, models: np.ndarray):
     sieve = stack(SIEVE, 1)[0]
     set_up(sieve, 1, False)
     return weigh(tables[0], 0, models[0], sieve, 0)

@@ -2,9 +2,10 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
+
+from trickgym.envs.packing import bits_of_tensor
 
 
 class Experience(NamedTuple):
@@ -26,12 +27,5 @@ class Experience(NamedTuple):
 
 def unpacked(words: Tensor, count: int) -> Tensor:
     """The first `count` bits of each row of words, as floats."""
-    if words.device.type == "cpu":  # numpy is several times quicker
-        bits = np.unpackbits(words.contiguous().numpy().view(np.uint8), axis=-1, count=count, bitorder="little")
-        return torch.from_numpy(bits).float()
-    return unpacked_by_shifts(words, count)
-
-
-def unpacked_by_shifts(words: Tensor, count: int) -> Tensor:
-    shifts = torch.arange(8, dtype=torch.uint8, device=words.device)
-    return (words.contiguous().view(torch.uint8)[..., None] >> shifts & 1).flatten(-2)[..., :count].float()
+    bits: Tensor = bits_of_tensor(words.contiguous().view(torch.uint8), count)
+    return bits.float()

@@ -21,7 +21,7 @@ from trickgym.train import folder
 from trickgym.train.folder import Point
 from trickgym.train.learner import Learner, Network
 from trickgym.train.ranks import Ranks, pick_device
-from trickgym.train.settings import Settings
+from trickgym.train.settings import FOR_A_MODULE, Settings, with_defaults
 from trickgym.train.stages import STAGES
 
 _POINTS, CURVE_DEALS, FINAL_DEALS = 25, 2_000, 10_000
@@ -150,7 +150,10 @@ def train(
 ) -> Outcome | None:
     """Train with these `Settings`, given by name. Under `torchrun`, only the first rank has an outcome."""
     resume = resume and out is not None
-    settings = folder.reopen(out, values)[0] if resume and out else Settings.of(values)
+    if resume and out:
+        settings = folder.reopen(out, values)[0]
+    else:
+        settings = Settings.of(with_defaults(values, FOR_A_MODULE) if network else values)
     ranks, device = Ranks.as_launched(), pick_device(settings.device)
     with contextlib.ExitStack() as stack:
         stack.callback(torch.set_num_threads, torch.get_num_threads())

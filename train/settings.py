@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from trickgym.agents.networks.inference import BLOCK, MOST_LAYERS, MOST_WIDTH
 from trickgym.envs.errors import InputError, show, whole_number
@@ -17,6 +17,24 @@ from trickgym.envs.jit.threads import MOST_THREADS
 PRESETS = Path(__file__).parent / "presets"
 MAY_CHANGE_ON_RESUME = ("minutes", "steps", "threads", "device")
 _MOST_FILE_BYTES = 1 << 16
+
+# Defaults that replace the usual ones, best first. Values that belong together apply only if none of them is given.
+Defaults: TypeAlias = tuple[dict[str, Any], ...]
+FOR_A_MODULE: Defaults = ({"teacher": 0.0}, {"critic": 0.0}, {"optimizer": "muon"}, {"learning_rate": 1e-3})
+_ON_A_GPU: Defaults = ({"optimizer": "muon"}, {"round_size": 1 << 20, "batch_size": 1 << 14})
+_FROM_NOTHING: Defaults = (
+    {"round_size": 8192, "batch_size": 1024},
+    {"learning_rate": 1.5e-3},
+    {"entropy": 0.05, "last_entropy": 0.005},
+)
+
+
+def with_defaults(values: Mapping[str, Any], defaults: Defaults) -> dict[str, Any]:
+    filled = dict(values)
+    for group in defaults:
+        if filled.keys().isdisjoint(group):
+            filled |= group
+    return filled
 
 
 def _setting(default: Any, meaning: str, low: float = 0, high: float = math.inf) -> Any:
@@ -95,9 +113,12 @@ class Settings:
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> "Settings":
+        """A run with neither a teacher nor a network to start from has other defaults."""
         names = [setting.name for setting in dataclasses.fields(cls)]
         for unknown in values.keys() - set(names):
             raise InputError(f"unknown setting {show(unknown)}; the settings are {', '.join(names)}")
+        if isinstance(teacher := values.get("teacher"), int | float) and not teacher and not values.get("start"):
+            values = with_defaults(values, _ON_A_GPU * str(values.get("device")).startswith("cuda") + _FROM_NOTHING)
         return cls(**values)
 
     @classmethod

@@ -16,6 +16,7 @@ from trickgym.environments import register, sb3_vec_env
 from trickgym.envs.batch import Batch
 from trickgym.envs.errors import IllegalAction
 from trickgym.envs.game import Game
+from trickgym.envs.packing import unpack
 from trickgym.envs.records.arrays import to_arrays
 from trickgym.envs.records.checks import RecordError, RecordWarning
 from trickgym.envs.records.match import Match
@@ -53,6 +54,7 @@ __all__ = [
     "simulate",
     "solve",
     "to_arrays",
+    "unpack",
     "write_records",
 ]
 

@@ -16,7 +16,7 @@ from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES, OUTPUTS
 from trickgym.envs.core.chance import fraction
 from trickgym.envs.core.layout import clear
 from trickgym.envs.core.state import Actions, State
-from trickgym.envs.jit.bits import count, deposit, first
+from trickgym.envs.jit.bits import count, first, nth
 from trickgym.envs.jit.compile import Callback, instruction, kernel, routine
 from trickgym.envs.jit.memory import address_of, record_at, stack
 from trickgym.envs.jit.record import Array, Medium, Real, Record
@@ -145,17 +145,12 @@ def drawn_from(probabilities: Array, choices: int, noise: int) -> int:
     return choices - 1
 
 
-@kernel
-def nth_action(actions: Actions, choice: int) -> int:
-    return first(deposit(1 << choice, actions))
-
-
 @Callback
 def choose(t: State, actions: Actions, noise: int, network: int) -> int:
     scores, choices = stack(np.float32, MOST_CHOICES), count(actions)
     score_actions(t, actions, network, scores)
     temperature = record_at(network, _HEADER).temperature
     if temperature == 0:
-        return nth_action(actions, best_of(scores, choices))
+        return nth(actions, best_of(scores, choices))
     softmax(scores, choices, temperature)
-    return nth_action(actions, drawn_from(scores, choices, noise))
+    return nth(actions, drawn_from(scores, choices, noise))

@@ -67,7 +67,7 @@ def _probabilities(tables: Array, address: int, temperature: float, out: Array, 
         inference.score_actions(tables[i], actions, address, chances)
         inference.softmax(chances, count(actions), temperature)
         for choice in range(count(actions)):
-            out[i, inference.nth_action(actions, choice)] = chances[choice]
+            out[i, inference.nth(actions, choice)] = chances[choice]
 
 
 class Policy(Compiled, WithProbabilities):

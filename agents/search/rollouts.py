@@ -108,7 +108,7 @@ def search(t: State, actions: Actions, noise: int, address: int) -> int:
     hide(view, seat)
     tried = _shortlist(view, actions, noise, k, behind)
     if count(tried) == 1 and not k.report:
-        return inference.nth_action(actions, first(tried))
+        return inference.nth(actions, first(tried))
 
     sampler, sieve, results = stack(SAMPLER, 1)[0], stack(SIEVE, 1)[0], stack(OUTCOMES, 1)[0]
     utilities = stack(np.float64, MOST_CHOICES)
@@ -130,7 +130,7 @@ def search(t: State, actions: Actions, noise: int, address: int) -> int:
         for a in range(choices):
             if has(tried, a):
                 ending = copy_of(world)
-                rules.apply(ending, inference.nth_action(actions, a))
+                rules.apply(ending, inference.nth(actions, a))
                 play_out(ending, word(key, -3), k.chooser, k.settings)
                 utilities[a] = generics.utility(ending, seat)
                 moves_played += 0 if k.report else ending.moves - view.moves
@@ -149,4 +149,4 @@ def search(t: State, actions: Actions, noise: int, address: int) -> int:
             report.values[a] = outcomes.mean(results, a)
             for b in range(choices):
                 report.covariance[a, b] = outcomes.covariance(results, a, b)
-    return inference.nth_action(actions, _leader(results, tried, behind, k.caution))
+    return inference.nth(actions, _leader(results, tried, behind, k.caution))

@@ -1,6 +1,7 @@
 """PettingZoo environments. They make the usual wrappers' checks themselves, at a tenth of the cost."""
 
 import copy
+import functools
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ from gymnasium import spaces
 from numpy.typing import DTypeLike
 from pettingzoo import AECEnv, ParallelEnv
 
+from trickgym.envs import text
 from trickgym.envs.adapters.common import (
     METADATA,
     ON_ILLEGAL,
@@ -18,16 +20,20 @@ from trickgym.envs.adapters.common import (
     check_render_mode,
     render,
 )
-from trickgym.envs.core import loops
+from trickgym.envs.core.loops import HAND_OVER, ILLEGAL, any_legal, move, observe_seat
+from trickgym.envs.core.state import FINISHED, RUNNING, TRUNCATED
+from trickgym.envs.engine import INTEGERS
 from trickgym.envs.errors import IllegalAction, InputError, show, whole_number
 from trickgym.envs.fixed import fixed
 from trickgym.envs.game import Game, as_game, engine_of
 from trickgym.envs.jit.record import Array
 from trickgym.envs.records.reading import FileName
 from trickgym.envs.records.writing import write_records
-from trickgym.envs.table import Table, next_episode, play_paying, record_of
+from trickgym.envs.table import Table, next_episode, past_of, record_of
 
 Observation = dict[str, Array]
+_NOT_DEALT = "call reset() first"
+_DERIVED = ("_engine", "_state", "_held", "_ended", "_new_obs", "_new_mask")
 
 
 class _Seats:
@@ -35,6 +41,7 @@ class _Seats:
 
     game: Game = fixed()
     _dtype: np.dtype[Any] | None = None  # of observations, unless they are int8
+    _replaced = False  # whether the last action was illegal, and gave way to a random one
 
     def __init__(
         self,
@@ -64,8 +71,8 @@ class _Seats:
         }
         self.action_spaces = {agent: spaces.Discrete(len(game.actions)) for agent in self.possible_agents}
         self.state_space = bits_space(game.observation_size + game.hidden_size, dtype)
-        self._derive()
         self._table: Table | None = None
+        self._derive()
         self._moves = 0
         self._record = record
         if record is not None:
@@ -76,9 +83,16 @@ class _Seats:
         self._engine, self._paid = engine_of(self.game), np.zeros(self.game.num_seats)
         self._seat_of = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self._no_rewards = dict.fromkeys(self.possible_agents, 0.0)
+        self._state, self._actions = self._engine.state, len(self.game.actions)
+        self._ended = np.empty_like(self._engine.blank)  # for the next hand that ends
+        self._held: Any = None if self._table is None else record_of(self._table)
+        self._new_obs, self._new_mask = (
+            functools.partial(np.empty, size, np.dtype(np.int8))
+            for size in (self.game.observation_size, len(self.game.actions))
+        )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_engine"}
+        return {name: value for name, value in vars(self).items() if name not in _DERIVED}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -88,7 +102,7 @@ class _Seats:
     def table(self) -> Table:
         """The table being played, hidden cards included."""
         if self._table is None:
-            raise InputError("call reset() first")
+            raise InputError(_NOT_DEALT)
         return self._table
 
     def observation_space(self, agent: str) -> spaces.Dict:
@@ -117,25 +131,33 @@ class _Seats:
             self._table = next_episode(self._table)  # whoever kept the last episode's table keeps it whole
         else:
             self._table = Table(self.game, seed)
-        self.agents = list(self.possible_agents)
+        self._held, self.agents = record_of(self._table), list(self.possible_agents)
         self._moves = 0
         self._paid.fill(0)
         if self.render_mode == "human":
             self.render()
 
-    def _move(self, table: Table, action: object) -> tuple[int, bool]:
-        """Returns the next seat or HAND_OVER, and whether an illegal action was replaced."""
-        number, replaced = self._engine.number(action), False
-        try:
-            seat = play_paying(table, number, self._paid)
-        except IllegalAction:
-            if self.on_illegal == "raise":
-                raise
-            seat, replaced = play_paying(table, loops.any_legal[self._engine.state](record_of(table)), self._paid), True
+    def _move(self, action: Any) -> int:
+        """Returns the next seat or HAND_OVER. The usual move makes no call but the compiled one."""
+        if type(action) not in INTEGERS or not 0 <= action < self._actions:
+            action = self._engine.number(action)
+        seat = move[self._state](self._held, action, self._paid, self._ended)
+        self._replaced = seat == ILLEGAL
+        if seat < 0:
+            if self._replaced and self.on_illegal == "raise":
+                raise IllegalAction(text.why_illegal(self.game, self._held, int(action)))
+            if self._replaced:
+                seat = move[self._state](self._held, any_legal[self._state](self._held), self._paid, self._ended)
+            if seat == HAND_OVER:
+                past_of(self.table).append(self._ended)
+                self._ended = np.empty(1, self._held.dtype)
         self._moves += 1
         if self.render_mode == "human":
             self.render()
-        return seat, replaced
+        return seat
+
+    def _no_episode(self) -> InputError:
+        return InputError(_NOT_DEALT) if self._table is None else IllegalAction("the episode is over; call reset()")
 
     def _take_rewards(self) -> dict[str, float]:
         rewards = dict(zip(self.possible_agents, self._paid.tolist(), strict=True))
@@ -145,8 +167,8 @@ class _Seats:
     def _check_end(self, hand_over: bool, cycle: int) -> tuple[bool, bool]:
         """Whether the episode has terminated or is truncated, and if so record it. A cycle is `cycle` moves."""
         ending = False, self.max_cycles is not None and self._moves >= self.max_cycles * cycle
-        if hand_over and self.table.done:
-            ending = not self.table.truncated, self.table.truncated
+        if hand_over and (status := self._held["status"].item()) != RUNNING:
+            ending = status == FINISHED, status == TRUNCATED
         if self._record is not None and any(ending):
             write_records(self._record, self.table, append=True)
         return ending
@@ -169,20 +191,21 @@ class TurnEnv(_Seats, AECEnv):  # type: ignore[misc]
         self._skip_agent_selection = None
 
     def observe(self, agent: str) -> Observation:
+        obs, mask = self._new_obs(), self._new_mask()
         try:
-            seat = self._seat_of[agent]
+            observe_seat[self._state](self._held, self._seat_of[agent], obs, mask)
         except (KeyError, TypeError):
+            if self._table is None:
+                raise InputError(_NOT_DEALT) from None
             raise InputError(f"there is no agent {show(agent)}; they are {', '.join(self.possible_agents)}") from None
-        obs, mask = self._engine.observe_one(record_of(self._table or self.table), seat)
         return {"observation": obs if self._dtype is None else obs.astype(self._dtype), "action_mask": mask}
 
     def last(self, observe: bool = True) -> Any:
         if self._table is None:
-            raise InputError("call reset() first")
+            raise InputError(_NOT_DEALT)
         agent = self.agent_selection
-        seen = self.observe(agent) if observe else None
         return (
-            seen,
+            self.observe(agent) if observe else None,
             self._cumulative_rewards[agent],
             self.terminations[agent],
             self.truncations[agent],
@@ -190,18 +213,17 @@ class TurnEnv(_Seats, AECEnv):  # type: ignore[misc]
         )
 
     def step(self, action: int | str | None) -> None:
-        table = self._table or self.table
         if not self.agents:
-            raise IllegalAction("the episode is over; call reset()")
+            raise self._no_episode()
         agent = self.agent_selection
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        seat, replaced = self._move(table, action)
+        seat = self._move(action)
         self._cumulative_rewards[agent] = 0.0
-        self.infos[agent] = {} if self.on_illegal == "raise" else self._info(replaced)
-        if hand_over := seat == loops.HAND_OVER:
-            self.rewards, seat = self._take_rewards(), table.seat
+        self.infos[agent] = {} if self.on_illegal == "raise" else self._info(self._replaced)
+        if hand_over := seat == HAND_OVER:
+            self.rewards, seat = self._take_rewards(), self._held["seat"].item()
             self._accumulate_rewards()
         else:
             self.rewards = self._no_rewards.copy()
@@ -226,16 +248,16 @@ class SimultaneousEnv(_Seats, ParallelEnv):  # type: ignore[misc]
         return self._show(over=False, replaced=None)
 
     def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
-        actor = self.possible_agents[self.table.seat]
         if not self.agents:
-            raise IllegalAction("the episode is over; call reset()")
+            raise self._no_episode()
+        actor = self.possible_agents[self.table.seat]
         if not isinstance(actions, Mapping) or actor not in actions:
             raise IllegalAction(f"{actor} is to act, and was given no action")
-        seat, replaced = self._move(self.table, actions[actor])
+        seat = self._move(actions[actor])
         paid = self._take_rewards()
-        terminated, truncated = self._check_end(seat == loops.HAND_OVER, 1)
+        terminated, truncated = self._check_end(seat == HAND_OVER, 1)
         agents = self.agents
-        observations, infos = self._show(terminated or truncated, actor if replaced else None)
+        observations, infos = self._show(terminated or truncated, actor if self._replaced else None)
         if terminated or truncated:
             self.agents = []
         return observations, paid, dict.fromkeys(agents, terminated), dict.fromkeys(agents, truncated), infos

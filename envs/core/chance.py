@@ -6,15 +6,15 @@ from trickgym.envs.core.state import Cards
 from trickgym.envs.errors import whole_number
 from trickgym.envs.jit.bits import (
     count,
-    deposit,
-    first,
     high_product,
     low_product,
+    nth,
     shift_down,
     unsigned_remainder,
     wrapping_add,
 )
 from trickgym.envs.jit.compile import kernel, routine
+from trickgym.envs.jit.piles import Pile, left_in, pile_of, without_nth
 
 
 def _signed(word: int) -> int:
@@ -64,7 +64,7 @@ def fraction(noise: int) -> float:
 @kernel
 def any_of(noise: int, mask: int) -> int:
     """The position of a random set bit."""
-    return first(deposit(1 << below(noise, count(mask)), mask))
+    return nth(mask, below(noise, count(mask)))
 
 
 @routine
@@ -76,18 +76,22 @@ def _biased_words(size: int, cards: int) -> int:
 
 
 @kernel
-def draw(noise: int, deck: Cards, cards: int) -> Cards:
-    """Up to ten cards of `deck`, exactly uniformly, from one random word.
+def after_drawing(noise: int, pile: Pile, size: int, cards: int) -> Pile:
+    """What is left of `size` cards once up to ten are drawn, exactly uniformly, by one random word.
 
     The word is read as a fraction, whose digits in the mixed base 52, 51, ... pick the cards. The few words
     that would favour some hands are rejected, as in Lemire's method.
     """
-    size = count(deck)
     while True:
-        left, rest = deck, noise
+        left, rest = pile, noise
         for bound in range(size, size - cards, -1):
-            left ^= deposit(1 << high_product(rest, bound), left)
+            left = without_nth(left, high_product(rest, bound))
             rest = low_product(rest, bound)
         if shift_down(rest, _ORDER_BITS) or rest >= _biased_words(size, cards):
-            return deck ^ left
+            return left
         noise = word(noise, 0)
+
+
+@kernel
+def draw(noise: int, deck: Cards, cards: int) -> Cards:
+    return deck ^ left_in(after_drawing(noise, pile_of(deck), count(deck), cards))

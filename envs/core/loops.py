@@ -188,7 +188,7 @@ def step_tables(
 @kernel
 def _prefetch_row(array: Array, row: int) -> None:
     size = array.strides[0]
-    for offset in range(0, size, _CACHE_LINE):  # processors fetch a line's neighbour with it
+    for offset in range(0, size, _CACHE_LINE):
         prefetch(array, row * size + offset)
 
 

@@ -3,7 +3,7 @@
 Callers pass `seats`, so that a game with a fixed number has it folded in as a constant.
 """
 
-from trickgym.envs.core.chance import draw, word
+from trickgym.envs.core.chance import after_drawing, word
 from trickgym.envs.core.state import (
     FIRST_CALL,
     NO_CARD,
@@ -17,6 +17,7 @@ from trickgym.envs.core.state import (
 )
 from trickgym.envs.jit.bits import count, either, first, has, index, one_hot, opaque, prefer
 from trickgym.envs.jit.compile import kernel
+from trickgym.envs.jit.piles import left_in, pile_of
 
 _EACH_SUIT = sum(1 << suit * SEATS_IN_VOIDS for suit in range(4))
 _GATHER_SUITS = sum(1 << (3 - suit) * SEATS_IN_VOIDS + suit for suit in range(4))  # brings those bits together
@@ -41,11 +42,14 @@ def places_from(seat: int, other: int, seats: int) -> int:
 
 @kernel
 def deal_cards(t: State, key: int, deck: Cards, seats: int, size: int, turn_up: bool) -> None:
+    pile, cards = pile_of(deck), count(deck)
     for seat in range(seats):
-        hand = draw(word(key, seat), deck, size)
-        t.hands[seat] = hand
-        deck ^= hand
-    t.upcard = first(draw(word(key, seats), deck, 1)) if turn_up else NO_CARD
+        pile = after_drawing(word(key, seat), pile, cards - seat * size, size)
+        t.hands[seat] = deck ^ left_in(pile)
+        deck = left_in(pile)
+    t.upcard = NO_CARD
+    if turn_up:
+        t.upcard = first(deck ^ left_in(after_drawing(word(key, seats), pile, cards - seats * size, 1)))
 
 
 @kernel

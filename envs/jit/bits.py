@@ -95,14 +95,16 @@ def one_hot(position: int) -> int:
 
 
 @kernel
-def deposit_by_loop(bits: int, mask: int) -> int:
-    """Spread the low bits of `bits` over the set bits of `mask`."""
-    result = 0
-    while bits and mask:
-        result |= mask & -mask & -(bits & 1)
-        mask &= mask - 1
-        bits = shift_down(bits, 1)
-    return result
+def nth_by_loop(mask: int, n: int) -> int:
+    """The position of set bit number `n`, from 0. There are seldom many legal actions, so it seldom loops."""
+    while n >= 4:
+        for _ in range(4):
+            mask &= mask - 1
+        n -= 4
+    second = mask & (mask - 1)
+    third = second & (second - 1)
+    fourth = opaque(third & (third - 1))
+    return first(either(n & 2, either(n & 1, fourth, third), either(n & 1, second, mask)))
 
 
 @kernel
@@ -116,7 +118,7 @@ def extract_by_loop(bits: int, mask: int) -> int:
     return result
 
 
-def _has_fast_bmi2() -> bool:
+def has_fast_bmi2() -> bool:
     return has_feature("bmi2") and processor()[0] not in ("bdver4", "znver1", "znver2")  # those emulate it
 
 
@@ -130,8 +132,11 @@ def _pext(bits: int, mask: int) -> int:
     raise NotImplementedError
 
 
-deposit = by_target(kernel(lambda bits, mask: _pdep(bits, mask)), deposit_by_loop, _has_fast_bmi2)
-extract = by_target(kernel(lambda bits, mask: _pext(bits, mask)), extract_by_loop, _has_fast_bmi2)
+nth = by_target(kernel(lambda mask, n: first(_pdep(1 << n, mask))), nth_by_loop, has_fast_bmi2)
+nth_bit = by_target(
+    kernel(lambda mask, n: _pdep(1 << n, mask)), kernel(lambda mask, n: 1 << nth_by_loop(mask, n)), has_fast_bmi2
+)
+extract = by_target(kernel(lambda bits, mask: _pext(bits, mask)), extract_by_loop, has_fast_bmi2)
 
 
 def positions(mask: int) -> list[int]:

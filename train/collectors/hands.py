@@ -10,7 +10,7 @@ from torch import Tensor
 
 from trickgym.agents.games import generics
 from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES, PEEK_WORDS
-from trickgym.agents.networks.inference import best_of, drawn_from, nth_action, scores_of, softmax
+from trickgym.agents.networks.inference import best_of, drawn_from, scores_of, softmax
 from trickgym.agents.networks.policy import Policy
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import fraction, word
@@ -18,7 +18,7 @@ from trickgym.envs.core.layout import clear
 from trickgym.envs.core.players import CHOOSER, OUTSIDE, SETTINGS, choose, noise_now, play_on
 from trickgym.envs.core.state import OVER, Actions, State
 from trickgym.envs.game import engine_of
-from trickgym.envs.jit.bits import count, first
+from trickgym.envs.jit.bits import count, first, nth
 from trickgym.envs.jit.compile import Entry, kernel
 from trickgym.envs.jit.memory import copy_of, is_raised, stack
 from trickgym.envs.jit.record import Array, Medium, Real, Record, Small, Word, packed
@@ -96,7 +96,7 @@ def _try_actions(t: State, actions: Actions, sample: Sample, plan: Plan, finishe
             sample.rollouts[choice] = outcome_of_favourite
         else:
             world = copy_of(t)
-            rules.apply(world, nth_action(actions, choice))
+            rules.apply(world, nth(actions, choice))
             play_on(world, finishers)
             sample.rollouts[choice] = generics.utility(world, t.seat)
             if plan.self_taught and choice == sample.chosen:
@@ -116,7 +116,7 @@ def _decide(t: State, actions: Actions, sample: Sample, plan: Plan) -> int:
     scores_of(plan.network, sample.features, sample.options, count(actions), sample.probabilities)
     softmax(sample.probabilities, count(actions), 1.0)
     noise = noise_now(t)
-    action = nth_action(actions, drawn_from(sample.probabilities, count(actions), noise))
+    action = nth(actions, drawn_from(sample.probabilities, count(actions), noise))
     if fraction(word(noise, _GUIDED)) < plan.guided:
         action = choose(t, actions, noise, plan.coach, plan.coach_settings)
     sample.chosen = count(actions & ((1 << action) - 1))

@@ -13,14 +13,13 @@ from torch import Tensor
 from trickgym.agents.base import Agent
 from trickgym.agents.games import PROFILES, generics
 from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES, PEEK_WORDS
-from trickgym.agents.networks.inference import nth_action
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import word
 from trickgym.envs.core.layout import WORD, clear, expand_mask
 from trickgym.envs.core.players import CHOOSER, OUTSIDE, SETTINGS, Player, choose, noise_now
 from trickgym.envs.core.state import MOST_ACTIONS, OVER, Actions, State
 from trickgym.envs.game import engine_of
-from trickgym.envs.jit.bits import count, first, has, index
+from trickgym.envs.jit.bits import count, first, has, index, nth
 from trickgym.envs.jit.compile import Entry, kernel
 from trickgym.envs.jit.memory import assign, stack
 from trickgym.envs.jit.record import Array
@@ -42,7 +41,7 @@ def _action_for(actions: Actions, choice: int, observed: bool) -> int:
     """A network whose outputs are not numbers can choose anything, so whatever it says becomes a legal action."""
     if observed:
         return choice if 0 <= choice < MOST_ACTIONS and has(actions, choice) else first(actions)
-    return nth_action(actions, min(max(choice, 0), count(actions) - 1))
+    return nth(actions, min(max(choice, 0), count(actions) - 1))
 
 
 @kernel

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from trickgym.benchmarks import speed
+from trickgym.benchmarks.chart import draw_chart
 from trickgym.cli.common import Json, as_json, check_chart, columns, progress_bar, say
 from trickgym.envs.games import DEFINITIONS
 
@@ -26,17 +27,18 @@ def command(
     only: Annotated[list[str] | None, typer.Option(help=f"One part; repeatable: {', '.join(speed.PARTS)}.")] = None,
     seconds: Annotated[float, typer.Option(help="Spent on each figure.")] = 0.5,
     chart: Annotated[Path | None, typer.Option(help="Draw the headline figures in this picture.")] = None,
+    device: Annotated[str | None, typer.Option(help="Time this device, such as cuda, beside one core.")] = None,
     json: Json = False,
 ) -> None:
     """Measure the speed of everything, beside OpenSpiel where that is installed."""
     check_chart(chart)
-    names, parts = games or list(DEFINITIONS), only or list(speed.PARTS)
+    names, parts = games or list(DEFINITIONS), only or (list(speed.PARTS) if device is None else [])
     figures: dict[str, speed.Figures] = {}
-    with progress_bar("timing", len(names) * len(parts)) as show_progress:
-        for done, (name, more) in enumerate(speed.measure(names, parts, seconds), 1):
+    with progress_bar("timing", len(names) * (len(parts) + (device is not None))) as show_progress:
+        for done, (name, more) in enumerate(speed.measure(names, parts, seconds, device), 1):
             figures.setdefault(name, {}).update(more)
             show_progress(done, name)
-    ratios, machine = {name: speed.ratios(of_game) for name, of_game in figures.items()}, speed.machine()
+    ratios, machine = {name: speed.ratios(of_game) for name, of_game in figures.items()}, speed.machine(device)
     notes = [speed.NO_PEER_NOTE] * ("sheepshead" in figures)
     notes += ['OpenSpiel is not installed; run: pip install "trickgym[bench]"'] * ("open_spiel" not in machine)
     if json:
@@ -45,4 +47,4 @@ def command(
         tables = _table("", speed.LABELS, figures), _table("ratio", {name: name for name in speed.RATIOS}, ratios)
         say("\n\n".join([*tables, *notes, ", ".join(f"{key} {value}" for key, value in machine.items())]))
     if chart:
-        speed.draw_chart(figures, chart)
+        draw_chart(figures, chart)
