@@ -5,7 +5,7 @@ PYTEST := TRICKGYM_SMALL=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 # Without bytecode, each of the tests' many processes would parse torch and numba afresh.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo quick test gpu lint installs format docs browser
+.PHONY: demo quick test suite gpu lint installs format docs browser
 
 demo: .venv/installed
 	$(BIN)/trickgym train euchre --minutes 1
@@ -15,8 +15,10 @@ quick: .venv/installed
 	$(PYTEST) -q -m "not slow" tests
 
 test:
-	$(MAKE) -j2 .venv/installed browser
-	$(MAKE) -j2 lint installs
+	$(MAKE) -j3 .venv/installed browser installs
+	$(MAKE) -j2 lint suite
+
+suite: .venv/installed
 	$(PYTEST) --nbmake tests notebooks
 
 # Needs an NVIDIA GPU, a CUDA build of torch, and compute-sanitizer from NVIDIA's toolkit.
@@ -34,8 +36,8 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-installs: .venv/installed
-	.ci/check-install
+installs:
+	PYTHON=$(PYTHON) .ci/check-install
 
 format: .venv/installed
 	$(BIN)/ruff check --fix --exit-zero .

@@ -44,20 +44,23 @@ def _compare(settings: Settings, ranks: Ranks, turns: int) -> dict[str, float]:
     return {"one_rank": one, "two_ranks": two, "ratio": two / one}
 
 
-def _rank(rank: int, game: str, turns: int, meeting: str) -> None:
+def _rank(rank: int, game: str, turns: int, round_size: int | None, meeting: str) -> None:
     os.environ |= {RENDEZVOUS: meeting, "GLOO_SOCKET_IFNAME": "lo"}
     torch.set_num_threads(1)
     with (ranks := Ranks(rank, 2)).joined(torch.device("cpu")), flushing_denormals():
         for stage, shares in STAGES.items():
-            figures = _compare(Settings(game, steps=10**12, **shares), ranks, turns)
+            given = shares | ({"round_size": round_size} if round_size else {})
+            figures = _compare(Settings(game, steps=10**12, **given), ranks, turns)
             if rank == 0:
                 print(json.dumps({"game": game, "stage": stage} | figures), flush=True)
 
 
-def main(game: str, turns: int = typer.Option(16, min=1, help="Rounds to time in each case.")) -> None:
+def main(
+    game: str, turns: int = typer.Option(16, min=1, help="Rounds to time in each case."), round_size: int | None = None
+) -> None:
     """Print the decisions learned from in a second, for each stage."""
     with tempfile.TemporaryDirectory() as folder:
-        spawn(_rank, (Settings(game).game, turns, Path(folder, "meeting").as_uri()), nprocs=2)
+        spawn(_rank, (Settings(game).game, turns, round_size, Path(folder, "meeting").as_uri()), nprocs=2)
 
 
 if __name__ == "__main__":

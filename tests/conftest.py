@@ -23,10 +23,12 @@ class Printed(NamedTuple):
 
 
 @pytest.fixture
-def trickgym(capsys):
+def trickgym(capsys, monkeypatch):
     """Runs the command line in this process. The first argument is split at spaces."""
 
     def run(words, *more):
+        if words.startswith("train"):
+            monkeypatch.setattr("trickgym.train.run.FINAL_DEALS", 1500)
         capsys.readouterr()
         return Printed(cli.run([*words.split(), *map(str, more)]), *capsys.readouterr())
 

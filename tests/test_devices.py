@@ -21,6 +21,8 @@ from trickgym.train.collectors.company import Company
 from trickgym.train.collectors.lockstep import LockstepTables
 from trickgym.train.settings import Settings
 
+pytestmark = pytest.mark.slow
+
 STAND_IN = "cuda:99"
 USED = set()
 
@@ -51,9 +53,7 @@ class StandIn(tensors.Gpu):
 MARGINS = []
 
 
-@pytest.fixture(
-    params=["cpu", pytest.param(STAND_IN, marks=pytest.mark.slow), pytest.param("cuda", marks=pytest.mark.gpu)]
-)
+@pytest.fixture(params=["cpu", STAND_IN, pytest.param("cuda", marks=pytest.mark.gpu)])
 def device(request, monkeypatch):
     if request.param == STAND_IN:
         monkeypatch.setattr(tensors, "place_on", lambda game, name: StandIn(game))
@@ -205,7 +205,6 @@ def test_the_learner_is_shown_the_same_decisions(name, device):
     assert same(decisions(name, device), decisions(name, "cpu"))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_every_kernel_assembles_and_calls_nothing_outside_itself(name, monkeypatch, tmp_path):
     if not (found := importlib.util.find_spec("nvidia") and importlib.util.find_spec("nvidia.cuda_nvcc")):

@@ -7,6 +7,8 @@ import pytest
 from tests import generated
 from tests.helpers import ROOT
 
+pytestmark = pytest.mark.slow
+
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCKS = {
     f"{page.name}-{number}": code
@@ -36,7 +38,6 @@ FURTHER_CHECKS = {
 }
 
 
-@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::trickgym.NeverBids")
 @pytest.mark.parametrize("name", BLOCKS)
 def test_examples_run(name, tmp_path, monkeypatch):

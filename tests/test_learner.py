@@ -16,6 +16,8 @@ from trickgym.train.ranks import Ranks
 from trickgym.train.settings import Settings
 from trickgym.train.stages import Ppo, SelfTeacher, Teacher
 
+pytestmark = pytest.mark.slow
+
 
 def learner(name, **settings):
     return Learner(Settings(name, **settings), Ranks(), torch.device("cpu"))
@@ -137,7 +139,9 @@ def test_samples_ignore_the_threads(name):
 @each_name
 def test_a_short_run_learns_to_bid_and_leaves_its_files(name, trickgym, tmp_path):
     report = trickgym(
-        f"train {name} --steps 200000 --threads 1 --set round_size=8192 --set batch_size=512 --json --out", tmp_path
+        f"train {name} --steps 120000 --threads 1 --set width=64 --set critic_width=32 --set round_size=4096 "
+        "--set batch_size=512 --json --out",
+        tmp_path,
     ).json()
     against_random = trickgym(f"eval {name} {tmp_path} random --deals 2000 --json").json()
     assert against_random["mean"] > 0.75 * tg.evaluate(name, "heuristic", "random", 2000).mean

@@ -9,6 +9,8 @@ import trickgym as tg
 from tests.helpers import outside_data, play, random_move, replayed
 from trickgym.benchmarks.openspiel import Mirror
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("game", "hands"),

@@ -15,6 +15,8 @@ from trickgym.agents.networks import checkpoint
 from trickgym.envs.batch import records_of
 from trickgym.envs.jit.record import upgraded
 
+pytestmark = pytest.mark.slow
+
 FOLDER = FIXTURES / "0.1.0"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
 PUBLIC = """Agent Batch Game IllegalAction Match NeverBids RecordError RecordWarning Result Step Table View agent

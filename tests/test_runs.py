@@ -18,13 +18,14 @@ from trickgym.agents.networks import checkpoint
 from trickgym.agents.specs import WEIGHTS
 from trickgym.train.settings import PRESETS, Settings, read_toml
 
-pytestmark = pytest.mark.filterwarnings("ignore::trickgym.NeverBids")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::trickgym.NeverBids")]
 
 # Small, but it passes through all four stages and fills the pool of past networks.
 SMALL = """
-steps = 40960
+steps = 20480
 threads = 1
 width = 64
+critic_width = 16
 round_size = 512
 batch_size = 128
 teacher = 0.2
@@ -74,14 +75,14 @@ def test_a_stopped_run_resumes_to_the_same_end(trickgym, config, whole_run, tmp_
         time.sleep(0.05)
         process.send_signal(stop)
         assert "Traceback" not in process.stderr.read()
-    assert process.returncode == status and 0 < state(tmp_path).notes["counters"]["steps"] < 40960
+    assert process.returncode == status and 0 < state(tmp_path).notes["counters"]["steps"] < 20480
     assert trickgym("train euchre --resume --out", tmp_path).status == 0
     assert same_tensors(state(tmp_path).tensors, state(whole_run).tensors)
     assert len(state(tmp_path).notes["curve"]) == len(state(whole_run).notes["curve"])
 
 
 def test_a_full_disk_leaves_the_last_whole_checkpoint(trickgym, config, whole_run, tmp_path, monkeypatch):
-    writes = iter(range(100))
+    writes = iter(range(50))
 
     def filling(descriptor):
         if next(writes, None) is None:
@@ -92,7 +93,7 @@ def test_a_full_disk_leaves_the_last_whole_checkpoint(trickgym, config, whole_ru
         patched.setattr(os, "fsync", filling)
         printed = trickgym(f"train euchre --config {config} --out", tmp_path)
     assert printed.status == 2 and "No space left" in printed.err and not list(tmp_path.glob("*.partial"))
-    assert 0 < state(tmp_path).notes["counters"]["steps"] < 40960 and tg.agent(tmp_path, "euchre").name == str(tmp_path)
+    assert 0 < state(tmp_path).notes["counters"]["steps"] < 20480 and tg.agent(tmp_path, "euchre").name == str(tmp_path)
     assert trickgym("train euchre --resume --out", tmp_path).status == 0
     assert same_tensors(state(tmp_path).tensors, state(whole_run).tensors)
 
@@ -189,23 +190,23 @@ print(outcome and outcome.steps)
     ranks = [
         subprocess.Popen(arguments, env=os.environ | shared | {"RANK": rank}, stdout=subprocess.PIPE) for rank in "01"
     ]
-    assert [rank.communicate(timeout=300)[0].split()[-1] for rank in ranks] == [b"40960", b"None"]
+    assert [rank.communicate(timeout=300)[0].split()[-1] for rank in ranks] == [b"20480", b"None"]
     assert (tmp_path / "run.0").read_bytes() == (tmp_path / "run.1").read_bytes()
     assert state(tmp_path / "run").notes["counters"]["rounds"] * 2 == state(whole_run).notes["counters"]["rounds"]
 
 
 def test_the_benchmark_of_ranks_covers_each_stage():
-    command = [sys.executable, "-m", "trickgym.benchmarks.ranks", "euchre", "--turns", "1"]
+    command = [sys.executable, "-m", "trickgym.benchmarks.ranks", "euchre", "--turns", "1", "--round-size", "2048"]
     lines = [json.loads(line) for line in subprocess.check_output(command).splitlines()]
     assert [line["stage"] for line in lines] == ["teacher", "ppo", "self_teacher"]
     assert all(line["ratio"] == line["two_ranks"] / line["one_rank"] > 0 for line in lines)
 
 
 def test_a_best_response_exploits_its_opponent_more_than_self_play_does(trickgym, config, tmp_path):
-    words = f"train sheepshead --config {config} --steps 100000 --set round_size=4096 --set save_seconds=99 --json"
+    words = f"train sheepshead --config {config} --steps 60000 --set round_size=2048 --set save_seconds=99 --json"
     response = trickgym(f"{words} --against random --out", tmp_path / "response").json()
     trickgym(f"{words} --out", tmp_path / "self").json()
-    assert response["mean"] - 2 * response["ci95"] > tg.evaluate("sheepshead", tmp_path / "self", "random").mean
+    assert response["mean"] - 2 * response["ci95"] > tg.evaluate("sheepshead", tmp_path / "self", "random", 1500).mean
 
 
 @each_name

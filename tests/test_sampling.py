@@ -21,6 +21,8 @@ from tests.helpers import (
 from trickgym.envs.table import past_of, record_of
 from trickgym.envs.view import visible_record
 
+pytestmark = pytest.mark.slow
+
 
 @each_game
 def test_samples_look_the_same_and_replay_legally(game):

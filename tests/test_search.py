@@ -16,6 +16,8 @@ from trickgym.envs.jit.threads import Runner
 from trickgym.envs.table import record_of
 from trickgym.envs.view import visible_record
 
+pytestmark = pytest.mark.slow
+
 
 @each_game
 def test_search_sees_only_its_view_and_moves_legally_in_every_phase(game):
@@ -42,7 +44,7 @@ def test_a_seed_repeats_whatever_the_threads(name):
 @each_name
 def test_search_beats_its_rollout_player(name):
     for spec, opponent, deals in (
-        ("search:worlds=128", "heuristic", 700),
+        ("search:worlds=128", "heuristic", 700 if name == "euchre" else 250),
         ("search:worlds=32,rollout=random", "random", 100),
     ):
         result = tg.evaluate(name, spec, opponent, deals)

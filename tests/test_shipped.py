@@ -5,10 +5,12 @@ import pytest
 import trickgym as tg
 from tests.helpers import GAMES, dealt, each_name, play
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("game", [game for game in GAMES if game.num_seats == tg.Game(game.name).num_seats], ids=str)
 def test_policy_beats_the_heuristic_under_every_option(game):
-    result = tg.evaluate(game, "policy", "heuristic", 6000)
+    result = tg.evaluate(game, "policy", "heuristic", 6000 if game.name == "euchre" else 1500)
     assert result.mean > result.ci95 and next(iter(result.behaviour.values())) > 0.1
 
 

@@ -7,6 +7,8 @@ import trickgym as tg
 from tests.helpers import dealt, finish, play, random_move
 from trickgym.envs.table import record_of
 
+pytestmark = pytest.mark.slow
+
 OPTIONS = {
     "euchre": [{}, {"defend_alone": True}, {"forced_alone": False, "loner_lead": "left_of_loner"}],
     "sheepshead": [

@@ -13,6 +13,8 @@ from tests.helpers import each_game, each_name
 from trickgym.envs.table import past_of, table_of
 from trickgym.web.app import MOST_TABLES, create_app
 
+pytestmark = pytest.mark.slow
+
 SEED = 5
 
 

@@ -21,10 +21,12 @@ _MOST_FILE_BYTES = 1 << 16
 # Defaults that replace the usual ones, best first. Values that belong together apply only if none of them is given.
 Defaults: TypeAlias = tuple[dict[str, Any], ...]
 FOR_A_MODULE: Defaults = ({"teacher": 0.0}, {"critic": 0.0}, {"optimizer": "muon"}, {"learning_rate": 1e-3})
-_ON_A_GPU: Defaults = ({"optimizer": "muon"}, {"round_size": 1 << 20, "batch_size": 1 << 14})
+_ON_A_GPU: Defaults = ({"width": 256}, {"critic_width": 128}, {"round_size": 1 << 20, "batch_size": 1 << 14})
 _FROM_NOTHING: Defaults = (
-    {"round_size": 8192, "batch_size": 1024},
-    {"learning_rate": 1.5e-3},
+    {"width": 128},
+    {"critic_width": 64},
+    {"round_size": 16384, "batch_size": 1024},
+    {"optimizer": "muon", "learning_rate": 1.5e-3},
     {"entropy": 0.05, "last_entropy": 0.005},
 )
 

@@ -173,13 +173,14 @@ class LockstepTables:
 @torch.no_grad()
 def gather(company: Company, place: Place, model: Model, settings: Settings, random: np.random.Generator) -> Experience:
     tables = LockstepTables(company, place, model.reads_observations, -(-settings.round_size // WINDOW), random)
-    turn, rows = Turn._make(column.to(model.device) for column in tables.begin()), []
+    device, rows = model.device, []
+    turn = Turn._make(column.to(device) for column in tables.begin())
     for _ in range(WINDOW):
         log_policy, values = model.judge(Experience(turn.inputs, turn.peek, turn.options))
         noise = torch.empty_like(log_policy).exponential_().clamp_min_(1e-20).log_()
         chosen = (log_policy - noise).argmax(1)  # a draw from the policy, by Gumbel's trick
         chance, before = log_policy.gather(1, chosen[:, None])[:, 0].exp(), turn
-        turn = Turn._make(column.to(model.device) for column in tables.move(chosen))
+        turn = Turn._make(column.to(device) for column in tables.move(chosen))
         rows.append(
             (before.inputs, before.peek, before.options, chosen, chance, values, before.seat, turn.paid, turn.done)
         )
