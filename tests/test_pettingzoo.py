@@ -94,6 +94,7 @@ def test_rendering_observations_and_infos_show_no_hidden_card(name, mode):
 
     def shown(table):
         env._table, agent = table, f"player_{table.seat}"
+        env._derive()
         pictures.add(picture := np.asarray(env.render()).tobytes())
         return picture, {key: value.tolist() for key, value in env.observe(agent).items()}, env.infos[agent]
 

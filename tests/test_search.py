@@ -152,12 +152,13 @@ def test_a_dealer_who_must_keep_the_upcard_is_not_thought_to_have_chosen_to():
         table = play(dealt("euchre", 3, hands, "9H", discard_upcard=free), "order KS")
         player = tg.agent("heuristic", table.game).as_player(Runner())
         model = {"chooser": player.chooser, "settings": player.settings, "call_doubt": 1, "play_doubt": 1}
-        weights[free] = _weight[engine_of(table.game).state](record_of(table), packed(OpponentModel, model))
+        _weigh[engine_of(table.game).state](record_of(table), packed(OpponentModel, model), weight := np.zeros(1))
+        weights[free] = weight[0]
     assert weights == pytest.approx({True: 1 / 6, False: 1 / 5})
 
 
 @Entry
-def _weight(tables: np.ndarray, models: np.ndarray):
+def _weigh(tables: np.ndarray, models: np.ndarray, out: np.ndarray):
     sieve = stack(SIEVE, 1)[0]
     set_up(sieve, 1, False)
-    return weigh(tables[0], 0, models[0], sieve, 0)
+    out[0] = weigh(tables[0], 0, models[0], sieve, 0)

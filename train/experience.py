@@ -25,7 +25,7 @@ class Experience(NamedTuple):
         return Experience._make(None if column is None else column[rows] for column in self)
 
 
-def unpacked(words: Tensor, count: int) -> Tensor:
+def unpacked(words: Tensor, count: int, dtype: torch.dtype = torch.float32) -> Tensor:
     """The first `count` bits of each row of words, as floats."""
     bits: Tensor = bits_of_tensor(words.contiguous().view(torch.uint8), count)
-    return bits.float()
+    return bits.to(dtype)

@@ -31,6 +31,7 @@ from trickgym.train.stages import STAGES, Stage, stage_due
 
 Network: TypeAlias = Callable[[Game], Any]  # builds a caller's module
 _ONLY_OURS = ("teacher", "critic", "self_teacher", "pool_tables", "start")
+_WORDS_FOR_OURS = {"optimizer": "soap", "collector": "hands", "precision": "bfloat16"}
 
 
 @dataclass
@@ -54,7 +55,7 @@ def _seeded(seed: int, device: torch.device) -> Iterator[None]:
 
 def _check_fits_a_module(settings: Settings) -> None:
     wrong = [name for name in _ONLY_OURS if getattr(settings, name)]
-    wrong += ["optimizer=soap"] * (settings.optimizer == "soap") + ["collector=hands"] * (settings.collector == "hands")
+    wrong += [f"{name}={word}" for name, word in _WORDS_FOR_OURS.items() if getattr(settings, name) == word]
     if wrong:
         raise InputError(f"your own network cannot be trained with {', '.join(wrong)}; only ours can")
 

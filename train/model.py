@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -56,6 +55,14 @@ def _perceptron(sizes: Sequence[int]) -> nn.Sequential:
     return nn.Sequential(*[part for layer in layers for part in (layer, nn.ReLU(inplace=True))][:-1])
 
 
+def _outputs(perceptron: nn.Sequential, x: Tensor) -> Tensor:
+    """The hidden layers work in the precision of `x`. The last is small, and its rounding would show, so it does not."""
+    *hidden, last = linear_layers(perceptron)
+    for layer in hidden:
+        x = nn.functional.linear(x, layer.weight.to(x.dtype), layer.bias.to(x.dtype)).relu_()
+    return nn.functional.linear(x.float(), last.weight, last.bias)
+
+
 class ActorCritic(Model):
     """One policy for all seats, and a smaller critic that also sees the hidden cards."""
 
@@ -65,12 +72,16 @@ class ActorCritic(Model):
         super().__init__(settings)
         profile = PROFILES[settings.game]
         (self.inputs, self.peeks), self.choices = profile.sizes(self.game), profile.most_choices
+        self.precision: torch.dtype = getattr(torch, settings.precision)
         self.policy = _perceptron([self.inputs, *[settings.width] * settings.depth, OUTPUTS])
         self.critic = _perceptron([self.inputs + self.peeks, settings.critic_width, settings.critic_width, 1])
 
+    def _bits(self, words: Tensor, count: int) -> Tensor:
+        return unpacked(words, count, self.precision)
+
     def scores(self, batch: Experience, features: Tensor | None = None) -> Tensor:
         """Each option's score, in standard deviations of the margin: [rows, choices]."""
-        outputs: Tensor = self.policy(unpacked(batch.inputs, self.inputs) if features is None else features)
+        outputs = _outputs(self.policy, self._bits(batch.inputs, self.inputs) if features is None else features)
         members = unpacked(batch.options, self.choices * OUTPUTS).view(-1, self.choices, OUTPUTS)
         return (outputs[:, None] @ members.mT)[:, 0]
 
@@ -78,24 +89,19 @@ class ActorCritic(Model):
         return torch.where(batch.options != 0, SHARPNESS * self.scores(batch, features), ILLEGAL).log_softmax(1)
 
     def values(self, batch: Experience, features: Tensor | None = None) -> Tensor:
-        features = unpacked(batch.inputs, self.inputs) if features is None else features
-        first, *others = self.critic  # the first layer is taken in two parts, which spares joining its inputs
-        seen, hidden = cast(Tensor, first.weight).split([self.inputs, self.peeks], 1)
-        x = nn.functional.linear(features, seen, cast(Tensor, first.bias)).addmm_(
-            unpacked(batch.peek, self.peeks), hidden.T
-        )
-        for layer in others:
-            x = layer(x)
-        return x[:, 0]
+        features = self._bits(batch.inputs, self.inputs) if features is None else features
+        return _outputs(self.critic, torch.cat([features, self._bits(batch.peek, self.peeks)], 1))[:, 0]
 
     def judge(self, batch: Experience) -> tuple[Tensor, Tensor]:
-        features = unpacked(batch.inputs, self.inputs)
+        features = self._bits(batch.inputs, self.inputs)
         return self.log_policy(batch, features), self.values(batch, features)
 
     def optimizers(self, kind: str) -> dict[str, Optimizer]:
         if kind == "muon":
-            policy, critic = (linear_layers(network)[:-1] for network in (self.policy, self.critic))
-            return {"policy": Muon(self.policy, policy, 1 / SHARPNESS), "critic": Muon(self.critic, critic)}
+            return {
+                name: Muon(network, linear_layers(network)[:-1], rest, self.precision)
+                for name, network, rest in (("policy", self.policy, 1 / SHARPNESS), ("critic", self.critic, 1))
+            }
         return {"policy": Soap(self.policy) if kind == "soap" else Adam(self.policy), "critic": Adam(self.critic)}
 
     def agent(self) -> Policy:

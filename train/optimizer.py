@@ -86,9 +86,11 @@ class Muon(Adam):
     It is only matrix products, so it never waits for a GPU. Adam's rate is multiplied by `rest`.
     """
 
-    def __init__(self, network: nn.Module, hidden: Sequence[nn.Linear], rest: float = 1.0) -> None:
+    def __init__(
+        self, network: nn.Module, hidden: Sequence[nn.Linear], rest: float = 1.0, precision: torch.dtype = torch.float32
+    ) -> None:
         super().__init__(network, [layer.weight for layer in hidden])
-        self._matrices, self._rest = [layer.weight for layer in hidden], rest
+        self._matrices, self._rest, self._precision = [layer.weight for layer in hidden], rest, precision
         for number, weight in enumerate(self._matrices):
             self.register_buffer(f"momentum_{number}", torch.zeros_like(weight))
 
@@ -99,7 +101,7 @@ class Muon(Adam):
             if weight.grad is not None:
                 gradient = _take_gradient(weight)
                 momentum = self.get_buffer(f"momentum_{number}").lerp_(gradient, 1 - _MUON_MOMENTUM)
-                direction = _orthogonalised(gradient.lerp_(momentum, _MUON_MOMENTUM))
+                direction = _orthogonalised(gradient.lerp_(momentum, _MUON_MOMENTUM).to(self._precision)).float()
                 weight.sub_(direction.add_(weight, alpha=_WEIGHT_DECAY), alpha=_MUON_RATE * rate)
 
 

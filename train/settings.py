@@ -17,6 +17,11 @@ from trickgym.envs.jit.threads import MOST_THREADS
 PRESETS = Path(__file__).parent / "presets"
 MAY_CHANGE_ON_RESUME = ("minutes", "steps", "threads", "device")
 _MOST_FILE_BYTES = 1 << 16
+_WORDS = {
+    "optimizer": ("muon", "soap", "adam"),
+    "precision": ("float32", "bfloat16"),
+    "collector": ("lockstep", "hands"),
+}
 
 # Defaults that replace the usual ones, best first. Values that belong together apply only if none of them is given.
 Defaults: TypeAlias = tuple[dict[str, Any], ...]
@@ -67,6 +72,10 @@ class Settings:
     round_size: int = _setting(16384, "decisions that each process gathers between updates", 64, 1 << 24)
     batch_size: int = _setting(2048, "decisions in each process's gradient step", 8, 1 << 18)
     optimizer: str = _setting("soap", "`muon`, `soap` or `adam`")
+    precision: str = _setting(
+        "float32",
+        "of our networks' hidden layers while they learn; `bfloat16` is twice as quick where the machine has it",
+    )
     collector: str = _setting("lockstep", "how PPO's hands are played: `lockstep`, or whole `hands` inside a kernel")
     teacher_rate: float = _setting(3e-3, "the teacher stage's first learning rate", 0, 1)
     learning_rate: float = _setting(
@@ -77,6 +86,7 @@ class Settings:
     clip: float = _setting(0.2, "PPO's bound on the probability ratio", 0, 10)
     gae_lambda: float = _setting(0.8, "how far advantages trust outcomes over the critic", 0, 1)
     coached: float = _setting(0.1, "the share of self-play hands that the heuristic bids", 0, 0.9)
+    passed: float = _setting(0.0, "the share in which everyone passes, which gives practice at leasters", 0, 0.9)
     heuristic_tables: float = _setting(0.2, "the share of self-play hands that seat the heuristic too", 0, 1)
     pool_tables: float = _setting(0.0, "the share that seat a past network too", 0, 1)
     lone_tables: float = _setting(0.0, "the share where the heuristic has every side but one", 0, 1)
@@ -100,10 +110,11 @@ class Settings:
             raise InputError(f"width must be a multiple of {BLOCK}, not {self.width}")
         if self.round_size % self.batch_size:
             raise InputError(f"round_size ({self.round_size}) must be a multiple of batch_size ({self.batch_size})")
-        if self.optimizer not in ("muon", "soap", "adam"):
-            raise InputError(f"optimizer must be muon, soap or adam, not {show(self.optimizer)}")
-        if self.collector not in ("lockstep", "hands"):
-            raise InputError(f"collector must be lockstep or hands, not {show(self.collector)}")
+        for name, words in _WORDS.items():
+            if getattr(self, name) not in words:
+                raise InputError(
+                    f"{name} must be {', '.join(words[:-1])} or {words[-1]}, not {show(getattr(self, name))}"
+                )
         for shares in (("teacher", "self_teacher"), ("heuristic_tables", "pool_tables", "lone_tables")):
             if math.fsum(getattr(self, share) for share in shares) > 1:
                 raise InputError(f"{' + '.join(shares)} may not exceed 1")

@@ -11,12 +11,14 @@ from trickgym.agents.base import Agent, Compiled, Random
 from trickgym.agents.games import PROFILES
 from trickgym.agents.heuristic import Heuristic
 from trickgym.agents.networks.policy import Policy, trained
+from trickgym.envs.core import rules
 from trickgym.envs.core.chance import below, fraction, word
 from trickgym.envs.core.episode import deal_next, seed_table
 from trickgym.envs.core.players import OUTSIDE, Player
-from trickgym.envs.core.state import PLAYING, State
+from trickgym.envs.core.state import NOBODY, PLAYING, Actions, State
 from trickgym.envs.errors import InputError
 from trickgym.envs.game import Game, engine_of
+from trickgym.envs.jit.bits import has
 from trickgym.envs.jit.compile import kernel
 from trickgym.envs.jit.record import Array
 from trickgym.train.settings import Settings
@@ -26,7 +28,7 @@ _MOST_VALUES = 3  # options with more, such as the length of a match, do not bea
 
 
 _POOL_SIZE = 8  # past networks, taken at even steps through the run
-_START, _LINEUP, _COACHED = range(-5, -2)  # counters that no move or hand uses
+_PASSED, _START, _LINEUP, _COACHED = range(-6, -2)  # counters that no move or hand uses
 
 
 class Guest(NamedTuple):
@@ -126,3 +128,12 @@ def lineup_for(t: State, lineups: int) -> int:
 def coach_calls(t: State, share: float) -> bool:
     """Whether the learner's seat is to make a call, in one of that share of hands in which the heuristic makes them."""
     return t.phase != PLAYING and fraction(word(t.luck, _COACHED)) < share
+
+
+@kernel
+def left_open(t: State, share: float, pass_action: int) -> Actions:
+    """The legal actions. In that share of hands, a seat must pass if it may and nobody has done otherwise."""
+    actions = rules.legal(t)
+    all_passed = t.moves == 0 or (t.taker == NOBODY and t.history[t.moves - 1] == pass_action)
+    passing = has(actions, pass_action) and all_passed and fraction(word(t.luck, _PASSED)) < share
+    return 1 << pass_action if passing else actions

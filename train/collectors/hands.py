@@ -23,7 +23,7 @@ from trickgym.envs.jit.compile import Entry, kernel
 from trickgym.envs.jit.memory import copy_of, is_raised, stack
 from trickgym.envs.jit.record import Array, Medium, Real, Record, Small, Word, packed
 from trickgym.envs.jit.threads import Runner
-from trickgym.train.collectors.company import Company, coach_calls, deal_from, lineup_for, lineups, start_for
+from trickgym.train.collectors.company import Company, coach_calls, deal_from, left_open, lineup_for, lineups, start_for
 from trickgym.train.experience import Experience
 from trickgym.train.model import ActorCritic
 from trickgym.train.settings import Settings
@@ -56,6 +56,8 @@ class Plan(Record):
     coach: Word  # the heuristic, as a player
     coach_settings: Word
     coached: Real  # the share of hands that the coach bids; those calls are not recorded
+    passed: Real  # the share in which everyone passes
+    pass_action: Small
     guided: Real  # the share of the learner's moves that the coach makes
     roll_out: Small  # whether to try every action
     least_likely: Real  # of the actions worth trying
@@ -141,7 +143,7 @@ def _fill(samples: Array, plans: Array, starts: Array, seated: Array, finishers:
         table, began = lineup_for(t, len(seated)), filled
         forecast.known = False
         while t.phase != OVER:
-            actions, seat = rules.legal(t), t.seat
+            actions, seat = left_open(t, plan.passed, plan.pass_action), t.seat
             chooser, settings = seated[table, seat, CHOOSER], seated[table, seat, SETTINGS]
             if chooser == OUTSIDE and coach_calls(t, plan.coached):
                 chooser, settings = plan.coach, plan.coach_settings
@@ -171,8 +173,9 @@ def gather(
     runner, samples = Runner(), np.zeros(size, Sample.dtype)
     network, coach = policy.as_player(runner), company.heuristic.as_player(runner)
     players = {"network": network.settings, "coach": coach.chooser, "coach_settings": coach.settings}
+    passing = {"passed": company.settings.passed, "pass_action": engine_of(company.game).idle_action}
     plans, guests = (
-        packed(Plan, {**players, **plan, "stop": runner.stop_address()}),
+        packed(Plan, {**players, **passing, **plan, "stop": runner.stop_address()}),
         company.guests(lambda agent: agent.as_player(runner), self_play),
     )
     starts, seated, seed = company.starts(random), lineups(company.game, guests, random), int(random.integers(2**63))

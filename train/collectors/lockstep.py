@@ -25,7 +25,7 @@ from trickgym.envs.jit.memory import assign, stack
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
 from trickgym.envs.place import Place, Stored
-from trickgym.train.collectors.company import Company, coach_calls, deal_from, lineup_for, lineups, start_for
+from trickgym.train.collectors.company import Company, coach_calls, deal_from, left_open, lineup_for, lineups, start_for
 from trickgym.train.credit import estimate
 from trickgym.train.experience import Experience
 from trickgym.train.model import Model
@@ -64,6 +64,8 @@ def _advance(
     coach: int,
     coach_settings: int,
     coached: int,
+    passed: int,
+    pass_action: int,
     seed: int,
     chosen: Array,
     features: Array,
@@ -100,7 +102,7 @@ def _advance(
                 assign(tables[i], opening)
                 deal_from(t, opening, key, 0)
                 fresh = False
-            actions, table = rules.legal(t), lineup_for(t, len(seated))
+            actions, table = left_open(t, passed / _MILLION, pass_action), lineup_for(t, len(seated))
             chooser, settings = seated[table, t.seat, CHOOSER], seated[table, t.seat, SETTINGS]
             if chooser == OUTSIDE and coach_calls(t, coached / _MILLION):
                 chooser, settings = coach, coach_settings
@@ -140,6 +142,8 @@ class LockstepTables:
             seated,
             *self._coach.addresses,
             round(settings.coached * _MILLION),
+            round(settings.passed * _MILLION),
+            engine_of(game).idle_action,
             int(random.integers(2**63)),
         )
         profile = PROFILES[game.name]
