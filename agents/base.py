@@ -46,7 +46,7 @@ class Agent(ABC):
 
 
 def check_game(agent: Agent, game: Game) -> None:
-    if (game.name, game.num_seats) != (agent.game.name, agent.game.num_seats):
+    if (game.name, engine_of(game).layout) != (agent.game.name, engine_of(agent.game).layout):
         raise InputError(f"agent {agent.name} was made for {agent.game!r} and cannot play {game!r}")
 
 

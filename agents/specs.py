@@ -16,7 +16,7 @@ from trickgym.agents.search.bulk import BulkSearch
 from trickgym.agents.supplied import FromFunction, FromMany, FromObject, imported
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.errors import InputError, file_path, show
-from trickgym.envs.game import Game, as_game
+from trickgym.envs.game import Game, as_game, engine_of
 from trickgym.envs.lineup import Specs
 
 AgentSpec: TypeAlias = Any  # an Agent, a name with settings, a path, a function, a model, or an object that acts
@@ -66,7 +66,7 @@ def _search(game: Game, seed: int | None, given: Settings) -> Agent:
 
 def shipped_for(game: Game) -> bool:
     """Whether the shipped network has this game's layout."""
-    return game.num_seats == Game(game.name).num_seats
+    return engine_of(game).layout == engine_of(Game(game.name)).layout
 
 
 def strongest_for(game: Game) -> str:

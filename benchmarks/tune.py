@@ -21,6 +21,10 @@ _NEEDS = {
     ("euchre", "defend_alone"): {"defend_alone": True},
     ("sheepshead", "bump"): {"double_on_bump": True},
     ("sheepshead", "alone"): {"go_alone": True},
+    ("sheepshead", "alone_on_eight"): {"partner": "called_ace"},
+    ("sheepshead", "call_up"): {"partner": "call_up"},
+    ("sheepshead", "crack"): {"partner": "called_ace", "crack": True},
+    ("sheepshead", "recrack"): {"partner": "called_ace", "crack": True},
 }
 
 

@@ -23,7 +23,7 @@ def read_deal(game: Game, tables: Array) -> Deal:
 
 
 def card_number(game: Game, name: object) -> int:
-    if isinstance(name, str) and spelling(name) in engine_of(game).definition.deck:
+    if isinstance(name, str) and spelling(name) in engine_of(game).cards:
         return engine_of(game).number(name)
     raise InputError(f"{show(name)} is not a card of {game.name}")
 

@@ -30,6 +30,7 @@ class Engine:
         self.blank = definition.blank(options)
         t = fields(self.blank)
         self.seats, self.actions = int(t.seats), (*definition.deck, *definition.calls(t))
+        self.layout, self.cards = definition.layout(t), definition.cards(t)
         self.sides = definition.teams or self.seats
         self.observation_size = definition.observation.size(self.seats)
         self.hidden_size = hidden_size(len(definition.deck), self.seats)

@@ -32,7 +32,7 @@ class Game:
         for unknown in options.keys() - known.keys():
             raise InputError(f"{definition.name} has no option {show(unknown)}; its options are {', '.join(known)}")
         values = {key: option.check(options.get(key, option.default)) for key, option in known.items()}
-        engine = Engine(definition, values)
+        engine = Engine(definition.for_options(values), values)
         vars(self).update(
             name=definition.name,
             options=MappingProxyType(values),

@@ -89,9 +89,11 @@ def broken_rule(game: Game, tables: Array, action: int) -> str:
     )
     if is_card and wants_card and not t.hands[t.seat] >> action & 1:
         return f"seat {t.seat} does not hold {name}"
-    if is_card and t.phase == PLAYING:
+    if reason := definition.forbids(t, name):
+        return reason
+    if t.phase == PLAYING and t.hands[t.seat] >> action & 1:
         return f"{name} does not follow {definition.suits[t.led_suit]}"
-    return definition.forbids(t, name) or f"{name} is not allowed now"
+    return f"{name} is not allowed now"
 
 
 def why_illegal(game: Game, tables: Array, action: int) -> str:

@@ -49,7 +49,8 @@ def test_kernels_that_other_files_can_call_are_where_the_cache_watches_them():
         for node in ast.walk(tree)
         if isinstance(node, ast.FunctionDef) and not is_private(node.name)
         if any(
-            ast.unparse(mark).startswith(("kernel", "routine", "generic", "implements")) for mark in node.decorator_list
+            ast.unparse(mark).startswith(("kernel", "routine", "generic", "overridable", "implements"))
+            for mark in node.decorator_list
         )
     ]
     assert len(shared) > 100 and [path for path in shared if not path.startswith(SHARED_KERNELS)] == []

@@ -7,8 +7,10 @@ resumed carries on exactly as it would have.
 import contextlib
 import dataclasses
 import math
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeAlias, cast
 
 import numpy as np
@@ -79,7 +81,8 @@ class Learner:
 
     def start_from(self, spec: str) -> None:
         """Take a trained network's weights in place of random ones."""
-        start = trained(specs.agent(spec, self.game), "start")
+        made_for = Policy.game_of(Path(spec)) if spec not in specs.NAMES and os.path.exists(spec) else self.game  # noqa: PTH110
+        start = trained(specs.agent(spec, made_for if made_for.name == self.game.name else self.game), "start")
         width, depth = len(start.layers[0][1]), len(start.layers) - 1
         if (width, depth) != (self.settings.width, self.settings.depth):
             raise InputError(f"to start from {start.name}, set width = {width} and depth = {depth}")

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -56,7 +57,7 @@ def _perceptron(sizes: Sequence[int]) -> nn.Sequential:
 
 
 def _outputs(perceptron: nn.Sequential, x: Tensor) -> Tensor:
-    """The hidden layers work in the precision of `x`. The last is small, and its rounding would show, so it does not."""
+    """The hidden layers work in the precision of `x`. The last does not, since its rounding would show."""
     *hidden, last = linear_layers(perceptron)
     for layer in hidden:
         x = nn.functional.linear(x, layer.weight.to(x.dtype), layer.bias.to(x.dtype)).relu_()
@@ -117,7 +118,9 @@ class ActorCritic(Model):
 
     @torch.no_grad()
     def adopt(self, layers: Layers) -> None:
-        """The reverse of `export`."""
+        """The reverse of `export`. Features that this layout lacks are dropped, and new ones begin with no weight."""
+        (weight, bias), *rest = layers
+        layers = [(np.pad(weight, ((0, 0), (0, self.inputs)))[:, : self.inputs], bias), *rest]
         for layer, (weight, bias) in zip(linear_layers(self.policy), layers, strict=True):
             scale = SHARPNESS if layer is self.policy[-1] else 1
             layer.load_state_dict({"weight": torch.tensor(weight / scale), "bias": torch.tensor(bias / scale)})

@@ -58,7 +58,9 @@ class Settings:
     threads: int = _setting(1, "for each process", 1, MOST_THREADS)
     device: str = _setting("cpu", "where the networks are kept and, for `cuda`, the tables too")
     against: str = _setting("", "learn a best response to this agent, in place of self-play")
-    start: str = _setting("", "begin from `policy` or a checkpoint, in place of random weights")
+    start: str = _setting(
+        "", "begin from `policy`, or from a checkpoint of any layout of the game, in place of random weights"
+    )
     vary: float = _setting(0.0, "the share of hands played under random options", 0, 1)
 
     width: int = _setting(256, "of each hidden layer; a multiple of 64", BLOCK, MOST_WIDTH)
@@ -86,10 +88,13 @@ class Settings:
     clip: float = _setting(0.2, "PPO's bound on the probability ratio", 0, 10)
     gae_lambda: float = _setting(0.8, "how far advantages trust outcomes over the critic", 0, 1)
     coached: float = _setting(0.1, "the share of self-play hands that the heuristic bids", 0, 0.9)
-    passed: float = _setting(0.0, "the share in which everyone passes, which gives practice at leasters", 0, 0.9)
+    passed: float = _setting(
+        0.0, "the share that begin with a run of passes, for practice at late calls and leasters", 0, 0.9
+    )
     heuristic_tables: float = _setting(0.2, "the share of self-play hands that seat the heuristic too", 0, 1)
     pool_tables: float = _setting(0.0, "the share that seat a past network too", 0, 1)
     lone_tables: float = _setting(0.0, "the share where the heuristic has every side but one", 0, 1)
+    curious: float = _setting(0.0, "the share of decisions at which the self-teacher tries even unlikely actions", 0, 1)
     skip_ties: bool = _setting(False, "the self-teacher leaves out decisions whose actions all ended alike")
     save_seconds: float = _setting(15.0, "between checkpoints")
 

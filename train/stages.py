@@ -7,18 +7,26 @@ import torch
 from torch import Tensor
 
 from trickgym.train.experience import Experience
-from trickgym.train.model import ILLEGAL, ActorCritic, Model
+from trickgym.train.model import ILLEGAL, SHARPNESS, ActorCritic, Model
 from trickgym.train.settings import Settings
 
 Figures = dict[str, Tensor]  # for the log; those named "loss/..." are summed and minimised
 Rates = dict[str, float]  # for the "policy" and the "critic"; a network that has none is left alone
 _GUIDED = 0.6  # of the moves that lead to the teacher's positions, the heuristic's share
 _LEAST_LIKELY = 0.02  # of the actions that the self-teacher plays out
-_CRITIC_RATE = 1e-3
+_CRITIC_RATE, _CURIOSITY = 1e-3, 0.1
 
 
 def _entropy(log_policy: Tensor) -> Tensor:
     return -(log_policy.exp() * log_policy).sum(1).mean()
+
+
+def _regression(scores: Tensor, outcomes: Tensor) -> Tensor:
+    """Of the scores of the actions that were tried on their outcomes, both centred to remove the deal's luck."""
+    tried = ~outcomes.isnan()
+    errors, choices = torch.where(tried, scores - outcomes.nan_to_num(), 0), tried.sum(1, keepdim=True)
+    centred = (errors - errors.sum(1, keepdim=True) / choices) * tried
+    return (centred.square() / choices).sum(1).mean()
 
 
 class Stage(ABC):
@@ -53,7 +61,7 @@ class Stage(ABC):
 
 
 class Teacher(Stage):
-    """Regress scores on the heuristic's rollouts, both centred over the legal actions to remove the deal's luck."""
+    """Regress scores on the heuristic's rollouts."""
 
     name, self_play = "teacher", False
 
@@ -64,13 +72,7 @@ class Teacher(Stage):
         return {"policy": self.settings.teacher_rate * max(0.05, 1 - progress / self.settings.teacher)}
 
     def figures(self, model: Model, batch: Experience, progress: float) -> Figures:
-        scores, legal = cast(ActorCritic, model).scores(batch), batch.options != 0
-        errors, choices = (
-            torch.where(legal, scores - batch.rollouts.nan_to_num() / model.spread, 0),
-            legal.sum(1, keepdim=True),
-        )
-        centred = (errors - errors.sum(1, keepdim=True) / choices) * legal
-        return {"loss/teacher": (centred.square() / choices).sum(1).mean()}
+        return {"loss/teacher": _regression(cast(ActorCritic, model).scores(batch), batch.rollouts / model.spread)}
 
 
 class Critic(Stage):
@@ -120,7 +122,7 @@ class SelfTeacher(Stage):
 
     def plan(self) -> dict[str, float]:
         trying = {"roll_out": True, "least_likely": _LEAST_LIKELY, "self_taught": True}
-        return super().plan() | trying | {"skip_ties": self.settings.skip_ties}
+        return super().plan() | trying | {"skip_ties": self.settings.skip_ties, "curious": self.settings.curious}
 
     def rates(self, progress: float) -> Rates:
         return {"policy": self._policy_rate(progress)}
@@ -129,7 +131,12 @@ class SelfTeacher(Stage):
         log_policy, outcomes = cast(ActorCritic, model).log_policy(batch), batch.rollouts / model.spread
         among_tried = torch.where(outcomes.isnan(), ILLEGAL, log_policy).softmax(1)
         expected, entropy = (among_tried * outcomes.nan_to_num()).sum(1).mean(), _entropy(log_policy)
-        return {"loss/self_teacher": -expected - self._entropy_weight(progress) * entropy, "policy/entropy": entropy}
+        figures = {"loss/self_teacher": -expected - self._entropy_weight(progress) * entropy, "policy/entropy": entropy}
+        if (
+            self.settings.curious
+        ):  # the policy gradient vanishes for an action that has been given up, and this does not
+            figures["loss/values"] = _CURIOSITY * _regression(log_policy / SHARPNESS, outcomes)
+        return figures
 
 
 STAGES: tuple[type[Stage], ...] = (Teacher, Critic, Ppo, SelfTeacher)  # in order; a checkpoint holds an index into this

@@ -12,6 +12,7 @@ from trickgym.agents.base import Agent
 from trickgym.agents.games import PROFILES
 from trickgym.agents.search import solver
 from trickgym.agents.search.agent import Estimate, Search
+from trickgym.envs.core.cards import is_call
 from trickgym.envs.jit.record import fields
 from trickgym.envs.records.match import Match, has_guesses, positions
 from trickgym.envs.records.unknown import UNKNOWN
@@ -77,7 +78,7 @@ class Review:
         always_legal = [
             name
             for name, _ in votes.most_common()
-            if all(name in v.legal_actions() for v in views) and (name in shown or name.islower())
+            if all(name in v.legal_actions() for v in views) and (name in shown or is_call(name))
         ]
         choice, cost = next(iter(always_legal), action), Estimate(0.0, 0.0)
         if choice != action:  # valued on fresh deals, since those that made it the choice flatter it

@@ -3,7 +3,7 @@
 from typing import Any
 
 from trickgym.envs.core.state import Actions, Cards
-from trickgym.envs.jit.compile import generic
+from trickgym.envs.jit.compile import generic, overridable
 from trickgym.envs.jit.record import Array
 
 
@@ -28,17 +28,17 @@ def nearness(t: Any, expected: int, made: int) -> float:
     raise NotImplementedError
 
 
-# The next four are for the solver, and only games of two sides supply them.
+@overridable
+def card_points(t: Any, cards: Cards) -> int:
+    return 0
+
+
+# The next three are for the solver, and only games of two sides supply them.
 
 
 @generic
 def sides(t: Any) -> tuple[int, int]:
     """The declarers' seats, and all the seats in play, as masks."""
-    raise NotImplementedError
-
-
-@generic
-def card_points(t: Any, cards: Cards) -> int:
     raise NotImplementedError
 
 

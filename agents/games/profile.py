@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from trickgym.envs.core.state import State
 from trickgym.envs.game import Game
 from trickgym.envs.jit.compile import Callback
 from trickgym.envs.jit.record import Array
@@ -15,6 +16,7 @@ class Profile(NamedTuple):
     thresholds: Mapping[str, int]  # the heuristic's, as `benchmarks.tune` left them
     settings: Callable[[Game, Mapping[str, int]], Array]  # thresholds in the form that the heuristic reads
     sizes: Callable[[Game], tuple[int, int]]  # of a network's features, and of what a critic sees as well
+    versions: Mapping[type[State], int]  # of those features, for each record; a checkpoint holds its own
     most_choices: int  # legal actions at once
     spread: float  # roughly the standard deviation of a hand's margin
     worlds: int  # the default for `search`

@@ -10,12 +10,13 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from trickgym.agents.games import PROFILES
 from trickgym.envs.errors import InputError, show
 from trickgym.envs.files import write_whole
-from trickgym.envs.game import Game
+from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.record import Array
 
-FORMAT = 1  # covers the networks' features too: a change to either needs a new version and a migration
+FORMAT = 1  # of the file. The features that a network reads have their own version, for each game and layout.
 POLICY_FILE = "policy.safetensors"
 MOST_BYTES = 1 << 30
 _KEY = "trickgym"
@@ -34,12 +35,17 @@ def _checksum(about: Mapping[str, Any], tensors: Mapping[str, Array]) -> str:
     return digest.hexdigest()
 
 
+def _features_version(game: Game) -> int:
+    return PROFILES[game.name].versions[engine_of(game).state]
+
+
 def save(path: Path, checkpoint: Checkpoint) -> None:
     game, tensors = (
         checkpoint.game,
         {name: np.array(value, order="C") for name, value in checkpoint.tensors.items()},
     )
     about = {"format": FORMAT, "game": game.name, "options": dict(game.options), "notes": checkpoint.notes}
+    about["features"] = _features_version(game)
     header = json.dumps(about | {"checksum": _checksum(about, tensors)})
     write_whole(path, safetensors.numpy.save(tensors, {_KEY: header}))
 
@@ -66,4 +72,10 @@ def load(path: Path) -> Checkpoint:
         raise InputError(f"{path} has format {show(version)}, and this trickgym reads {FORMAT}: upgrade it")
     if checksum != _checksum(about, tensors):
         raise InputError(f"{path} is damaged: its checksum does not match")
-    return Checkpoint(Game(about["game"], **about["options"]), tensors, about["notes"])
+    game, features = Game(about["game"], **about["options"]), about.get("features", 1)
+    if features != _features_version(game):
+        raise InputError(
+            f"{path} reads version {show(features)} of {game.name}'s features, "
+            f"and this trickgym has version {_features_version(game)}: upgrade it"
+        )
+    return Checkpoint(game, tensors, about["notes"])

@@ -45,6 +45,10 @@ def layers_of(tensors: Mapping[str, Array], prefix: str = "policy") -> Layers:
     return layers
 
 
+def _saved_at(path: Path) -> checkpoint.Checkpoint:
+    return checkpoint.load(path / checkpoint.POLICY_FILE if path.is_dir() else path)
+
+
 def _check_layers(name: str, game: Game, layers: Layers) -> None:
     """The kernels check no bounds, so every shape is checked here."""
     width = layers[0][1].size if layers else 0
@@ -89,16 +93,20 @@ class Policy(Compiled, WithProbabilities):
     def layers(self) -> Layers:
         return self._layers
 
+    @staticmethod
+    def game_of(path: Path) -> Game:
+        """The game that a checkpoint, or a run, was trained for."""
+        return _saved_at(path).game
+
     @classmethod
     def load(cls, path: Path, game: Game, seed: int | None = 0, temperature: float = 0) -> "Policy":
         """From a checkpoint, or the folder of a run."""
-        saved = checkpoint.load(path / checkpoint.POLICY_FILE if path.is_dir() else path)
+        saved = _saved_at(path)
         if saved.game.name != game.name:
             raise InputError(f"{path} plays {saved.game.name}, not {game.name}")
-        if saved.game.num_seats != game.num_seats:
+        if (trained_for := engine_of(saved.game).layout) != (wanted := engine_of(game).layout):
             raise InputError(
-                f"{path} was trained for {saved.game.num_seats} players and cannot play with {game.num_seats}, "
-                "which changes the layout"
+                f"{path} was trained for {trained_for} and cannot play with {wanted}, which changes the layout"
             )
         return cls(game, str(path), layers_of(saved.tensors), seed, temperature)
 

@@ -99,7 +99,8 @@ def _reaches(t: State, goal: int, itself: int, address: int) -> int:
     need = goal - won
     if need <= 0 or need > in_play:
         return need <= 0
-    position = ((t.gone << 3 | t.seat) << 1 | s.by_points) + 1
+    gone = (t.gone & ~rules.tokens(t)) << 1 | (t.gone & rules.tokens(t) != 0)
+    position = ((gone << 3 | t.seat) << 1 | s.by_points) + 1
     slot = shift_down(low_product(position, _HASH), 64 - _SLOT_BITS)
     least, most = 0, _NO_BOUND
     if t.trick == 0 and s.known[slot] >> 2 * _BOUND_BITS == position:

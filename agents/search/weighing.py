@@ -8,13 +8,13 @@ from trickgym.agents.games import generics
 from trickgym.agents.games.encoding import MOST_CHOICES
 from trickgym.agents.networks import inference
 from trickgym.envs.core import rules
-from trickgym.envs.core.chance import fraction, word
+from trickgym.envs.core.chance import CHOOSE, fraction, word
+from trickgym.envs.core.clues import CLUES, read_clues
 from trickgym.envs.core.hiding import rewind
 from trickgym.envs.core.players import UNIFORM, choose
-from trickgym.envs.core.sampling import CHOOSE
 from trickgym.envs.core.state import MOST_MOVES, PLAYING, Actions, State
 from trickgym.envs.core.tricks import voids_of
-from trickgym.envs.jit.bits import count, has, one_hot
+from trickgym.envs.jit.bits import count, either, has, one_hot
 from trickgym.envs.jit.compile import kernel
 from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array, Real, Record, Word
@@ -89,21 +89,27 @@ def weigh(t: State, seat: int, model: OpponentModel, sieve: Sieve, key: int) -> 
     if model.chooser == UNIFORM:
         return 1.0
     sieve.drawn += 1
-    moves, weight, buried, spare, voided = t.moves, 1.0, 0, 0, 0
+    moves, weight, buried, spare, voided, needed = t.moves, 1.0, 0, 0, 0, 0
     if t.taker >= 0 and t.taker != seat:
-        buried, spare = t.buried, t.hands[t.taker] | t.buried
+        clues = stack(CLUES, 1)[0]
+        read_clues(t, clues)
+        buried, spare = t.buried, (t.hands[t.taker] | t.buried) & ~(clues.keeps | rules.tokens(t))
+        needed = spare & clues.keeps_one_of  # they cannot all be put away
         if not rules.may_bury_upcard(t):
             spare &= ~one_hot(t.upcard)
         for suit in range(4):
             voided |= rules.suit_cards(t, suit) & spare & -has(voids_of(t, t.taker), suit)
         # One deal comes up once for each bury that fits it.
-        weight /= CHOOSE[count(spare & ~voided), count(buried) - count(voided)]
+        free, room = count(spare & ~voided), count(buried) - count(voided)
+        too_bare = CHOOSE[free - count(needed), room - count(needed)] if 0 < count(needed) <= room else 0.0
+        weight /= CHOOSE[free, room] - too_bare
     to_choose = count(buried)
     rewind(t)
     for move in range(moves):
         action, actions = t.history[move], rules.legal(t)
         if t.phase != PLAYING and has(buried, action):
             fitting = actions & (voided if count(voided & actions) == to_choose else spare)
+            fitting &= ~either(count(needed & t.hands[t.seat]) == 1, needed, 0)
             action = choose(t, actions, 0, model.chooser, model.settings)
             if not has(fitting, action):
                 action = choose(t, fitting, 0, model.chooser, model.settings)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from trickgym.envs import text
+from trickgym.envs.core.cards import is_call
 from trickgym.envs.core.state import OVER
 from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.record import Array
@@ -48,6 +49,7 @@ def _write(image: Array, centre: int, y: int, words: str, colour: Colour = _PAPE
 
 
 def _card(image: Array, x: int, y: int, name: str | None, edge: Colour = _INK) -> None:
+    name = None if name and is_call(name) else name  # an under card lies face down
     image[y : y + _CARD_HEIGHT, x : x + _CARD_WIDTH] = edge
     image[y + 1 : y + _CARD_HEIGHT - 1, x + 1 : x + _CARD_WIDTH - 1] = _PAPER if name else _BACK
     if name:
@@ -71,7 +73,7 @@ def draw(game: Game, t: Any, face_up: Collection[int], bottom: int) -> Array:
         to_act = seat == t.seat and t.phase != OVER
         _write(image, x, y - 16, ">" * int(to_act) + f"seat {seat}: {t.scores[seat]}", _GOLD if to_act else _PAPER)
         _write(image, x, y + _CARD_HEIGHT + 6, ", ".join(text.roles(game, t, seat)))
-        said = [action for by, action in calls if by == seat and action.islower()]
+        said = [action for by, action in calls if by == seat and is_call(action)]
         _write(image, x, y + _CARD_HEIGHT + 20, f"tricks {t.won[seat]}" if tricks else " ".join(said))
         for by, card in tricks[-1] if tricks else ():
             if by == seat:

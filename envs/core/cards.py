@@ -18,9 +18,14 @@ def by_rank(ranks: str, suits: str = SUITS) -> tuple[str, ...]:
 
 
 def spelling(text: str) -> str:
-    """The usual form of an action's name: upper case for a card, lower case for a call."""
-    card = text.strip().translate(_SPELLINGS).upper().replace("10", "T")
-    return card if len(card) == 2 and card[0] in RANKS and card[1] in SUITS else text.strip().lower()
+    """The usual form of an action's name: upper case for a card, lower case for a call, and both in `call_AC`."""
+    call, joint, last = text.strip().rpartition("_")
+    card = last.translate(_SPELLINGS).upper().replace("10", "T")
+    return call.lower() + joint + (card if len(card) == 2 and card[0] in RANKS and card[1] in SUITS else last.lower())
+
+
+def is_call(name: str) -> bool:
+    return name[0].islower()
 
 
 def names(mask: int, deck: Sequence[str]) -> list[str]:

@@ -1,6 +1,9 @@
 """Randomness without state: every draw is a hash of a key and a counter."""
 
+import math
 import secrets
+
+import numpy as np
 
 from trickgym.envs.core.state import Cards
 from trickgym.envs.errors import whole_number
@@ -26,6 +29,7 @@ _STEP, _MIX_1, _MIX_2 = map(_signed, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x
 _WY_STEP, _WY_MIX = map(_signed, (0xA0761D6478BD642F, 0xE7037ED1A0B428DB))  # those of Wang Yi's wyrand
 _FLOAT_BITS = 53
 _ORDER_BITS = 56  # hold the number of ways to draw ten cards of 52 in order
+CHOOSE = np.array([[float(math.comb(n, k)) for k in range(16)] for n in range(53)])
 
 
 def seed_word(seed: int | None) -> int:

@@ -17,6 +17,7 @@ from trickgym.envs.core.state import (
     MOST_CARDS_DEALT,
     MOST_CARDS_IN_A_DECK,
     MOST_MOVES,
+    MOST_TALLIES,
     REWARDS,
     SEATS_IN_VOIDS,
     SUITS_IN_A_DECK,
@@ -50,6 +51,7 @@ class Definition(ABC):
     turns_up: ClassVar[bool]  # whether a deal has an upcard
     score_limit: ClassVar[int]  # of a starting score, so that any total fits in an observation
     teams: ClassVar[int] = 0  # fixed partnerships, of the seats that are equal modulo this; 0 for none
+    has_clues: ClassVar[bool] = False  # whether it implements `clues.state_clues`
 
     @abstractmethod
     def configure(self, t: Any, options: Mapping[str, Any]) -> None:
@@ -93,6 +95,18 @@ class Definition(ABC):
         self.configure(t, values)
         return blank
 
+    def cards(self, t: Any) -> Sequence[str]:
+        """Those of `deck` that this table uses."""
+        return self.deck
+
+    def for_options(self, options: Mapping[str, Any]) -> "Definition":
+        """The definition to play under, where some options need a wider record. Any may be left out."""
+        return self
+
+    def layout(self, t: Any) -> str:
+        """Names this table's layout of actions and observations. An agent made for one cannot play another."""
+        return f"{t.seats} players"
+
     def layouts(self) -> list[dict[str, Any]]:
         """Options that give each layout of actions and observations that the game can have."""
         return [{}]
@@ -117,6 +131,9 @@ def check_limits(definition: Definition, t: Any) -> None:
         "entries for hidden cards": (hidden_size(cards, seats), FEWEST_ACTIONS, MOST_ENTRIES),
         "counts of behaviour": (highest_count + 1, 1, MOST_COUNTS),
     }
+    if definition.has_clues:  # the sampler has a table for each other seat, and one for the cards put away
+        longest = -(-(cards - min(definition.hand_sizes(t))) // SUITS_IN_A_DECK)
+        limits["tallies of unseen cards"] = (seats * (longest + 1) ** SUITS_IN_A_DECK, 1, MOST_TALLIES)
     check_ranges(definition.name, limits)
 
 

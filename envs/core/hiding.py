@@ -21,7 +21,7 @@ def hide(t: State, seat: int) -> None:
     """Turn a table into the view of one seat."""
     for other in range(t.seats):
         if other != seat:
-            t.hands[other] = 0
+            t.hands[other] &= rules.tokens(t)
     t.stream = t.luck = t.deals = t.undealt = 0
     if seat != t.taker:
         for move in range(calls_made(t)):

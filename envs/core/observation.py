@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from trickgym.envs.core import rules
 from trickgym.envs.core.layout import (
     FLAG,
     WORD,
@@ -81,14 +82,14 @@ def declare_common(
 
 @kernel
 def put_common(words: Array, at: Common, t: State, seat: int) -> None:
-    cards = at.hand.width
-    put(words, at.hand, t.hands[seat])
+    cards, faces = at.hand.width, ~rules.tokens(t)
+    put(words, at.hand, t.hands[seat] & faces)
     put(words, at.unseen, unseen(t, seat, (1 << cards) - 1))
-    put(words, at.trick, t.trick)
+    put(words, at.trick, t.trick & faces)
     put(words, at.winners, t.hands[seat] & t.beats)
     put(words, at.suit_led, one_hot(t.led_suit))
     for digit in range(at.trick_number.width // cards):
-        put_bits(words, at.trick_number.start + digit * cards, cards, t.trick_digits[digit])
+        put_bits(words, at.trick_number.start + digit * cards, cards, t.trick_digits[digit] & faces)
     put(words, at.phase, 1 << t.phase)
     put(words, at.episode, 1 << t.episode)
     put(words, at.reward, 1 << t.reward)
@@ -97,7 +98,7 @@ def put_common(words: Array, at: Common, t: State, seat: int) -> None:
 @kernel
 def put_common_seats(blocks: Array, at: Common, t: State) -> None:
     each = places(t.hands)
-    put_each(blocks, at.played, lanes(t.played))
+    put_each(blocks, at.played, lanes(t.played) & ~rules.tokens(t))
     put_each(blocks, at.voids, voids_of(t, each))
     put_each(blocks, at.tricks, 1 << lanes(t.won))
     put_each(blocks, at.dealer, each == t.dealer)
@@ -122,7 +123,7 @@ def observe_hidden(t: State, seat: int, cards: int, out: Array) -> None:
     words = stack(np.int64, _HIDDEN_WORDS)
     clear(words)
     for place in range(1, t.seats):
-        put_bits(words, (place - 1) * cards, cards, t.hands[seat_at(seat, place, t.seats)])
+        put_bits(words, (place - 1) * cards, cards, t.hands[seat_at(seat, place, t.seats)] & ~rules.tokens(t))
     put_bits(words, (t.seats - 1) * cards, cards, t.undealt)
     put_bits(words, t.seats * cards, cards, 0 if seat == t.taker else t.buried)
     expand(words, cards * (t.seats + 1), out)

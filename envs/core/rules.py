@@ -3,7 +3,7 @@
 from typing import Any
 
 from trickgym.envs.core.state import Actions, Cards
-from trickgym.envs.jit.compile import generic
+from trickgym.envs.jit.compile import generic, overridable
 from trickgym.envs.jit.record import Array
 
 
@@ -50,6 +50,21 @@ def stronger(t: Any, card: int) -> Cards:
 def may_bury_upcard(t: Any) -> bool:
     """Whether a seat that took up the upcard was free to put it away."""
     raise NotImplementedError
+
+
+@overridable
+def deck(t: Any) -> Cards:
+    """A mask that leaves out any of the game's cards that this table does not use."""
+    return -1
+
+
+@overridable
+def tokens(t: Any) -> Cards:
+    """The actions, as a constant, that are held and played like cards. Each stands in for a card that is `buried`.
+
+    Everyone can see who holds a token.
+    """
+    return 0
 
 
 @generic

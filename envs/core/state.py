@@ -31,6 +31,7 @@ MOST_CARDS_DEALT = 10  # to a seat; `draw` takes them all from one random word
 SUITS_IN_A_DECK, MOST_CARDS_IN_A_DECK = 4, 52
 TRICK_DIGITS = 4
 SEATS_IN_VOIDS = 8
+MOST_TALLIES = 13**4  # in the sampler's tables: of four suits, with at most 48 cards unseen once there is a void
 
 
 class State(Record, seats=1, moves=1):

@@ -3,6 +3,7 @@
 Callers pass `seats`, so that a game with a fixed number has it folded in as a constant.
 """
 
+from trickgym.envs.core import rules
 from trickgym.envs.core.chance import after_drawing, word
 from trickgym.envs.core.state import (
     FIRST_CALL,
@@ -174,4 +175,4 @@ def seats_after(t: State, seats: int) -> int:
 def unseen(t: State, seat: int, deck: Cards) -> Cards:
     """The cards that `seat` has not seen in this hand."""
     own = t.hands[seat] | either(seat == t.taker, t.buried, 0)
-    return deck & ~(own | t.gone | one_hot(t.upcard))
+    return deck & rules.deck(t) & ~(own | t.gone | one_hot(t.upcard))

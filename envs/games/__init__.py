@@ -13,7 +13,8 @@ _OTHER_NAMES = {"oh_hell": "scrunch"}
 
 def register(definition: Definition) -> None:
     for options in definition.layouts():
-        check_limits(definition, fields(definition.blank(options)))
+        variant = definition.for_options(options)
+        check_limits(variant, fields(variant.blank(options)))
     DEFINITIONS[definition.name] = definition
 
 

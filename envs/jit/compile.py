@@ -2,6 +2,7 @@
 
 - `kernel`: called only from compiled code, and inlined there.
 - `generic`: a kernel that each game implements; its first argument's record type picks the game.
+- `overridable`: the same, with a body that serves every record that does not implement it.
 - `instruction`: an operation whose LLVM code is written out, in a module of generators.
 - `Entry`: called from Python. Compiled and cached once for each game. One whose last two parameters are
   `start` and `stop` can also run on a GPU, a row to a thread; see `ptx`.
@@ -19,7 +20,7 @@ from typing import Any, Generic, ParamSpec, TypeVar, cast
 from trickgym.envs.jit import loading
 from trickgym.envs.jit.cache import cached
 from trickgym.envs.jit.kinds import Kinds, kinds_of
-from trickgym.envs.jit.record import Record
+from trickgym.envs.jit.record import LINEAGES, Record
 from trickgym.envs.jit.target import is_portable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -77,10 +78,24 @@ def instruction(declaration: F, generators: str = f"{__package__}.generators") -
     return cast(F, _Instruction(declaration, generators))
 
 
-def generic(declaration: F) -> F:
-    """Declare a kernel that each game supplies with `implements`."""
-    declared: Kernel = Kernel(declaration, choose=lambda first: declared.cases[first.dtype])
+def _by_record(declaration: F, default: Kernel | None) -> F:
+    def choose(first: Any) -> Kernel:
+        found = next((declared.cases[kind] for kind in LINEAGES[first.dtype] if kind in declared.cases), default)
+        assert found, f"this game does not implement {declaration.__name__}"
+        return found
+
+    declared = Kernel(declaration, choose=choose)
     return cast(F, declared)
+
+
+def generic(declaration: F) -> F:
+    """Declare a kernel that each game supplies with `implements`. A record inherits those of the one it extends."""
+    return _by_record(declaration, None)
+
+
+def overridable(function: F) -> F:
+    """A kernel that a record may replace with `implements`."""
+    return _by_record(function, Kernel(function))
 
 
 def implements(declaration: Callable[..., Any], record: type[Record]) -> Callable[[F], F]:

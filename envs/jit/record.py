@@ -16,6 +16,8 @@ Medium: TypeAlias = Annotated[int, np.int32]
 Word: TypeAlias = Annotated[int, np.int64]
 Real: TypeAlias = Annotated[float, np.float32]
 
+LINEAGES: dict[np.dtype[np.void], list[np.dtype[np.void]]] = {}  # a record's own layout, then those that it extends
+
 
 class Record:
     """Derives `dtype` from a subclass's annotations. Class keywords give the lengths that they name."""
@@ -30,6 +32,7 @@ class Record:
         ]
         fields.sort(key=lambda field: -field[1].itemsize)  # widest first leaves no gaps
         cls.dtype = np.dtype(fields, align=True)
+        LINEAGES[cls.dtype] = [kind.dtype for kind in cls.__mro__ if "dtype" in vars(kind) and issubclass(kind, Record)]
 
 
 class _Fields:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from trickgym.envs import text
+from trickgym.envs.core.cards import is_call
 from trickgym.envs.core.cards import names as names_of
 from trickgym.envs.errors import printable
 from trickgym.envs.game import engine_of
@@ -32,7 +33,7 @@ def _hand(match: Match, number: int, seat: int | None, names: list[str]) -> Iter
         first, said = move, []
         for by, _ in moves:
             action = hand.actions[move]
-            if place == 0 and not action.islower():
+            if place == 0 and not is_call(action):
                 action = f"puts away {action if seat in (None, by) else 'a card'}"
             elif action == "pick" and seat in (None, by):
                 action += f" ({' '.join(names_of(t.taken_up, game.actions))})"

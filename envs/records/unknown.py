@@ -37,9 +37,7 @@ def has_unknown(deal: Any, actions: list[str]) -> bool:
 def _guess_table(game: Game, deal: Deal, known: list[list[str]], size: int) -> Table:
     """A table with the right dealer, upcard and size. Its hands are for `trace` to overwrite."""
     upcard = game.actions[card_number(game, deal.get("upcard"))]
-    spare = iter(
-        card for card in engine_of(game).definition.deck if card != upcard and not any(card in hand for hand in known)
-    )
+    spare = iter(card for card in engine_of(game).cards if card != upcard and not any(card in hand for hand in known))
     hands = [hand + [next(spare, upcard) for _ in range(size - len(hand))] for hand in known]
     table = Table(game.replace(episode="hand"))
     write_deal(table.game, record_of(table), deal | {"hands": hands})
@@ -125,7 +123,7 @@ def completions(game: Game, partial: Partial, seed: int | None) -> Iterator[tupl
     """Random whole deals with their actions, one for each card that an unknown discard may have been."""
     deal, actions, voids, taker = partial
     chance, shown = random.Random(seed), {deal["upcard"]}.union(*deal["hands"])
-    spare = [card for card in engine_of(game).definition.deck if card not in shown]
+    spare = [card for card in engine_of(game).cards if card not in shown]
     gaps = [
         (seat, place) for seat, hand in enumerate(deal["hands"]) for place, card in enumerate(hand) if card == UNKNOWN
     ]

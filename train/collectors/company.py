@@ -39,9 +39,15 @@ class Guest(NamedTuple):
 
 def _variants(game: Game, random: np.random.Generator) -> Array:
     """Blank records of single hands: first under the game's options, then under random ones of its layout."""
-    options = [option for option in engine_of(game).definition.options if len(option.values) <= _MOST_VALUES]
+    options = [
+        option
+        for option in engine_of(game).definition.options
+        if len(option.values) <= _MOST_VALUES
+        and sum(engine_of(game.replace(**{option.name: v})).layout == engine_of(game).layout for v in option.values) > 1
+    ]
     changes = [{o.name: o.values[int(random.integers(len(o.values)))] for o in options} for _ in range(_VARIANTS)]
     games = [game.replace(episode="hand", **change) for change in [{}, *changes]]
+    games = [variant for variant in games if engine_of(variant).layout == engine_of(game).layout]
     return np.concatenate([engine_of(variant).blank for variant in games], dtype=engine_of(game).blank.dtype)
 
 
@@ -132,8 +138,8 @@ def coach_calls(t: State, share: float) -> bool:
 
 @kernel
 def left_open(t: State, share: float, pass_action: int) -> Actions:
-    """The legal actions. In that share of hands, a seat must pass if it may and nobody has done otherwise."""
-    actions = rules.legal(t)
+    """The legal actions. That share of hands begins with a run of passes, from two short of a round to nearly two."""
+    actions, noise = rules.legal(t), word(t.luck, _PASSED)
     all_passed = t.moves == 0 or (t.taker == NOBODY and t.history[t.moves - 1] == pass_action)
-    passing = has(actions, pass_action) and all_passed and fraction(word(t.luck, _PASSED)) < share
-    return 1 << pass_action if passing else actions
+    passing = has(actions, pass_action) and all_passed and fraction(noise) < share
+    return 1 << pass_action if passing and t.moves < t.seats - 2 + below(word(noise, 0), t.seats) else actions

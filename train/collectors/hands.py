@@ -16,9 +16,9 @@ from trickgym.envs.core import rules
 from trickgym.envs.core.chance import fraction, word
 from trickgym.envs.core.layout import clear
 from trickgym.envs.core.players import CHOOSER, OUTSIDE, SETTINGS, choose, noise_now, play_on
-from trickgym.envs.core.state import OVER, Actions, State
+from trickgym.envs.core.state import OVER, PLAYING, Actions, State
 from trickgym.envs.game import engine_of
-from trickgym.envs.jit.bits import count, first, nth
+from trickgym.envs.jit.bits import count, first, has, nth
 from trickgym.envs.jit.compile import Entry, kernel
 from trickgym.envs.jit.memory import copy_of, is_raised, stack
 from trickgym.envs.jit.record import Array, Medium, Real, Record, Small, Word, packed
@@ -32,7 +32,7 @@ LAST = -1  # in `Sample.following`
 _SHARDS = 16  # each has its own deals, so the samples do not depend on the number of threads
 _MOST_SEATS = 8
 _HANDS_FOR_A_SAMPLE, _SPARE_HANDS = 8, 64  # the most to play before every decision is kept
-_GUIDED = -2  # a counter that no move uses
+_GUIDED, _CURIOUS = -2, -3  # counters that no move uses
 
 
 class Sample(Record):
@@ -56,11 +56,12 @@ class Plan(Record):
     coach: Word  # the heuristic, as a player
     coach_settings: Word
     coached: Real  # the share of hands that the coach bids; those calls are not recorded
-    passed: Real  # the share in which everyone passes
+    passed: Real  # the share that begin with a run of passes
     pass_action: Small
     guided: Real  # the share of the learner's moves that the coach makes
     roll_out: Small  # whether to try every action
     least_likely: Real  # of the actions worth trying
+    curious: Real  # the share of decisions at which all are tried
     self_taught: Small  # whether the network finishes the rollouts, playing its favourite actions
     skip_ties: Small  # whether to leave out a decision whose tried actions all end alike
     stop: Word  # the address of a word that Ctrl-C raises
@@ -77,22 +78,34 @@ _FORECAST = _Forecast.dtype
 
 
 @kernel
+def _are_equals(t: State, a: int, b: int) -> bool:
+    """Whether two actions are the same, or are cards between which no rule or other card can choose."""
+    if t.phase != PLAYING or rules.suit_of(t, a) != rules.suit_of(t, b):
+        return a == b
+    between = (rules.stronger(t, a) ^ rules.stronger(t, b)) & (~(t.gone | t.hands[t.seat]) | t.trick)
+    return between == 0 and generics.card_points(t, 1 << a) == generics.card_points(t, 1 << b)
+
+
+@kernel
 def _try_actions(t: State, actions: Actions, sample: Sample, plan: Plan, finishers: Array, forecast: _Forecast) -> bool:
     """Play out each action in the true deal, and return whether that is worth learning from.
 
     The rollout of the action taken is also that of the next decision's favourite, so `forecast` carries it over.
     """
-    favourite, worth_trying = best_of(sample.probabilities, count(actions)), 0
+    favourite, tried, differ = best_of(sample.probabilities, count(actions)), 0, False
+    least_likely = 0.0 if fraction(word(noise_now(t), _CURIOUS)) < plan.curious else plan.least_likely
     for choice in range(count(actions)):
-        worth_trying += sample.probabilities[choice] >= plan.least_likely
+        if sample.probabilities[choice] >= least_likely:
+            tried |= 1 << choice
+            differ |= not (plan.skip_ties and _are_equals(t, nth(actions, choice), nth(actions, favourite)))
     foreseen, outcome_of_favourite = forecast.known, forecast.utilities[t.seat]
     forecast.known = foreseen and sample.chosen == favourite
-    if worth_trying < 2:
+    if count(tried) < 2 or not differ:
         return False
     lowest, highest = math.inf, -math.inf
     sample.rollouts[:] = np.nan
     for choice in range(count(actions)):
-        if sample.probabilities[choice] < plan.least_likely:
+        if not has(tried, choice):
             continue
         if foreseen and choice == favourite:
             sample.rollouts[choice] = outcome_of_favourite

@@ -3,7 +3,7 @@
 from typing import Any
 
 from trickgym.envs import text
-from trickgym.envs.core.cards import names
+from trickgym.envs.core.cards import is_call, names
 from trickgym.envs.core.state import PLAYING
 from trickgym.envs.game import engine_of
 from trickgym.envs.jit.record import fields
@@ -47,7 +47,7 @@ def scene(sitting: Sitting) -> dict[str, Any]:
             if sitting.face_up(seat)
             else None,
             "roles": engine_of(game).definition.roles(t, seat),
-            "calls": [action for by, action in calls if by == seat and action.islower()],
+            "calls": [action for by, action in calls if by == seat and is_call(action)],
             "dealer": bool(seat == t.dealer),
             "toAct": not sitting.pause and seat == table.seat,
             "madeBid": sitting.pause == "hand" and "standing" in decoded and decoded["standing"][seat] == "exact",

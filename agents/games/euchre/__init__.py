@@ -2,12 +2,14 @@
 
 from trickgym.agents.games.euchre import features, heuristic, sides
 from trickgym.agents.games.profile import Profile
+from trickgym.envs.games.euchre.rules import Euchre
 
 PROFILE = Profile(
     heuristic=heuristic.choose,
     thresholds=heuristic.THRESHOLDS,
     settings=heuristic.settings,
     sizes=features.sizes,
+    versions={Euchre: 1},
     worlds=512,
     expert_doubt=0.25,
     goals=sides.goals,

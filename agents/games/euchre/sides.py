@@ -3,7 +3,6 @@
 from typing import Any
 
 from trickgym.agents.games import generics
-from trickgym.envs.core.state import Cards
 from trickgym.envs.games.euchre.rules import (
     HAND_SIZE,
     TRICKS_TO_MAKE,
@@ -25,11 +24,6 @@ def goals(t: Any) -> list[tuple[int, int]]:
 @implements(generics.sides, Euchre)
 def sides(t: Euchre) -> tuple[int, int]:
     return 1 << t.maker | 1 << partner(t.maker), ~t.sitting_out & 15
-
-
-@implements(generics.card_points, Euchre)
-def card_points(t: Euchre, cards: Cards) -> int:
-    return 0
 
 
 @implements(generics.progress, Euchre)

@@ -2,12 +2,14 @@
 
 from trickgym.agents.games.profile import Profile
 from trickgym.agents.games.scrunch import features, heuristic
+from trickgym.envs.games.scrunch.rules import Scrunch
 
 PROFILE = Profile(
     heuristic=heuristic.choose,
     thresholds=heuristic.THRESHOLDS,
     settings=heuristic.settings,
     sizes=features.sizes,
+    versions={Scrunch: 1},
     worlds=400,
     expert_doubt=0.6,
     most_choices=11,

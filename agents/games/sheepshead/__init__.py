@@ -2,12 +2,15 @@
 
 from trickgym.agents.games.profile import Profile
 from trickgym.agents.games.sheepshead import features, heuristic, sides
+from trickgym.envs.games.sheepshead.calling import WideSheepshead
+from trickgym.envs.games.sheepshead.rules import Sheepshead
 
 PROFILE = Profile(
     heuristic=heuristic.choose,
     thresholds=heuristic.THRESHOLDS,
     settings=heuristic.settings,
     sizes=features.sizes,
+    versions={Sheepshead: 1, WideSheepshead: 1},
     worlds=512,
     expert_doubt=0.4,
     goals=sides.goals,

@@ -7,18 +7,22 @@ from trickgym.agents.games.encoding import exactly, in_order, lowest_bit, ranked
 from trickgym.agents.games.sheepshead.heuristic import known_partner
 from trickgym.envs.core.hiding import calls_made
 from trickgym.envs.core.layout import FLAG, Layout, binary, clear, level, put, put_bits, put_in, thermometer
+from trickgym.envs.core.rules import stronger
 from trickgym.envs.core.state import NOBODY, PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import seat_at, unseen, voids_of
-from trickgym.envs.game import Game
+from trickgym.envs.game import Game, engine_of
+from trickgym.envs.games.sheepshead import calling
+from trickgym.envs.games.sheepshead.calling import UNDER, WideSheepshead
 from trickgym.envs.games.sheepshead.rules import (
     ACES,
     CARDS,
     DECK,
+    DECLARING,
     JACKS,
     KINGS,
+    PARTNER_CARD,
     QUEENS,
     SEATS,
-    STRONGER,
     SUIT_CARDS,
     SUIT_OF,
     TENS,
@@ -27,10 +31,12 @@ from trickgym.envs.games.sheepshead.rules import (
     Sheepshead,
     margin,
     partner_of_picker,
+    partners_card,
     points_in,
+    unseen_points,
 )
 from trickgym.envs.jit.bits import count, either, extract, first, has, last, one_hot
-from trickgym.envs.jit.compile import implements, kernel
+from trickgym.envs.jit.compile import implements, kernel, overridable
 from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array
 
@@ -69,11 +75,25 @@ _TRUMPS_PLAYED = LAYOUT.seat_field("trumps_played", level(4), "")
 _POINTS = LAYOUT.seat_field("points", level(8), "a trick, then points in sevens")
 _SHARED_BITS, _SEAT_BITS = LAYOUT.shared_bits, LAYOUT.seat_bits
 
+# The wider layout's further features follow all of those, so a network for it can start from one without them.
+CALLING = Layout()
+CALLING.field("plain", binary(LAYOUT.size(SEATS)), "")
+_RULE = CALLING.field("rule", binary(4), "of the partner, then whether cracking is allowed")
+_LATER_PHASE = CALLING.field("phase", binary(4), "")
+_CALLED_SUIT = CALLING.field("called_suit", binary(3), "in canonical order, until it has gone round")
+_CALL = CALLING.field("call", binary(6), "an ace, under, a ten, or one of three jacks")
+_UNDER = CALLING.field("under", binary(4), "held, in this trick, and to the picker a king or fat")
+_CRACKED = CALLING.field("cracked", binary(SEATS), "by seat, as are the next two")
+_DECLINED = CALLING.field("declined", binary(SEATS), "")
+_NOT_PARTNER = CALLING.field("not_partner", binary(SEATS), "")
+_FIRST_CALL, _UNDER_OR_CRACK = 60, 63  # outputs; a call has one for each fail suit
+
 Suits = tuple[int, int, int]
 
 
 def sizes(game: Game) -> tuple[int, int]:
-    return LAYOUT.size(SEATS), SEATS * _PLACES + SEATS
+    wide = engine_of(game).state is WideSheepshead
+    return CALLING.shared_bits if wide else LAYOUT.size(SEATS), SEATS * _PLACES + SEATS
 
 
 @kernel
@@ -101,7 +121,7 @@ def _read_signs(t: Sheepshead, signs: Array) -> None:
         gift = either(has(_FAT, card), _FED_PICKER, _STARVED_PICKER) + (winner != t.taker)
         sign = either(wins, when(winner == t.taker, 1 << _TOPPED_PICKER), 1 << gift)
         signs[seat] |= either(leads, 1 << either(has(TRUMPS, card), _LED_TRUMP, _LED_FAIL), sign)
-        winner, beats = either(wins, seat, winner), either(wins, STRONGER[card], beats)
+        winner, beats = either(wins, seat, winner), either(wins, stronger(t, card), beats)
         to_play = either(leads, SEATS, to_play) - 1
 
 
@@ -131,7 +151,7 @@ def encode(t: Sheepshead, actions: Actions, features: Array, options: Array, pee
     put(features, _TRUMPED, t.trick & TRUMPS & ~t.led != 0)
     put(features, _TO_PLAY, 1 << t.to_play)
     put(features, _TRICKS, 1 << t.tricks)
-    put(features, _PHASE, 1 << t.phase | (count(t.hands[seat]) == 7) << 5)
+    put(features, _PHASE, when(t.phase <= DECLARING, 1 << t.phase) | (count(t.hands[seat]) == 7) << 5)
     put(features, _PASSES, 1 << t.passes)
     picking = when(t.taker != NOBODY, one_hot(t.taker) | one_hot(holder))
     put(features, _PICKING, has(picking, seat))
@@ -140,7 +160,7 @@ def encode(t: Sheepshead, actions: Actions, features: Array, options: Array, pee
 
     signs = stack(np.int64, SEATS)
     _read_signs(t, signs)
-    picking_points, other_points = points_in(when(seat == t.taker, t.buried)), 0
+    picking_points, other_points = when(seat == t.taker, unseen_points(t, picking)), 0
     for place in range(SEATS):
         other, block = seat_at(seat, place, SEATS), _SHARED_BITS + place * _SEAT_BITS
         voids, points = voids_of(t, other), t.card_points[other]
@@ -168,6 +188,41 @@ def encode(t: Sheepshead, actions: Actions, features: Array, options: Array, pee
         options[choice] = 1 << action
         if action < _PLACES:
             options[choice] = _arranged(1 << action, suits) | _traits(t, action, out)
+        elif action >= calling.FIRST_CALLED:
+            options[choice] = _call_option(action, suits)
+    _encode_calls(t, suits, features)
+
+
+@kernel
+def _call_option(action: int, suits: Suits) -> int:
+    if action >= UNDER:
+        return 1 << _UNDER_OR_CRACK
+    suit = SUIT_OF[calling.CALLED_BY[action - calling.FIRST_CALLED]]
+    return 1 << (_FIRST_CALL + (suit == suits[1]) + 2 * (suit == suits[2]))
+
+
+@overridable
+def _encode_calls(t: Sheepshead, suits: Suits, features: Array) -> None:
+    pass
+
+
+@implements(_encode_calls, WideSheepshead)
+def _encode_wide(t: WideSheepshead, suits: Suits, features: Array) -> None:
+    card, under = partners_card(t), when(t.seat == t.taker, calling.under_card(t))
+    put(features, _RULE, 1 << t.partner_rule | t.crack << 3)
+    put(features, _LATER_PHASE, 1 << t.phase >> calling.CALLING)
+    if calling.awaits_lead(t):
+        put(features, _CALLED_SUIT, in_order(1 << calling.called_suit(t), (suits[0], suits[1], suits[2], TRUMP)))
+    jacks = (card & JACKS) >> (PARTNER_CARD + 1)
+    put(features, _CALL, (card & ACES != 0) | t.is_under << 1 | (card & TENS != 0) << 2 | jacks << 3)
+    where = t.is_under & ~has(t.gone, UNDER) | has(t.trick, UNDER) << 1
+    put(features, _UNDER, where | (under & KINGS != 0) << 2 | (under & _FAT != 0) << 3)
+    for slot, seats in (
+        (_CRACKED, t.cracked + 0),
+        (_DECLINED, t.declined + 0),
+        (_NOT_PARTNER, calling.not_partners(t)),
+    ):
+        put(features, slot, (seats | seats << SEATS) >> t.seat & ((1 << SEATS) - 1))
 
 
 @kernel

@@ -10,6 +10,8 @@ from trickgym.envs.core.hiding import calls_made
 from trickgym.envs.core.state import NOBODY, PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import seats_after, shown_out, unseen
 from trickgym.envs.game import Game
+from trickgym.envs.games.sheepshead import calling
+from trickgym.envs.games.sheepshead.calling import WideSheepshead
 from trickgym.envs.games.sheepshead.rules import (
     ACES,
     ALONE,
@@ -31,10 +33,11 @@ from trickgym.envs.games.sheepshead.rules import (
     TRUMP,
     TRUMPS,
     Sheepshead,
+    partners_card,
     points_in,
 )
 from trickgym.envs.jit.bits import count, either, first, has, last, one_hot, prefer
-from trickgym.envs.jit.compile import Callback, kernel
+from trickgym.envs.jit.compile import Callback, implements, kernel, overridable
 from trickgym.envs.jit.memory import record_at
 from trickgym.envs.jit.record import Array, Medium, Record, packed
 
@@ -65,6 +68,10 @@ THRESHOLDS = {
     "pick_4": 270,
     "bump": 160,
     "alone": 790,
+    "alone_on_eight": 1000,
+    "call_up": 700,
+    "crack": 480,
+    "recrack": 640,
     "bury_void": 80,
     "bury_ace": 70,
     "safe_threats": 0,
@@ -84,6 +91,10 @@ class _Settings(Record):
     to_pick: Annotated[list[int], np.int32, SEATS]
     bump: Medium  # more is needed when a loss is doubled
     alone: Medium
+    alone_on_eight: Medium  # before the bury, rather than call an ace
+    call_up: Medium  # a stronger hand keeps JD, and plays alone unannounced
+    crack: Medium
+    recrack: Medium
     bury_void: Medium  # in tenths of a card point, as is the next
     bury_ace: Medium  # taken off, since an ace may win a trick
     safe_threats: Medium  # a friend's trump is safe while no more than this many higher ones are out
@@ -110,7 +121,6 @@ def _strength(k: _Settings, cards: Cards) -> int:
         + k.jack * count(cards & JACKS)
         + k.fat * count(cards & _FAT)
         - k.fail_suit * count((fail | under(fail, _STRIDE)) & _ONE_OF_EACH_SUIT)
-        - k.partner_card * has(cards, PARTNER_CARD)
     )
 
 
@@ -148,21 +158,23 @@ def _poorest(t: Sheepshead, cards: Cards) -> int:
 def known_partner(t: Sheepshead) -> int:
     """The seat that the seat to act knows to have been dealt the partner's card; it may be the picker."""
     own = t.hands[t.seat] | either(t.seat == t.taker, t.buried, 0)
-    holder = either(has(own, PARTNER_CARD), t.seat, NOBODY)
+    holder = either(own & partners_card(t), t.seat, NOBODY)
     for seat in range(SEATS):
-        holder = either(has(t.played[seat], PARTNER_CARD), seat, holder)
+        holder = either(t.played[seat] & partners_card(t), seat, holder)
     return either(t.alone, t.taker, holder)
 
 
 @kernel
 def _picking_side(t: Sheepshead) -> int:
-    """The seats taken to be on the picker's side. Until the jack shows, whoever leads trump is suspected."""
+    """The seats taken to be on the picker's side. Until the partner shows, whoever leads trump is suspected."""
     partner = known_partner(t)
     if partner == NOBODY:
         for lead in range(calls_made(t), t.moves, SEATS):
             leader = t.actors[lead]
             suspect = has(TRUMPS, t.history[lead]) & (leader != t.taker) & (leader != t.seat)
-            partner = either(suspect & (partner == NOBODY) & ~has(shown_out(t, TRUMP), leader), leader, partner)
+            partner = either(
+                suspect & (partner == NOBODY) & ~has(shown_out(t, TRUMP) | _cleared(t), leader), leader, partner
+            )
     return 1 << t.taker | one_hot(partner)
 
 
@@ -175,7 +187,10 @@ def _lead(t: Sheepshead, cards: Cards, out: Cards, picking: int, foes: int) -> i
     has_top = last(trumps) > last(their_trumps)
     if fail == 0 or (picking and trumps and their_trumps):
         return either(has_top | (t.seat != t.taker) & picking, last(prefer(trumps, ~_FAT)), _poorest(t, trumps))
-    winners &= either(their_trumps, fresh, DECK)
+    if fail & _awaited(t) and not picking:  # it finds the partner, and a friend may trump the ace
+        return first(fail & _awaited(t))
+    fail = prefer(fail, ~_awaited(t))
+    winners &= fail & either(their_trumps, fresh, DECK)
     return either(winners, last(winners), first(prefer(prefer(fail, ~_FAT), fresh)))
 
 
@@ -230,14 +245,90 @@ def choose(t: Sheepshead, actions: Actions, noise: int, address: int) -> int:
         out = unseen(t, t.seat, DECK)
         if t.taker == NOBODY:
             return _leaster(t, k, actions, out)
+        actions &= DECK  # it does not choose to lead an under card
         side = _picking_side(t)
         picking = has(side, t.seat)
         foes = either(picking, _EVERYONE & ~side, side)
         return _follow(t, k, actions, out, foes) if t.trick else _lead(t, actions, out, picking, foes)
     if t.phase == BURYING:
         return _bury(t, k, actions)
-    strength = _strength(k, t.hands[t.seat])
     if t.phase == PICKING:
+        strength = _strength(k, t.hands[t.seat]) - k.partner_card * (t.hands[t.seat] & _lonely_card(t) != 0)
         return either(strength >= k.to_pick[t.passes] + k.bump * t.double_on_bump, PICK, PASS)
+    return _later_call(t, k, actions)
+
+
+@kernel
+def _declare(t: Sheepshead, k: _Settings) -> int:
     secretly_alone = has(t.hands[t.seat] | t.buried, PARTNER_CARD)
-    return either(strength >= k.alone and not secretly_alone, ALONE, TOGETHER)
+    return either(_strength(k, t.hands[t.seat]) >= k.alone and not secretly_alone, ALONE, TOGETHER)
+
+
+# What differs when partners are called, or the stake can be cracked.
+
+
+@overridable
+def _lonely_card(t: Sheepshead) -> Cards:
+    """The card that leaves a picker without a partner."""
+    return 1 << PARTNER_CARD
+
+
+@overridable
+def _cleared(t: Sheepshead) -> int:
+    """The seats that cannot be the partner."""
+    return 0
+
+
+@overridable
+def _awaited(t: Sheepshead) -> Cards:
+    """The called suit, until it is led."""
+    return 0
+
+
+@overridable
+def _later_call(t: Sheepshead, k: _Settings, actions: Actions) -> int:
+    return _declare(t, k)
+
+
+@implements(_lonely_card, WideSheepshead)
+def _lonely_card_if_any(t: WideSheepshead) -> Cards:
+    return (t.partner_rule == calling.JACK) << PARTNER_CARD
+
+
+@implements(_cleared, WideSheepshead)
+def _cleared_by_the_rules(t: WideSheepshead) -> int:
+    return calling.not_partners(t)
+
+
+@implements(_awaited, WideSheepshead)
+def _called_suit(t: WideSheepshead) -> Cards:
+    return int(SUIT_CARDS[calling.called_suit(t)]) if calling.awaits_lead(t) else 0
+
+
+@implements(_later_call, WideSheepshead)
+def _call_or_crack(t: WideSheepshead, k: _Settings, actions: Actions) -> int:
+    hand, calls = t.hands[t.seat], actions >> calling.FIRST_CALLED
+    strength = _strength(k, hand)
+    if t.phase == calling.LAYING:
+        return first(prefer(prefer(actions, ~_POWER), _WORTHLESS))
+    if t.phase >= calling.CRACKING:
+        alone = t.alone | ((hand | t.buried) & partners_card(t) != 0) if t.seat == t.taker else 0
+        needed = k.crack if t.phase == calling.CRACKING else k.alone if alone else k.recrack
+        return either(strength >= needed, calling.CRACK, PASS)
+    if t.partner_rule == calling.CALLED_ACE:
+        return ALONE if strength >= k.alone_on_eight else _shortest_call(hand, calls)
+    if calls and strength < k.call_up:
+        return calling.FIRST_CALLED + first(calls)
+    return _declare(t, k) if has(actions, ALONE) else TOGETHER
+
+
+@kernel
+def _shortest_call(hand: Cards, calls: int) -> int:
+    """The fewer of a suit the picker holds, the likelier the others are to follow it."""
+    choice, shortest = ALONE, len(CARDS)
+    while calls:
+        length = count(hand & SUIT_CARDS[SUIT_OF[calling.CALLED_BY[first(calls)]]])
+        choice = either(length < shortest, calling.FIRST_CALLED + first(calls), choice)
+        shortest = min(shortest, length)
+        calls &= calls - 1
+    return choice

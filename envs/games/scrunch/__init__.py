@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from trickgym.envs.core.cards import SUIT_NAMES
+from trickgym.envs.core.cards import RANKS, SUIT_NAMES
 from trickgym.envs.core.definition import Definition, Rate
 from trickgym.envs.core.options import Option, choice, flag, number
 from trickgym.envs.errors import InputError, listed, show, whole_number
@@ -27,9 +27,9 @@ def _check_schedule(value: Any) -> str | tuple[int, ...]:
     )
 
 
-def largest_hand(seats: int) -> int:
+def largest_hand(seats: int, cards: int = len(rules.CARDS)) -> int:
     """One card is kept back, to be turned up."""
-    return min(rules.MOST_CARDS, (len(rules.CARDS) - 1) // int(seats))
+    return min(rules.MOST_CARDS, (cards - 1) // int(seats))
 
 
 class ScrunchDefinition(Definition):
@@ -45,6 +45,7 @@ class ScrunchDefinition(Definition):
         Option("schedule", _NAMED[0], _check_schedule, _NAMED),
         flag("hook", True),
         choice("missed_bid", rules.MISSED_BIDS),
+        number("ranks", len(RANKS), 2, len(RANKS)),
     )
     rates = (
         Rate("bid_rate", rules.BID_SOME, rules.HANDS),
@@ -54,13 +55,16 @@ class ScrunchDefinition(Definition):
 
     def configure(self, t: Any, options: Mapping[str, Any]) -> None:
         seats, schedule = options["players"], options["schedule"]
-        largest = largest_hand(seats)
+        cards = len(SUIT_NAMES) * options["ranks"]
+        largest = largest_hand(seats, cards)
         up = list(range(1, largest + 1))
         down = up[::-1]
         sizes = {"down_up": down + up[1:], "up_down": up + down[1:], "down": down, "up": up}.get(schedule, schedule)
         if max(sizes) > largest:
-            raise InputError(f"schedule has a hand of {max(sizes)}; {seats} players get at most {largest} cards")
-        t.seats = seats
+            raise InputError(
+                f"schedule has a hand of {max(sizes)}; {seats} players get at most {largest} of {cards} cards"
+            )
+        t.seats, t.deck = seats, rules.DECK & -(1 << len(rules.CARDS) - cards)
         t.hook = options["hook"]
         t.missed_bid = rules.MISSED_BIDS.index(options["missed_bid"])
         t.schedule_kind = rules.SCHEDULES.index(schedule if schedule in _NAMED else "custom")
@@ -71,10 +75,13 @@ class ScrunchDefinition(Definition):
         return [f"bid{tricks}" for tricks in range(largest_hand(t.seats) + 1)]
 
     def hand_sizes(self, t: Any) -> range:
-        return range(1, largest_hand(t.seats) + 1)
+        return range(1, largest_hand(t.seats, int(t.deck).bit_count()) + 1)
 
     def most_moves(self, t: Any) -> int:
         return int(t.seats) * (1 + largest_hand(t.seats))
+
+    def cards(self, t: Any) -> Sequence[str]:
+        return self.deck[-int(t.deck).bit_count() :]
 
     def layouts(self) -> list[dict[str, Any]]:
         return [{"players": seats} for seats in range(rules.FEWEST_SEATS, rules.MOST_SEATS + 1)]

@@ -31,9 +31,9 @@ from trickgym.envs.core.tricks import (
 )
 from trickgym.envs.jit.bits import either, index, mask_of
 from trickgym.envs.jit.compile import implements, kernel
-from trickgym.envs.jit.record import Array, Small
+from trickgym.envs.jit.record import Array, Small, Word
 
-FEWEST_SEATS, MOST_SEATS, MOST_CARDS, MOST_HANDS, BONUS = 3, 7, 10, 64, 10
+FEWEST_SEATS, MOST_SEATS, MOST_CARDS, MOST_HANDS, BONUS = 2, 7, 10, 64, 10
 CARDS = by_rank(RANKS)
 DECK = (1 << len(CARDS)) - 1
 CLUBS = mask_of(range(0, len(CARDS), 4))
@@ -54,6 +54,7 @@ class Scrunch(State, seats=MOST_SEATS, moves=56):
     bid_total: Small
     trump: Small
 
+    deck: Word  # the cards in use
     hook: Small
     missed_bid: Small
     schedule_kind: Small
@@ -81,6 +82,11 @@ def _suit_cards_at_table(t: Scrunch, suit: int) -> Cards:
     return suit_cards(suit)
 
 
+@implements(rules.deck, Scrunch)
+def _deck(t: Scrunch) -> Cards:
+    return t.deck
+
+
 @implements(rules.may_bury_upcard, Scrunch)
 def may_bury_upcard(t: Scrunch) -> bool:
     return False
@@ -95,12 +101,12 @@ def stronger(t: Scrunch, card: int) -> Cards:
 @implements(rules.shuffle, Scrunch)
 def shuffle(t: Scrunch, key: int) -> None:
     entry = below(word(key, _SIZE_DRAW), t.match_hands) if t.episode == HAND else t.hands_played
-    deal_cards(t, key, DECK, t.seats, t.schedule[entry], True)
+    deal_cards(t, key, t.deck, t.seats, t.schedule[entry], True)
 
 
 @implements(rules.begin, Scrunch)
 def begin(t: Scrunch) -> None:
-    open_hand(t, DECK, t.seats)
+    open_hand(t, t.deck, t.seats)
     t.trump = suit_of(t.upcard)
     t.bid_total = 0
     for seat in range(MOST_SEATS):

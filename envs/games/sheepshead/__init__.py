@@ -1,17 +1,23 @@
 """Sheepshead: its options, and its rules in words."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from trickgym.envs.core.definition import Definition, Rate
 from trickgym.envs.core.options import choice, flag, number
-from trickgym.envs.games.sheepshead import rules
-from trickgym.envs.games.sheepshead.observation import LAYOUT, SAFE_AT
+from trickgym.envs.core.state import NO_CARD, PLAYING, State
+from trickgym.envs.games.sheepshead import calling, rules
+from trickgym.envs.games.sheepshead.observation import LAYOUT, SAFE_AT, WIDE_LAYOUT
+
+_RULES_OF_CALLING = {
+    "call_up": "a picker who had JD may call the next jack up that it did not have, and no other card",
+    "called_ace": "call an ace that you lack, of a suit that you hold if there is one; with all three aces, a ten",
+}
 
 
 class SheepsheadDefinition(Definition):
     name = "sheepshead"
-    state = rules.Sheepshead
+    state: ClassVar[type[State]] = rules.Sheepshead
     deck = rules.CARDS
     suits = rules.SUITS
     observation = LAYOUT
@@ -23,6 +29,8 @@ class SheepsheadDefinition(Definition):
         flag("double_on_bump", False),
         number("picker_safe_at", SAFE_AT[0], *SAFE_AT),
         flag("go_alone", False),
+        choice("partner", calling.PARTNER_RULES),
+        flag("crack", False),
     )
     rates = (
         Rate("pick_rate", rules.PICKED_FREELY, rules.HANDS),
@@ -36,6 +44,18 @@ class SheepsheadDefinition(Definition):
         t.all_pass = rules.ALL_PASS.index(options["all_pass"])
         for name in ("double_on_bump", "picker_safe_at", "go_alone"):
             t[name] = options[name]
+
+    def for_options(self, options: Mapping[str, Any]) -> Definition:
+        return _WideDefinition() if options.get("partner", "jack") != "jack" or options.get("crack") else self
+
+    def layout(self, t: Any) -> str:
+        return "the jack of diamonds as partner and no cracking"
+
+    def layouts(self) -> list[dict[str, Any]]:
+        return [{}, {"partner": "called_ace"}]
+
+    def partners_card(self, t: Any) -> int:
+        return rules.PARTNER_CARD
 
     def calls(self, t: Any) -> Sequence[str]:
         return rules.CALLS
@@ -55,14 +75,64 @@ class SheepsheadDefinition(Definition):
         return ["leaster"] * int(leaster) + [f"doublers {t.doublers}"] * int(t.doublers > 0)
 
     def roles(self, t: Any, seat: int) -> list[str]:
-        picker, showed_jack = seat == t.taker, t.played[seat] >> rules.PARTNER_CARD & 1
+        picker, card = seat == t.taker, self.partners_card(t)
+        showed = card != NO_CARD and t.played[seat] >> card & 1
         facts = {
             "picker": picker,
-            "alone": picker and (t.alone or showed_jack),
-            "partner": showed_jack and t.taker >= 0 and not picker and not t.alone,
+            "alone": picker and (t.alone or showed),
+            "partner": showed and t.taker >= 0 and not picker and not t.alone,
             f"{t.card_points[seat]} points": t.won[seat],
         }
         return [role for role, holds in facts.items() if holds]
 
     def forbids(self, t: Any, action: str) -> str | None:
         return "the dealer must pick" if t.phase == rules.PICKING and action == "pass" else None
+
+
+class _WideDefinition(SheepsheadDefinition):
+    state = calling.WideSheepshead
+    observation = WIDE_LAYOUT
+    has_clues = True
+
+    def configure(self, t: Any, options: Mapping[str, Any]) -> None:
+        super().configure(t, options)
+        t.partner_rule, t.crack = calling.PARTNER_RULES.index(options["partner"]), options["crack"]
+
+    def layout(self, t: Any) -> str:
+        return "called partners or cracking"
+
+    def partners_card(self, t: Any) -> int:
+        return int(t.called)
+
+    def calls(self, t: Any) -> Sequence[str]:
+        return calling.CALLS
+
+    def most_moves(self, t: Any) -> int:
+        return super().most_moves(t) + 2  # an under card and a second crack; each seat may pick or crack, not both
+
+    def sort_key(self, t: Any, card: int) -> tuple[int, ...]:
+        return (-int(rules.SUIT_OF[t.called]), 1) if card == calling.UNDER else super().sort_key(t, card)
+
+    def headline(self, t: Any) -> list[str]:
+        named = t.called not in (NO_CARD, rules.PARTNER_CARD)
+        call = f"called {self.deck[t.called]}" + " under" * int(t.is_under)
+        return super().headline(t) + [call] * named + [f"stake x{1 << int(t.cracked).bit_count()}"] * bool(t.cracked)
+
+    def roles(self, t: Any, seat: int) -> list[str]:
+        return super().roles(t, seat) + ["cracked"] * int(t.cracked >> seat & 1)
+
+    def forbids(self, t: Any, action: str) -> str | None:
+        number, hand = (*self.deck, *calling.CALLS).index(action), int(t.hands[t.seat])
+        if t.phase == calling.CALLING and action.startswith("call_"):
+            return _RULES_OF_CALLING[calling.PARTNER_RULES[t.partner_rule]]
+        if t.phase == calling.CRACKING and action == "crack":
+            return "the partner may not crack"
+        if t.phase == rules.BURYING and hand >> number & 1:
+            return f"{action} is the hold card, and cannot be buried"
+        if t.phase == PLAYING and (hand & t.led or hand) >> number & 1:
+            suit = self.suits[rules.SUIT_OF[t.called]]
+            if t.trick and self.suits[t.led_suit] != suit:
+                return f"{action} must be kept until {suit} are led"
+            due = self.deck[t.called] if t.seat != t.taker else "A" + suit[0].upper()
+            return f"{due} must be played the first time that {suit} are led"
+        return super().forbids(t, action)

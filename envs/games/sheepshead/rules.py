@@ -1,4 +1,4 @@
-"""The rules of five-handed Sheepshead, as `seeds/sheepshead.md` states them."""
+"""The rules of five-handed Sheepshead, as `seeds/sheepshead.md` states them. `calling` adds to them."""
 
 import numpy as np
 
@@ -28,8 +28,8 @@ from trickgym.envs.core.tricks import (
     take_trick,
     take_up,
 )
-from trickgym.envs.jit.bits import count, has, index, mask_of
-from trickgym.envs.jit.compile import implements, kernel
+from trickgym.envs.jit.bits import count, index, mask_of, one_hot
+from trickgym.envs.jit.compile import implements, kernel, overridable
 from trickgym.envs.jit.record import Array, Medium, Small
 
 SEATS, HAND_SIZE, MOST_HANDS = 5, 6, 1000
@@ -85,12 +85,29 @@ def points_in(cards: Cards) -> int:
     )
 
 
+@overridable
+def partners_card(t: Sheepshead) -> Cards:
+    return 1 << PARTNER_CARD
+
+
+@overridable
+def unseen_points(t: Sheepshead, side: int) -> int:
+    """The card points that lie face down for the picker's side, which is a mask of seats."""
+    return points_in(t.buried)
+
+
+@overridable
+def doublings(t: Sheepshead) -> int:
+    """How often the stake is doubled, win or lose."""
+    return int(t.doublers > 0)
+
+
 @kernel
 def partner_of_picker(t: Sheepshead) -> int:
-    """Whoever was dealt the jack of diamonds, unless the picker is alone. It reads every hand."""
+    """Whoever holds the partner's card or has played it, unless the picker is alone. It reads every hand."""
     partner = NOBODY
     for seat in range(SEATS):
-        if has(t.hands[seat] | t.played[seat], PARTNER_CARD):
+        if (t.hands[seat] | t.played[seat]) & partners_card(t):
             partner = seat
     return NOBODY if t.alone or partner == t.taker else partner
 
@@ -181,8 +198,8 @@ def _pass(t: Sheepshead) -> None:
 
 @kernel
 def _play(t: Sheepshead, card: int) -> None:
-    suit = suit_of(t, card)
-    if not play_card(t, card, suit, suit_cards(t, suit), stronger(t, card)):
+    suit = rules.suit_of(t, card)
+    if not play_card(t, card, suit, rules.suit_cards(t, suit), rules.stronger(t, card)):
         t.seat = left_of(t.seat, SEATS)
         return
     t.card_points[index(t.winner, SEATS)] += points_in(t.trick)
@@ -207,7 +224,7 @@ def stake(t: Sheepshead, tricks: int, points: int) -> int:
         units = -1 - (points < t.picker_safe_at)
     if units < 0 and t.double_on_bump:
         units *= 2
-    return units * 2 if t.doublers else units
+    return units << doublings(t)
 
 
 @kernel
@@ -221,7 +238,7 @@ def share(seat: int, picker: int, partner: int) -> int:
 @kernel
 def _score_picked(t: Sheepshead) -> None:
     picker, partner = t.taker, partner_of_picker(t)
-    tricks, points = t.won[picker], t.card_points[picker] + points_in(t.buried)
+    tricks, points = t.won[picker], t.card_points[picker] + unseen_points(t, 1 << picker | one_hot(partner))
     if partner != NOBODY:
         tricks += t.won[partner]
         points += t.card_points[partner]
