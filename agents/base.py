@@ -41,6 +41,12 @@ class Agent(ABC):
             return self.act_many(views)
         return [engine_of(views.game).number(self.act(view)) for view in views]
 
+    def exact_chances(self, views: Views) -> Array:
+        """Internal: [tables, actions] float64, each row summing to 1. Without probabilities, its one choice."""
+        actions = action_array(self.choose_for(views), len(views), self.name)
+        check_actions(views.game, visible_record(views), legal_at(views), actions, f"agent {self.name}, row")
+        return np.asarray(actions[:, None] == np.arange(len(views.game.actions)), np.float64)
+
     def __repr__(self) -> str:
         return f"<Agent {self.name} for {self.game!r}>"
 
@@ -115,6 +121,10 @@ class WithProbabilities(Batched):
         if len(asked):
             out[playing] = self.chances_for(asked)
         return out
+
+    def exact_chances(self, views: Views) -> Array:
+        chances = self.chances_for(views).astype(np.float64)
+        return np.asarray(chances / chances.sum(axis=1, keepdims=True))
 
     @abstractmethod
     def chances_for(self, views: Views) -> Array:

@@ -10,7 +10,7 @@ from trickgym.agents.games import PROFILES
 from trickgym.envs.core.players import Player
 from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.memory import address_of
-from trickgym.envs.jit.record import Array, upgraded
+from trickgym.envs.jit.record import Array, copied
 from trickgym.envs.jit.threads import Runner
 from trickgym.envs.view import Views
 
@@ -31,4 +31,7 @@ class Heuristic(Compiled, WithProbabilities):
         return np.asarray(self.choose_for(views)[:, None] == np.arange(len(self.game.actions)), np.float32)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _settings=upgraded(state["_settings"], Heuristic(state["game"])._settings))
+        """Another release's thresholds belong to its own rules of thumb, so they give way to today's."""
+        vars(self).update(state)
+        today = Heuristic(self.game)._settings
+        self._settings = copied(self._settings) if self._settings.dtype == today.dtype else today

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from trickgym.agents import spiel
 from trickgym.agents.base import Agent, Compiled, Random, check_game
 from trickgym.agents.games import PROFILES
 from trickgym.agents.heuristic import Heuristic
@@ -16,7 +17,7 @@ from trickgym.agents.search.bulk import BulkSearch
 from trickgym.agents.supplied import FromFunction, FromMany, FromObject, imported
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.errors import InputError, file_path, show
-from trickgym.envs.game import Game, as_game, engine_of
+from trickgym.envs.game import Game, as_game
 from trickgym.envs.lineup import Specs
 
 AgentSpec: TypeAlias = Any  # an Agent, a name with settings, a path, a function, a model, or an object that acts
@@ -64,22 +65,14 @@ def _search(game: Game, seed: int | None, given: Settings) -> Agent:
     return BulkSearch(game, rollout, settings["worlds"], seed)
 
 
-def shipped_for(game: Game) -> bool:
-    """Whether the shipped network has this game's layout."""
-    return engine_of(game).layout == engine_of(Game(game.name)).layout
-
-
-def strongest_for(game: Game) -> str:
-    return "expert" if shipped_for(game) else "search"
+def shipped_name(game: Game) -> str:
+    """Of the weights, and of the preset, for this game's layout."""
+    return game.name + PROFILES[game.name].suffix(game)
 
 
 def _policy(game: Game, seed: int | None, given: Settings) -> Agent:
-    if not shipped_for(game):
-        players = Game(game.name).num_seats
-        raise InputError(
-            f"policy and expert play {game.name} with {players} players only; for {game.num_seats}, use search"
-        )
-    return Policy.load(WEIGHTS / f"{game.name}.safetensors", game, seed, **_take("policy", given, temperature=0.0))
+    path = WEIGHTS / f"{shipped_name(game)}.safetensors"
+    return Policy.load(path, game, seed, sensible=True, **_take("policy", given, temperature=0.0))
 
 
 def _expert(game: Game, seed: int | None, given: Settings) -> Agent:
@@ -135,8 +128,8 @@ def agent(spec: AgentSpec, game: Game | str, seed: int | None = 0, **settings: A
 
     A spec is a name such as `"heuristic"`, with any settings after a colon or as keywords; the path of a checkpoint
     or a run's folder; a torch module; an object with `act_many(views)` or `act(view)`; a function from `(obs, mask)`
-    batches to action numbers; a Stable-Baselines3 model or the path of its `.zip` file, which runs pickle; or
-    `"python:package.module.name"`, which imports any of these.
+    batches to action numbers; an OpenSpiel bot or policy; a Stable-Baselines3 model or the path of its `.zip` file,
+    which runs pickle; or `"python:package.module.name"`, which imports any of these.
     """
     game = as_game(game)
     seed_word(seed)
@@ -151,6 +144,8 @@ def agent(spec: AgentSpec, game: Game | str, seed: int | None = 0, **settings: A
         return spec
     if sb3.is_model(spec):
         return sb3.FromModel(game, name, spec)
+    if spiel.is_bot(spec) or spiel.is_policy(spec):
+        return (spiel.FromBot if spiel.is_bot(spec) else spiel.FromPolicy)(game, spec, seed)
     if callable(getattr(spec, "act_many", None)):
         return FromMany(game, spec)
     if callable(getattr(spec, "act", None)):

@@ -38,6 +38,15 @@ class FromObject(Batched):
     def choose_for(self, views: Views) -> Any:
         return [engine_of(views.game).number(self._object.act(view)) for view in views]
 
+    def exact_chances(self, views: Views) -> Array:
+        if not hasattr(self._object, "probabilities"):
+            return super().exact_chances(views)
+        chances = np.zeros(views.mask.shape)
+        for row, view in zip(chances, views, strict=True):
+            for action, chance in self._object.probabilities(view).items():
+                row[engine_of(view.game).number(action)] = chance
+        return checked_chances(self.name, chances, views)
+
     def _act_once(self, view: View) -> int:
         check_view(self, view)
         return engine_of(view.game).number(self._object.act(view))
@@ -55,6 +64,11 @@ class FromMany(Batched):
 
     def choose_for(self, views: Views) -> Any:
         return self._object.act_many(views)
+
+    def exact_chances(self, views: Views) -> Array:
+        if not hasattr(self._object, "probabilities"):
+            return super().exact_chances(views)
+        return checked_chances(self.name, self._object.probabilities(views), views)
 
 
 class FromLogits(WithProbabilities):
@@ -83,6 +97,18 @@ class FromLogits(WithProbabilities):
                 raise InputError(f"agent {self.name}, row {np.isnan(logits).any(axis=1).argmax()}: its logits hold NaN")
             logits = np.nan_to_num(logits)
         return np.where(views.mask, logits, -np.inf)
+
+
+def checked_chances(name: str, chances: Any, views: Views) -> Array:
+    """An agent's probabilities as float64, if they are probabilities of legal actions."""
+    chances = np.asarray(chances, np.float64)
+    if chances.shape != views.mask.shape:
+        raise InputError(f"agent {name}: probabilities must have shape {views.mask.shape}, not {chances.shape}")
+    sums = chances.sum(axis=1, keepdims=True)
+    sound = (np.abs(sums[:, 0] - 1) < 1e-3) & (chances >= 0).all(axis=1) & ~(chances * ~views.mask).any(axis=1)
+    if not sound.all():
+        raise InputError(f"agent {name}, row {sound.argmin()}: probabilities must be of legal actions, and sum to 1")
+    return np.asarray(chances / sums)
 
 
 def imported(name: str) -> Any:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import typer
 
+import trickgym
 from trickgym.agents import specs
 from trickgym.agents.evaluation.duplicate import half_width
 from trickgym.benchmarks.openspiel import SHARED_GAMES, Mirror, pyspiel
@@ -54,6 +55,7 @@ def match(name: str, spec: str, deals: int, seed: int = 0, simulations: int = 50
         "game": name,
         "options": dict(game.options),
         "agent": spec,
+        "version": trickgym.__version__,
         "deals": deals,
         "mean": float(margins.mean()),
         "ci95": half_width(margins.mean(axis=1)),

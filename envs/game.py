@@ -80,6 +80,9 @@ class Game:
     def __hash__(self) -> int:
         return hash((self.name, *self.options.values()))
 
+    def __deepcopy__(self, memo: object) -> "Game":
+        return self
+
     def __reduce__(self) -> tuple[Any, ...]:
         return as_game, (self.name, dict(self.options))
 

@@ -3,7 +3,7 @@
 import functools
 import numbers
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, cast, overload
 
 import numpy as np
 
@@ -26,10 +26,11 @@ _VIEWS_IN_A_SLICE, _WORLDS_FOR_A_THREAD = 256, 512  # a view with tight voids ta
 
 
 class Makers:
-    """What a view deals its samples into. The modules above this one, which give out views, fill it in."""
+    """How views deal their samples, and are made from words. The modules above this one fill it in."""
 
     table: ClassVar[Callable[[Game, Array], "tg.Table"]]
     batch: ClassVar[Callable[[Game, Array, Array, int], "tg.Batch"]]  # from records, their legal actions and threads
+    position: ClassVar[Callable[..., "View"]]
 
 
 def _worlds(
@@ -61,10 +62,31 @@ class View:
         if not (
             engine and isinstance(tables, np.ndarray) and (tables.shape, tables.dtype) == ((1,), engine.blank.dtype)
         ):
-            raise InputError("a View is not made directly: use table.view(seat)")
+            raise InputError("a View is not made directly: use table.view(seat) or View.of(...)")
         self.game, self.seat = game, check_seat(game, seat)
         self._tables = copied(tables)
         loops.hide_table[engine.state](self._tables, self.seat)
+
+    @staticmethod
+    def of(
+        game: Game | str,
+        seat: int,
+        dealer: int,
+        hand: Sequence[str],
+        upcard: str | None = None,
+        history: Sequence[str] = (),
+        scores: Sequence[int] | None = None,
+        blind: Sequence[str] | None = None,
+        hands_played: int = 0,
+        doublers: int = 0,
+    ) -> "View":
+        """The view of a seat that is to act, from what it knows. An impossible position is refused with the reason.
+
+        `hand` is the cards that it was dealt. `history` is every move so far, with `??` for a card that another seat
+        put away. A picker adds the `blind`.
+        """
+        counts = {"hands_played": hands_played, "doublers": doublers}
+        return Makers.position(game, seat, dealer, hand, upcard, history, scores, blind, counts)
 
     @property
     def hand(self) -> list[str]:
@@ -117,6 +139,13 @@ class View:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _tables=engine_of(state["game"]).upgraded(state["_tables"]))
+
+    def __eq__(self, other: object) -> bool:
+        same_seat = isinstance(other, View) and (self.game, self.seat) == (other.game, other.seat)
+        return same_seat and bool(self._tables == cast(View, other)._tables)
+
+    def __hash__(self) -> int:
+        return hash(self.key)
 
     def __str__(self) -> str:
         return text.picture(self.game, fields(self._tables), [self.seat])
@@ -211,6 +240,10 @@ def views_of(
     )
     engine_of(game).run(view_loops.take_views, len(rows), threads, tables, rows, views._tables, views._legal)
     return views
+
+
+def sampled_records(view: View, worlds: int) -> Array:
+    return view._worlds(worlds, 0)[0]
 
 
 def legal_at(views: Views) -> Array:

@@ -10,6 +10,7 @@ import pytest
 import trickgym as tg
 from trickgym.agents.games import PROFILES
 from trickgym.agents.networks.policy import Policy
+from trickgym.envs.game import engine_of
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -26,6 +27,9 @@ GAMES = [
     tg.Game("scrunch", players=3, schedule=(2, 7), hook=False, missed_bid="tricks", reward="points"),
     tg.Game("scrunch", players=7, schedule="up", missed_bid="penalty", reward="win"),
     tg.Game("scrunch", players=5, episode="hand"),
+    tg.Game("scrunch", players=2, ranks=4, schedule=(6, 2)),
+    tg.Game("sheepshead", hands=3, partner="called_ace", crack=True, double_on_bump=True),
+    tg.Game("sheepshead", hands=3, partner="call_up", go_alone=True, all_pass="doubler", reward="points"),
 ]
 
 each_name = pytest.mark.parametrize("name", NAMES)
@@ -90,7 +94,7 @@ def redealt(table, seat, chance, swaps=12):
     game, view = table.game, table.view(seat)
     deal, history = table.deal, table.history
     seen = {*deal["hands"][seat], *view.hand, *view.history, deal.get("upcard")}
-    unseen = [name for name in game.actions if name.isupper() and name not in seen]
+    unseen = [name for name in engine_of(game).cards if name not in seen]
     twin = replayed(game, deal, history, chance.getrandbits(32))
     for _ in range(swaps if len(unseen) > 1 else 0):
         a, b = chance.sample(unseen, 2)
@@ -98,10 +102,11 @@ def redealt(table, seat, chance, swaps=12):
         other = deal | {"hands": [[swap.get(card, card) for card in hand] for hand in deal["hands"]]}
         moves = [swap.get(move, move) for move in history]
         try:
-            twin = replayed(game, other, moves, chance.getrandbits(32))
+            swapped = replayed(game, other, moves, chance.getrandbits(32))
         except tg.IllegalAction:
             continue
-        deal, history = other, moves
+        if game.decode(swapped.observe(seat)).get("is_under") == game.decode(view.observe()).get("is_under"):
+            twin, deal, history = swapped, other, moves  # that a call is under is public, but is no move
     return twin
 
 

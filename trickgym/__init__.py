@@ -10,9 +10,12 @@ from trickgym import pickles as _pickles
 from trickgym.agents.base import Agent
 from trickgym.agents.evaluation.arena import simulate
 from trickgym.agents.evaluation.duplicate import NeverBids, Result, evaluate
+from trickgym.agents.evaluation.exploitability import exploitability
+from trickgym.agents.evaluation.ladder import ladder
 from trickgym.agents.search.solver import solve
 from trickgym.agents.specs import agent
-from trickgym.environments import register, sb3_vec_env
+from trickgym.environments import openspiel, register, sb3_vec_env
+from trickgym.envs import position as _position  # noqa: F401 - it supplies View.of
 from trickgym.envs.batch import Batch
 from trickgym.envs.errors import IllegalAction
 from trickgym.envs.game import Game
@@ -29,7 +32,7 @@ from trickgym.train.credit import advantages
 from trickgym.train.dataset import dataset
 from trickgym.train.learning import learn
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Agent",
     "Batch",
@@ -48,7 +51,10 @@ __all__ = [
     "agent",
     "dataset",
     "evaluate",
+    "exploitability",
+    "ladder",
     "learn",
+    "openspiel",
     "read_records",
     "sb3_vec_env",
     "simulate",

@@ -8,7 +8,7 @@ import pettingzoo
 from trickgym.agents.specs import AgentSpec, agents_for
 from trickgym.envs.adapters import gymnasium as adapter
 from trickgym.envs.errors import require
-from trickgym.envs.game import Game
+from trickgym.envs.game import Game, as_game
 from trickgym.envs.games import DEFINITIONS
 
 if TYPE_CHECKING:
@@ -46,3 +46,8 @@ def register() -> None:
             order_enforce=False,
             disable_env_checker=True,  # the environments make these checks themselves, faster
         )
+
+
+def openspiel(game: Game | str) -> Any:
+    """One hand of a game as a `pyspiel.Game`, whose returns are margins."""
+    return require("trickgym.envs.adapters.openspiel", "openspiel").bridge(as_game(game))

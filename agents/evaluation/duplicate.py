@@ -47,6 +47,13 @@ class Result:
     win_rate: float | None = None  # a win shared by several sides counts as that share
     win_rate_ci95: float | None = None
 
+    @property
+    def per_deal(self) -> Array:
+        """The margin a hand in each deal, or match. Results with one seed share their deals, and can be paired."""
+        if "_per_deal" not in vars(self):  # it is no field, so that `dataclasses.asdict` stays fit for JSON
+            raise AttributeError("this result does not hold its deals")
+        return np.array(vars(self)["_per_deal"])
+
     def __str__(self) -> str:
         margin = f"{self.mean:+.3f} ± {self.ci95:.3f} a hand"
         if self.win_rate is None:
@@ -162,7 +169,7 @@ def evaluate(
 
     margins /= seats - 1
     mean = float(margins.sum() / hands.sum())
-    return Result(
+    result = Result(
         mean=mean,
         ci95=half_width((margins - mean * hands) / hands.mean()),
         deals=round(hands.sum() / len(seatings)),
@@ -172,3 +179,5 @@ def evaluate(
         win_rate=None if matches is None else float(wins.mean()),
         win_rate_ci95=None if matches is None else half_width(wins),
     )
+    vars(result)["_per_deal"] = margins / hands
+    return result

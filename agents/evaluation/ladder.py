@@ -1,26 +1,96 @@
-"""Cross-play: each agent against a table of each other one."""
+"""Cross-play: each agent at a table of each other one, and the ratings that fit the results."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from trickgym.agents import specs
-from trickgym.agents.evaluation.duplicate import Result, evaluate
-from trickgym.envs.errors import InputError, require
-from trickgym.envs.game import Game
+from trickgym.agents.evaluation.duplicate import Result, evaluate, half_width
+from trickgym.agents.search.agent import Estimate
+from trickgym.agents.specs import AgentSpec
+from trickgym.envs.errors import InputError, listed, require, show
+from trickgym.envs.game import Game, as_game
+from trickgym.envs.jit.record import Array
 
 Pair = tuple[str, str]
+_RESAMPLES = 200
 
 
-def cross_play(game: Game, names: Sequence[str], deals: int, seed: int, threads: int) -> Iterator[tuple[Pair, Result]]:
-    """Every ordered pair, on the same deals."""
+@dataclass(frozen=True)
+class Ladder:
+    results: dict[Pair, Result]  # of the first agent, at a table of the second
+    ratings: dict[str, Estimate]  # in margin a hand, best first; they sum to zero
+    cycles: list[tuple[str, ...]]  # each agent in one clearly beats the next, and the last the first
+
+    @property
+    def circular(self) -> bool:
+        """Whether one rating for each agent would mislead."""
+        return bool(self.cycles)
+
+    def __str__(self) -> str:
+        width = max(map(len, self.ratings))
+        lines = [f"{name:<{width}}  {value:+.3f} ± {error:.3f}" for name, (value, error) in self.ratings.items()]
+        circles = (" beats ".join((*cycle, cycle[0])) for cycle in self.cycles)
+        return "\n".join(lines + [f"The results are circular, so ratings mislead: {circle}." for circle in circles])
+
+
+def _cycles(names: Sequence[str], edges: Array) -> list[tuple[str, ...]]:
+    """The shortest circle of clear wins through each agent that is in one."""
+    beats = [[edge.mean() > half_width(edge) for edge in row] for row in edges]
+    found: dict[frozenset[int], tuple[str, ...]] = {}
+    for start in range(len(names)):
+        paths, reached = [[start]], {start}
+        for path in paths:
+            if beats[path[-1]][start]:
+                found.setdefault(frozenset(path), tuple(names[agent] for agent in path))
+                break
+            onward = [agent for agent in range(len(names)) if beats[path[-1]][agent] and agent not in reached]
+            reached.update(onward)
+            paths += [[*path, agent] for agent in onward]
+    return list(found.values())
+
+
+def ladder(
+    game: Game | str,
+    agents: Mapping[str, AgentSpec] | Sequence[str],
+    deals: int = 5000,
+    seed: int | None = 0,
+    *,
+    threads: int = 1,
+    progress: Callable[[int], None] | None = None,
+) -> Ladder:
+    """Play every ordered pair of the named agents on the same deals. `progress` is told how many have finished.
+
+    An agent's edge over another is half the difference between their margins at each other's tables. The ratings'
+    differences fit those edges by least squares, and their errors come from resampling the deals.
+    """
+    game, names = as_game(game), list(agents if isinstance(agents, Mapping) else listed("agents", agents))
+    if not all(isinstance(name, str) for name in names):
+        raise InputError(f"agents must be a mapping from names to agents, or a list of their specs, not {show(agents)}")
     if len(set(names)) != len(names) or len(names) < 2:
         raise InputError("a ladder needs two or more different agents")
-    agents = {name: specs.agent(name, game) for name in names}
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress must be a function of the number finished, not {show(progress)}")
+    seed = int(np.random.default_rng().integers(2**63)) if seed is None else seed
+    players = {name: specs.agent(agents[name] if isinstance(agents, Mapping) else name, game) for name in names}
+    results = {}
     for row, column in itertools.permutations(names, 2):
-        yield (row, column), evaluate(game, agents[row], agents[column], deals, seed, threads=threads)
+        results[row, column] = evaluate(game, players[row], players[column], deals, seed, threads=threads)
+        if progress:
+            progress(len(results))
+
+    zeros = np.zeros_like(results[names[0], names[1]].per_deal)
+    margins = np.array([[zeros if a == b else results[a, b].per_deal for b in names] for a in names])
+    edges, chance = (margins - margins.swapaxes(0, 1)) / 2, np.random.default_rng(seed)
+    rated = edges.mean(axis=1)  # with every pair played, that is the least-squares fit
+    errors = np.std(
+        [rated[:, chance.integers(0, len(zeros), len(zeros))].mean(axis=1) for _ in range(_RESAMPLES)], axis=0
+    )
+    ratings = zip(names, map(Estimate, rated.mean(axis=1).tolist(), errors.tolist()), strict=True)
+    return Ladder(results, dict(sorted(ratings, key=lambda item: -item[1].value)), _cycles(names, edges))
 
 
 def draw_heat_map(game: Game, names: Sequence[str], results: Mapping[Pair, Result], path: Path) -> None:

@@ -45,7 +45,7 @@ class Review:
     """`agent` chooses. The costs come from it too if it searches, and otherwise from the best that does."""
 
     def __init__(self, match: Match, agent: str | None = None, seed: int = 0) -> None:
-        best = specs.strongest_for(match.game)
+        best = "expert"
         self.match, self.agent = match, specs.agent(agent or best, match.game, seed)
         judge: Agent = self.agent if isinstance(self.agent, Search) else specs.agent(best, match.game, seed)
         assert isinstance(judge, Search)

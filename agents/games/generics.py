@@ -29,6 +29,12 @@ def nearness(t: Any, expected: int, made: int) -> float:
 
 
 @overridable
+def sensible(t: Any, actions: Actions) -> Actions:
+    """The actions without any that plainly cannot pay, whatever the hidden cards are. At least one is left."""
+    return actions
+
+
+@overridable
 def card_points(t: Any, cards: Cards) -> int:
     return 0
 

@@ -23,4 +23,5 @@ class Profile(NamedTuple):
     expert_doubt: float  # its `play_doubt`: the longer the hand, the fewer sampled deals explain all of its cards
     # For the solver: a record's (by card points, how many) goals, easiest first; None where there are no sides.
     goals: Callable[[Any], list[tuple[int, int]] | None] | None = None
+    suffix: Callable[[Game], str] = lambda game: ""  # tells a layout's weights and preset from the usual one's
     situations: Callable[[Array, np.random.Generator], None] | None = None  # sets scores for training hands

@@ -4,6 +4,7 @@ They suit decks laid out rank by rank, in which the next card of a suit is `stri
 """
 
 from trickgym.envs.core.state import Cards
+from trickgym.envs.jit.bits import count
 from trickgym.envs.jit.compile import kernel
 
 
@@ -40,3 +41,9 @@ def singletons(cards: Cards, stride: int) -> Cards:
 def masters(cards: Cards, out: Cards, stride: int) -> Cards:
     """Those of `cards` that no card still `out` beats in their suit."""
     return cards & ~under(out, stride)
+
+
+@kernel
+def runs_out(best: Cards, hand: Cards, trumps: Cards, trumps_out: int) -> bool:
+    """Whether a hand on lead takes every trick: its `best` trumps draw those out, and its side cards are all `best`."""
+    return hand & ~trumps & ~best == 0 and (count(best & trumps) >= trumps_out or hand == best & trumps)

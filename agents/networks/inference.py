@@ -26,6 +26,7 @@ LANES, HALF = BLOCK // 2, 16
 _ROW_BYTES = 4 * LANES
 FIRST_ROW = 4  # a block begins with its biases and its scales, as floats
 _HEADER_BYTES = ALIGNMENT = 64
+SENSELESS = -1e9  # as a score
 _MOST_BLOCKS = MOST_WIDTH // BLOCK
 
 
@@ -34,6 +35,7 @@ class _Header(Record):
     width: Medium
     layers: Medium
     temperature: Real
+    sensible: Medium  # whether it keeps to `generics.sensible` actions
 
 
 _HEADER = _Header.dtype
@@ -49,7 +51,7 @@ def _block(weight: Array, bias: Array) -> Array:
     return np.concatenate([part.ravel().view(np.uint8) for part in parts])
 
 
-def pack(layers: Sequence[tuple[Array, Array]], temperature: float) -> Array:
+def pack(layers: Sequence[tuple[Array, Array]], temperature: float, sensible: bool) -> Array:
     """Lay out (weight [outputs, inputs], bias) pairs for `scores_of`: a header, then each layer's blocks."""
     body = np.concatenate(
         [
@@ -61,7 +63,7 @@ def pack(layers: Sequence[tuple[Array, Array]], temperature: float) -> Array:
     space = np.zeros(_HEADER_BYTES + len(body) + ALIGNMENT, np.uint8)
     packed = space[-address_of(space) % ALIGNMENT :][: _HEADER_BYTES + len(body)]
     width, inputs = layers[0][0].shape
-    packed[: _HEADER.itemsize].view(_HEADER)[0] = (inputs, width, len(layers), temperature)
+    packed[: _HEADER.itemsize].view(_HEADER)[0] = (inputs, width, len(layers), temperature, sensible)
     packed[_HEADER_BYTES:] = body
     return packed
 
@@ -114,6 +116,10 @@ def score_actions(t: State, actions: Actions, network: int, scores: Array) -> No
     clear(features)
     generics.encode(t, actions, features, options, features[:0])
     scores_of(network, features, options, count(actions), scores)
+    senseless = actions & ~generics.sensible(t, actions) if record_at(network, _HEADER).sensible else 0
+    while senseless:
+        scores[count(actions & ((senseless & -senseless) - 1))] = SENSELESS
+        senseless &= senseless - 1
 
 
 @kernel

@@ -75,19 +75,31 @@ def _probabilities(tables: Array, address: int, temperature: float, out: Array, 
 
 
 class Policy(Compiled, WithProbabilities):
-    """Plays its best-scored action or, with a `temperature` above 0, draws one."""
+    """Plays its best-scored action or, with a `temperature` above 0, draws one.
 
+    If it is `sensible`, it never takes an action that plainly cannot pay.
+    """
+
+    _sensible = False
     _layers: Layers
     _temperature: float
     _packed: Array
 
-    def __init__(self, game: Game, name: str, layers: Layers, seed: int | None = 0, temperature: float = 0) -> None:
+    def __init__(
+        self,
+        game: Game,
+        name: str,
+        layers: Layers,
+        seed: int | None = 0,
+        temperature: float = 0,
+        sensible: bool = False,
+    ) -> None:
         super().__init__(game, name, seed)
         if not (isinstance(temperature, numbers.Real) and 0 <= float(temperature) < math.inf):
             raise InputError(f"temperature must be 0 or more, not {show(temperature)}")
         _check_layers(name, game, layers)
-        self._layers, self._temperature = layers, float(temperature)
-        self._packed = inference.pack(layers, temperature)
+        self._layers, self._temperature, self._sensible = layers, float(temperature), sensible
+        self._packed = inference.pack(layers, temperature, sensible)
 
     @property
     def layers(self) -> Layers:
@@ -99,7 +111,9 @@ class Policy(Compiled, WithProbabilities):
         return _saved_at(path).game
 
     @classmethod
-    def load(cls, path: Path, game: Game, seed: int | None = 0, temperature: float = 0) -> "Policy":
+    def load(
+        cls, path: Path, game: Game, seed: int | None = 0, temperature: float = 0, sensible: bool = False
+    ) -> "Policy":
         """From a checkpoint, or the folder of a run."""
         saved = _saved_at(path)
         if saved.game.name != game.name:
@@ -108,7 +122,7 @@ class Policy(Compiled, WithProbabilities):
             raise InputError(
                 f"{path} was trained for {trained_for} and cannot play with {wanted}, which changes the layout"
             )
-        return cls(game, str(path), layers_of(saved.tensors), seed, temperature)
+        return cls(game, str(path), layers_of(saved.tensors), seed, temperature, sensible)
 
     def chances_for(self, views: Views) -> Array:
         """At the network's temperature, or at 1 if that is 0."""
@@ -129,7 +143,7 @@ class Policy(Compiled, WithProbabilities):
         """A copy of the packed array would lose its alignment."""
         vars(self).update(state)
         _check_layers(self.name, self.game, self._layers)
-        self._packed = inference.pack(self._layers, self._temperature)
+        self._packed = inference.pack(self._layers, self._temperature, self._sensible)
 
 
 def trained(agent: object, role: str) -> Policy:

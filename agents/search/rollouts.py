@@ -16,8 +16,8 @@ from trickgym.envs.core.chance import word
 from trickgym.envs.core.hiding import hide
 from trickgym.envs.core.players import choose, play_out
 from trickgym.envs.core.sampling import SAMPLER, prepare, redeal
-from trickgym.envs.core.state import Actions, State
-from trickgym.envs.jit.bits import count, first, has, last
+from trickgym.envs.core.state import PLAYING, Actions, State
+from trickgym.envs.jit.bits import count, extract, first, has, last
 from trickgym.envs.jit.compile import Callback, kernel
 from trickgym.envs.jit.memory import copy_of, is_raised, record_at, stack
 from trickgym.envs.jit.record import Array, Real, Record, Word
@@ -27,7 +27,7 @@ class SearchSettings(OpponentModel):
     worlds: Word
     draws: Word  # the most deals to draw and weigh, for each one played out
     effort: Word  # the most decisions to ask of the rollout player, for each of `worlds`; 0 for no limit
-    most_actions: Word  # with a network, only its best few are tried
+    most_actions: Word  # with a network, only its best few cards are tried
     caution: Real  # standard errors by which an action must beat the rollout player's own
     negligible: Real  # an action is given up once it is unlikely to gain this much; with 0, none ever is
     spread: Real  # of the game's margin
@@ -41,7 +41,7 @@ class Report(Record):
 
 
 _SETTINGS, _REPORT = SearchSettings.dtype, Report.dtype
-_HOPELESS = 5.0  # logits below the network's choice
+_HOPELESS, _MOST_BEHIND = 5.0, 9.0  # logits below the network's choice
 _FIRST_LOOK, _LOOK_EVERY = 32, 8  # deals played out
 _UNFORCED = 0.7  # roughly the share of a rollout's moves that are decisions
 _UNLIKELY = 2.0  # standard errors
@@ -51,7 +51,7 @@ _UNLIKELY = 2.0  # standard errors
 def _shortlist(view: State, actions: Actions, noise: int, k: SearchSettings, behind: Array) -> int:
     """Write how far each action is behind the rollout player's own. Returns those worth trying, as a mask."""
     choices = count(actions)
-    tried = (1 << choices) - 1
+    tried = (1 << choices) - 1 if k.report else extract(generics.sensible(view, actions), actions)
     if not k.network:
         behind[:] = 1
         behind[count(actions & ((1 << choose(view, actions, noise, k.chooser, k.settings)) - 1))] = 0
@@ -59,8 +59,9 @@ def _shortlist(view: State, actions: Actions, noise: int, k: SearchSettings, beh
     inference.score_actions(view, actions, k.network, behind)
     top = behind[inference.best_of(behind, choices)]
     for a in range(choices):
-        behind[a] = top - behind[a]
-    for a in range(0 if k.report else choices):
+        behind[a] = min(top - behind[a], _MOST_BEHIND)
+    is_call = view.phase != PLAYING and view.to_bury == 0  # too much rests on one to take the network's word for it
+    for a in range(0 if k.report or is_call else choices):
         rank = 0
         for b in range(choices):
             rank += behind[b] < behind[a]

@@ -50,6 +50,7 @@ class Definition(ABC):
     rates: ClassVar[tuple[Rate, ...]]  # the first is how often a seat bids of its own accord
     turns_up: ClassVar[bool]  # whether a deal has an upcard
     score_limit: ClassVar[int]  # of a starting score, so that any total fits in an observation
+    largest_margin: ClassVar[int]  # of a single hand, under any options
     teams: ClassVar[int] = 0  # fixed partnerships, of the seats that are equal modulo this; 0 for none
     has_clues: ClassVar[bool] = False  # whether it implements `clues.state_clues`
 
@@ -68,6 +69,10 @@ class Definition(ABC):
     @abstractmethod
     def most_moves(self, t: Any) -> int:
         """How long a hand can be, calls included."""
+
+    @abstractmethod
+    def most_hands(self, t: Any) -> int:
+        """How long a match can be."""
 
     @abstractmethod
     def sort_key(self, t: Any, card: int) -> tuple[int, ...]:
@@ -94,6 +99,10 @@ class Definition(ABC):
         t.status = FINISHED
         self.configure(t, values)
         return blank
+
+    def sizes_dealt(self, t: Any) -> Sequence[int]:
+        """The sizes that a single hand can have, each equally likely."""
+        return self.hand_sizes(t)
 
     def cards(self, t: Any) -> Sequence[str]:
         """Those of `deck` that this table uses."""

@@ -6,7 +6,8 @@ from trickgym.envs.core.episode import seed_table
 from trickgym.envs.core.hiding import hide, write_history
 from trickgym.envs.core.layout import expand_mask
 from trickgym.envs.core.sampling import SAMPLER, prepare, redeal
-from trickgym.envs.core.state import OVER, RUNNING
+from trickgym.envs.core.state import HIDDEN, OVER, RUNNING
+from trickgym.envs.jit.bits import first
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.memory import assign, stack
 from trickgym.envs.jit.record import Array
@@ -54,3 +55,26 @@ def deal_worlds(
         redeal(sampler, t, seat, word(t.stream, _REDEAL))
         if t.phase != OVER:
             legal[i] = rules.legal(t)
+
+
+@Entry
+def is_possible(views: Array, seat: int) -> bool:
+    """Whether any deal fits a view's voids and clues. One that none fits must never be sampled."""
+    return prepare(stack(SAMPLER, 1)[0], views[0], seat)
+
+
+@Entry
+def try_move(tables: Array, action: int, cards: int, seat: int, made: Array) -> None:
+    """At each table make a move if it is legal or, for HIDDEN, put away any of `cards`. Then leave a seat's view."""
+    for i in range(len(tables)):
+        t = tables[i]
+        fitting = rules.legal(t) & (cards if action == HIDDEN else 1 << action)
+        made[i] = fitting != 0
+        if fitting:
+            rules.apply(t, first(fitting))
+            hide(t, seat)
+
+
+@Entry
+def suit_of_card(tables: Array, card: int) -> int:
+    return rules.suit_of(tables[0], card)

@@ -141,8 +141,11 @@ extract = by_target(kernel(lambda bits, mask: _pext(bits, mask)), extract_by_loo
 
 def positions(mask: int) -> list[int]:
     """The set bits of a mask, lowest first, for Python."""
-    mask = int(mask)
-    return [position for position in range(mask.bit_length()) if mask >> position & 1]
+    mask, found = int(mask), []
+    while mask > 0:
+        found.append((mask & -mask).bit_length() - 1)
+        mask &= mask - 1
+    return found
 
 
 def mask_of(places: Iterable[int]) -> int:

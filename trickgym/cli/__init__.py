@@ -9,7 +9,7 @@ from typing import Any
 import typer
 
 import trickgym
-from trickgym.cli import bench, evaluate, ladder, play, records, train
+from trickgym.cli import advise, bench, evaluate, ladder, play, records, train
 from trickgym.cli.common import compile_notice, complain
 from trickgym.envs.errors import InputError, MissingExtra, SetupError
 
@@ -21,6 +21,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 app.command("train")(train.command)
 app.command("eval")(evaluate.command)
 app.command("ladder")(ladder.command)
+app.command("advise")(advise.command)
 app.command("play")(play.command)
 app.command("bench")(bench.command)
 for _command in (records.replay, records.review, records.convert):

@@ -13,6 +13,7 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
+import trickgym
 from trickgym.envs.errors import InputError, printable, require, show
 from trickgym.envs.game import Game
 from trickgym.envs.jit.target import LISTENERS
@@ -74,8 +75,8 @@ def _finite(value: Any) -> Any:
 
 
 def as_json(report: Mapping[str, Any]) -> str:
-    """Strict JSON: an interval that one deal cannot give is null."""
-    return json.dumps(_finite(report))
+    """Strict JSON: an interval that one deal cannot give is null. It has the version, since agents change with that."""
+    return json.dumps(_finite({**report, "version": trickgym.__version__}))
 
 
 def rates(behaviour: Mapping[str, float | None]) -> str:

@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from trickgym.agents.evaluation import ladder
-from trickgym.agents.specs import shipped_for
+from trickgym.agents.evaluation.ladder import draw_heat_map, ladder
 from trickgym.cli.common import (
     GameName,
     Json,
@@ -34,18 +33,18 @@ def command(
     threads: Threads = 1,
     json: Json = False,
 ) -> None:
-    """Score each agent against a table of each other one."""
+    """Score each agent against a table of each other one, and rate them."""
     check_chart(chart)
     played = game_of(game, rule)
-    names = agents or ["random", "heuristic", "search:worlds=64", *["policy"] * shipped_for(played)]
-    results = {}
+    names = agents or ["random", "heuristic", "search:worlds=64", "policy"]
     with progress_bar("playing", len(names) * (len(names) - 1)) as show_progress:
-        for pair, result in ladder.cross_play(played, names, deals, seed, threads):
-            results[pair] = result
-            show_progress(len(results))
+        standings = ladder(played, names, deals, seed, threads=threads, progress=show_progress)
+    results = standings.results
     if json:
         pairs = [{"agent": a, "opponent": b} | dataclasses.asdict(result) for (a, b), result in results.items()]
-        print(as_json({"game": played.name, "options": played.options, "agents": names, "results": pairs}))
+        ratings = {name: rating._asdict() for name, rating in standings.ratings.items()}
+        about = {"game": played.name, "options": played.options, "agents": names}
+        print(as_json(about | {"results": pairs, "ratings": ratings, "cycles": standings.cycles}))
     else:
         cells = {pair: f"{result.mean:+.3f} ± {result.ci95:.3f}" for pair, result in results.items()}
         say(f"{played.name}: each row's margin a hand at a table of each column, over {deals:,} deals")
@@ -53,5 +52,6 @@ def command(
         for row in names:
             column = names[-1] if row != names[-1] else names[-2]
             say(f"{row}, against {column}: {rates(results[row, column].behaviour)}")
+        say(f"Ratings, in margin a hand, with standard errors:\n{standings}")
     if chart:
-        ladder.draw_heat_map(played, names, results, chart)
+        draw_heat_map(played, names, results, chart)

@@ -41,7 +41,7 @@ def command(
     uvicorn, web = require("uvicorn", "web"), require("trickgym.web.app", "web")
     seed_word(seed)
     first = _first_game(game, rule, opponents)
-    opponents = opponents or ("policy" if specs.shipped_for(first) else "search")
+    opponents = opponents or "policy"
     offered = {name: name for name in specs.NAMES}
     label = (
         opponents

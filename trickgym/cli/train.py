@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from trickgym.agents.specs import shipped_name
 from trickgym.cli.common import (
     GameName,
     Json,
@@ -16,6 +17,7 @@ from trickgym.cli.common import (
     as_json,
     assignments,
     complain,
+    game_of,
     options_of,
     progress_bar,
     rates,
@@ -78,7 +80,7 @@ def command(
             raise InputError(f"--set {name}={flags[name]} contradicts --{name} {value}")
     if preset and config:
         raise InputError("give --preset or --config, not both")
-    values = _merged(game, PRESETS / f"{Game(game).name}.toml" if preset else config, flags, rule)
+    values = _merged(game, PRESETS / f"{shipped_name(game_of(game, rule))}.toml" if preset else config, flags, rule)
     if resume and out is None:
         raise InputError("--resume needs --out, the folder of the run to continue")
     if not resume:

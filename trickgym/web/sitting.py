@@ -80,7 +80,7 @@ class Sitting:
 
     def hint(self) -> list[dict[str, Any]]:
         self._check_turn()
-        adviser = specs.agent(specs.strongest_for(self.table.game), self.table.game, self.version)
+        adviser = specs.agent("expert", self.table.game, self.version)
         assert isinstance(adviser, Search)
         values = adviser.values(self.table.view(PERSON))
         return [{"action": action, **estimate._asdict()} for action, estimate in values.items()]
@@ -108,9 +108,7 @@ class Sitting:
 
     def review(self) -> str:
         if self._review is None:
-            review = Review(
-                lines.read(self.record()), f"{specs.strongest_for(self.table.game)}:worlds={_REVIEW_WORLDS}"
-            )
+            review = Review(lines.read(self.record()), f"expert:worlds={_REVIEW_WORLDS}")
             deque(review.run(), maxlen=0)
             self._review = pages.as_html(review.report())
         return self._review

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import numpy as np
 
-from trickgym.agents.games.suits import masters, singletons, under, whole_suits
+from trickgym.agents.games import generics
+from trickgym.agents.games.suits import masters, runs_out, singletons, under, whole_suits
 from trickgym.envs.core.state import MATCH, PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import shown_out, unseen
 from trickgym.envs.game import Game
@@ -27,11 +28,13 @@ from trickgym.envs.games.euchre.rules import (
     Euchre,
     left,
     partner,
+    stronger,
+    suit_of,
     team,
     upcard_suit,
 )
 from trickgym.envs.jit.bits import count, either, first, has, last, mask_of, prefer
-from trickgym.envs.jit.compile import Callback, kernel
+from trickgym.envs.jit.compile import Callback, implements, kernel
 from trickgym.envs.jit.memory import record_at
 from trickgym.envs.jit.record import Array, Medium, Record, packed
 
@@ -170,13 +173,44 @@ def _round_two(t: Euchre, k: _Settings, actions: Actions) -> int:
     return choice
 
 
+@implements(generics.sensible, Euchre)
+def sensible(t: Euchre, actions: Actions) -> Actions:
+    """Nobody goes alone for four points when two would win the match."""
+    two_would_win = t.episode == MATCH and t.scores[t.seat] + 2 >= t.target
+    return actions & ~(two_would_win << ALONE)
+
+
 @kernel
-def _declare(t: Euchre, k: _Settings) -> int:
+def _declare(t: Euchre, k: _Settings, actions: Actions) -> int:
     needed = k.defend_alone
     if t.phase == MAKER_ALONE:
         needed = either(t.seat == left(t.dealer), k.alone_on_lead, k.alone)
-    two_would_win = t.episode == MATCH and t.scores[t.seat] + 2 >= t.target
-    return either(_strength(k, t.hands[t.seat], t.trump) >= needed and not two_would_win, ALONE, TOGETHER)
+    return either(
+        _strength(k, t.hands[t.seat], t.trump) >= needed and has(sensible(t, actions), ALONE), ALONE, TOGETHER
+    )
+
+
+@kernel
+def _claim(t: Euchre, cards: Cards, out: Cards) -> Cards:
+    """The cards that take this trick, and leave a hand that takes all the others, however the rest lie."""
+    trumps, hand, claims = SUIT_CARDS[t.trump, t.trump], t.hands[t.seat], 0
+    best = masters(hand & ~trumps, out & ~trumps, _STRIDE)
+    if count(hand & ~trumps & ~best) > 1:
+        return 0
+    opponents = (_TEAM_ZERO << team(left(t.seat))) & ~t.sitting_out
+    theirs = either(opponents & ~shown_out(t, t.trump), out & trumps, 0)
+    best |= hand & trumps & either(theirs, stronger(t, _highest(theirs | 1, t.trump)), DECK)
+    cards &= either(t.trick, t.beats, DECK)
+    while cards:
+        card = first(cards)
+        cards &= cards - 1
+        led = either(t.trick, t.led, SUIT_CARDS[t.trump, suit_of(t, card)])
+        threats = either(t.to_play > 1, stronger(t, card) & (theirs | out & led & ~trumps), 0)
+        drawn = (led == trumps) & (t.trick == 0)
+        claims |= (
+            threats == 0 and runs_out(best & ~(1 << card), hand ^ 1 << card, trumps, count(theirs) - drawn)
+        ) << card
+    return claims
 
 
 @kernel
@@ -224,10 +258,14 @@ def _follow(t: Euchre, cards: Cards, out: Cards) -> int:
 def choose(t: Euchre, actions: Actions, noise: int, address: int) -> int:
     if t.phase == PLAYING:
         out = unseen(t, t.seat, DECK) | either(t.seat == t.taker, 0, t.taken_up & ~t.gone)
+        out &= ~either(has(t.sitting_out, t.dealer), t.taken_up, 0)
+        claims = _claim(t, actions, out)
+        if claims:
+            return _lowest(claims, t.trump)
         return _follow(t, actions, out) if t.trick else _lead(t, actions, out)
     k = record_at(address, _SETTINGS)
     if t.phase == ROUND_ONE:
         return _round_one(t, k)
     if t.phase == ROUND_TWO:
         return _round_two(t, k, actions)
-    return _discard(actions, t.trump) if t.phase == DISCARD else _declare(t, k)
+    return _discard(actions, t.trump) if t.phase == DISCARD else _declare(t, k, actions)

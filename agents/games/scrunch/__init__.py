@@ -14,4 +14,5 @@ PROFILE = Profile(
     expert_doubt=0.6,
     most_choices=11,
     spread=7.0,
+    suffix=lambda game: "" if game.num_seats == 4 else f"-{game.num_seats}",
 )

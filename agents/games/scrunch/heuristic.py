@@ -1,11 +1,29 @@
-"""Scrunch as a sound club player plays it."""
+"""Scrunch as a sound club player plays it.
+
+It counts the tricks that its hand is likely to take. It bids that many, and then plays the card that leaves the count
+nearest to its bid, with the least doubt about it.
+"""
 
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from trickgym.agents.games.suits import masters, singletons, under
+from trickgym.agents.games import generics
+from trickgym.agents.games.scrunch.odds import (
+    DUCKING,
+    LEVELS,
+    MOST_AFTER,
+    MOST_BELOW,
+    RUFF,
+    STANDINGS,
+    SURE,
+    TRUMP,
+    TRYING,
+    Odds,
+    odds,
+)
+from trickgym.agents.games.suits import masters, runs_out, singletons
 from trickgym.envs.core.cards import RANKS
 from trickgym.envs.core.state import PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import seats_after, shown_out, unseen
@@ -16,45 +34,88 @@ from trickgym.envs.games.scrunch.rules import (
     CLUBS,
     DECK,
     MOST_CARDS,
+    MOST_SEATS,
     PENALTY,
-    TRICKS,
+    ZERO,
     Scrunch,
+    stronger,
     suit_cards,
     suit_of,
 )
-from trickgym.envs.jit.bits import count, either, first, has, last, prefer
-from trickgym.envs.jit.compile import Callback, kernel
+from trickgym.envs.jit.bits import count, either, first, has, index, last, prefer
+from trickgym.envs.jit.compile import Callback, implements, kernel
 from trickgym.envs.jit.memory import record_at
-from trickgym.envs.jit.record import Array, Medium, Record, packed
+from trickgym.envs.jit.record import Array, Medium, packed
 
-_STRIDE = 4
+_STRIDE, _SIZES = 4, MOST_CARDS + 1
 _TRICK = 100  # expected tricks are counted in hundredths
-_HONOURS = DECK & -(1 << CARDS.index("QC"))
+_CARD_BITS, _LAST_CLUB = 6, CARDS.index("AC")
 
 # In hundredths. A card's worth falls with each higher card that may be in another hand: `*_fall` says how fast.
+# Those from `trump_low` on are for the play; see `odds`. The `ducking_*` ones are for a seat that wants no more tricks.
 THRESHOLDS = {
     "trump_top": 130,
-    "trump_floor": 40,
+    "trump_floor": 27,
     "trump_fall": 45,
-    "side_top": 72,
-    "side_top_short": -6,
-    "side_fall": 93,
-    "lead_short": 30,
-    "long_trump": 40,
+    "side_top": 86,
+    "side_top_short": 12,
+    "side_fall": 78,
+    "lead_short": -17,
+    "long_trump": 27,
     "others_bids": 25,
-    "wild_bids": 200,
-    "round_up": 7,
+    "wild_bids": 365,
+    "round_up": -8,
     "round_up_long": 34,
+    "trump_low": 40,
+    "trump_middle": 50,
+    "side_late": 20,
+    "side_early": 54,
+    "side_drop": 100,
+    "side_rise": 70,
+    "ducking_trump_low": 32,
+    "ducking_trump_middle": -13,
+    "ducking_side_late": 10,
+    "ducking_side_early": 34,
+    "ducking_side_drop": 30,
+    "ducking_side_rise": 60,
+    "eager": 100,
+    "forced": 69,
+    "ruff": 10,
+    "overruff": 5,
+    "doubt_now": 50,
+    "doubt_later": 180,
+    "ducking_doubt_now": 10,
+    "ducking_doubt_later": 10,
+    "spare": 0,
+    "ducking_spare": 0,
+    "lead_trump": -20,
+    "ducking_lead_trump": -20,
+    "ruffing": 0,
+    "ducking_ruffing": -10,
+    "void": 20,
+    "ducking_void": 5,
+    "round_up_middle": 0,
 }
 
 
-class _Settings(Record):
+_ByAim: TypeAlias = Annotated[list[int], np.int32, 2]
+
+
+class _Settings(Odds):
     worth: Annotated[Array, np.int16, MOST_CARDS + 1, 2, 2, len(RANKS)]  # [size, leads, is trump, cards above]
     round_up: Annotated[list[int], np.int32, MOST_CARDS + 1]
     share: Annotated[list[int], np.int32, MOST_CARDS + 1]  # one seat's average tricks
     long_trump: Medium
     others_bids: Medium  # taken off for each trick that the earlier bids claim above their share
     wild_bids: Medium  # a larger claim than this is not believed
+
+    # These are by the seat's aim.
+    doubt_now: _ByAim  # what doubt about this trick costs, beside a miss of one trick in the count
+    doubt_later: _ByAim  # and doubt about the cards kept
+    spare: _ByAim  # added to the tricks wanted, for each trick that it can afford to lose
+    lead_trump: _ByAim  # a bonus, as are the next two
+    ruffing: _ByAim
+    void: _ByAim  # for the last card of a side suit, while there are trumps to use on it
 
 
 _SETTINGS = _Settings.dtype
@@ -65,15 +126,23 @@ def settings(game: Game, thresholds: Mapping[str, int]) -> Array:
     size = np.arange(MOST_CARDS + 1).reshape(-1, 1, 1)
     leads, above = np.arange(2).reshape(-1, 1), np.arange(len(RANKS))
     long = (size - 1) / (MOST_CARDS - 1)
-    dealt = np.minimum((game.num_seats - 1) * size / (len(CARDS) - 1 - size), 0.95)  # an unseen card's chance
+    dealt = np.minimum(
+        (game.num_seats - 1) * size / np.maximum(4 * game.options["ranks"] - 1 - size, 1), 0.95
+    )  # an unseen card's chance
     trump = k["trump_floor"] + (k["trump_top"] - k["trump_floor"]) * (1 - dealt) ** (above * k["trump_fall"])
     crowd = (3 / (game.num_seats - 1)) ** 0.5  # more seats trump more side cards
     top = crowd * (k["side_top"] * long + (k["side_top_short"] + k["lead_short"] * leads) * (1 - long))
     worth = np.stack(np.broadcast_arrays(top * (1 - dealt) ** (above * k["side_fall"]), trump), axis=2)
-    round_up = k["round_up"] * (1 - long) + k["round_up_long"] * long
+    round_up = k["round_up"] * (1 - long) + k["round_up_long"] * long + k["round_up_middle"] * 4 * long * (1 - long)
+    # One card is a plain bet: on lead that nothing beats it, and otherwise that it is the best trump.
+    outranked = np.stack(np.broadcast_arrays(np.where(leads, above + game.options["ranks"] - 1, np.inf), above), axis=1)
+    worth[1], round_up[1] = (1 - dealt[1]) ** outranked, 0.5
+    by_aim = ("doubt_now", "doubt_later", "spare", "lead_trump", "ruffing", "void")
     return packed(
         _Settings,
         {
+            **odds(game, k),
+            **{name: [round(SURE * k[aim + name]) for aim in ("", "ducking_")] for name in by_aim},
             "worth": np.rint(_TRICK * worth),
             "round_up": np.rint(_TRICK * round_up).ravel(),
             "share": _TRICK * size.ravel() // game.num_seats,
@@ -82,6 +151,15 @@ def settings(game: Game, thresholds: Mapping[str, int]) -> Array:
             "wild_bids": thresholds["wild_bids"],
         },
     )
+
+
+@implements(generics.sensible, Scrunch)
+def sensible(t: Scrunch, actions: Actions) -> Actions:
+    """No bid below the number of trumps that nobody can beat, since each of those must take a trick."""
+    if t.phase == PLAYING:
+        return actions
+    sure = count(masters(t.hands[t.seat] & suit_cards(t.trump), unseen(t, t.seat, DECK), _STRIDE))
+    return prefer(actions, -1 << (BID_ZERO + sure))
 
 
 @kernel
@@ -96,69 +174,87 @@ def _bid(t: Scrunch, k: _Settings, actions: Actions) -> int:
         card = first(hand)
         hand &= hand - 1
         expected += k.worth[size, leads, int(suit_of(card) == t.trump), count(out & CLUBS << card)]
-    bid = min(max(expected, 0) // _TRICK, size)
-    if not has(actions, BID_ZERO + bid):  # hooked
-        go_up = bid == 0 or (bid < size and expected - bid * _TRICK > 2 * _TRICK // 3)
+    bids, bid = sensible(t, actions) >> BID_ZERO, max(expected, 0) // _TRICK
+    bid = min(max(bid, first(bids)), last(bids))
+    if not has(bids, bid):  # hooked
+        go_up = expected - bid * _TRICK > 2 * _TRICK // 3
         bid += 1 if go_up else -1
     return BID_ZERO + bid
 
 
 @kernel
-def _lead(t: Scrunch, cards: Cards, out: Cards, need: int) -> int:
-    trumps = cards & suit_cards(t.trump)
-    side, others = cards ^ trumps, ((1 << t.seats) - 1) ^ (1 << t.seat)
-    may_trump = either(out & suit_cards(t.trump), others & ~shown_out(t, t.trump), 0)
-    trumped = 0
-    for suit in range(4):
-        trumped |= either(shown_out(t, suit) & may_trump, suit_cards(suit), 0)
-    losers = prefer(prefer(cards, side), under(out, _STRIDE) | trumped)
-    low = first(prefer(losers, trumped))
-    top = masters(cards, out, _STRIDE)
-    safe = side & ~trumped
-    high = last(prefer(prefer(cards, safe), top))
-    high = either((top & safe == 0) & (top & trumps != 0) & (need > 1), last(trumps), high)
-    high = either(count(trumps) >= 2 * count(side) + 1, last(trumps), high)
-    covered = count(trumps & (top | _HONOURS)) >= need  # the bid is in hand: get rid of the other winners
-    return either((need == 0) | covered & (side != 0), low, high)
+def _standing(card: int, out: Cards) -> int:
+    """How many unseen cards of its suit are above a card and how many below, as `odds` numbers the pair."""
+    above, below = count(out & CLUBS << card), count(out & CLUBS >> (_LAST_CLUB - (card & -4)) << suit_of(card))
+    return index(above * (MOST_BELOW + 1) + min(below, MOST_BELOW), STANDINGS)
 
 
 @kernel
-def _follow(t: Scrunch, cards: Cards, out: Cards, need: int) -> int:
-    hand, trump_cards = t.hands[t.seat], suit_cards(t.trump)
-    winning, losing = cards & t.beats, cards & ~t.beats
-    after, is_last = seats_after(t, t.seats), t.to_play == 1
-    top = masters(hand, out, _STRIDE)
-    sure = count(hand & trump_cards & (top | _HONOURS))
-    likely = count(hand & (trump_cards | top))
+def _claim(t: Scrunch, cards: Cards, out: Cards, after: int) -> Cards:
+    """The cards that take this trick, and leave a hand that takes all the others, however the rest lie."""
+    trumps, claims = suit_cards(t.trump), 0
+    theirs = either(((1 << t.seats) - 1) & ~(shown_out(t, t.trump) | 1 << t.seat), out & trumps, 0)
+    cards &= either(t.trick, t.beats, DECK)
+    while cards:
+        card = first(cards)
+        cards &= cards - 1
+        led = either(t.trick, t.led_suit, suit_of(card))
+        threats = either(after & ~shown_out(t, led), suit_cards(led), 0) | either(
+            after & ~shown_out(t, t.trump), trumps, 0
+        )
+        rest = t.hands[t.seat] ^ 1 << card
+        drawn = (led == t.trump) & (t.trick == 0)
+        runs = runs_out(masters(rest, out & ~trumps | theirs, _STRIDE), rest, trumps, count(theirs) - drawn)
+        claims |= (runs and stronger(t, card) & out & threats == 0) << card
+    return claims
 
-    shed = last(prefer(losing, trump_cards))
-    duck = either(losing, shed, either(is_last, last(winning), first(winning)))
-    spare = prefer(losing, ~trump_cards)
-    throw = first(prefer(spare, either(hand & trump_cards, singletons(hand, _STRIDE) & ~_HONOURS, 0)))
-    throw = either(likely > need, last(prefer(spare, either(sure >= need, DECK, ~top))), throw)
-    throw = either(sure > need, shed, throw)
-    contested = (cards & t.led != 0) & (after & ~shown_out(t, t.led_suit) != 0)
-    take = either(contested | (need == 1) & (likely > 1), last(winning), first(winning))
-    wait = (losing != 0) & (count(hand & trump_cards & top & ~winning) >= need)
-    return either((need == 0) | wait, duck, either(winning, take, throw))
+
+@kernel
+def _play(t: Scrunch, k: _Settings, cards: Cards, need: int) -> int:
+    hand, out, after, eager = t.hands[t.seat], unseen(t, t.seat, DECK), seats_after(t, t.seats), 0
+    losing = cards & t.led & ~t.beats
+    if either(need, 0, losing):  # nothing is better than the highest card that follows suit and loses
+        return last(losing)
+    claims = _claim(t, cards, out, after) if need == count(hand) else 0
+    if claims:
+        return first(claims)
+    for seat in range(MOST_SEATS):
+        eager |= (t.bids[seat] != t.won[seat]) << seat
+    eager &= after
+    aim = index(either(need, TRYING, DUCKING), 2)
+    density = index(k.density[index(t.hand_size, _SIZES), index(t.tricks, _SIZES)], LEVELS)
+    kept = k.later[density, aim]
+    played = k.now[density, min(count(eager), MOST_AFTER), min(count(after & ~eager), MOST_AFTER)]
+    short = SURE * need + k.spare[aim] * (count(hand) - need - 1)
+    while hand:
+        short -= kept[int(suit_of(first(hand)) == t.trump), _standing(first(hand), out)]
+        hand &= hand - 1
+
+    ruffs = (t.trick != 0) & (t.led_suit != t.trump)
+    winning, trump_kind = either(t.trick, t.beats, DECK), index(either(ruffs, RUFF, TRUMP), 4)
+    for_trump = SURE * either(t.trick, ruffs * k.ruffing[aim], k.lead_trump[aim])
+    bare, least = singletons(t.hands[t.seat], _STRIDE) & either(t.hands[t.seat] & suit_cards(t.trump), DECK, 0), 1 << 62
+    while cards:
+        card = first(cards)
+        cards &= cards - 1
+        standing, is_trump = _standing(card, out), int(suit_of(card) == t.trump)
+        now, later = played[trump_kind * is_trump, standing] * has(winning, card), int(kept[is_trump, standing])
+        doubt = k.doubt_now[aim] * now * (SURE - now) - k.doubt_later[aim] * later * (SURE - later)
+        miss, bonus = short + later - now, either(is_trump, for_trump, SURE * k.void[aim] * has(bare, card))
+        least = min(least, ((miss * miss - bonus) * SURE + doubt) << _CARD_BITS | card)
+    return least & ((1 << _CARD_BITS) - 1)
 
 
 @kernel
 def _need(t: Scrunch) -> int:
     """The tricks to play for. With its own bid lost, a seat plays to spoil the others'."""
     need, left = t.bids[t.seat] - t.won[t.seat], t.hand_size - t.tricks
-    if 0 <= need <= left:
-        return need
-    if t.missed_bid == TRICKS or t.missed_bid == PENALTY:
-        return left if t.missed_bid == TRICKS or need > 0 else 0
-    if t.trick:
-        return left if t.bids[t.winner] > t.won[t.winner] else 0
-    return left if t.bid_total > t.hand_size else 0
+    for_tricks = either(t.missed_bid == PENALTY, need > 0, 1)
+    to_spoil = either(t.trick, t.bids[t.winner] > t.won[t.winner], t.bid_total > t.hand_size)
+    return either((need >= 0) & (need <= left), need, left * either(t.missed_bid == ZERO, to_spoil, for_tricks))
 
 
 @Callback
 def choose(t: Scrunch, actions: Actions, noise: int, address: int) -> int:
-    if t.phase != PLAYING:
-        return _bid(t, record_at(address, _SETTINGS), actions)
-    out, need = unseen(t, t.seat, DECK), _need(t)
-    return _follow(t, actions, out, need) if t.trick else _lead(t, actions, out, need)
+    k = record_at(address, _SETTINGS)
+    return _play(t, k, actions, _need(t)) if t.phase == PLAYING else _bid(t, k, actions)

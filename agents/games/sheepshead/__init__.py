@@ -2,6 +2,7 @@
 
 from trickgym.agents.games.profile import Profile
 from trickgym.agents.games.sheepshead import features, heuristic, sides
+from trickgym.envs.game import engine_of
 from trickgym.envs.games.sheepshead.calling import WideSheepshead
 from trickgym.envs.games.sheepshead.rules import Sheepshead
 
@@ -16,4 +17,5 @@ PROFILE = Profile(
     goals=sides.goals,
     most_choices=8,
     spread=2.0,
+    suffix=lambda game: "-wide" if engine_of(game).state is WideSheepshead else "",
 )

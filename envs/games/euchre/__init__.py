@@ -19,6 +19,7 @@ class EuchreDefinition(Definition):
     observation = LAYOUT
     turns_up = True
     score_limit = rules.HIGHEST_TARGET
+    largest_margin = 4
     teams = 2
     options = (
         flag("forced_alone", True),
@@ -49,6 +50,9 @@ class EuchreDefinition(Definition):
     def most_moves(self, t: Any) -> int:
         passes, after_trump = 2 * rules.SEATS - 1, 3  # the maker and two defenders say whether they go alone
         return passes + 1 + after_trump + rules.SEATS * rules.HAND_SIZE
+
+    def most_hands(self, t: Any) -> int:
+        return rules.MOST_HANDS
 
     def sort_key(self, t: Any, card: int) -> tuple[int, ...]:
         if t.trump < 0:

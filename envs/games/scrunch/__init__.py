@@ -40,6 +40,7 @@ class ScrunchDefinition(Definition):
     observation = LAYOUT
     turns_up = True
     score_limit = 15_000
+    largest_margin = rules.BONUS + 2 * rules.MOST_CARDS
     options = (
         number("players", 4, rules.FEWEST_SEATS, rules.MOST_SEATS),
         Option("schedule", _NAMED[0], _check_schedule, _NAMED),
@@ -80,11 +81,17 @@ class ScrunchDefinition(Definition):
     def most_moves(self, t: Any) -> int:
         return int(t.seats) * (1 + largest_hand(t.seats))
 
+    def sizes_dealt(self, t: Any) -> Sequence[int]:
+        return list(t.schedule[: t.match_hands].tolist())
+
     def cards(self, t: Any) -> Sequence[str]:
         return self.deck[-int(t.deck).bit_count() :]
 
     def layouts(self) -> list[dict[str, Any]]:
         return [{"players": seats} for seats in range(rules.FEWEST_SEATS, rules.MOST_SEATS + 1)]
+
+    def most_hands(self, t: Any) -> int:
+        return int(t.match_hands)
 
     def sort_key(self, t: Any, card: int) -> tuple[int, ...]:
         return card % 4 != t.trump, card % 4, -card

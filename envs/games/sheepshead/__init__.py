@@ -23,6 +23,7 @@ class SheepsheadDefinition(Definition):
     observation = LAYOUT
     turns_up = False
     score_limit = 80_000
+    largest_margin = 24
     options = (
         number("hands", 10, 1, rules.MOST_HANDS),
         choice("all_pass", rules.ALL_PASS),
@@ -67,6 +68,9 @@ class SheepsheadDefinition(Definition):
         after_pick = 3  # two cards buried, and whether the picker goes alone
         return rules.SEATS + after_pick + rules.SEATS * rules.HAND_SIZE
 
+    def most_hands(self, t: Any) -> int:
+        return int(t.match_hands)
+
     def sort_key(self, t: Any, card: int) -> tuple[int, ...]:
         return -int(rules.SUIT_OF[card]), -card
 
@@ -92,6 +96,7 @@ class SheepsheadDefinition(Definition):
 class _WideDefinition(SheepsheadDefinition):
     state = calling.WideSheepshead
     observation = WIDE_LAYOUT
+    largest_margin = 96
     has_clues = True
 
     def configure(self, t: Any, options: Mapping[str, Any]) -> None:

@@ -1,0 +1,273 @@
+"""One hand as an OpenSpiel game. Chance deals the cards here, and our kernels play them.
+
+Chance picks the dealer, then the hand's size if it can vary, then each seat's cards, then any upcard. A seat's cards
+come in rising order, so that the tree holds each deal once.
+"""
+
+import functools
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyspiel
+
+from trickgym.envs import text
+from trickgym.envs.core import loops
+from trickgym.envs.core.options import COMMON
+from trickgym.envs.errors import IllegalAction, InputError
+from trickgym.envs.game import Game, check_seat, engine_of
+from trickgym.envs.games import DEFINITIONS
+from trickgym.envs.jit.bits import positions
+from trickgym.envs.jit.record import Array, fields
+from trickgym.envs.table import Table, record_of, table_of
+from trickgym.envs.view import View, visible_record
+
+_REMEMBERED = 1 << 15  # deals and information states, which solvers visit again and again
+_TERMINAL = int(pyspiel.PlayerId.TERMINAL)
+_SEQUENCE = "sizes_"  # a parameter is a number or a word, so a schedule of (2, 3) is written sizes_2_3
+
+
+def _parameters(game: Game) -> dict[str, Any]:
+    options = {name: value for name, value in game.options.items() if all(name != option.name for option in COMMON)}
+    return {
+        name: _SEQUENCE + "_".join(map(str, value)) if isinstance(value, tuple) else value
+        for name, value in options.items()
+    }
+
+
+def _option(value: Any) -> Any:
+    is_sequence = isinstance(value, str) and value.startswith(_SEQUENCE)
+    return [int(size) for size in value.split("_")[1:]] if is_sequence else value
+
+
+@functools.cache
+def _size_chances(game: Game) -> dict[int, float]:
+    sizes = engine_of(game).definition.sizes_dealt(fields(engine_of(game).blank))
+    return {size: times / len(sizes) for size, times in sorted(Counter(sizes).items())}
+
+
+@functools.cache
+def _game_type(name: str) -> Any:
+    kind, seats = pyspiel.GameType, [Game(name, **options).num_seats for options in DEFINITIONS[name].layouts()]
+    return kind(
+        short_name=f"trickgym_{name}",
+        long_name=f"trickgym {name.capitalize()}",
+        dynamics=kind.Dynamics.SEQUENTIAL,
+        chance_mode=kind.ChanceMode.EXPLICIT_STOCHASTIC,
+        information=kind.Information.IMPERFECT_INFORMATION,
+        utility=kind.Utility.ZERO_SUM,
+        reward_model=kind.RewardModel.TERMINAL,
+        max_num_players=max(seats),
+        min_num_players=min(seats),
+        provides_information_state_string=True,
+        provides_information_state_tensor=True,
+        provides_observation_string=True,
+        provides_observation_tensor=True,
+        parameter_specification=_parameters(Game(name)),
+    )
+
+
+class SpielGame(pyspiel.Game):  # type: ignore[misc]
+    name: str  # of one of our games; OpenSpiel needs a class for each
+
+    def __init__(self, parameters: Mapping[str, Any] | None = None) -> None:
+        options = {name: _option(value) for name, value in (parameters or {}).items()}
+        self.game = game = Game(self.name, **options, episode="hand")
+        definition, self.root = engine_of(game).definition, _Node(game)
+        about = pyspiel.GameInfo(
+            num_distinct_actions=len(game.actions),
+            max_chance_outcomes=len(definition.deck),
+            num_players=game.num_seats,
+            min_utility=-float(definition.largest_margin),
+            max_utility=float(definition.largest_margin),
+            utility_sum=0.0,
+            max_game_length=engine_of(game).most_moves,
+        )
+        super().__init__(_game_type(self.name), about, _parameters(game))
+
+    def new_initial_state(self) -> "SpielState":
+        return SpielState(self)
+
+    def max_chance_nodes_in_history(self) -> int:
+        return 3 + self.game.num_seats * max(_size_chances(self.game))
+
+    def make_py_observer(self, kind: Any = None, parameters: Any = None) -> "_Observer":
+        if parameters or (
+            kind and not (kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER)
+        ):
+            raise InputError("these games are observed only as one seat sees them, and take no parameters for it")
+        return _Observer(self.game, bool(kind and kind.perfect_recall))
+
+    def state_at(self, table: Table) -> "SpielState":
+        """The state with this table's deal and moves, and so with their history."""
+        state, deal, number = self.new_initial_state(), table.deal, engine_of(self.game).number
+        size = [len(deal["hands"][0])] * (len(_size_chances(self.game)) > 1)
+        cards = [card for hand in deal["hands"] for card in hand] + [deal.get("upcard")] * ("upcard" in deal)
+        for action in (deal["dealer"], *size, *map(number, cards + table.history)):
+            state.apply_action(action)
+        return state
+
+
+class _Node(NamedTuple):
+    """All of a state. It never changes, so OpenSpiel's clones share it."""
+
+    game: Game
+    dealer: int = -1
+    size: int = 0  # of a hand
+    dealt: tuple[int, ...] = ()
+    record: bytes = b""  # once the cards are dealt
+    player: int = int(pyspiel.PlayerId.CHANCE)
+    legal: int = 0
+    returns: tuple[float, ...] = ()
+
+    def __deepcopy__(self, memo: object) -> "_Node":
+        return self
+
+    def records(self) -> Array:
+        if not self.record:
+            raise InputError("the cards are still being dealt")
+        return np.frombuffer(bytearray(self.record), engine_of(self.game).blank.dtype)
+
+    def holding(self, records: Array, player: int, returns: tuple[float, ...] = ()) -> "_Node":
+        return _Node(*self[:4], records.tobytes(), player, engine_of(self.game).legal(records), returns)
+
+
+@functools.lru_cache(maxsize=_REMEMBERED)
+def _chance_outcomes(node: _Node) -> dict[int, float]:
+    seats, engine = node.game.num_seats, engine_of(node.game)
+    if node.dealer < 0:
+        return dict.fromkeys(range(seats), 1 / seats)
+    if not node.size:
+        return _size_chances(node.game)
+    held = len(node.dealt) % node.size
+    wanted = node.size - held if len(node.dealt) < seats * node.size else 1
+    left = [n for n in map(engine.number, engine.cards) if n not in node.dealt and (not held or n > node.dealt[-1])]
+    hands, lowest = math.comb(len(left), wanted), left[: len(left) - wanted + 1]
+    return {card: math.comb(len(left) - place, wanted - 1) / hands for place, card in enumerate(lowest, 1)}
+
+
+@functools.lru_cache(maxsize=_REMEMBERED)
+def _after_chance(node: _Node, outcome: int) -> _Node:
+    game, sizes = node.game, _size_chances(node.game)
+    if outcome not in _chance_outcomes(node):
+        raise IllegalAction(f"{outcome} is not among the chance outcomes")
+    if node.dealer < 0:
+        return node._replace(dealer=outcome, size=min(sizes) if len(sizes) == 1 else 0)
+    if not node.size:
+        return node._replace(size=outcome)
+    node, in_hands = node._replace(dealt=(*node.dealt, outcome)), game.num_seats * node.size
+    if len(node.dealt) < in_hands + engine_of(game).definition.turns_up:
+        return node
+    cards = [game.actions[card] for card in node.dealt]
+    deal = {"dealer": node.dealer, "hands": [cards[at : at + node.size] for at in range(0, in_hands, node.size)]}
+    table = Table(game, deal=deal | ({"upcard": cards[-1]} if cards[in_hands:] else {}))
+    return node.holding(record_of(table), table.seat)
+
+
+def _after_move(node: _Node, action: int) -> _Node:
+    engine, records, rewards = engine_of(node.game), node.records(), np.zeros(node.game.num_seats)
+    player = loops.move[engine.state](records, engine.number(action), rewards, records)
+    if player == loops.ILLEGAL:
+        raise IllegalAction(text.why_illegal(node.game, records, action))
+    if player == loops.HAND_OVER:
+        return node.holding(records, _TERMINAL, tuple(rewards.tolist()))
+    return node.holding(records, player)
+
+
+@functools.lru_cache(maxsize=_REMEMBERED)
+def _key_of(game: Game, seat: int, visible: bytes) -> str:
+    return View(game, _Node(game, record=visible).records(), seat).key
+
+
+class SpielState(pyspiel.State):  # type: ignore[misc]
+    def __init__(self, game: SpielGame) -> None:
+        super().__init__(game)
+        self._node = game.root
+
+    def view(self, player: int) -> View | None:
+        """None while the cards are being dealt."""
+        return View(self._node.game, self._node.records(), player) if self._node.record else None
+
+    def key(self, player: int) -> str:
+        game = self._node.game
+        if not self._node.record:
+            return f"seat {player}, dealing"
+        loops.hide_table[engine_of(game).state](records := self._node.records(), check_seat(game, player))
+        return _key_of(game, player, records.tobytes())
+
+    def current_player(self) -> int:
+        return self._node.player
+
+    def is_terminal(self) -> bool:
+        return self._node.player == _TERMINAL
+
+    def returns(self) -> list[float]:
+        return list(self._node.returns or [0.0] * self._node.game.num_seats)
+
+    def _legal_actions(self, player: int) -> list[int]:
+        return positions(self._node.legal)
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        return list(_chance_outcomes(self._node).items())
+
+    def _apply_action(self, action: int) -> None:
+        self._node = (_after_move if self._node.record else _after_chance)(self._node, action)
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        node = self._node
+        if player != pyspiel.PlayerId.CHANCE:
+            return node.game.actions[action]
+        dealing = f"deal {node.game.actions[action]}" if node.size else f"hand size {action}"
+        return f"dealer {action}" if node.dealer < 0 else dealing
+
+    def resample_from_infostate(self, player: int, chance: Callable[[], float]) -> "SpielState":
+        """A state that the player cannot tell from this one, drawn uniformly. Undealt cards move too."""
+        view = View(self._node.game, self._node.records(), player)
+        return bridge(view.game).state_at(view.sample(int(chance() * 2**53)))
+
+    def __str__(self) -> str:
+        node = self._node
+        if node.record:
+            return str(table_of(node.game, node.records()))
+        return (
+            f"dealer {node.dealer}, hand size {node.size}, dealt {' '.join(node.game.actions[c] for c in node.dealt)}"
+        )
+
+
+class _Observer:
+    """With `recall`, the observation is followed by the seat and by every move, a card put away unseen last."""
+
+    def __init__(self, game: Game, recall: bool) -> None:
+        self._recall, moves = recall, (engine_of(game).most_moves, len(game.actions) + 1)
+        shapes = {"observation": (game.observation_size,)} | (
+            {"seat": (game.num_seats,), "moves": moves} if recall else {}
+        )
+        sizes = list(map(math.prod, shapes.values()))
+        self.tensor = np.zeros(sum(sizes), np.float32)
+        parts = np.split(self.tensor, np.cumsum(sizes)[:-1])
+        self.dict = {name: part.reshape(shapes[name]) for name, part in zip(shapes, parts, strict=True)}
+
+    def set_from(self, state: SpielState, player: int) -> None:
+        self.tensor.fill(0)
+        if view := state.view(player):
+            self.dict["observation"][:] = view.observe()
+            if self._recall:
+                t = fields(visible_record(view))
+                self.dict["seat"][player] = self.dict["moves"][np.arange(t.moves), t.history[: t.moves]] = 1
+
+    def string_from(self, state: SpielState, player: int) -> str:
+        return state.key(player) if self._recall else str(state.view(player) or "dealing")
+
+
+_CLASSES = {name: type(name.capitalize(), (SpielGame,), {"name": name, "__module__": __name__}) for name in DEFINITIONS}
+for _name, _class in _CLASSES.items():
+    globals()[_class.__name__] = _class  # for pickle
+    pyspiel.register_game(_game_type(_name), _class)
+
+
+@functools.cache
+def bridge(game: Game) -> SpielGame:
+    made: SpielGame = _CLASSES[game.name](_parameters(game))
+    return made
