@@ -1,7 +1,7 @@
 """Tune a heuristic's thresholds: `python -m trickgym.benchmarks.tune GAME`.
 
 One threshold at a time is nudged, and the change is kept if it beats the current player in duplicate play. With
-`--judge AGENT` it is kept if its moves do better in a fixed set of positions, each played out by that agent.
+`--judge AGENT` it is kept if its moves do better in a fixed set of positions, each played out at a table of that agent.
 """
 
 import functools
@@ -56,7 +56,9 @@ def _judged(game: Game, judge: str, deals: int) -> tuple[Array, Array]:
         rows, actions = np.nonzero(step.mask & choosing[:, None])
         trials, margin = batch[rows], np.zeros(step.mask.shape, np.float32)
         after = trials.step(actions)
-        margin[rows, actions] = np.where(after.hand_over, after.rewards[:, 0], trials.play_out(judge)[:, 0])
+        margin[rows, actions] = np.where(
+            after.hand_over, after.rewards[:, 0], trials.play_out(["heuristic", *seats[1:]])[:, 0]
+        )
         records.append(records_of(batch)[choosing])
         margins.append(margin[choosing])
         step = batch.step(Heuristic(game).act(batch.views()))

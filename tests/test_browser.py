@@ -1,5 +1,7 @@
 """The table in Chromium, against a real `trickgym play` on loopback."""
 
+import contextlib
+import itertools
 import json
 import re
 import shutil
@@ -17,24 +19,26 @@ expect.set_options(timeout=90_000)
 READY = "#controls button, #controls a"
 
 
-@pytest.fixture(scope="module")
-def address():
+@contextlib.contextmanager
+def serving(folder, *flags):
     command = [
         sys.executable,
         "-m",
         "trickgym",
-        "play",
-        "--port",
-        "0",
-        "--no-browser",
-        "--seed",
-        "3",
-        "--opponents",
-        "random",
+        *["play", "--no-browser", "--seed", "3", "--opponents", "random"],
+        *flags,
     ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        yield re.search(r"http://\S+", server.stdout.readline())[0]
-        server.terminate()
+    with subprocess.Popen([*command, "--saves", folder], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield re.search(r"http://\S+", server.stdout.readline())[0]
+        finally:
+            server.kill()
+
+
+@pytest.fixture(scope="module")
+def address(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("tables"), "--port", "0") as link:
+        yield link
 
 
 @pytest.fixture(scope="module")
@@ -60,10 +64,14 @@ def page(browser, address):
 
 def deal(page, game, **fields):
     page.check(f"[value={game}]")
-    page.click("summary")
+    page.evaluate("document.querySelector('details').open = true")
     for name, value in fields.items():
-        enter = page.fill if page.locator(f"input[name={name}]").count() else page.select_option
-        enter(f"[name={name}]", json.dumps(value))
+        page.wait_for_selector("#seating[aria-busy=false] select")
+        if value is True:
+            page.check(f"[name={name}]")
+        else:
+            enter = page.fill if page.locator(f"input[name={name}]").count() else page.select_option
+            enter(f"[name={name}]", json.dumps(value))
     page.click("text=Deal >> nth=-1")
     page.wait_for_selector(READY)
 
@@ -110,6 +118,8 @@ def test_a_whole_game_ends_with_its_record(page, game, options):
     totals = list(map(int, page.locator("#sheet tfoot th").all_inner_texts()[1:]))
     assert match.done and match.game == tg.Game(game, **options) and totals == match.scores[: len(totals)]
     assert page.inner_text("#coins") == ("25" if match.scores[0] == max(match.scores) else "0")
+    said = {"euchre": "The makers needed 3 tricks", "sheepshead": "(?i)card points", "scrunch": "Missed: "}[game]
+    assert re.search(said, page.inner_text("#account")) and page.locator("#standings li").count() == len(totals)
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
@@ -156,7 +166,7 @@ def test_the_hook_is_explained_and_a_made_bid_is_cheered(page):
 
 
 def test_winning_earns_coins_once_and_they_buy_each_cheat(page):
-    deal(page, "euchre", seat2="heuristic")
+    deal(page, "euchre", seat2="heuristic", target=4)
     finish(page)
     page.reload()
     expect(page.locator("#message")).to_have_text("You win, and earn 25 coins!")
@@ -169,11 +179,14 @@ def test_winning_earns_coins_once_and_they_buy_each_cheat(page):
     page.click("[data-key=again]")
     deal(page, "scrunch")
     page.click("[data-key=hint]")
-    expect(page.locator(".hint.best")).to_have_count(1)
+    page.wait_for_selector(".hint.best")
     page.click("[data-key=peek]")
     press(page, "peek-1")
+    page.reload()
+    expect(page.locator(".hint.best")).to_have_count(1)  # until the move is made
     expect(page.locator("[data-seat='1'] [data-card]")).to_have_count(10)
     step(page)
+    expect(page.locator(".hint")).to_have_count(0)
     press(page, "undo")
     expect(page.locator("[data-key=submit]")).to_have_text("Submit: bid 0")
     assert page.locator("#cheats button").all_inner_texts() == ["Hint × 0", "Peek × 0", "Take back × 0"]
@@ -191,8 +204,114 @@ def test_watching_rules_and_review(page):
     deal(page, "sheepshead", seat0="heuristic", episode="hand")
     page.click("#open-rules")
     expect(page.locator("#rules")).to_contain_text("schmear")
+    expect(page.locator("#rules h3").first).to_have_text("If you have never played")
     page.keyboard.press("Escape")
     with page.expect_popup() as review:
         page.click("text=Open review")
     expect(review.value.locator("body")).to_contain_text("South (heuristic)")
+    review.value.click("summary")
+    review.value.click("article:visible label:text('Next')")
+    expect(review.value.locator(".steps article:visible nav")).to_contain_text("2 of ")
     assert page.inner_text("#coins") == "0"
+
+
+def to_the_end_of_a_hand(page):
+    while not page.inner_text("#account"):
+        step(page)
+
+
+@pytest.mark.parametrize("gesture", ["double click", "held key"])
+def test_no_gesture_carries_over_from_next_to_the_bid(page, gesture):
+    deal(page, "scrunch", schedule="up")
+    to_the_end_of_a_hand(page)
+    page.click("[data-key=next]") if gesture == "double click" else page.keyboard.down("Enter")
+    page.wait_for_selector("[data-key=submit]")
+    version = page.get_attribute("body", "data-version")
+    if gesture == "double click":
+        page.hover("[data-key=submit]")
+        page.mouse.down(click_count=2)
+        page.mouse.up(click_count=2)
+    else:
+        page.keyboard.down("Enter")
+    page.wait_for_timeout(300)
+    assert page.get_attribute("body", "data-version") == version
+
+
+def test_a_failed_request_is_offered_again_and_the_game_outlasts_its_server(browser, tmp_path):
+    page = browser.new_page()
+    with serving(tmp_path, "--port", "0") as link:
+        page.goto(f"{link}?pace=0")
+        deal(page, "scrunch")
+    page.click("[data-key=submit]")
+    expect(page.locator("#message")).to_contain_text("not answering")
+    with serving(tmp_path, "--port", link.split(":")[2].strip("/")):
+        press(page, "retry")
+        expect(page.locator("[data-seat='0'] .tags")).to_contain_text("bid 0")
+    page.close()
+
+
+def test_the_link_for_a_phone_works_and_nothing_works_without_it(browser, tmp_path):
+    page = browser.new_page()
+    with serving(tmp_path, "--port", "0", "--host", "127.0.0.1") as link:
+        assert page.goto(link.partition("?")[0]).status == 403
+        page.goto(f"{link}&pace=0")
+        deal(page, "scrunch")
+        expect(page.locator("#hand .card")).to_have_count(10)
+    page.close()
+
+
+def test_new_game_remembers_its_settings_and_quick_play_takes_one_tap(page):
+    deal(page, "scrunch", players=3, seat2="heuristic", quick=True)
+    page.reload()
+    press(page, "submit")
+    for held in (9, 8):
+        page.wait_for_selector("#message:text('Tap a card.')")
+        page.locator("#hand .card:not(.barred)").first.dispatch_event("click")
+        expect(page.locator("#hand .card")).to_have_count(held)
+    page.click("#open-setup")
+    chosen = [page.input_value(f"[name={name}]") for name in ("players", "seat1", "seat2")]
+    assert chosen == ["3", '"random"', '"heuristic"'] and page.is_checked("[value=scrunch]")
+
+
+def test_a_watcher_can_pause_step_and_change_the_speed(page, address):
+    page.goto(f"{address}?pace=60000")
+    deal(page, "euchre", seat0="heuristic")
+    page.click("[data-key=speed]")
+    expect(page.locator("[data-key=speed]")).to_have_text("Speed ×2")
+    press(page, "step")
+    expect(page.locator("[data-key=pause]")).to_have_text("Play")
+    assert page.get_attribute("body", "data-version") == "1"
+
+
+def test_the_left_bower_is_marked(page):
+    deal(page, "euchre", seat0="heuristic", seat1="heuristic")
+    bower = page.wait_for_selector(".card.bower")
+    assert re.fullmatch("jack of .*, the left bower, which is trump", bower.get_attribute("aria-label"))
+
+
+def test_a_called_ace_hand_with_a_crack(page):
+    deal(page, "sheepshead", partner="called_ace", crack=True, hands=50)
+    while "doubled for the crack" not in page.inner_text("#account") or "was joined by" not in page.inner_text(
+        "#account"
+    ):
+        wanted = [key for key in keys(page, "#controls button") if key in ("pick", "crack") or key.startswith("call_")]
+        press(page, wanted[0]) if wanted else step(page)
+    assert re.search(r"called (A|10).*stake x[24]", page.inner_text("#facts"), re.DOTALL)
+    expect(page.locator(".tags .gold")).to_have_text("partner")
+
+
+@pytest.mark.parametrize("size", [(360, 560), (640, 340)])
+@pytest.mark.parametrize(("game", "options"), [("scrunch", {"players": 7}), ("sheepshead", {})])
+def test_on_a_short_phone_nothing_is_cut_off_or_overlaps(page, size, game, options):
+    page.set_viewport_size({"width": size[0], "height": size[1]})
+    deal(page, game, **options)
+    for _ in range(4):
+        boxes = page.eval_on_selector_all(
+            ".seat, #desk, #middle", "all => all.map(n => n.getBoundingClientRect().toJSON())"
+        )
+        assert all(box["top"] >= 0 and box["bottom"] <= size[1] + 1 and box["right"] <= size[0] for box in boxes)
+        for a, b in itertools.combinations(boxes, 2):
+            assert (
+                min(a["right"] - b["left"], b["right"] - a["left"], a["bottom"] - b["top"], b["bottom"] - a["top"]) < 1
+            )
+        step(page)

@@ -7,6 +7,7 @@ import pytest
 
 import trickgym as tg
 from tests.helpers import each_game, each_name, finish, play, positions, replayed, twins
+from trickgym.envs.game import engine_of
 from trickgym.envs.view import visible_record
 
 
@@ -44,7 +45,7 @@ class Log:
         for action in table.history:
             self.moves.append((replay.seat, action))
             replay.play(action)
-        calls = [i for i, (_, action) in enumerate(self.moves) if action.islower()]
+        calls = [i for i, (_, action) in enumerate(self.moves) if action[0].islower()]
         put_away = {"order": 1, "pick": 2}.get(self.moves[calls[-1]][1], 0) if calls else 0
         self.loners = [seat for seat, action in self.moves if action == "alone"]
         if (
@@ -97,7 +98,7 @@ POINTS = {"A": 11, "T": 10, "K": 4, "Q": 3, "J": 2}
 def expected_fields(table, seat):
     log, game, deal = Log(table), table.game, table.deal
     seats = [(seat + place) % game.num_seats for place in range(game.num_seats)]
-    deck = {name for name in game.actions if name.isupper()}
+    deck = set(engine_of(game).cards)
     blind = deck - {card for hand in deal["hands"] for card in hand}
     *finished, trick = log.tricks
     played = {s: {card for t in log.tricks for by, card in t if by == s} for s in seats}
@@ -131,7 +132,7 @@ def expected_fields(table, seat):
         "winning": [s == best[0] for s in seats],
         "hands_played": len(table.past_hands),
         "scores": [table.scores[s] for s in seats],
-        **game.options,
+        **{name: value for name, value in game.options.items() if name not in ("ranks", "crack")},
     }
     if game.name == "euchre":
         ours, theirs = fields.pop("scores")[:2]
@@ -154,6 +155,10 @@ def expected_fields(table, seat):
         doublers = 0
         for past in table.past_hands:
             doublers = doublers + 1 if len(past.actions) == 5 else max(doublers - 1, 0)
+        called = next((move[-2:] for move in table.history if move.startswith("call_")), "JD")
+        if "under" in game.actions:
+            fields |= {"partner_rule": "call_up", "crack": False, "called": called, "is_under": False, "under": None}
+            fields |= {"under_trick": 0} | dict.fromkeys(("cracked", "declined", "took_under"), [False] * 5)
         return fields | {
             "blind": extra,
             "buried": buried,
@@ -163,7 +168,8 @@ def expected_fields(table, seat):
             "passed": [bool(log.said(s, "pass")) for s in seats],
             "picker": [bool(log.said(s, "pick")) for s in seats],
             "partner": [
-                sides and not log.said(s, "pick") and "JD" in played[s] | (hand if s == seat else set()) for s in seats
+                sides and not log.said(s, "pick") and called in played[s] | (hand if s == seat else set())
+                for s in seats
             ],
             "card_points": [
                 sum(POINTS.get(c[0], 0) for t, won in zip(finished, log.winners, strict=True) if won == s for _, c in t)
@@ -198,6 +204,8 @@ def as_sets(value):
 
 @each_game
 def test_every_field_decodes_to_the_record_of_play(game):
+    if "under" in game.actions:
+        game = game.replace(partner="call_up", crack=False)  # tests/test_calling.py has the other rules' fields
     chance = random.Random(0)
     for table in positions(game, 250):
         seat = chance.randrange(game.num_seats)
@@ -205,7 +213,8 @@ def test_every_field_decodes_to_the_record_of_play(game):
         legal = table.legal_actions()
         phases = {"order": "round_one", "pick": "pick", "clubs": "round_two", "hearts": "round_two", "bid0": "bid"}
         assert decoded.pop("phase") in (
-            [phases[a] for a in legal if a in phases] or ["play", "discard", "bury", "alone", "defend_alone", "bid"]
+            [phases[a] for a in legal if a in phases]
+            or ["play", "discard", "bury", "alone", "defend_alone", "bid", "call"]
         )
         assert decoded.keys() == expected.keys()
         for name, value in expected.items():
@@ -217,7 +226,7 @@ def test_hidden_holds_the_other_hands_the_undealt_cards_and_anothers_discard(gam
     for table in positions(game, 30):
         seats, planes = game.num_seats, table.hidden(0).reshape(game.num_seats + 1, -1)
         sets = [[game.actions[card] for card in np.flatnonzero(plane)] for plane in planes]
-        assert sets[: seats - 1] == [table.view(seat).hand for seat in range(1, seats)]
+        assert sets[: seats - 1] == [[c for c in table.view(seat).hand if c != "under"] for seat in range(1, seats)]
         hidden = {card for cards in sets for card in cards} - {table.deal.get("upcard")}
         assert hidden == set(game.decode(table.observe(0))["unseen"])
 

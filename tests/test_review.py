@@ -56,3 +56,19 @@ def test_names_and_comments_stay_text(trickgym, tmp_path):
         r"<script>x</script>\x1b[2J[red]\n" in out and "\x1b" not in out and "\u202e" not in out for out in outputs
     )
     assert "<script" not in page and "&lt;script&gt;" in page and "http" not in page
+
+
+def test_the_page_opens_with_the_costliest_position_and_the_odds_of_both_moves(trickgym, tmp_path):
+    table = dealt("scrunch", 3, ["AS 2H", "3H 9H", "AH 4H", "5H 6C"], "2S", schedule=(2,))
+    tg.write_records(tmp_path / "game", finish(play(table, "bid0 bid0 bid1 bid0")))
+    first = trickgym(f"{QUICK} --json", tmp_path / "game").json()["decisions"][0]
+    assert first["odds"]["makes the bid"][0] == 0 < 0.5 < first["odds"]["makes the bid"][1]
+    assert first["odds"]["takes too many"][0] == pytest.approx(1)
+    assert "makes the bid: 0% against" in trickgym(QUICK, tmp_path / "game").out
+    trickgym(f"{QUICK} --html", tmp_path / "page.html", tmp_path / "game")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    lesson = page[page.index("costliest") : page.index("Totals")]
+    assert all(
+        words in lesson for words in ("dealt by seat 3", "trump spades", "A♠", "Better was <b>bid1", "makes the bid")
+    )
+    assert page.count('type="radio"') == 4 + 8 + 1

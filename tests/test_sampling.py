@@ -101,6 +101,7 @@ def enumerated(table, seat):
         (tg.Game("euchre", discard_upcard=False), 4),
         (tg.Game("sheepshead"), 7),
         (tg.Game("scrunch", players=5, schedule=(10,)), 8),
+        (tg.Game("scrunch", players=3, ranks=3, schedule=(3,)), 6),
         (tg.Game("scrunch", players=7, schedule=(7,)), 5),
     ],
     ids=str,

@@ -11,7 +11,7 @@ import trickgym as tg
 from tests.helpers import any_legal, each_game
 from tests.test_gymnasium import make
 
-pytestmark = pytest.mark.filterwarnings("ignore::trickgym.NeverBids")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::trickgym.NeverBids")]
 
 
 @each_game

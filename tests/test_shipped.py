@@ -3,12 +3,17 @@
 import pytest
 
 import trickgym as tg
-from tests.helpers import GAMES, dealt, each_name, play
+from tests.helpers import GAMES, dealt, each_name, play, positions, untrained
+from trickgym.agents.networks.policy import Policy
+from trickgym.agents.search.agent import Search
+from trickgym.agents.specs import EXPERT, agents_for
+from trickgym.envs.batch import records_of
+from trickgym.envs.lineup import Lineup
 
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("game", [game for game in GAMES if game.num_seats == tg.Game(game.name).num_seats], ids=str)
+@pytest.mark.parametrize("game", [*GAMES, tg.Game("scrunch", players=6), tg.Game("sheepshead", crack=True)], ids=str)
 def test_policy_beats_the_heuristic_under_every_option(game):
     result = tg.evaluate(game, "policy", "heuristic", 6000 if game.name == "euchre" else 1500)
     assert result.mean > result.ci95 and next(iter(result.behaviour.values())) > 0.1
@@ -22,10 +27,53 @@ def test_expert_beats_the_heuristic_and_values_every_action(name):
     assert list(tg.agent("expert", name).values(table.view(table.seat))) == table.legal_actions()
 
 
-@pytest.mark.parametrize("spec", ["policy", "expert"])
-def test_other_table_sizes_are_pointed_to_search(spec):
-    with pytest.raises(ValueError, match="4 players only; for 5, use search"):
-        tg.agent(spec, tg.Game("scrunch", players=5))
+SCRUNCH = {"hand": ["2D", "7D", "AC"], "upcard": "2C", "history": ["bid2", "bid0", "bid0"]}
+LONER = {"hand": ["JH", "JD", "AH", "KH", "TH"], "upcard": "9H", "history": ["pass", "order", "9D"]}
+SURE_THING = {"hand": ["JH", "JD", "AH", "KH", "QH"], "upcard": "9H", "history": ["order", "??"]}
+
+
+@pytest.mark.parametrize("spec", ["heuristic", "policy", "expert"])
+@pytest.mark.parametrize(
+    ("game", "seat", "dealer", "known", "absurd"),
+    [
+        ("sheepshead", 4, 4, {"hand": ["7C", "8C", "7S", "8S", "7H", "8H"], "history": ["pass"] * 4}, "pick"),
+        ("euchre", 0, 3, {"hand": ["JH", "9H", "TH", "AS", "TD"], "upcard": "KH", "scores": [6, 9, 6, 9]}, "pass"),
+        ("euchre", 0, 3, SURE_THING | {"scores": [8, 9, 8, 9]}, "alone"),
+        ("scrunch", 2, 2, SCRUNCH, "bid0"),
+        ("euchre", 1, 3, LONER, "TH"),
+    ],
+)
+def test_no_agent_makes_a_move_that_a_card_player_would_laugh_at(spec, game, seat, dealer, known, absurd):
+    view = tg.View.of(game, seat, dealer, **known)
+    assert absurd in view.legal_actions() and all(tg.agent(spec, game, seed).act(view) != absurd for seed in range(3))
+
+
+def test_the_scrunch_heuristic_keeps_a_bid_that_is_certain():
+    """Where some card makes the bid in every deal and against any play, so does the heuristic's."""
+    game, certain = tg.Game("scrunch", schedule=(3,), episode="hand"), 0
+    bot = tg.agent("heuristic", game)
+    for table in positions(game, 1500):
+        if len(table.legal_actions()) > 1 and len(table.history) >= 8:
+            view, seats = table.view(table.seat), ["heuristic" if seat == table.seat else "random" for seat in range(4)]
+            made = {card: _always_makes(view, card, seats) for card in view.legal_actions()}
+            certain += any(made.values()) and not all(made.values())
+            assert made[bot.act(view)] or not any(made.values()), view
+    assert certain > 10
+
+
+def _always_makes(view, card, seats):
+    worlds = view.worlds(2000)
+    worlds.step([view.game.actions.index(card)] * len(worlds))
+    tables = records_of(worlds)
+    Lineup(view.game, agents_for(seats, view.game, 4)).finish_hands(tables, 1)
+    return (tables["bids"] == tables["won"])[:, view.seat].all()
+
+
+def test_expert_weighs_a_call_that_its_network_scorns():
+    game, view = tg.Game("euchre"), tg.View.of("euchre", 0, 3, **SURE_THING)
+    layers = [(0 * weight, 0 * bias) for weight, bias in untrained(game).layers]
+    layers[-1][1][game.actions.index("together")] = 50
+    assert Search(game, Policy(game, "timid", layers), 64, **EXPERT).act(view) == "alone"
 
 
 def test_euchre_policy_plays_to_the_match_score():

@@ -149,9 +149,9 @@ def test_deals_ignore_global_random_state_and_the_play(name):
     assert deals(1) == deals(2)
 
 
-def transcript(name):
-    """A seeded match under the default options, with all that a version of the game fixes."""
-    game = tg.Game(name)
+def transcript(name, **options):
+    """A seeded match with all that a version of the game fixes."""
+    game = tg.Game(name, **options)
     table, chance, lines = tg.Table(game, seed=1), random.Random(1), [f"actions: {' '.join(game.actions)}"]
     while len(table.past_hands) < 2:
         action = random_move(table, chance)
@@ -166,6 +166,13 @@ def transcript(name):
 def test_transcript_is_unchanged(name):
     """A difference here changes the game: it needs a new version, not a new transcript."""
     assert transcript(name) == (FIXTURES / f"{name}-v0.txt").read_text()
+
+
+@pytest.mark.parametrize("partner", ["jack", "call_up", "called_ace"])
+def test_transcript_of_each_partner_rule_is_unchanged(partner):
+    assert (
+        transcript("sheepshead", partner=partner, crack=True) == (FIXTURES / f"sheepshead-{partner}-v0.txt").read_text()
+    )
 
 
 def test_every_game_has_a_transcript_and_a_rule_sheet_naming_its_options():

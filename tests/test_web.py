@@ -9,9 +9,10 @@ import pytest
 from fastapi.testclient import TestClient
 
 import trickgym as tg
-from tests.helpers import each_game, each_name
+from tests.helpers import FIXTURES, each_game, each_name
 from trickgym.envs.table import past_of, table_of
-from trickgym.web.app import MOST_TABLES, create_app
+from trickgym.web.app import create_app
+from trickgym.web.tables import MOST_TABLES
 
 pytestmark = pytest.mark.slow
 
@@ -49,7 +50,11 @@ def test_no_response_holds_a_hidden_card(client, game):
     while True:
         shown = table_of(game, past_of(table)[-1]) if scene["pause"] == "hand" else table
         unseen = set(game.decode(shown.observe(0))["unseen"])
-        assert not cards_in(scene) & unseen and set(scene["seats"][0]["hand"]) == set(shown.view(0).hand)
+        unseen -= {game.decode(shown.observe(0)).get("called"), "JD" if game.name == "sheepshead" else None}  # by name
+        assert bool(scene["account"]) == (scene["pause"] == "hand")
+        assert not cards_in(scene | {"account": [], "reasons": list(scene["reasons"].values())}) & unseen and set(
+            scene["seats"][0]["hand"]
+        ) == set(shown.view(0).hand)
         if scene["done"]:
             break
         for early in ("record", "review"):
@@ -143,3 +148,55 @@ def test_the_pages_files_keep_their_types_whatever_the_system_says(client, monke
         client.get(path).headers["content-type"].split(";")[0] for path in ("/main.js", "/style.css", "/icon.svg", "/")
     ]
     assert types == ["text/javascript", "text/css", "image/svg+xml", "text/html"]
+
+
+def serving(folder, secret=None, offered=("heuristic", "policy")):
+    app = create_app({name: name for name in offered}, tg.Game("euchre"), offered[0], None, folder, secret)
+    return TestClient(app, "http://127.0.0.1:8752")
+
+
+def test_a_game_survives_a_restart_with_its_hint_its_peek_and_its_take_back(tmp_path):
+    client = serving(tmp_path)
+    first = to_my_turn(client, sit(client, tg.Game("scrunch")))
+    scene = to_my_turn(client, post(client, first, "move", action=first["legal"][0]).json())
+    scene = post(client, post(client, scene, "hint").json(), "peek", seat=1).json()
+    again = serving(tmp_path)
+    assert scene["hints"] and again.get(f"/api/tables/{scene['id']}").json() == scene
+    assert post(again, scene, "undo").json()["legal"] == first["legal"]
+    assert "not on offer" in serving(tmp_path, offered=["random"]).get(f"/api/tables/{scene['id']}").json()["error"]
+    next(tmp_path.iterdir()).write_text("{")
+    assert "damaged" in serving(tmp_path).get(f"/api/tables/{scene['id']}").json()["error"]
+
+
+def test_a_saved_table_of_format_1_opens(tmp_path):
+    (tmp_path / f"table-{'0' * 24}.json").write_bytes((FIXTURES / "table-v1.json").read_bytes())
+    scene = serving(tmp_path).get(f"/api/tables/{'0' * 24}").json()
+    assert scene["canUndo"] and scene["seats"][1]["hand"] and scene["seats"][0]["roles"] == ["bid 2"]
+
+
+def test_a_folder_that_cannot_be_written_stops_no_game(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.warns(UserWarning, match="will not survive"):
+        assert sit(serving(tmp_path / "file"), tg.Game("euchre"))["id"]
+
+
+def test_with_a_secret_every_request_needs_it():
+    client, phone = serving(None, "sesame"), {"host": "table.test:8752"}
+    for path in ("/", "/main.js", "/api/menu", "/?secret=wrong", "/?secret=é"):
+        assert client.get(path, headers=phone).status_code == 403
+    assert client.post("/api/tables", json={}).status_code == 403
+    assert client.get("/?secret=sesame", headers=phone).status_code == 200
+    assert client.get("/?secret=sesame").status_code == 200 == client.get("/api/menu").status_code
+    assert client.get("/api/menu", headers={"origin": "http://other.test"}).status_code == 403
+
+
+def test_only_agents_that_can_play_the_rules_are_offered():
+    from trickgym.agents.specs import WEIGHTS
+
+    offered = {"policy": "policy", "mine": str(WEIGHTS / "scrunch.safetensors")}
+    client = TestClient(create_app(offered, tg.Game("scrunch"), "mine"), "http://127.0.0.1")
+    answers = [client.post("/api/agents", json={"game": "scrunch", "options": {"players": n}}).json() for n in (4, 6)]
+    assert [(answer["agents"], answer["usual"]) for answer in answers] == [
+        (["policy", "mine"], "mine"),
+        (["policy"], "policy"),
+    ]

@@ -13,11 +13,14 @@ from trickgym.agents.games import PROFILES
 from trickgym.agents.search import solver
 from trickgym.agents.search.agent import Estimate, Search
 from trickgym.envs.core.cards import is_call
+from trickgym.envs.core.state import PLAYING
+from trickgym.envs.game import engine_of
 from trickgym.envs.jit.record import fields
-from trickgym.envs.records.match import Match, has_guesses, positions
+from trickgym.envs.records.match import Match, ending, has_guesses, positions
 from trickgym.envs.records.unknown import UNKNOWN
 from trickgym.envs.table import Table, record_of
-from trickgym.envs.text import held, place_in_hand
+from trickgym.envs.text import calls_and_tricks, held, place_in_hand
+from trickgym.envs.view import visible_record
 
 _ERRORS_FOR_A_MISTAKE = 3
 _LEAST_MISTAKE = 0.02  # of a margin's standard deviation
@@ -39,18 +42,34 @@ class Decision(NamedTuple):
     sampled: bool  # one of the mover's cards is unknown, and the error covers the guesses at it
     open_hand: dict[str, float] | None  # the solver's value for each card
     comments: list[str]
+    odds: dict[str, tuple[float, float]]  # how often something happens after the move made, and after the choice
+
+
+class Position(NamedTuple):
+    """What the mover saw before a move. Moves are pairs of a seat and a name."""
+
+    place: str
+    seat: int
+    cards: list[str]
+    action: str
+    dealer: int
+    facts: list[str]
+    roles: list[list[str]]  # by seat, as is the next
+    won: list[int]
+    calls: list[tuple[int, str]]
+    tricks: list[list[tuple[int, str]]]  # the last is the one being played, and may be empty
 
 
 class Review:
-    """`agent` chooses. The costs come from it too if it searches, and otherwise from the best that does."""
+    """`agent` chooses. The costs come from it too if it searches, and otherwise from `expert`."""
 
     def __init__(self, match: Match, agent: str | None = None, seed: int = 0) -> None:
-        best = "expert"
-        self.match, self.agent = match, specs.agent(agent or best, match.game, seed)
-        judge: Agent = self.agent if isinstance(self.agent, Search) else specs.agent(best, match.game, seed)
+        self.match, self.agent = match, specs.agent(agent or "expert", match.game, seed)
+        judge: Agent = self.agent if isinstance(self.agent, Search) else specs.agent("expert", match.game, seed)
         assert isinstance(judge, Search)
         self._judge = judge
         self.decisions: list[Decision] = []
+        self.positions: list[list[Position]] = [[] for _ in match.hands]  # before every move
         self.skipped = 0  # decisions by seats whose cards are unknown
 
     def run(self) -> Iterator[int]:
@@ -61,6 +80,7 @@ class Review:
             walks = zip(*(positions(self.match, hand, seed) for seed in guesses), strict=True)
             for move, guessed in enumerate(walks):
                 tables = [table for table, _ in guessed]
+                self.positions[hand].append(self._position(hand, move, tables[0]))
                 missing = self.match.unknown_cards(tables[0].seat, hand)
                 if missing > 1 or recorded.actions[move] == UNKNOWN:
                     self.skipped += 1
@@ -68,6 +88,27 @@ class Review:
                     self.decisions.append(self._decision(hand, move, tables if missing else tables[:1]))
                 done += 1
                 yield done
+
+    def _position(self, hand: int, move: int, table: Table) -> Position:
+        """A guess at an unknown card never shows."""
+        game, recorded, seat = table.game, self.match.hands[hand], table.seat
+        t, definition = fields(visible_record(table.view(seat))), engine_of(game).definition
+        cards, known = held(game, t, seat), {*recorded.deal["hands"][seat], recorded.deal.get("upcard")}
+        if self.match.unknown_cards(seat, hand):
+            cards = [card if card in known else UNKNOWN for card in cards]
+        calls, tricks = calls_and_tricks(game, t)
+        return Position(
+            place=place_in_hand(t),
+            seat=seat,
+            cards=cards,
+            action=recorded.actions[move],
+            dealer=int(t.dealer),
+            facts=definition.headline(t),
+            roles=[definition.roles(t, other) for other in range(game.num_seats)],
+            won=t.won[: game.num_seats].tolist(),
+            calls=[(by, seen if seen == UNKNOWN else recorded.actions[at]) for at, (by, seen) in enumerate(calls)],
+            tricks=[list(trick) for trick in tricks] + [[]] * int(t.phase == PLAYING and not t.trick),
+        )
 
     def _decision(self, hand: int, move: int, tables: list[Table]) -> Decision:
         recorded, table = self.match.hands[hand], tables[0]
@@ -80,17 +121,21 @@ class Review:
             for name, _ in votes.most_common()
             if all(name in v.legal_actions() for v in views) and (name in shown or is_call(name))
         ]
-        choice, cost = next(iter(always_legal), action), Estimate(0.0, 0.0)
+        choice, cost, odds = next(iter(always_legal), action), Estimate(0.0, 0.0), {}
         if choice != action:  # valued on fresh deals, since those that made it the choice flatter it
-            values, errors = np.array([self._judge.analyse(view).gain(choice, action) for view in views]).T
+            analyses = [self._judge.analyse(view) for view in views]
+            values, errors = np.array([analysis.gain(choice, action) for analysis in analyses]).T
             cost = Estimate(float(values.mean()), math.sqrt(values.var() + np.square(errors).mean()))
+            chances = np.mean([a.events[[a.actions.index(action), a.actions.index(choice)]] for a in analyses], axis=0)
+            events = zip(PROFILES[table.game.name].events, *chances.tolist(), strict=False)
+            odds = {event: (made, better) for event, made, better in events if made or better}
         noise = max(_ERRORS_FOR_A_MISTAKE * cost.error, _LEAST_MISTAKE * PROFILES[self.match.game.name].spread)
         return Decision(
             hand=hand + 1,
             move=move,
             place=place_in_hand(t),
             seat=seat,
-            cards=[card if card in shown else UNKNOWN for card in held(table.game, t, seat)],
+            cards=self.positions[hand][move].cards,
             action=action,
             choice=choice,
             cost=cost.value,
@@ -100,10 +145,16 @@ class Review:
             # Once a hand is played out, every card that the solver needs has been shown.
             open_hand=solver.solve(table) if self._all_shown(hand) and not solver.obstacle(table) else None,
             comments=recorded.comments.get(move, []),
+            odds=odds,
         )
 
     def _all_shown(self, hand: int) -> bool:
         return not has_guesses(self.match, hand) or self.match.hands[hand].points is not None
+
+    def _account(self, hand: int) -> list[str]:
+        if self.match.hands[hand].points is None:
+            return ["The record stops within this hand."]
+        return engine_of(self.match.game).definition.account(fields(ending(self.match, hand)), self.match.players)
 
     def players(self) -> list[dict[str, Any]]:
         summaries = []
@@ -132,6 +183,8 @@ class Review:
             "hands": len(match.hands),
             "scores": match.scores,
             "decisions": [decision._asdict() for decision in self.decisions],
+            "positions": [[position._asdict() for position in hand] for hand in self.positions],
+            "accounts": [self._account(hand) for hand in range(len(match.hands))],
             "skipped": self.skipped,
             "players": self.players(),
         }

@@ -1,7 +1,7 @@
 """The one place in `agents` that names the games."""
 
 from trickgym.agents.games import euchre, scrunch, sheepshead
-from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES, PEEK_WORDS
+from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES, MOST_EVENTS, PEEK_WORDS
 from trickgym.agents.games.profile import Profile
 from trickgym.envs.core.definition import check_ranges
 from trickgym.envs.core.layout import WORD
@@ -25,6 +25,7 @@ def register(name: str, profile: Profile) -> None:
             "bits of features": (features, 1, FEATURE_WORDS * WORD),
             "bits that a critic peeks at": (peeks, 0, PEEK_WORDS * WORD),
             "choices at once": (profile.most_choices, cards_held, MOST_CHOICES),
+            "events": (len(profile.events), 1, MOST_EVENTS),
         }
         check_ranges(name, limits)
     implements(built_in, find(name).state)(profile.heuristic.function)

@@ -39,6 +39,12 @@ def card_points(t: Any, cards: Cards) -> int:
     return 0
 
 
+@generic
+def events(t: Any, seat: int, trick_winner: int) -> int:
+    """Which of `Profile.events` befell a seat in a finished hand, as a mask. The first is about one of its tricks."""
+    raise NotImplementedError
+
+
 # The next three are for the solver, and only games of two sides supply them.
 
 

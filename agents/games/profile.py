@@ -21,6 +21,7 @@ class Profile(NamedTuple):
     spread: float  # roughly the standard deviation of a hand's margin
     worlds: int  # the default for `search`
     expert_doubt: float  # its `play_doubt`: the longer the hand, the fewer sampled deals explain all of its cards
+    events: tuple[str, ...]  # what a player would count, as phrases; see `generics.events`
     # For the solver: a record's (by card points, how many) goals, easiest first; None where there are no sides.
     goals: Callable[[Any], list[tuple[int, int]] | None] | None = None
     suffix: Callable[[Game], str] = lambda game: ""  # tells a layout's weights and preset from the usual one's

@@ -47,6 +47,7 @@ class Analysis(NamedTuple):
     actions: list[str]
     values: Array
     covariance: Array
+    events: Array  # [actions, events]: the chance of each of `Profile.events`
 
     def estimates(self) -> dict[str, Estimate]:
         errors = np.sqrt(self.covariance.diagonal().clip(0))
@@ -87,7 +88,8 @@ class Search(Compiled):
         player, noise = self._player(runner, report), self.next_turns(1)
         choice, kernel = np.empty(1, np.int64), _search_at[engine_of(self.game).state]
         runner.run(lambda a, b: kernel(visible_record(view)[a:b], *noise, *player.addresses, choice), 1)
-        return Analysis(self.game.actions[choice[0]], actions, report["values"][0, :n], report["covariance"][0, :n, :n])
+        found = report["values"][0, :n], report["covariance"][0, :n, :n], report["events"][0, :n]
+        return Analysis(self.game.actions[choice[0]], actions, *found)
 
     def as_player(self, runner: Runner) -> Player:
         return self._player(runner, None)

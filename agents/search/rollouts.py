@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from trickgym.agents.games import generics
-from trickgym.agents.games.encoding import MOST_CHOICES
+from trickgym.agents.games.encoding import MOST_CHOICES, MOST_EVENTS
 from trickgym.agents.networks import inference
 from trickgym.agents.search import outcomes
 from trickgym.agents.search.outcomes import OUTCOMES, Outcomes
@@ -16,7 +16,7 @@ from trickgym.envs.core.chance import word
 from trickgym.envs.core.hiding import hide
 from trickgym.envs.core.players import choose, play_out
 from trickgym.envs.core.sampling import SAMPLER, prepare, redeal
-from trickgym.envs.core.state import PLAYING, Actions, State
+from trickgym.envs.core.state import NOBODY, PLAYING, Actions, State
 from trickgym.envs.jit.bits import count, extract, first, has, last
 from trickgym.envs.jit.compile import Callback, kernel
 from trickgym.envs.jit.memory import copy_of, is_raised, record_at, stack
@@ -38,6 +38,7 @@ class SearchSettings(OpponentModel):
 class Report(Record):
     values: Annotated[Array, np.float64, MOST_CHOICES]
     covariance: Annotated[Array, np.float64, MOST_CHOICES, MOST_CHOICES]  # of those means
+    events: Annotated[Array, np.float64, MOST_CHOICES, MOST_EVENTS]  # how often each followed; it starts at zero
 
 
 _SETTINGS, _REPORT = SearchSettings.dtype, Report.dtype
@@ -100,6 +101,15 @@ def _contenders(results: Outcomes, tried: int, behind: Array, k: SearchSettings)
     return tried
 
 
+@kernel
+def _count_events(view: State, ending: State, weight: float, sums: Array) -> None:
+    next_lead = view.moves + view.to_play
+    winner = ending.actors[next_lead] if next_lead < ending.moves else ending.winner
+    events = generics.events(ending, view.seat, winner if view.phase == PLAYING else NOBODY)
+    for event in range(MOST_EVENTS):
+        sums[event] += weight * has(events, event)
+
+
 @Callback
 def search(t: State, actions: Actions, noise: int, address: int) -> int:
     k, seat, choices = record_at(address, _SETTINGS), t.seat, count(actions)
@@ -134,6 +144,8 @@ def search(t: State, actions: Actions, noise: int, address: int) -> int:
                 rules.apply(ending, inference.nth(actions, a))
                 play_out(ending, word(key, -3), k.chooser, k.settings)
                 utilities[a] = generics.utility(ending, seat)
+                if k.report:
+                    _count_events(view, ending, weight, record_at(k.report, _REPORT).events[a])
                 moves_played += 0 if k.report else ending.moves - view.moves
         outcomes.add(results, weight, utilities, choices)
         played += 1
@@ -148,6 +160,8 @@ def search(t: State, actions: Actions, noise: int, address: int) -> int:
         report = record_at(k.report, _REPORT)
         for a in range(choices):
             report.values[a] = outcomes.mean(results, a)
+            for event in range(MOST_EVENTS):
+                report.events[a, event] /= results.weights[0]
             for b in range(choices):
                 report.covariance[a, b] = outcomes.covariance(results, a, b)
     return inference.nth(actions, _leader(results, tried, behind, k.caution))

@@ -87,6 +87,10 @@ class Definition(ABC):
         """What everyone knows about a seat in this hand, as short phrases."""
 
     @abstractmethod
+    def account(self, t: Any, names: Sequence[str]) -> list[str]:
+        """How a finished hand was scored, in sentences. `t` is the whole record, and `names` are the seats'."""
+
+    @abstractmethod
     def forbids(self, t: Any, action: str) -> str | None:
         """The game's own rule against an illegal action, if it is not plain from the legal ones."""
 
@@ -99,6 +103,10 @@ class Definition(ABC):
         t.status = FINISHED
         self.configure(t, values)
         return blank
+
+    def marks(self, t: Any, seat: int) -> list[str]:
+        """What the owner of a view may be told about a seat, beyond its `roles`."""
+        return []
 
     def sizes_dealt(self, t: Any) -> Sequence[int]:
         """The sizes that a single hand can have, each equally likely."""

@@ -1,5 +1,6 @@
 """`trickgym play`."""
 
+import secrets
 import socket
 import webbrowser
 from pathlib import Path
@@ -10,7 +11,7 @@ import typer
 from trickgym.agents import specs
 from trickgym.cli.common import Rules, game_of
 from trickgym.envs.core.chance import seed_word
-from trickgym.envs.errors import InputError, require
+from trickgym.envs.errors import InputError, require, show
 from trickgym.envs.game import Game
 from trickgym.envs.games import DEFINITIONS
 
@@ -29,10 +30,23 @@ def _first_game(name: str | None, rules: list[str] | None, opponents: str | None
     raise failures[0]
 
 
+def _listener(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, TypeError) as error:
+        raise InputError(f"cannot listen on port {port} of {show(host)}; check --host and --port ({error})") from None
+
+
 def command(
     game: Annotated[str | None, typer.Argument(help="The game to offer first.")] = None,
     opponents: Annotated[str | None, typer.Option(help="An agent to offer first, such as your checkpoint.")] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8752,
+    host: Annotated[
+        str | None, typer.Option(help="This machine's address on your network, to play from a phone.")
+    ] = None,
+    saves: Annotated[
+        Path | None, typer.Option(help="The folder for games in progress; one of your own by default.")
+    ] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
     rule: Rules = None,
     seed: Annotated[int | None, typer.Option(help="Deal every table alike.")] = None,
@@ -48,12 +62,13 @@ def command(
         if opponents.partition(":")[0] in offered
         else f"your {Path(opponents.removeprefix('python:')).name or 'run'}"
     )
-    app = web.create_app(offered | {label: opponents}, first, label, seed)
-    try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        raise InputError(f"cannot listen on port {port}; choose another with --port ({error.strerror})") from None
-    address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+    secret = None if host is None else secrets.token_urlsafe(16)
+    folder = saves or Path(typer.get_app_dir("trickgym"), "tables")
+    app = web.create_app(offered | {label: opponents}, first, label, seed, folder, secret)
+    listener = _listener("127.0.0.1" if host is None else host, port)
+    name, port = listener.getsockname()[:2]
+    name = socket.gethostname() if name in ("0.0.0.0", "::") else f"[{name}]" if ":" in name else name
+    address = f"http://{name}:{port}/" + f"?secret={secret}" * bool(secret)
     print(f"The table is at {address} until you press Ctrl-C.", flush=True)
     if not no_browser:
         webbrowser.open(address)

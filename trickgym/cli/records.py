@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from trickgym.agents.evaluation import pages
+from trickgym.agents.evaluation import pages, webpage
 from trickgym.agents.evaluation.review import Review
 from trickgym.cli.common import Json, as_json, check_folder, progress_bar, say
 from trickgym.envs.errors import InputError, whole_number
@@ -88,7 +88,7 @@ def review(
             show_progress(done)
     report = reviewing.report()
     if html:
-        write_whole(html, pages.as_html(report).encode())
+        write_whole(html, webpage.as_html(report).encode())
     if json:
         print(as_json(report))
     else:

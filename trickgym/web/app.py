@@ -1,10 +1,7 @@
 """The routes. They serve the page that ships with them, and are not a public interface."""
 
 import contextlib
-import secrets
-import threading
-from collections import OrderedDict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from importlib import resources
 from pathlib import Path
 from typing import Any, Literal
@@ -24,23 +21,21 @@ from trickgym.envs.records.writing import line_of
 from trickgym.web.guards import Guard
 from trickgym.web.scene import scene
 from trickgym.web.sitting import Sitting, Stale
+from trickgym.web.tables import Missing, Tables
 
-MOST_TABLES = 32
 _MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-_PLACES = {3: ("Left", "Right"), 4: ("West", "North", "East")}
-
-
-class Missing(InputError):
-    pass
 
 
 class Strict(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
 
-class NewTable(Strict):
+class Rules(Strict):
     game: str
     options: dict[str, Any] = {}
+
+
+class NewTable(Rules):
     agents: list[str | None]  # for each seat, a key of the offered agents; only the first may be null, for the person
 
 
@@ -59,17 +54,26 @@ class _PageFiles(StaticFiles):
         return response
 
 
-def _names(agents: list[str | None]) -> list[str]:
-    places = ("South", *_PLACES.get(len(agents), [f"Seat {seat}" for seat in range(1, len(agents))]))
-    return ["You" if agent is None else f"{place} ({agent})" for place, agent in zip(places, agents, strict=True)]
+def _can_play(spec: str, game: Game) -> bool:
+    with contextlib.suppress(InputError):
+        return spec in specs.NAMES or bool(specs.agent(spec, game))
+    return False
 
 
-def create_app(offered: Mapping[str, str], first: Game, opponents: str, seed: int | None = None) -> FastAPI:
-    """`offered` maps the names that the page may ask for to agents' specs. The page never names a file."""
-    app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None)
-    app.add_middleware(Guard)
-    tables: OrderedDict[str, Sitting] = OrderedDict()
-    lock = threading.Lock()
+def create_app(
+    offered: Mapping[str, str],
+    first: Game,
+    opponents: str,
+    seed: int | None = None,
+    folder: Path | None = None,
+    secret: str | None = None,
+) -> FastAPI:
+    """`offered` maps the names that the page may ask for to agents' specs. The page never names a file.
+
+    Games are saved in `folder`. With a `secret`, any host name is answered, but only to those who know it.
+    """
+    app, tables = FastAPI(docs_url=None, redoc_url=None, openapi_url=None), Tables(offered, folder)
+    app.add_middleware(Guard, secret=secret)
 
     @app.exception_handler(InputError)
     def refuse(_: Request, error: InputError) -> Response:
@@ -82,16 +86,6 @@ def create_app(offered: Mapping[str, str], first: Game, opponents: str, seed: in
         fault = error.errors()[0]
         return JSONResponse({"error": f"{show(fault['loc'][-1])}: {fault['msg']}"}, 400)
 
-    @contextlib.contextmanager
-    def sitting_at(key: str) -> Iterator[Sitting]:
-        with lock:
-            if key not in tables:
-                raise Missing("that table is gone: the server was restarted, or newer tables took its place")
-            tables.move_to_end(key)
-            sitting = tables[key]
-        with sitting.lock:
-            yield sitting
-
     @app.get("/api/menu")
     def menu() -> dict[str, Any]:
         games = {}
@@ -101,8 +95,15 @@ def create_app(offered: Mapping[str, str], first: Game, opponents: str, seed: in
                 {"name": o.name, "value": game.options[o.name], "values": list(o.values)}
                 for o in (*definition.options, COMMON[0])
             ]
-            games[name] = {"seats": game.num_seats, "options": options}
-        return {"games": games, "agents": list(offered), "game": first.name, "opponents": opponents}
+            games[name] = {"options": options}
+        return {"games": games, "game": first.name, "opponents": opponents}
+
+    @app.post("/api/agents")
+    def agents(wanted: Rules) -> dict[str, Any]:
+        """Those that can play under these rules, and the one to seat first."""
+        game = Game(wanted.game, **wanted.options)
+        able = [name for name, spec in offered.items() if _can_play(spec, game)]
+        return {"seats": game.num_seats, "agents": able, "usual": opponents if opponents in able else "policy"}
 
     @app.get("/api/rules/{name}")
     def rules(name: str) -> Response:
@@ -110,45 +111,32 @@ def create_app(offered: Mapping[str, str], first: Game, opponents: str, seed: in
 
     @app.post("/api/tables")
     def open_table(wanted: NewTable) -> dict[str, Any]:
-        game, key = Game(wanted.game, **wanted.options), secrets.token_urlsafe(12)
-        if len(wanted.agents) != game.num_seats or None in wanted.agents[1:]:
-            raise InputError(f"name an agent for each of the {game.num_seats} seats; only the first can be yours")
-        for name in {name for name in wanted.agents if name is not None} - offered.keys():
-            raise InputError(f"{show(name)} is not on offer; the agents are {', '.join(offered)}")
-        seeds = [None if seed is None else (seed + seat) % 2**64 for seat in range(game.num_seats)]
-        agents = [
-            None if name is None else specs.agent(offered[name], game, s)
-            for name, s in zip(wanted.agents, seeds, strict=True)
-        ]
-        sitting = Sitting(game, agents, _names(wanted.agents), seed)
-        with lock:
-            tables[key] = sitting
-            if len(tables) > MOST_TABLES:
-                tables.popitem(last=False)
-        return scene(sitting) | {"id": key}
+        sitting = Sitting(Game(wanted.game, **wanted.options), wanted.agents, offered, seed)
+        return scene(sitting) | {"id": tables.add(sitting)}
 
     @app.get("/api/tables/{key}")
     def look(key: str) -> dict[str, Any]:
-        with sitting_at(key) as sitting:
+        with tables.at(key) as sitting:
             return scene(sitting) | {"id": key}
 
     @app.post("/api/tables/{key}/{verb}")
     def act(key: str, verb: Literal["move", "advance", "hint", "peek", "undo"], asked: Act) -> dict[str, Any]:
-        with sitting_at(key) as sitting:
+        with tables.at(key) as sitting:
             sitting.check_version(asked.version)
             arguments: dict[str, list[Any]] = {"move": [asked.action], "peek": [asked.seat]}
-            hints = getattr(sitting, verb)(*arguments.get(verb, []))
-            return scene(sitting) | {"id": key, "hints": hints}
+            getattr(sitting, verb)(*arguments.get(verb, []))
+            tables.save(key, sitting)
+            return scene(sitting) | {"id": key}
 
     @app.get("/api/tables/{key}/record")
     def record(key: str) -> Response:
-        with sitting_at(key) as sitting:
+        with tables.at(key) as sitting:
             disposition = {"content-disposition": f'attachment; filename="{sitting.table.game.name}.jsonl"'}
             return Response(line_of(sitting.record()), headers=disposition, media_type="application/jsonl")
 
     @app.get("/api/tables/{key}/review")
     def review(key: str) -> Response:
-        with sitting_at(key) as sitting:
+        with tables.at(key) as sitting:
             return HTMLResponse(sitting.review())
 
     app.mount("/", _PageFiles(directory=Path(__file__).parent / "static", html=True))

@@ -1,6 +1,9 @@
-"""Keeping other sites and oversized requests away from the local server."""
+"""Keeping strangers, other sites and oversized requests away from the server."""
+
+import hmac
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -9,14 +12,15 @@ _LOCAL = ("127.0.0.1", "localhost")
 _SAFETY = {
     "content-security-policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'",
     "x-content-type-options": "nosniff",
+    "referrer-policy": "same-origin",
     "cache-control": "no-store",
 }
 
 
-def _refusal(headers: Headers) -> tuple[int, str] | None:
+def _refusal(headers: Headers, any_host: bool) -> tuple[int, str] | None:
     host, length = headers.get("host", ""), headers.get("content-length", "0")
     name, _, port = host.partition(":")
-    if name not in _LOCAL or not (port or "0").isdecimal():
+    if not any_host and (name not in _LOCAL or not (port or "0").isdecimal()):
         return 403, "this server answers only as 127.0.0.1 or localhost"
     if headers.get("origin", f"http://{host}") != f"http://{host}":
         return 403, "this server answers only its own page"
@@ -26,15 +30,28 @@ def _refusal(headers: Headers) -> tuple[int, str] | None:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    """A `secret` comes first in the address, and after that in a cookie."""
+
+    def __init__(self, app: ASGIApp, secret: str | None = None) -> None:
+        self._app, self._secret = app, secret
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        added, refusal = dict(_SAFETY), None
+
         async def with_safety(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_SAFETY)
+                MutableHeaders(scope=message).update(added)
             await send(message)
 
-        refusal = _refusal(Headers(scope=scope)) if scope["type"] == "http" else None
+        if scope["type"] == "http":
+            request = HTTPConnection(scope)
+            refusal = _refusal(request.headers, self._secret is not None)
+            if self._secret is not None:
+                cookie = f"trickgym-{scope['server'][1]}"  # a browser shares cookies among a host's ports
+                given = request.query_params.get("secret") or request.cookies.get(cookie, "")
+                if hmac.compare_digest(given.encode(errors="replace"), self._secret.encode()):
+                    added["set-cookie"] = f"{cookie}={self._secret}; HttpOnly; SameSite=Strict; Path=/"
+                else:
+                    refusal = 403, "open the whole link that trickgym play printed; each start makes a new one"
         answer = JSONResponse({"error": refusal[1]}, refusal[0]) if refusal else self._app
         await answer(scope, receive, with_safety)

@@ -1,4 +1,4 @@
-"""What the page is told. Cards reach it only through views, so it cannot be sent one that is hidden."""
+"""What the page is told. Cards reach it only through views, until a hand is over and its score is explained."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ def _choices(view: View) -> dict[str, Any]:
     """The person's legal actions, and the reason against each other card or call."""
     game, legal = view.game, view.legal_actions()
     calls = game.actions[len(engine_of(game).definition.deck) :]
-    candidates = view.hand if legal[0].isupper() else calls
+    candidates = view.hand if legal[0] in view.hand else calls
     reasons = {
         name: text.broken_rule(game, visible_record(view), engine_of(game).number(name))
         for name in candidates
@@ -31,6 +31,7 @@ def _choices(view: View) -> dict[str, Any]:
 
 def scene(sitting: Sitting) -> dict[str, Any]:
     table, game = sitting.table, sitting.table.game
+    definition = engine_of(game).definition
     view = View(game, sitting.shown, PERSON)
     t, decoded = fields(visible_record(view)), game.decode(view.observe())
     calls, tricks = text.calls_and_tricks(game, t)
@@ -46,7 +47,7 @@ def scene(sitting: Sitting) -> dict[str, Any]:
             "hand": text.held(game, fields(visible_record(View(game, sitting.shown, seat))), seat)
             if sitting.face_up(seat)
             else None,
-            "roles": engine_of(game).definition.roles(t, seat),
+            "roles": definition.roles(t, seat) + definition.marks(t, seat),
             "calls": [action for by, action in calls if by == seat and is_call(action)],
             "dealer": bool(seat == t.dealer),
             "toAct": not sitting.pause and seat == table.seat,
@@ -60,11 +61,15 @@ def scene(sitting: Sitting) -> dict[str, Any]:
         "hand": sitting.hand_number,
         "watching": sitting.watching,
         "phase": decoded["phase"],
-        "facts": engine_of(game).definition.headline(t),
+        "facts": definition.headline(t),
         "upcard": decoded.get("upcard"),
-        "upcardLive": bool(t.phase > PLAYING) and "turned down" not in " ".join(engine_of(game).definition.headline(t)),
+        "upcardLive": bool(t.phase > PLAYING) and "turned down" not in " ".join(definition.headline(t)),
         "trump": decoded.get("trump"),
-        "putAway": names(t.buried, game.actions),
+        "putAway": [card for card in names(t.buried, game.actions) if card != decoded.get("under")],
+        "under": decoded.get("under"),
+        "teams": definition.teams,
+        "account": definition.account(fields(sitting.shown), sitting.places) if sitting.pause == "hand" else [],
+        "hints": sitting.hints,
         "seats": seats,
         "trick": _cards(current),
         "winner": winner,

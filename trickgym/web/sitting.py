@@ -1,23 +1,25 @@
 """One game in the browser. The page asks for each agent's move in turn, so that it can pace them."""
 
+import secrets
 import threading
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from trickgym.agents import specs
-from trickgym.agents.base import Agent
-from trickgym.agents.evaluation import pages
+from trickgym.agents.evaluation import webpage
 from trickgym.agents.evaluation.review import Review
 from trickgym.agents.search.agent import Search
-from trickgym.envs.errors import InputError, whole_number
+from trickgym.envs.errors import InputError, show, whole_number
 from trickgym.envs.game import Game
 from trickgym.envs.jit.record import Array
 from trickgym.envs.records import lines
 from trickgym.envs.table import Table, past_of, record_of
 
 PERSON = 0  # the seat
-_MOST_UNDOS, _REVIEW_WORLDS = 64, 64
+FORMAT = 1  # of a saved sitting
+_REVIEW_WORLDS = 64
+_PLACES = {2: ("North",), 3: ("Left", "Right"), 4: ("West", "North", "East")}
 
 
 class Stale(InputError):
@@ -25,15 +27,53 @@ class Stale(InputError):
 
 
 class Sitting:
-    def __init__(self, game: Game, agents: Sequence[Agent | None], names: Sequence[str], seed: int | None) -> None:
-        self.table, self.names, self._agents = Table(game, seed), list(names), list(agents)
-        self.watching = agents[PERSON] is not None
+    """`seating` has a key of `offered` for each seat, or None for the person."""
+
+    def __init__(self, game: Game, seating: Sequence[str | None], offered: Mapping[str, str], seed: int | None) -> None:
+        if len(seating) != game.num_seats or None in seating[1:]:
+            raise InputError(f"name an agent for each of the {game.num_seats} seats; only the first can be yours")
+        for name in {name for name in seating if name is not None} - offered.keys():
+            raise InputError(f"{show(name)} is not on offer; the agents are {', '.join(offered)}")
+        self._seating, self._seed = list(seating), secrets.randbits(64) if seed is None else seed
+        self._agents = [
+            None if name is None else specs.agent(offered[name], game, (self._seed + seat) % 2**64)
+            for seat, name in enumerate(seating)
+        ]
+        places = ("South", *_PLACES.get(len(seating), [f"Seat {seat}" for seat in range(1, len(seating))]))
+        self.places = ["You" if name is None else place for place, name in zip(places, seating, strict=True)]
+        self.names = [f"{place} ({name})" if name else place for place, name in zip(self.places, seating, strict=True)]
+        self.table, self.watching = Table(game, self._seed), seating[PERSON] is not None
         self.version = 0
         self.pause: str | None = None  # "trick" or "hand", until the page asks for the next
+        self.hints: list[dict[str, Any]] | None = None  # until the move is made
         self.lock = threading.Lock()
-        self._peeks: set[tuple[int, int]] = set()  # hand and seat
-        self._before: deque[Table] = deque(maxlen=_MOST_UNDOS)  # the table at each of the person's choices
+        self._moves: list[str] = []
+        self._choices: list[int] = []  # how many moves came before each of the person's choices
+        self._peeks: list[list[int]] = []  # hand and seat
         self._review: str | None = None
+
+    def saved(self) -> dict[str, Any]:
+        """As JSON can hold it."""
+        game = {"game": self.table.game.name, "options": dict(self.table.game.options), "seed": self._seed}
+        progress = {"moves": self._moves, "choices": self._choices, "peeks": self._peeks, "hints": self.hints}
+        return {
+            "format": FORMAT,
+            **game,
+            "seating": self._seating,
+            **progress,
+            "pause": self.pause,
+            "version": self.version,
+        }
+
+    @classmethod
+    def restored(cls, saved: Mapping[str, Any], offered: Mapping[str, str]) -> "Sitting":
+        if saved["format"] != FORMAT:
+            raise InputError(f"it has format {show(saved['format'])}, and this trickgym reads {FORMAT}: upgrade it")
+        sitting = cls(Game(saved["game"], **saved["options"]), saved["seating"], offered, saved["seed"])
+        sitting._replay(saved["moves"])
+        sitting._choices, sitting._peeks, sitting.hints = saved["choices"], saved["peeks"], saved["hints"]
+        sitting.pause, sitting.version = saved["pause"] and sitting.pause, saved["version"]
+        return sitting
 
     @property
     def shown(self) -> Array:
@@ -50,10 +90,10 @@ class Sitting:
 
     @property
     def can_undo(self) -> bool:
-        return bool(self._before) and not self.table.done
+        return bool(self._choices) and not self.table.done
 
     def face_up(self, seat: int) -> bool:
-        return self.watching or seat == PERSON or (self.hand_number, seat) in self._peeks
+        return self.watching or seat == PERSON or [self.hand_number, seat] in self._peeks
 
     def check_version(self, version: int) -> None:
         if version != self.version:
@@ -61,10 +101,9 @@ class Sitting:
 
     def move(self, action: str) -> None:
         self._check_turn()
-        before = self.table.copy()
+        had_a_choice = len(self.table.legal_actions()) > 1
         self._play(action)
-        if len(before.legal_actions()) > 1:
-            self._before.append(before)
+        self._choices += [len(self._moves) - 1] * had_a_choice
 
     def advance(self) -> None:
         """Clear a finished trick or hand, or let the next agent move."""
@@ -78,12 +117,12 @@ class Sitting:
         else:
             self._play(agent.act(self.table.view(self.table.seat)))
 
-    def hint(self) -> list[dict[str, Any]]:
+    def hint(self) -> None:
         self._check_turn()
         adviser = specs.agent("expert", self.table.game, self.version)
         assert isinstance(adviser, Search)
         values = adviser.values(self.table.view(PERSON))
-        return [{"action": action, **estimate._asdict()} for action, estimate in values.items()]
+        self.hints = [{"action": action, **estimate._asdict()} for action, estimate in values.items()]
 
     def peek(self, seat: int) -> None:
         self._check_running()
@@ -91,15 +130,16 @@ class Sitting:
             raise InputError("you can already see that hand")
         if self.pause == "hand":
             raise InputError("this hand is over; go on to the next before you peek")
-        self._peeks.add((self.hand_number, seat))
+        self._peeks.append([self.hand_number, seat])
         self.version += 1
 
     def undo(self) -> None:
         self._check_running()
-        if not self._before:
+        if not self._choices:
             raise InputError("you have made no move to take back")
-        self.table, self.pause = self._before.pop(), None
-        self.version += 1
+        version = self.version + 1
+        self._replay(self._moves[: self._choices.pop()])
+        self.pause, self.hints, self.version = None, None, version
 
     def record(self) -> dict[str, Any]:
         if not self.table.done:
@@ -110,7 +150,7 @@ class Sitting:
         if self._review is None:
             review = Review(lines.read(self.record()), f"expert:worlds={_REVIEW_WORLDS}")
             deque(review.run(), maxlen=0)
-            self._review = pages.as_html(review.report())
+            self._review = webpage.as_html(review.report(), None if self.watching else PERSON)
         return self._review
 
     def _check_running(self) -> None:
@@ -122,11 +162,15 @@ class Sitting:
         if not self.persons_turn:
             raise InputError("it is not your turn")
 
+    def _replay(self, moves: Sequence[str]) -> None:
+        self.table, self._moves = Table(self.table.game, self._seed), []
+        for action in moves:
+            self._play(action)
+
     def _play(self, action: str) -> None:
         hands, tricks = len(past_of(self.table)), record_of(self.table)["tricks"][0]
         self.table.play(action)
-        if len(past_of(self.table)) > hands:
-            self.pause = "hand"
-        elif record_of(self.table)["tricks"][0] > tricks:
-            self.pause = "trick"
+        self._moves.append(action)
+        ended_trick = "trick" if record_of(self.table)["tricks"][0] > tricks else None
+        self.pause, self.hints = "hand" if len(past_of(self.table)) > hands else ended_trick, None
         self.version += 1

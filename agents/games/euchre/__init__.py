@@ -10,6 +10,13 @@ PROFILE = Profile(
     settings=heuristic.settings,
     sizes=features.sizes,
     versions={Euchre: 1},
+    events=(
+        "team wins this trick",
+        "team makes its bid",
+        "team takes all five",
+        "team is euchred",
+        "team euchres the makers",
+    ),
     worlds=512,
     expert_doubt=0.25,
     goals=sides.goals,

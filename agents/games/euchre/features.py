@@ -204,6 +204,14 @@ def nearness(t: Euchre, expected: int, made: int) -> float:
     return 0.0
 
 
+@implements(generics.events, Euchre)
+def events(t: Euchre, seat: int, trick_winner: int) -> int:
+    makes, defends = t.maker >= 0 and team(t.maker) == team(seat), t.maker >= 0 and team(t.maker) != team(seat)
+    scored, swept = t.points[seat] > 0, team_tricks(t, seat) == t.hand_size
+    trick = trick_winner >= 0 and team(trick_winner) == team(seat)
+    return trick | (makes & scored) << 1 | (makes & swept) << 2 | (makes & (not scored)) << 3 | (defends & scored) << 4
+
+
 @implements(generics.utility, Euchre)
 def utility(t: Euchre, seat: int) -> float:
     if t.episode == HAND:

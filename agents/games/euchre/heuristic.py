@@ -66,6 +66,7 @@ THRESHOLDS = {
     "name_1": 180,
     "name_2": 340,
     "name_3": 430,
+    "last_point": 100,
     "alone": 630,
     "alone_on_lead": 615,
     "forced_alone": 550,
@@ -86,6 +87,7 @@ class _Settings(Record):
     bower_up_against: Medium
     next: Medium  # for naming the other suit of the upcard's colour, against the dealer
     to_call: Annotated[list[int], np.int32, 2 * SEATS]  # by the number of passes so far
+    last_point: Medium  # less is needed when any point wins the others the match, since a euchre costs no more
     alone: Medium
     alone_on_lead: Medium
     forced_alone: Medium
@@ -145,8 +147,14 @@ def _discard(cards: Cards, trump: int) -> int:
 
 
 @kernel
+def _needed_to_call(t: Euchre, k: _Settings) -> int:
+    at_the_brink = t.episode == MATCH and t.scores[left(t.seat)] + 1 >= t.target
+    return k.to_call[t.passes] - k.last_point * at_the_brink
+
+
+@kernel
 def _round_one(t: Euchre, k: _Settings) -> int:
-    cards, trump, needed = t.hands[t.seat], upcard_suit(t), k.to_call[t.passes]
+    cards, trump, needed = t.hands[t.seat], upcard_suit(t), _needed_to_call(t, k)
     bower_up = has(_JACKS, t.upcard)
     if t.seat == t.dealer:
         cards |= 1 << t.upcard
@@ -163,7 +171,7 @@ def _round_one(t: Euchre, k: _Settings) -> int:
 @kernel
 def _round_two(t: Euchre, k: _Settings, actions: Actions) -> int:
     """The dealer's team turned down a colour, so its other suit, "next", favours their opponents."""
-    best, choice = either(has(actions, PASS), k.to_call[t.passes] - 1, -1_000_000), PASS
+    best, choice = either(has(actions, PASS), _needed_to_call(t, k) - 1, -1_000_000), PASS
     lean = either(team(t.seat) == team(t.dealer), 0, k.next)
     for step in range(1, 4):
         suit = upcard_suit(t) ^ step

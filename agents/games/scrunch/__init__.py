@@ -10,6 +10,7 @@ PROFILE = Profile(
     settings=heuristic.settings,
     sizes=features.sizes,
     versions={Scrunch: 1},
+    events=("wins this trick", "makes the bid", "takes too many", "takes too few"),
     worlds=400,
     expert_doubt=0.6,
     most_choices=11,

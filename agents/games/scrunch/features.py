@@ -145,6 +145,12 @@ def nearness(t: Scrunch, expected: int, made: int) -> float:
     return _NEAR_BID ** abs(expected - made)
 
 
+@implements(generics.events, Scrunch)
+def events(t: Scrunch, seat: int, trick_winner: int) -> int:
+    over = t.won[seat] - t.bids[seat]
+    return (trick_winner == seat) | (over == 0) << 1 | (over > 0) << 2 | (over < 0) << 3
+
+
 @implements(generics.utility, Scrunch)
 def utility(t: Scrunch, seat: int) -> float:
     return margin(t, seat)

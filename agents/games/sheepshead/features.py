@@ -33,6 +33,7 @@ from trickgym.envs.games.sheepshead.rules import (
     partner_of_picker,
     partners_card,
     points_in,
+    share,
     unseen_points,
 )
 from trickgym.envs.jit.bits import count, either, extract, first, has, last, one_hot
@@ -256,6 +257,16 @@ def _traits(t: Sheepshead, action: int, out: Cards) -> int:
 @implements(generics.nearness, Sheepshead)
 def nearness(t: Sheepshead, expected: int, made: int) -> float:
     return 0.0
+
+
+@implements(generics.events, Sheepshead)
+def events(t: Sheepshead, seat: int, trick_winner: int) -> int:
+    picking, points = when(t.taker != NOBODY, one_hot(t.taker) | one_hot(partner_of_picker(t))), t.points[seat]
+    side = either(picking, either(has(picking, seat), picking, ~picking), 1 << seat)
+    big = picking != 0 and abs(points) > abs(share(seat, t.taker, partner_of_picker(t)))
+    return (
+        (side & one_hot(trick_winner) != 0) | (points > 0) << 1 | (big & (points > 0)) << 2 | (big & (points < 0)) << 3
+    )
 
 
 @implements(generics.utility, Sheepshead)

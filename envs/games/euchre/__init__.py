@@ -11,6 +11,10 @@ from trickgym.envs.games.euchre import rules
 from trickgym.envs.games.euchre.observation import LAYOUT
 
 
+def _was_forced_alone(t: Any) -> bool:
+    return bool(t.forced_alone and t.passes < rules.SEATS and t.maker == t.dealer ^ 2)
+
+
 class EuchreDefinition(Definition):
     name = "euchre"
     state = rules.Euchre
@@ -71,6 +75,26 @@ class EuchreDefinition(Definition):
             "sits out": t.sitting_out >> seat & 1,
         }
         return [role for role, holds in facts.items() if holds]
+
+    def marks(self, t: Any, seat: int) -> list[str]:
+        return ["forced alone"] * int(seat == t.maker and _was_forced_alone(t))
+
+    def account(self, t: Any, names: Sequence[str]) -> list[str]:
+        if t.maker < 0:
+            return ["Everyone passed twice, so nobody scores."]
+        makers, others = (int(t.maker), int(t.maker) ^ 2), ((int(t.maker) + 1) % 4, (int(t.maker) + 3) % 4)
+        tricks, points = int(sum(t.won[seat] for seat in makers)), int(max(t.points))
+        how = " and went alone" * int(t.alone >> t.maker & 1)
+        how = " by ordering up the dealer, which means going alone" if _was_forced_alone(t) else how
+        result = "A march" if tricks == rules.HAND_SIZE else "Made" if tricks >= rules.TRICKS_TO_MAKE else "Euchred"
+        result += " alone" * (tricks == rules.HAND_SIZE and points == 4) + " by a lone defender" * (
+            tricks < rules.TRICKS_TO_MAKE and points == 4
+        )
+        scorers = " and ".join(names[seat] for seat in sorted(makers if tricks >= rules.TRICKS_TO_MAKE else others))
+        return [
+            f"{names[t.maker]} made {SUIT_NAMES[t.trump]} trump{how}. The makers needed 3 tricks, and took {tricks}.",
+            f"{result}: {points} point{'s' * int(points > 1)} to {scorers}.",
+        ]
 
     def forbids(self, t: Any, action: str) -> str | None:
         if t.phase == rules.ROUND_TWO and action == "pass":

@@ -102,6 +102,15 @@ class ScrunchDefinition(Definition):
     def roles(self, t: Any, seat: int) -> list[str]:
         return [f"bid {t.bids[seat]}"] if t.bids[seat] != rules.NO_BID else []
 
+    def account(self, t: Any, names: Sequence[str]) -> list[str]:
+        made = [seat for seat in range(t.seats) if t.bids[seat] == t.won[seat]]
+        missed = [seat for seat in range(t.seats) if seat not in made]
+        lines = {
+            f"Made, for {rules.BONUS} plus the bid": [f"{names[seat]} {t.points[seat]}" for seat in made],
+            "Missed": [f"{names[s]} bid {t.bids[s]}, took {t.won[s]}, scored {t.points[s]}" for s in missed],
+        }
+        return [f"{heading}: {'; '.join(parts)}." for heading, parts in lines.items() if parts]
+
     def forbids(self, t: Any, action: str) -> str | None:
         if t.phase != rules.BIDDING or not action.startswith("bid"):
             return None

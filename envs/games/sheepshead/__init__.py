@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 from trickgym.envs.core.definition import Definition, Rate
 from trickgym.envs.core.options import choice, flag, number
-from trickgym.envs.core.state import NO_CARD, PLAYING, State
-from trickgym.envs.games.sheepshead import calling, rules
+from trickgym.envs.core.state import NO_CARD, NOBODY, PLAYING, State
+from trickgym.envs.games.sheepshead import account, calling, rules
 from trickgym.envs.games.sheepshead.observation import LAYOUT, SAFE_AT, WIDE_LAYOUT
 
 _RULES_OF_CALLING = {
@@ -89,6 +89,19 @@ class SheepsheadDefinition(Definition):
         }
         return [role for role, holds in facts.items() if holds]
 
+    def marks(self, t: Any, seat: int) -> list[str]:
+        card = self.partners_card(t)
+        holds = (
+            card != NO_CARD and t.hands[seat] >> card & 1 and t.phase in (PLAYING, calling.CRACKING, calling.RECRACKING)
+        )
+        return ["secret partner"] * int(holds and t.taker not in (NOBODY, seat) and not t.alone)
+
+    def account(self, t: Any, names: Sequence[str]) -> list[str]:
+        return account.unpicked(t, names) if t.taker == NOBODY else self._account_of_pick(t, names)
+
+    def _account_of_pick(self, t: Any, names: Sequence[str]) -> list[str]:
+        return account.picked(t, names, rules.PARTNER_CARD)
+
     def forbids(self, t: Any, action: str) -> str | None:
         return "the dealer must pick" if t.phase == rules.PICKING and action == "pass" else None
 
@@ -125,6 +138,10 @@ class _WideDefinition(SheepsheadDefinition):
 
     def roles(self, t: Any, seat: int) -> list[str]:
         return super().roles(t, seat) + ["cracked"] * int(t.cracked >> seat & 1)
+
+    def _account_of_pick(self, t: Any, names: Sequence[str]) -> list[str]:
+        under = 1 << int(t.history[t.passes + 2]) if t.is_under else 0
+        return account.picked(t, names, int(t.called), under, int(t.under_winner), int(t.cracked).bit_count())
 
     def forbids(self, t: Any, action: str) -> str | None:
         number, hand = (*self.deck, *calling.CALLS).index(action), int(t.hands[t.seat])

@@ -5,6 +5,9 @@ import { $, classes, element, fill } from "./dom.js";
 
 export const shortName = (seat) => seat.name.replace(/ \(.*/s, "");
 
+// How many seats are on the left, along the top and on the right, by the number of players.
+const SIDES = { 2: [0, 1, 0], 3: [1, 0, 1], 4: [1, 1, 1], 5: [1, 2, 1], 6: [2, 1, 2], 7: [2, 2, 2] };
+
 function around(scene, seat) {
   const angle = (2 * Math.PI * seat) / scene.seats.length;
   return `--x: ${-Math.sin(angle).toFixed(3)}; --y: ${Math.cos(angle).toFixed(3)}`;
@@ -12,12 +15,13 @@ function around(scene, seat) {
 
 function place(scene, seat, number) {
   const said = scene.phase === "play" || scene.phase === "over" || scene.game === "scrunch" ? [] : seat.calls.slice(-1);
-  const tags = new Set([...seat.roles, ...said]);
-  const cards = seat.hand?.map((name) => card(name)) ?? Array.from({ length: seat.held }, cardBack);
+  const repeated = { pick: "picker", crack: "cracked", alone: "forced alone" };
+  const tags = [...new Set([...seat.roles, ...said])].filter((tag) => !seat.roles.includes(repeated[tag]));
+  const cards = seat.hand?.map((name) => card(name, { scene })) ?? Array.from({ length: seat.held }, cardBack);
   const flags = { dealer: seat.dealer, "to-act": seat.toAct, blink: scene.winner === number };
   return element(
     "div",
-    { class: classes("seat", flags), style: around(scene, number), "data-seat": number },
+    { class: classes("seat", flags), "data-seat": number },
     number > 0 && element("div", { class: classes("fan", { open: seat.hand }), "aria-label": `${seat.held} cards` }, cards),
     element("div", { class: "name", title: seat.name }, seat.toAct && "▸ ", shortName(seat)),
     element("div", { class: "standing" }, `${seat.tricks} ${seat.tricks === 1 ? "trick" : "tricks"} · score ${seat.score}`),
@@ -25,53 +29,63 @@ function place(scene, seat, number) {
       "div",
       { class: "tags" },
       seat.dealer && element("span", { class: "chip" }, "dealer"),
-      [...tags].map((tag) => element("span", {}, tag)),
+      tags.map((tag) => element("span", { class: tag.includes("partner") && "gold" }, inWords(tag))),
+      seat.madeBid && element("span", { class: "bubble" }, "I made mine!"),
     ),
-    seat.madeBid && element("div", { class: "bubble" }, "I made mine!"),
   );
 }
 
-function corner(scene) {
-  const facts = scene.facts.filter((fact) => !fact.startsWith("trump")).map(inWords);
-  if (scene.putAway.length) facts.push(`you put away ${inWords(scene.putAway.join(" "))}`);
+function facts(scene) {
+  const lines = scene.facts.filter((fact) => !fact.startsWith("trump"));
+  if (scene.putAway.length) lines.push(`put away ${scene.putAway.join(" ")}`);
+  const line = (fact) => element("div", { class: /^(leaster|called|stake)/.test(fact) && "gold" }, inWords(fact));
+  return element("div", { id: "facts" }, [`Hand ${scene.hand}`, ...lines].map(line));
+}
+
+function trumpSign(scene) {
   const trump = scene.game === "sheepshead" ? `Q, J, ${symbolOf("D")}` : scene.trump && symbolOf(scene.trump);
   const red = ["hearts", "diamonds"].includes(scene.trump);
-  return [
-    trump && element("div", { id: "trump", class: classes("", { red }), title: scene.trump }, element("small", {}, "Trump"), trump),
-    element("div", { id: "facts" }, [`Hand ${scene.hand}`, ...facts].map((fact) => element("div", {}, fact))),
-  ];
+  return trump && element("div", { id: "trump", class: classes("", { red }), title: scene.trump }, element("small", {}, "Trump"), trump);
+}
+
+// Each side's name and total: the partnerships if there are any, and otherwise the seats.
+export function sides(scene) {
+  const count = scene.teams || scene.seats.length;
+  return scene.seats.slice(0, count).map(({ score }, first) => {
+    const members = scene.seats.filter((_, seat) => seat % count === first);
+    return { name: members.map(shortName).join(" & "), score };
+  });
 }
 
 function drawSheet(scene) {
-  const teams = scene.game === "euchre";
-  const seats = teams ? [0, 1] : scene.seats.map((_, seat) => seat);
-  const heading = (seat) => (teams ? [seat, seat + 2] : [seat]).map((s) => shortName(scene.seats[s])).join(" & ");
-  const row = (tag, first, cell) => element("tr", {}, [first, ...seats.map(cell)].map((text) => element(tag, {}, `${text}`)));
+  const row = (tag, first, cell) => element("tr", {}, [first, ...sides(scene).map(cell)].map((text) => element(tag, {}, `${text}`)));
   fill(
     $("#sheet"),
-    element("thead", {}, row("th", "", heading)),
-    element("tbody", {}, scene.sheet.map((points, hand) => row("td", hand + 1, (seat) => points[seat] || "·"))),
-    element("tfoot", {}, row("th", "Total", (seat) => scene.seats[seat].score)),
+    element("thead", {}, row("th", "", (side) => side.name)),
+    element("tbody", {}, scene.sheet.map((points, hand) => row("td", hand + 1, (_, seat) => points[seat] || "·"))),
+    element("tfoot", {}, row("th", "Total", (side) => side.score)),
   );
 }
 
 export function drawTable(scene) {
   const played = scene.trick.map(({ seat, card: name }) =>
-    card(name, { style: around(scene, seat), flags: { played: true, blink: scene.winner === seat } }),
+    card(name, { scene, style: around(scene, seat), flags: { played: true, blink: scene.winner === seat } }),
   );
+  const upcard = scene.upcard && scene.upcardLive && card(scene.upcard, { flags: { played: true }, style: "--x: 0; --y: 0" });
+  const [own, ...others] = scene.seats.map((seat, number) => place(scene, seat, number));
+  const side = (id, at) => element("div", { id }, others.splice(0, SIDES[scene.seats.length][at]));
   fill(
     $("#felt"),
-    corner(scene),
-    scene.seats.map((seat, number) => place(scene, seat, number)),
-    played,
-    scene.upcard && scene.upcardLive && card(scene.upcard, { flags: { played: true }, style: "--x: 0; --y: 0" }),
+    ["left", "top", "right"].map(side),
+    element("div", { id: "middle" }, played, upcard),
+    element("div", { id: "near" }, facts(scene), own, trumpSign(scene)),
   );
   $("#felt").dataset.seats = scene.seats.length;
   const last = scene.lastTrick.map(({ seat, card: name }) =>
     element(
       "figure",
       { class: classes("", { took: seat === scene.lastWinner }) },
-      card(name),
+      card(name, { scene }),
       element("figcaption", {}, seat === scene.lastWinner && "★", shortName(scene.seats[seat])),
     ),
   );

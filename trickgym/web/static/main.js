@@ -4,49 +4,59 @@ import { ask } from "./api.js";
 import { card, inWords, symbolOf } from "./cards.js";
 import { $, capitalised, classes, element, fill } from "./dom.js";
 import { drawTable, shortName } from "./felt.js";
+import { guardGestures } from "./gestures.js";
+import { preferences, remember } from "./preferences.js";
 import { showRules } from "./rules.js";
 import { prepareSetup } from "./setup.js";
 import { drawShop } from "./shop.js";
-import { PRIZE, TOKENS, collectPrize, spend, wallet } from "./wallet.js";
+import { TOKENS, collectPrize, spend, wallet } from "./wallet.js";
+import { account, news, won } from "./words.js";
 
 const TABLE_KEY = "trickgym.table";
 const PACE = Number(new URLSearchParams(location.search).get("pace") ?? 600); // milliseconds between moves
-const PROMPTS = {
-  round_one: "Order up the upcard's suit as trump, or pass.",
-  round_two: "Name trump.",
-  discard: "Tap a card to discard, then Submit.",
-  alone: "Will you play alone?",
-  defend_alone: "Will you defend alone?",
-  pick: "Pick up the blind, or pass.",
-  bury: "Bury two cards, one at a time: tap one, then Submit.",
-  bid: "Tap as many cards as you bid, then Submit.",
-  play: "Tap a card, then Submit.",
-};
+const SPEEDS = [0.5, 1, 2, 4];
+const PAUSES = { trick: 3, hand: 8 }; // in moves, when they pass by themselves
 
+let menu = null;
 let scene = null;
 let selected = new Set();
 let fault = null; // { card, text }
+let failure = null; // { text, retry }: a request that did not get through
 let choosingPeek = false;
+let held = false; // the watcher has paused
 let busy = false;
 let timer = null;
 
+const quick = () => preferences().quick === true;
+const speed = () => (scene.watching && SPEEDS.includes(preferences().speed) ? preferences().speed : 1);
 const myTurn = () => scene.legal.length > 0;
 const bidding = () => myTurn() && scene.phase === "bid";
-const wantsCard = () => myTurn() && /^[^a-z]/.test(scene.legal[0]);
+const wantsCard = () => myTurn() && scene.seats[0].hand.includes(scene.legal[0]);
 const lastCard = () => wantsCard() && scene.seats[0].held === 1;
-const won = () => !scene.watching && scene.winners.includes(0);
-const sentence = (text) => `${capitalised(inWords(text))}.`;
+const clearsItself = () => scene.watching || (quick() && scene.pause === "trick");
+const sentence = (text) => `${capitalised(inWords(text.replace(/[.?]$/, "")))}${text.endsWith("?") ? "?" : "."}`;
 
 function show(next) {
   if (next.id !== scene?.id || next.version !== scene.version) selected = new Set();
-  [scene, fault, choosingPeek] = [next, null, false];
+  if (next.id !== scene?.id) held = false;
+  [scene, fault, failure, choosingPeek] = [next, null, null, false];
   localStorage.setItem(TABLE_KEY, scene.id);
-  if (won()) collectPrize(scene.id);
+  if (won(scene)) collectPrize(scene.id);
   draw();
   clearTimeout(timer);
   if (lastCard()) timer = setTimeout(() => send("move", { action: scene.legal[0] }), PACE);
-  else if (!myTurn() && !scene.done && (!scene.pause || scene.watching)) {
-    timer = setTimeout(() => send("advance"), scene.pause ? 3 * PACE : PACE);
+  else if (!myTurn() && !scene.done && !held && (!scene.pause || clearsItself())) {
+    timer = setTimeout(() => send("advance"), (PACE * (PAUSES[scene.pause] ?? 1)) / speed());
+  }
+}
+
+// Run a request. If it fails, say so and offer it again; a table that is gone can only be replaced.
+async function attempt(request) {
+  try {
+    await request();
+  } catch (error) {
+    failure = { text: sentence(error.message), retry: error.status !== 404 && (() => attempt(request)) };
+    draw();
   }
 }
 
@@ -54,27 +64,31 @@ async function send(verb, details = {}) {
   if (busy) return;
   busy = true;
   const { id, version } = scene;
-  try {
-    const next = await ask(`tables/${id}/${verb}`, { version, ...details });
-    if (verb in TOKENS) spend(verb);
-    if (scene.id === id) show(next);
-  } catch (error) {
-    if (error.status === 409) show(await ask(`tables/${id}`));
-    else complain(error.message);
-  } finally {
-    busy = false;
-  }
+  const post = async () => {
+    try {
+      const next = await ask(`tables/${id}/${verb}`, { version, ...details });
+      if (verb in TOKENS) spend(verb);
+      if (scene.id === id) show(next);
+    } catch (error) {
+      if (error.status === 409) show(await ask(`tables/${id}`)); // also a retry of what did get through
+      else if (error.status === 400 && verb !== "advance") complain(error.message);
+      else throw error;
+    }
+  };
+  await attempt(post);
+  busy = false;
   if (scene.id !== id) show(scene); // a new game began meanwhile, and its first move found us busy
 }
 
 function complain(text, name = null) {
-  fault = { card: name, text: sentence(text.replace(/[.?]$/, "")) };
+  fault = { card: name, text: sentence(text) };
   draw();
 }
 
 function tap(name) {
   if (!bidding() && !wantsCard()) return complain(myTurn() ? "make your call first" : "it is not your turn");
   if (name in scene.reasons) return complain(scene.reasons[name], name);
+  if (quick() && wantsCard()) return send("move", { action: name });
   const was = selected.delete(name);
   if (!bidding()) selected.clear();
   if (!was) selected.add(name);
@@ -88,20 +102,6 @@ function submit() {
   else if (action) send("move", { action });
 }
 
-function news() {
-  const name = (seat) => shortName(scene.seats[seat]);
-  if (scene.done) return won() ? `You win, and earn ${PRIZE} coins!` : `${scene.winners.map(name).join(" and ")} won.`;
-  if (scene.pause) {
-    const taken = scene.winner === null ? "Everyone passed." : `${name(scene.winner)} took the trick.`;
-    const points = scene.sheet.at(-1)?.[0];
-    return scene.pause === "hand" ? `${taken} ${name(0)} scored ${points} this hand.` : taken;
-  }
-  if (!myTurn()) return `${name(scene.seats.findIndex((seat) => seat.toAct))} is thinking…`;
-  const hooked = bidding() && Object.keys(scene.reasons).find((call) => scene.reasons[call].includes("hook"));
-  const warning = hooked ? ` As dealer you may not bid ${hooked.slice(3)}: the bids would add up to the tricks.` : "";
-  return lastCard() ? "Your last card." : PROMPTS[scene.phase] + warning;
-}
-
 function hintFor(action) {
   const hint = scene.hints?.find((one) => one.action === action);
   if (!hint) return null;
@@ -112,25 +112,36 @@ function hintFor(action) {
 
 const button = (key, label, onclick, attributes = {}) => element("button", { "data-key": key, onclick, ...attributes }, label);
 
+function watchControls() {
+  const hold = (now) => ((held = now), show(scene));
+  const faster = () => (remember({ speed: SPEEDS[(SPEEDS.indexOf(speed()) + 1) % SPEEDS.length] }), show(scene));
+  return [
+    button("pause", held ? "Play" : "Pause", () => hold(!held), { class: "primary" }),
+    button("step", "Step", () => (hold(true), send("advance"))),
+    button("speed", `Speed ×${speed()}`, faster),
+  ];
+}
+
 function controls() {
   const link = (verb, label, attributes) => element("a", { class: "button", href: `api/tables/${scene.id}/${verb}`, ...attributes }, label);
   const primary = { class: "primary" };
-  if (scene.done) {
-    const again = button("again", "New game", () => $("#setup").showModal(), primary);
-    return [again, link("record", "Download record", { download: true }), link("review", "Open review", { target: "_blank" })];
-  }
+  const again = button("again", "New game", () => $("#setup").showModal(), primary);
+  if (failure) return [failure.retry ? button("retry", "Try again", failure.retry, primary) : again];
+  if (!scene) return [];
+  if (scene.done) return [again, link("record", "Download record", { download: true }), link("review", "Open review", { target: "_blank" })];
+  if (scene.watching) return watchControls();
   if (scene.pause) return [button("next", "Next", () => send("advance"), primary)];
   if (bidding()) {
     const hints = (scene.hints ?? []).map(({ action }) => element("span", { class: "bid-hint" }, `${action.slice(3)}: `, hintFor(action)));
     return [button("submit", `Submit: bid ${selected.size}`, submit, primary), hints].flat();
   }
-  if (wantsCard()) return lastCard() ? [] : [button("submit", "Submit", submit, { ...primary, disabled: !selected.size })];
-  const label = (call) => (scene.phase === "round_two" && call !== "pass" ? `${symbolOf(call)} ` : "") + capitalised(call);
+  if (wantsCard()) return lastCard() || quick() ? [] : [button("submit", "Submit", submit, { ...primary, disabled: !selected.size })];
+  const label = (call) => (scene.phase === "round_two" && call !== "pass" ? `${symbolOf(call)} ` : "") + capitalised(inWords(call));
   return scene.legal.map((action) => button(action, [label(action), hintFor(action)], () => send("move", { action }), primary));
 }
 
 function cheats() {
-  if (scene.watching || scene.done) return [];
+  if (!scene || scene.watching || scene.done || failure) return [];
   const hidden = scene.seats.flatMap((seat, number) => (seat.hand ? [] : [number]));
   const togglePeek = () => ((choosingPeek = !choosingPeek), draw());
   if (choosingPeek) {
@@ -151,26 +162,27 @@ function draw() {
   if (scene) {
     $("#title").textContent = capitalised(scene.game);
     drawTable(scene);
-    $("#message").textContent = fault?.text ?? news();
-    $("#message").className = fault ? "error" : "";
-    const held = (name) => {
+    const inHand = (name) => {
       const flags = { selected: selected.has(name), barred: name in scene.reasons, blink: fault?.card === name };
-      const node = card(name, { tag: "button", flags, "data-key": name, "aria-pressed": `${selected.has(name)}`, onclick: () => tap(name) });
+      const node = card(name, { tag: "button", scene, flags, "data-key": name, "aria-pressed": `${selected.has(name)}`, onclick: () => tap(name) });
       node.append(hintFor(name) ?? "");
       return element("span", {}, node);
     };
-    fill($("#hand"), scene.seats[0].hand.map(held));
-    fill($("#controls"), controls());
-    fill($("#cheats"), cheats());
+    fill($("#hand"), scene.seats[0].hand.map(inHand));
+    fill($("#account"), account(scene));
     document.body.dataset.version = scene.version;
   }
+  $("#message").textContent = (failure ?? fault)?.text ?? (!scene ? "" : lastCard() ? "Your last card." : news(scene, quick()));
+  $("#message").className = failure || fault ? "error" : "";
+  fill($("#controls"), controls());
+  fill($("#cheats"), cheats());
   // Drawing replaces the buttons, so put the keyboard back where it was, or on the likeliest next step.
   const same = focused && $(`[data-key="${focused}"]:enabled`);
   const next = scene && !$("dialog[open]") && (bidding() || wantsCard() ? $("#hand .card:not(.barred)") : $("#controls button"));
   (same && (myTurnOrDialog() || !next) ? same : next || null)?.focus({ preventScroll: true });
 }
 
-const myTurnOrDialog = () => $("dialog[open]") || (scene && (bidding() || wantsCard()));
+const myTurnOrDialog = () => $("dialog[open]") || (scene && (scene.watching || bidding() || wantsCard()));
 
 $("#hand").addEventListener("keydown", (event) => {
   const step = { ArrowLeft: "previousElementSibling", ArrowRight: "nextElementSibling" }[event.key];
@@ -181,20 +193,24 @@ $("#hand").addEventListener("keydown", (event) => {
   }
 });
 
-const menu = await ask("menu");
-prepareSetup(menu, async (wanted) => {
-  const first = await ask("tables", wanted);
-  $("#setup").close();
-  show(first);
-});
+guardGestures($("#play"), () => scene && `${scene.id} ${scene.version}`);
 $("#open-setup").onclick = () => $("#setup").showModal();
 $("#open-shop").onclick = () => (draw(), $("#shop").showModal());
-$("#open-rules").onclick = () => showRules(scene?.game ?? menu.game);
+$("#open-rules").onclick = () => attempt(() => showRules(scene?.game ?? menu?.game ?? "euchre"));
 $("#to-glossary").onclick = () => $("#rules-glossary").scrollIntoView();
 for (const closer of document.querySelectorAll("[data-close]")) closer.onclick = () => closer.closest("dialog").close();
 draw();
 
-const saved = localStorage.getItem(TABLE_KEY);
-const resumed = saved && (await ask(`tables/${saved}`).catch(() => null));
-if (resumed) show(resumed);
-else $("#setup").showModal();
+await attempt(async () => {
+  menu = await ask("menu");
+  await prepareSetup(menu, async (wanted) => {
+    const first = await ask("tables", wanted);
+    $("#setup").close();
+    show(first);
+  });
+  const saved = localStorage.getItem(TABLE_KEY);
+  if (saved) return show(await ask(`tables/${saved}`));
+  failure = null;
+  draw();
+  $("#setup").showModal();
+});

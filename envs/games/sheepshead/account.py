@@ -1,0 +1,75 @@
+"""How a finished hand of Sheepshead was scored, in words. The kernels did the scoring."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from trickgym.envs.core.cards import names as names_of
+from trickgym.envs.games.sheepshead.rules import (
+    CARDS,
+    DOUBLER,
+    HAND_SIZE,
+    POINTS_FOR_DOUBLE,
+    POINTS_TO_WIN,
+    SEATS,
+)
+
+_CARD_POINTS, _ALL_POINTS = {"A": 11, "T": 10, "K": 4, "Q": 3, "J": 2}, 120
+
+
+def _points(cards: int) -> int:
+    return sum(_CARD_POINTS.get(name[0], 0) for name in names_of(cards, CARDS))
+
+
+def _listed(cards: int) -> str:
+    return f"{' '.join(names_of(cards, CARDS))} ({_points(cards)} points)"
+
+
+def unpicked(t: Any, names: Sequence[str]) -> list[str]:
+    if t.all_pass == DOUBLER:
+        return ["Everyone passed, so nobody scores, and a later hand will score double."]
+    taken = [int(t.card_points[seat]) + _points(t.undealt) * int(seat == t.winner) for seat in range(SEATS)]
+    winners = [names[seat] for seat in range(SEATS) if t.points[seat] > 0]
+    return [
+        "Everyone passed, so this was a leaster: of those who took a trick, the fewest card points wins.",
+        f"The blind, {_listed(t.undealt)}, went with the last trick to {names[t.winner]}.",
+        ", ".join(f"{names[seat]} {taken[seat] if t.won[seat] else 'no trick'}" for seat in range(SEATS)) + ".",
+        f"{winners[0]} scored 4, and the others paid 1." if winners else "The fewest was shared, so nobody scores.",
+    ]
+
+
+def _reason(t: Any, tricks: int, points: int) -> tuple[int, str]:
+    """The row of the score table."""
+    rows = (
+        (tricks == HAND_SIZE, 3, "took every trick"),
+        (tricks == 0, 3, "took no trick"),
+        (points >= POINTS_FOR_DOUBLE, 2, f"reached {POINTS_FOR_DOUBLE}"),
+        (points >= POINTS_TO_WIN, 1, f"reached {POINTS_TO_WIN}"),
+        (points >= t.picker_safe_at, 1, f"fell short of {POINTS_TO_WIN}"),
+        (True, 2, f"fell short of {t.picker_safe_at}"),
+    )
+    return next((stake, reason) for fits, stake, reason in rows if fits)
+
+
+def picked(
+    t: Any, names: Sequence[str], called: int, under: int = 0, under_winner: int = -1, cracks: int = 0
+) -> list[str]:
+    """`called` is the partner's card, and `under` the under card as a mask."""
+    picker = int(t.taker)
+    partners = [seat for seat in range(SEATS) if not t.alone and seat != picker and t.played[seat] >> called & 1]
+    side, buried = [picker, *partners], int(t.buried) & ~under
+    points = sum(int(t.card_points[seat]) for seat in side) + _points(buried) + _points(under) * (under_winner in side)
+    stake, reason = _reason(t, sum(t.won[seat] for seat in side), points)
+    won, paid = bool(t.points[picker] > 0), abs(int(t.points[picker])) // (2 if partners else 4)
+    doublings = ["for losing"] * int(t.double_on_bump and not won) + ["for the crack", "for the second crack"][:cracks]
+    doublings += ["for a doubler"] * (paid > stake << len(doublings))
+    doubled = f", doubled {' and '.join(doublings)} to {paid}" if doublings else ""
+    company = "played alone" if t.alone else f"had no partner, holding {CARDS[called]}"
+    company = f"was joined by {names[partners[0]]}, who held {CARDS[called]}" if partners else company
+    return [
+        f"The picker, {names[picker]}, {company}.",
+        f"Blind: {' '.join(names_of(t.taken_up, CARDS))}. Bury: {_listed(buried)}."
+        + f" Under: {_listed(under)}, taken by {names[under_winner]}." * bool(under),
+        f"Card points: the picker's side {points}, the others {_ALL_POINTS - points}.",
+        f"The picker's side {reason}, so it {'wins' if won else 'loses'} a stake of {stake}{doubled}. "
+        + ("The picker counts it twice, and the partner once." if partners else "A lone picker counts it four times."),
+    ]
