@@ -16,10 +16,10 @@ def _fields(fields):
 
 
 def environments():
-    for name in NAMES:
-        game = tg.Game(name)
+    wide = {"Sheepshead with called partners or cracking": tg.Game("sheepshead", partner="called_ace")}
+    for heading, game in ({name.capitalize(): tg.Game(name) for name in NAMES} | wide).items():
         layout = engine_of(game).definition.observation
-        yield f"\n## {name.capitalize()}\n\nActions: "
+        yield f"\n## {heading}\n\nActions: "
         yield ", ".join(f"{number} `{action}`" for number, action in enumerate(game.actions))
         yield f".\n\nThe observation has {game.observation_size} entries with {game.num_seats} seats.\n\n"
         yield _fields(layout.shared)

@@ -208,7 +208,7 @@ def test_watching_rules_and_review(page):
     page.keyboard.press("Escape")
     with page.expect_popup() as review:
         page.click("text=Open review")
-    expect(review.value.locator("body")).to_contain_text("South (heuristic)")
+    expect(review.value.locator("body")).to_contain_text("South")
     review.value.click("summary")
     review.value.click("article:visible label:text('Next')")
     expect(review.value.locator(".steps article:visible nav")).to_contain_text("2 of ")

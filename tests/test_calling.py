@@ -174,7 +174,7 @@ def test_every_doubling_at_once_does_not_overflow():
 def test_calls_are_read_in_any_spelling_and_all_other_choices_share_one_layout():
     assert plain("CALL_a♣").history[-1] == "call_AC" == plain("call_ac").history[-1]
     assert len({(game.actions, game.observation_size) for game in COMBINATIONS}) == 2
-    with pytest.raises(ValueError, match="trained for the jack of diamonds .* called partners or cracking"):
+    with pytest.raises(ValueError, match=r"trained for the jack of diamonds .* called partners or cracking"):
         tg.agent(str(WEIGHTS / "sheepshead.safetensors"), COMBINATIONS[-1])
 
 

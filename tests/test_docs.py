@@ -22,6 +22,8 @@ def check_tianshou_is_handed_every_point(names):
     make = functools.partial(gymnasium.make, "trickgym/Scrunch-v0", **paid)
     collector.env = names["DummyVectorEnv"]([lambda: names["Masked"](make())] * 16)
     collector.env.seed(0)
+    collector.policy.eps_training = 1.0  # an untrained network may never make a bid
+    collector.policy.is_within_training_step = True
     collector.reset()
     collector.collect(n_episode=16)
     rows = collector.buffer[collector.buffer.sample_indices(0)]

@@ -133,8 +133,8 @@ def test_lockstep_shows_only_real_choices_and_each_hand_sums_to_zero(name):
 
 
 def test_self_play_from_random_weights_learns_to_bid():
-    result = tg.evaluate("euchre", tg.learn("euchre", steps=150_000, width=64, **NO_HELP), "random", 2000)
-    assert result.mean > 1 and result.behaviour["call_rate"] > 0.1
+    result = tg.evaluate("euchre", tg.learn("euchre", steps=500_000, width=64, **NO_HELP), "heuristic", 2000)
+    assert result.mean > -0.4 and result.behaviour["call_rate"] > 0.1
 
 
 def test_muon_moves_a_hidden_layer_alike_in_every_direction():

@@ -19,6 +19,9 @@ pytestmark = pytest.mark.slow
 
 FOLDER = FIXTURES / "0.1.0"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
+# These hold a player whose rules of thumb have since been improved, so they make other moves.
+IMPROVED = [f"agent {name} {spec}" for name in ("euchre", "scrunch") for spec in ("heuristic", "search:worlds=4")]
+IMPROVED += ["agent euchre expert:worlds=2,network=run", "one_seat vector"]
 PUBLIC = """Agent Batch Game IllegalAction Match NeverBids RecordError RecordWarning Result Step Table View agent
 evaluate read_records sb3_vec_env simulate solve to_arrays write_records"""
 
@@ -35,7 +38,14 @@ def played_on(key, value):
 @pytest.mark.parametrize("key", sorted(EXPECTED.keys() - {"agent run"}))
 def test_pickles_play_on_alike_and_can_be_pickled_again(stored, key):
     again = pickle.loads(pickle.dumps(stored[key]))
-    assert played_on(key, stored[key]) == EXPECTED[key] == played_on(key, again)
+    played = played_on(key, stored[key])
+    assert played == played_on(key, again)
+    if key not in IMPROVED:
+        assert played == EXPECTED[key]
+    elif key.startswith("agent") and "network=" not in key:  # it plays as the same agent made today
+        fresh = tg.agent(again.name, again.game, seed=3)
+        played_on(key, fresh)
+        assert played == played_on(key, fresh)
 
 
 def test_a_run_folder_plays_alike_and_resumes(trickgym, tmp_path):

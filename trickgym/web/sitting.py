@@ -148,7 +148,7 @@ class Sitting:
 
     def review(self) -> str:
         if self._review is None:
-            review = Review(lines.read(self.record()), f"expert:worlds={_REVIEW_WORLDS}")
+            review = Review(lines.read(self.record() | {"players": self.places}), f"expert:worlds={_REVIEW_WORLDS}")
             deque(review.run(), maxlen=0)
             self._review = webpage.as_html(review.report(), None if self.watching else PERSON)
         return self._review

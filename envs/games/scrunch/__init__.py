@@ -106,7 +106,7 @@ class ScrunchDefinition(Definition):
         made = [seat for seat in range(t.seats) if t.bids[seat] == t.won[seat]]
         missed = [seat for seat in range(t.seats) if seat not in made]
         lines = {
-            f"Made, for {rules.BONUS} plus the bid": [f"{names[seat]} {t.points[seat]}" for seat in made],
+            f"Made, for {rules.BONUS} plus the bid": [f"{names[seat]} scored {t.points[seat]}" for seat in made],
             "Missed": [f"{names[s]} bid {t.bids[s]}, took {t.won[s]}, scored {t.points[s]}" for s in missed],
         }
         return [f"{heading}: {'; '.join(parts)}." for heading, parts in lines.items() if parts]

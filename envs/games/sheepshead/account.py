@@ -32,7 +32,7 @@ def unpicked(t: Any, names: Sequence[str]) -> list[str]:
     return [
         "Everyone passed, so this was a leaster: of those who took a trick, the fewest card points wins.",
         f"The blind, {_listed(t.undealt)}, went with the last trick to {names[t.winner]}.",
-        ", ".join(f"{names[seat]} {taken[seat] if t.won[seat] else 'no trick'}" for seat in range(SEATS)) + ".",
+        "; ".join(f"{names[s]} took {f'{taken[s]} points' if t.won[s] else 'no trick'}" for s in range(SEATS)) + ".",
         f"{winners[0]} scored 4, and the others paid 1." if winners else "The fewest was shared, so nobody scores.",
     ]
 

@@ -26,7 +26,7 @@ export const won = (scene) => !scene.watching && scene.winners.includes(0);
 function ending(scene) {
   const leaders = sides(scene).filter((side) => side.score === scene.seats[scene.winners[0]].score);
   const coins = won(scene) ? ` You earn ${PRIZE} coins!` : "";
-  if (leaders.length > 1) return `A tie between ${leaders.map((side) => side.name).join(" and ")}.${coins}`;
+  if (leaders.length > 1) return `A tie between ${leaders.map((side) => side.name).join(", ").replace(/, ([^,]*)$/, " and $1")}.${coins}`;
   return won(scene) ? `You win, and earn ${PRIZE} coins!` : `${leaders[0].name} won.`;
 }
 
