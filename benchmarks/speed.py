@@ -22,12 +22,14 @@ _MILLION = 1 << 20
 LABELS = {
     "random": "random hands/s",
     "heuristic": "heuristic hands/s",
+    "called_hands": "random hands/s with called ace",
     "peer_hands": "OpenSpiel random hands/s",
     "batch_1": "Batch decisions/s, 1 table",
     "batch_64": "Batch decisions/s, 64 tables",
     "batch_4096": "Batch decisions/s, 4,096 tables",
     "batch_4096_out": "the same, into the caller's buffers",
     "batch_4096_packed": "the same, packed",
+    "called_batch": "Batch decisions/s, 4,096 tables, with called ace",
     "batch_65536": "Batch decisions/s, 65,536 tables",
     "plain_writes": "the limit: only writing 4,096 observations",
     "pettingzoo": "PettingZoo steps/s",
@@ -72,6 +74,8 @@ RATIOS = {
     "PettingZoo, over OpenSpiel": ("pettingzoo", "peer_steps"),
     "PettingZoo, over OpenSpiel through Shimmy": ("pettingzoo", "shimmy"),
     "heuristic, over random": ("heuristic", "random"),
+    "called ace, over the usual rules: random hands": ("called_hands", "random"),
+    "called ace, over the usual rules: Batch": ("called_batch", "batch_4096"),
     "Batch at 4,096 tables, over the limit": ("batch_4096", "plain_writes"),
     "rate at 65,536 tables, over 4,096": ("batch_65536", "batch_4096"),
     "stepping Batch.of, over Batch": ("of_step", "bulk_step"),
@@ -103,8 +107,13 @@ def _of_peer(name: str, game: Game, make: Callable[[Any], Trial]) -> dict[str, T
     return _if_installed(name, lambda: make(openspiel.peer_of(game))) if game.name in openspiel.SHARED_GAMES else {}
 
 
+def _with_called_ace(name: str, game: Game, make: Callable[[Game], Trial]) -> dict[str, Trial]:
+    return {name: make(game.replace(partner="called_ace"))} if "partner" in game.options else {}
+
+
 def _hands(game: Game, seconds: float) -> Figures:
     trials = {agent: workloads.hands(game, agent, 30_000) for agent in ("random", "heuristic")}
+    trials |= _with_called_ace("called_hands", game, lambda called: workloads.hands(called, "random", 30_000))
     return best_rates(trials | _of_peer("peer_hands", game, peer.hands), seconds)
 
 
@@ -119,6 +128,7 @@ def _steps(game: Game, seconds: float) -> Figures:
         "plain_writes": workloads.plain_writes(game, 4096, 44),
         "pettingzoo": workloads.pettingzoo_steps(game),
     }
+    trials |= _with_called_ace("called_batch", game, lambda called: workloads.batch_steps(called, 4096, 44))
     trials |= _of_peer("peer_steps", game, peer.steps) | _of_peer("shimmy", game, peer.through_shimmy)
     return best_rates(trials, seconds)
 

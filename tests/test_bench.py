@@ -16,6 +16,8 @@ def test_ratios_are_of_figures_from_the_same_run(trickgym, tmp_path):
     report = trickgym(f"bench euchre {parts} --seconds 0 --json --chart", tmp_path / "chart.png").json()
     figures, ratios = report["figures"]["euchre"], report["ratios"]["euchre"]
     assert speed.LABELS.keys() - figures.keys() == {
+        "called_hands",
+        "called_batch",
         "batch_quarter",
         "batch_million",
         "bytes",
@@ -29,7 +31,10 @@ def test_ratios_are_of_figures_from_the_same_run(trickgym, tmp_path):
 
 def test_sheepshead_is_compared_with_no_other_game(trickgym):
     report = trickgym("bench sheepshead --only hands --seconds 0 --json").json()
-    assert report["figures"]["sheepshead"].keys() == {"random", "heuristic"} and "no Sheepshead" in report["notes"][0]
+    assert (
+        report["figures"]["sheepshead"].keys() == {"random", "heuristic", "called_hands"}
+        and "no Sheepshead" in report["notes"][0]
+    )
 
 
 @pytest.mark.parametrize("name", openspiel.SHARED_GAMES)

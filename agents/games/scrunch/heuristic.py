@@ -55,46 +55,43 @@ _CARD_BITS, _LAST_CLUB = 6, CARDS.index("AC")
 # Those from `trump_low` on are for the play; see `odds`. The `ducking_*` ones are for a seat that wants no more tricks.
 THRESHOLDS = {
     "trump_top": 130,
-    "trump_floor": 27,
+    "trump_floor": 32,
     "trump_fall": 45,
     "side_top": 86,
-    "side_top_short": 12,
+    "side_top_short": 2,
     "side_fall": 78,
-    "lead_short": -17,
-    "long_trump": 27,
+    "lead_short": -12,
+    "long_trump": 17,
     "others_bids": 25,
     "wild_bids": 365,
     "round_up": -8,
     "round_up_long": 34,
-    "trump_low": 40,
+    "trump_low": 27,
     "trump_middle": 50,
     "side_late": 20,
-    "side_early": 54,
+    "side_early": 36,
     "side_drop": 100,
     "side_rise": 70,
     "ducking_trump_low": 32,
-    "ducking_trump_middle": -13,
+    "ducking_trump_middle": -3,
     "ducking_side_late": 10,
-    "ducking_side_early": 34,
-    "ducking_side_drop": 30,
-    "ducking_side_rise": 60,
-    "eager": 100,
-    "forced": 69,
-    "ruff": 10,
-    "overruff": 5,
+    "ducking_side_early": 23,
+    "ducking_side_drop": 20,
+    "ducking_side_rise": 40,
+    "eager": 85,
+    "forced": 28,
+    "ruff": 40,
+    "overruff": 10,
     "doubt_now": 50,
-    "doubt_later": 180,
+    "doubt_later": 195,
     "ducking_doubt_now": 10,
     "ducking_doubt_later": 10,
-    "spare": 0,
-    "ducking_spare": 0,
-    "lead_trump": -20,
+    "lead_trump": -15,
     "ducking_lead_trump": -20,
     "ruffing": 0,
     "ducking_ruffing": -10,
     "void": 20,
     "ducking_void": 5,
-    "round_up_middle": 0,
 }
 
 
@@ -112,7 +109,6 @@ class _Settings(Odds):
     # These are by the seat's aim.
     doubt_now: _ByAim  # what doubt about this trick costs, beside a miss of one trick in the count
     doubt_later: _ByAim  # and doubt about the cards kept
-    spare: _ByAim  # added to the tricks wanted, for each trick that it can afford to lose
     lead_trump: _ByAim  # a bonus, as are the next two
     ruffing: _ByAim
     void: _ByAim  # for the last card of a side suit, while there are trumps to use on it
@@ -133,11 +129,11 @@ def settings(game: Game, thresholds: Mapping[str, int]) -> Array:
     crowd = (3 / (game.num_seats - 1)) ** 0.5  # more seats trump more side cards
     top = crowd * (k["side_top"] * long + (k["side_top_short"] + k["lead_short"] * leads) * (1 - long))
     worth = np.stack(np.broadcast_arrays(top * (1 - dealt) ** (above * k["side_fall"]), trump), axis=2)
-    round_up = k["round_up"] * (1 - long) + k["round_up_long"] * long + k["round_up_middle"] * 4 * long * (1 - long)
+    round_up = k["round_up"] * (1 - long) + k["round_up_long"] * long
     # One card is a plain bet: on lead that nothing beats it, and otherwise that it is the best trump.
     outranked = np.stack(np.broadcast_arrays(np.where(leads, above + game.options["ranks"] - 1, np.inf), above), axis=1)
     worth[1], round_up[1] = (1 - dealt[1]) ** outranked, 0.5
-    by_aim = ("doubt_now", "doubt_later", "spare", "lead_trump", "ruffing", "void")
+    by_aim = ("doubt_now", "doubt_later", "lead_trump", "ruffing", "void")
     return packed(
         _Settings,
         {
@@ -225,7 +221,7 @@ def _play(t: Scrunch, k: _Settings, cards: Cards, need: int) -> int:
     density = index(k.density[index(t.hand_size, _SIZES), index(t.tricks, _SIZES)], LEVELS)
     kept = k.later[density, aim]
     played = k.now[density, min(count(eager), MOST_AFTER), min(count(after & ~eager), MOST_AFTER)]
-    short = SURE * need + k.spare[aim] * (count(hand) - need - 1)
+    short = SURE * need
     while hand:
         short -= kept[int(suit_of(first(hand)) == t.trump), _standing(first(hand), out)]
         hand &= hand - 1
