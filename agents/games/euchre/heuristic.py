@@ -269,7 +269,7 @@ def choose(t: Euchre, actions: Actions, noise: int, address: int) -> int:
         out &= ~either(has(t.sitting_out, t.dealer), t.taken_up, 0)
         claims = _claim(t, actions, out)
         if claims:
-            return _lowest(claims, t.trump)
+            return _lowest(claims, t.trump) if t.trick else _highest(claims, t.trump)
         return _follow(t, actions, out) if t.trick else _lead(t, actions, out)
     k = record_at(address, _SETTINGS)
     if t.phase == ROUND_ONE:
