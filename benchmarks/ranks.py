@@ -49,7 +49,7 @@ def _rank(rank: int, game: str, turns: int, round_size: int | None, meeting: str
     torch.set_num_threads(1)
     with (ranks := Ranks(rank, 2)).joined(torch.device("cpu")), flushing_denormals():
         for stage, shares in STAGES.items():
-            given = shares | ({"round_size": round_size} if round_size else {})
+            given: dict[str, Any] = shares | ({"round_size": round_size} if round_size else {})
             figures = _compare(Settings(game, steps=10**12, **given), ranks, turns)
             if rank == 0:
                 print(json.dumps({"game": game, "stage": stage} | figures), flush=True)

@@ -7,7 +7,7 @@ One threshold at a time is nudged, and the change is kept if it beats the curren
 import functools
 import itertools
 from collections.abc import Callable, Iterator
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import typer
@@ -21,7 +21,7 @@ from trickgym.envs.jit.record import Array
 
 FIRST_SEED = 1 << 40  # far from the seeds that published figures use
 # Options under which a threshold comes into play, where the defaults never use it.
-_NEEDS = {
+_NEEDS: dict[tuple[str, str], dict[str, Any]] = {
     ("euchre", "bower_up_for"): {"forced_alone": False},
     ("euchre", "order_1"): {"forced_alone": False},
     ("euchre", "defend_alone"): {"defend_alone": True},

@@ -3,7 +3,7 @@
 import functools
 import numbers
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class Engine:
 
     def number(self, action: object) -> int:
         """The number of an action given by name, in any spelling, or by number."""
-        if type(action) in INTEGERS and 0 <= (number := int(action)) < len(self.actions):  # type: ignore[call-overload]
+        if type(action) in INTEGERS and 0 <= (number := int(cast(int, action))) < len(self.actions):
             return number
         if isinstance(action, str):
             number = self._numbers.get(action)

@@ -30,7 +30,8 @@ class Outputs:
 
     def __init__(self, place: Place, tables: int, packed: bool) -> None:
         game, self._place = place.game, place
-        self.obs_size, self.obs_type = (packed_size(game), np.uint8) if packed else (game.observation_size, np.int8)
+        self.obs_size = packed_size(game) if packed else game.observation_size
+        self.obs_type: type[np.generic] = np.uint8 if packed else np.int8
         self._layout = (
             ((tables, self.obs_size), self.obs_type),
             ((tables, len(game.actions)), np.bool_),

@@ -15,7 +15,7 @@ TINY = tg.Game("scrunch", players=2, ranks=2, schedule=(2,), episode="hand")
 
 
 def test_the_uniform_policys_exploitability_is_the_one_that_openspiel_finds():
-    assert tg.exploitability(TINY, "random") == pytest.approx(0.0)
+    assert tg.exploitability(TINY, "random") == pytest.approx(4.8255952380952385)
 
 
 def test_walking_the_deals_apart_changes_nothing(monkeypatch):

@@ -107,7 +107,7 @@ class Review:
             roles=[definition.roles(t, other) for other in range(game.num_seats)],
             won=t.won[: game.num_seats].tolist(),
             calls=[(by, seen if seen == UNKNOWN else recorded.actions[at]) for at, (by, seen) in enumerate(calls)],
-            tricks=[list(trick) for trick in tricks] + [[]] * int(t.phase == PLAYING and not t.trick),
+            tricks=[[*trick] for trick in tricks] + [[]] * int(t.phase == PLAYING and not t.trick),
         )
 
     def _decision(self, hand: int, move: int, tables: list[Table]) -> Decision:

@@ -19,7 +19,7 @@ from trickgym.envs.core.players import Player
 from trickgym.envs.engine import TABLES_FOR_A_THREAD
 from trickgym.envs.errors import InputError, show
 from trickgym.envs.game import Game, engine_of
-from trickgym.envs.jit.bits import count
+from trickgym.envs.jit.bits import count, nth
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.memory import address_of, stack
 from trickgym.envs.jit.record import Array
@@ -71,7 +71,7 @@ def _probabilities(tables: Array, address: int, temperature: float, out: Array, 
         inference.score_actions(tables[i], actions, address, chances)
         inference.softmax(chances, count(actions), temperature)
         for choice in range(count(actions)):
-            out[i, inference.nth(actions, choice)] = chances[choice]
+            out[i, nth(actions, choice)] = chances[choice]
 
 
 class Policy(Compiled, WithProbabilities):

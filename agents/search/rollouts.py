@@ -17,7 +17,7 @@ from trickgym.envs.core.hiding import hide
 from trickgym.envs.core.players import choose, play_out
 from trickgym.envs.core.sampling import SAMPLER, prepare, redeal
 from trickgym.envs.core.state import NOBODY, PLAYING, Actions, State
-from trickgym.envs.jit.bits import count, extract, first, has, last
+from trickgym.envs.jit.bits import count, extract, first, has, last, nth
 from trickgym.envs.jit.compile import Callback, kernel
 from trickgym.envs.jit.memory import copy_of, is_raised, record_at, stack
 from trickgym.envs.jit.record import Array, Real, Record, Word
@@ -119,7 +119,7 @@ def search(t: State, actions: Actions, noise: int, address: int) -> int:
     hide(view, seat)
     tried = _shortlist(view, actions, noise, k, behind)
     if count(tried) == 1 and not k.report:
-        return inference.nth(actions, first(tried))
+        return nth(actions, first(tried))
 
     sampler, sieve, results = stack(SAMPLER, 1)[0], stack(SIEVE, 1)[0], stack(OUTCOMES, 1)[0]
     utilities = stack(np.float64, MOST_CHOICES)
@@ -141,7 +141,7 @@ def search(t: State, actions: Actions, noise: int, address: int) -> int:
         for a in range(choices):
             if has(tried, a):
                 ending = copy_of(world)
-                rules.apply(ending, inference.nth(actions, a))
+                rules.apply(ending, nth(actions, a))
                 play_out(ending, word(key, -3), k.chooser, k.settings)
                 utilities[a] = generics.utility(ending, seat)
                 if k.report:
@@ -164,4 +164,4 @@ def search(t: State, actions: Actions, noise: int, address: int) -> int:
                 report.events[a, event] /= results.weights[0]
             for b in range(choices):
                 report.covariance[a, b] = outcomes.covariance(results, a, b)
-    return inference.nth(actions, _leader(results, tried, behind, k.caution))
+    return nth(actions, _leader(results, tried, behind, k.caution))

@@ -14,12 +14,13 @@ from trickgym.envs.core.tricks import seat_at
 from trickgym.envs.jit.bits import index, shift_down
 from trickgym.envs.jit.compile import kernel
 from trickgym.envs.jit.lanes import MOST_LANES, Lanes, merge_lanes
-from trickgym.envs.jit.memory import holds_words, spread, spread_word, stack
+from trickgym.envs.jit.memory import holds_words, prefetch, spread, spread_word, stack
 from trickgym.envs.jit.record import Array
 
 WORD = 64
 BLOCK_WORDS = 2 * MOST_LANES  # for the seats' blocks, of 32 to 128 bits each
 _CHUNK = 32  # bits that `spread` writes at once
+_AHEAD = 2048  # bytes; rows follow one another, so this fetches a later one while this one is written
 
 
 class Slot(NamedTuple):
@@ -190,12 +191,17 @@ def thermometer(value: int, width: int) -> int:
 @kernel
 def _expand_at(words: Array, size: int, out: Array, at: int) -> None:
     for word in range(size >> 6):
+        prefetch(out, at + word * WORD + _AHEAD)
         spread_word(out, at + word * WORD, words[word])
     if size & _CHUNK:
-        spread(out, at + (size & -WORD), words[size >> 6])
+        spread(out, at + (size & -WORD), words[size >> 6], 0)
     if size & (_CHUNK - 1):  # the last store overlaps the one before it
         word, offset = (size - _CHUNK) >> 6, (size - _CHUNK) & (WORD - 1)
-        spread(out, at + size - _CHUNK, shift_down(words[word], offset) | words[word + 1] << 1 << (63 - offset))
+        prefetch(out, at + (size & -WORD) + _AHEAD)
+        if offset <= _CHUNK:
+            spread(out, at + size - _CHUNK, words[word], offset)
+        else:
+            spread(out, at + size - _CHUNK, shift_down(words[word], offset) | words[word + 1] << (WORD - offset), 0)
 
 
 @kernel
@@ -232,5 +238,5 @@ def expand_mask(actions: int, out: Array) -> None:
     if holds_words(out):
         out[0] = actions
         return
-    spread(out, 0, actions)
-    spread(out, len(out) - _CHUNK, actions >> (len(out) - _CHUNK))
+    spread(out, 0, actions, 0)
+    spread(out, len(out) - _CHUNK, actions, len(out) - _CHUNK)

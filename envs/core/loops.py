@@ -1,5 +1,7 @@
 """The compiled entry points behind `Table`, `Batch` and `simulate`. `tables` is an array of records."""
 
+import numpy as np
+
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import any_of
 from trickgym.envs.core.episode import deal_next, seed_table, settle
@@ -8,13 +10,13 @@ from trickgym.envs.core.layout import expand_mask
 from trickgym.envs.core.observation import observe_hidden
 from trickgym.envs.core.players import noise_now, play_at_random, play_on
 from trickgym.envs.core.state import FINISHED, MOST_ACTIONS, OVER, RUNNING, TRUNCATED, Actions, State
-from trickgym.envs.jit.bits import first, has, index
+from trickgym.envs.jit.bits import count, either, first, has, index
 from trickgym.envs.jit.compile import AtomicEntry, Entry, kernel
-from trickgym.envs.jit.memory import assign, copy_of, prefetch
+from trickgym.envs.jit.memory import assign, copy_of, prefetch_record, stack
 from trickgym.envs.jit.record import Array
 
 HAND_OVER, ILLEGAL = -1, -2  # in place of the next seat to act
-_TOGETHER, _CACHE_LINE, _MOST_ROWS = 8, 64, 1 << 40
+_TOGETHER, _MOST_ROWS = 32, 1 << 40
 NO_MOVE = -1
 FAULT_BITS = 8  # a fault is a table's number plus 1, above this many bits of its action's plus 1
 
@@ -146,50 +148,68 @@ def step_tables(
     `legal` is kept up to date for the next check. `finished`, unless empty, gets each table that ends.
     A table whose hand is over has either stopped, with no legal action, or has one that only collects its pay.
 
-    A few tables are moved and then shown, while each half fetches the other's memory. The rules branch at random,
-    and so they are kept apart from the showing, which does not branch at all.
+    A few tables at a time go through each part of the work: moving, paying and showing. Each part is then a tight
+    loop, and the rules, which branch at random, are kept apart from the showing, which does not branch at all.
     """
-    for begin in range(start, stop, _TOGETHER):
+    moves = stack(np.int64, _TOGETHER)
+    for begin in range(max(start, 0), stop, _TOGETHER):
         end = min(begin + _TOGETHER, stop)
         paid = rewards[begin:end].flat
         for entry in range(len(paid)):
             paid[entry] = 0
-        for row in range(begin, end):
-            i = index(row, _MOST_ROWS)
-            t = tables[i]
-            _prefetch_row(obs, i)
-            status, over = RUNNING, False
-            action = actions[i] if len(actions) and legal[i] else NO_MOVE
-            while action >= 0:
-                if t.phase != OVER:
-                    rules.apply(t, index(action, MOST_ACTIONS))
-                if t.phase == OVER:
-                    settle(t, rewards[i])
-                    status, over = t.status, True
-                    if status != RUNNING and len(finished):
-                        assign(finished[i], t)
-                    if not restart:
-                        legal[i] = 0
-                        break
+        hand_over[begin:end] = done[begin:end] = truncated[begin:end] = False
+        moving = (1 << (end - begin)) - 1
+        for row in range(end - begin):
+            i = index(begin + row, _MOST_ROWS)
+            moves[row] = either(legal[i], actions[i], NO_MOVE) if len(actions) else NO_MOVE
+        while moving:
+            ended = _move_rows(tables, legal, moves, begin, moving)
+            while ended:
+                i = index(begin + first(ended), _MOST_ROWS)
+                t, ended = tables[i], ended & (ended - 1)
+                settle(t, rewards[i])
+                hand_over[i], done[i], truncated[i] = True, t.status != RUNNING, t.status == TRUNCATED
+                if t.status != RUNNING and len(finished):
+                    assign(finished[i], t)
+                if restart:
                     deal_next(t)
-                action = forced(t) if skip_forced else -1
-            if t.phase != OVER:
                 legal[i] = rules.legal(t)
-            hand_over[i], done[i], truncated[i] = over, status != RUNNING, status == TRUNCATED
-        for row in range(begin, end):
-            i = index(row, _MOST_ROWS)
-            t = tables[i]
-            _prefetch_row(tables, i + _TOGETHER)
+            moving = _forced_rows(legal, moves, begin, moving) if skip_forced else 0
+        for i in range(begin, end):
+            t = tables[index(i, _MOST_ROWS)]
+            prefetch_record(t, _TOGETHER)
             seat[i] = t.seat
             expand_mask(legal[i], mask[i])
             rules.observe(t, index(t.seat, len(t.hands)), obs[i])
 
 
 @kernel
-def _prefetch_row(array: Array, row: int) -> None:
-    size = array.strides[0]
-    for offset in range(0, size, _CACHE_LINE):
-        prefetch(array, row * size + offset)
+def _move_rows(tables: Array, legal: Array, moves: Array, begin: int, rows: int) -> int:
+    """`rows` has a bit for each table from `begin` on. Returns those that are to be paid."""
+    ended = 0
+    while rows:
+        row = index(first(rows), _TOGETHER)
+        i, rows = index(begin + row, _MOST_ROWS), rows & (rows - 1)
+        t, action = tables[i], moves[row]
+        if t.phase != OVER and action >= 0:
+            rules.apply(t, index(action, MOST_ACTIONS))
+        if t.phase != OVER:
+            legal[i] = rules.legal(t)
+        elif action >= 0:
+            ended |= 1 << row
+    return ended
+
+
+@kernel
+def _forced_rows(legal: Array, moves: Array, begin: int, rows: int) -> int:
+    """Those of the `rows` that have moved and now have one legal action, which is put in `moves`."""
+    again = 0
+    while rows:
+        row = index(first(rows), _TOGETHER)
+        actions, rows = legal[index(begin + row, _MOST_ROWS)], rows & (rows - 1)
+        again |= ((count(actions) == 1) & (moves[row] != NO_MOVE)) << row
+        moves[row] = first(actions)
+    return again
 
 
 @kernel

@@ -85,7 +85,7 @@ def _choices(left: int, shape: int) -> float:
 def _to_draw(s: Sampler, case: int, place: int) -> int:
     """How many cards a seat needs, or the heap of those put away, beside the narrowed one."""
     cards: int = s.face_down if place == _PUT_AWAY else s.held[place]
-    return cards - (s.holder[case] == place)
+    return cards - int(s.holder[case] == place)
 
 
 @kernel

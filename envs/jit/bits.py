@@ -1,6 +1,6 @@
 """Single instructions on 64-bit masks, and the idioms built from them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from trickgym.envs.jit.compile import by_target, instruction, kernel
 from trickgym.envs.jit.target import has_feature, processor
@@ -132,8 +132,10 @@ def _pext(bits: int, mask: int) -> int:
     raise NotImplementedError
 
 
-nth = by_target(kernel(lambda mask, n: first(_pdep(1 << n, mask))), nth_by_loop, has_fast_bmi2)
-nth_bit = by_target(
+nth: Callable[[int, int], int] = by_target(
+    kernel(lambda mask, n: first(_pdep(1 << n, mask))), nth_by_loop, has_fast_bmi2
+)
+nth_bit: Callable[[int, int], int] = by_target(
     kernel(lambda mask, n: _pdep(1 << n, mask)), kernel(lambda mask, n: 1 << nth_by_loop(mask, n)), has_fast_bmi2
 )
 extract = by_target(kernel(lambda bits, mask: _pext(bits, mask)), extract_by_loop, has_fast_bmi2)

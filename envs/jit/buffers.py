@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 
 from trickgym.envs.jit.record import Array
+from trickgym.envs.jit.target import CACHE_LINE
 
 _WORTH_KEEPING = 1 << 16  # bytes; the allocator recycles smaller blocks itself
-_SPARES, _CACHE_LINE = 2, 64
+_SPARES = 2
 
 
 def _aligned(size: int) -> Array:
-    space = np.empty(size + _CACHE_LINE, np.uint8)
-    return space[-space.ctypes.data % _CACHE_LINE :][:size]
+    space = np.empty(size + CACHE_LINE, np.uint8)
+    return space[-space.ctypes.data % CACHE_LINE :][:size]
 
 
 class Recycler:

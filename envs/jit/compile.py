@@ -100,7 +100,11 @@ def overridable(function: F) -> F:
 
 def implements(declaration: Callable[..., Any], record: type[Record]) -> Callable[[F], F]:
     """Compile a function as one game's case of a `generic`."""
-    return lambda function: cast(F, cast(Kernel, declaration).cases.setdefault(record.dtype, Kernel(function)))
+
+    def register(function: F) -> F:
+        return cast(F, cast(Kernel, declaration).cases.setdefault(record.dtype, Kernel(function)))
+
+    return register
 
 
 def by_target(usual: F, plain: F, has_what_it_needs: Callable[[], bool] = lambda: not is_portable()) -> F:

@@ -12,10 +12,10 @@ from numba import types
 from numba.core import cgutils
 from numba.np.arrayobj import populate_array
 
-from trickgym.envs.jit.target import is_portable
+from trickgym.envs.jit.target import CACHE_LINE, has_feature, is_portable
 
 I1, I8, I32, I64, I128 = (ir.IntType(bits) for bits in (1, 8, 32, 64, 128))
-_STACK_ALIGNMENT = 32
+_STACK_ALIGNMENT = _AVX2_BYTES = 32
 
 
 def call_llvm(builder: Any, name: str, result: Any, *args: Any) -> Any:
@@ -147,39 +147,67 @@ def call(_: Any, address: Any, record: Any, a: Any, b: Any, c: Any) -> Any:
     return types.int64(types.int64, record, types.int64, types.int64, types.int64), emit
 
 
-def _spreading(width: int) -> Callable[..., Any]:
-    def generator(_: Any, out: Any, at: Any, bits: Any) -> Any:
-        def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-            data = context.make_array(out)(context, builder, args[0]).data
-            lanes = builder.bitcast(builder.trunc(args[2], ir.IntType(width)), ir.VectorType(I1, width))
-            vector = builder.zext(lanes, ir.VectorType(I8, width))
-            builder.store(vector, builder.bitcast(builder.gep(data, [args[1]]), vector.type.as_pointer()), align=1)
-
-        return types.void(out, types.int64, types.int64), emit
-
-    return generator
+def in_each(builder: Any, value: Any, count: int) -> Any:
+    """A vector of copies."""
+    one = builder.insert_element(ir.VectorType(value.type, count)(None), value, I32(0))
+    return builder.shuffle_vector(one, one, ir.VectorType(I32, count)(None))
 
 
-spread, spread_word = _spreading(32), _spreading(64)
+def _bytes_of_bits(builder: Any, word: Any, skipped: Any, width: int) -> Any:
+    bits = builder.trunc(builder.lshr(word, skipped), ir.IntType(width))
+    return builder.zext(builder.bitcast(bits, ir.VectorType(I1, width)), ir.VectorType(I8, width))
+
+
+def _bytes_by_avx2(builder: Any, word: Any, skipped: Any) -> Any:
+    """Each byte fetches the one that holds its bit, keeps that bit, and is capped at 1. LLVM would need two more."""
+    kind = ir.VectorType(I8, _AVX2_BYTES)
+    places = builder.add(kind(list(range(_AVX2_BYTES))), in_each(builder, builder.trunc(skipped, I8), _AVX2_BYTES))
+    copies = builder.bitcast(in_each(builder, word, _AVX2_BYTES // 8), kind)
+    holders = call_llvm(builder, "llvm.x86.avx2.pshuf.b", kind, copies, builder.lshr(places, kind(3)))
+    kept = builder.and_(holders, builder.shl(kind(1), builder.and_(places, kind(7))))
+    return builder.asm(ir.FunctionType(kind, [kind, kind]), "vpminub $2, $1, $0", "=x,x,x", [kept, kind(1)], False)
+
+
+def _spread(context: Any, builder: Any, out: Any, args: Any, skipped: Any, width: int) -> None:
+    if has_feature("avx2") and not has_feature("avx512bw"):
+        starts = range(0, width, _AVX2_BYTES)
+        vectors = {at: _bytes_by_avx2(builder, args[2], builder.add(skipped, I64(at))) for at in starts}
+    else:
+        vectors = {0: _bytes_of_bits(builder, args[2], skipped, width)}
+    data = builder.gep(context.make_array(out)(context, builder, args[0]).data, [args[1]])
+    for at, vector in vectors.items():
+        builder.store(vector, builder.bitcast(builder.gep(data, [I64(at)]), vector.type.as_pointer()), align=1)
+
+
+def spread(_: Any, out: Any, at: Any, bits: Any, skipped: Any) -> Any:
+    return types.void(out, *[types.int64] * 3), lambda c, b, _s, args: _spread(c, b, out, args, args[3], 32)
+
+
+def spread_word(_: Any, out: Any, at: Any, bits: Any) -> Any:
+    return types.void(out, *[types.int64] * 2), lambda c, b, _s, args: _spread(c, b, out, args, I64(0), 64)
 
 
 def holds_words(_: Any, array: Any) -> Any:
     return types.boolean(array), lambda *_: I1(array.dtype == types.int64)
 
 
+def _prefetch(builder: Any, pointer: Any, offset: Any) -> None:
+    if not is_portable():
+        address = builder.gep(builder.bitcast(pointer, I8.as_pointer()), [offset])
+        for_writing, nearest_cache, is_data = I32(1), I32(3), I32(1)
+        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_writing, nearest_cache, is_data)
+
+
 def prefetch(_: Any, array: Any, offset: Any) -> Any:
     def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        if not is_portable():
-            data = builder.bitcast(context.make_array(array)(context, builder, args[0]).data, I8.as_pointer())
-            for_writing, nearest_cache, is_data = I32(1), I32(3), I32(1)
-            call_llvm(
-                builder,
-                "llvm.prefetch.p0",
-                ir.VoidType(),
-                builder.gep(data, [args[1]]),
-                for_writing,
-                nearest_cache,
-                is_data,
-            )
+        _prefetch(builder, context.make_array(array)(context, builder, args[0]).data, args[1])
 
     return types.void(array, types.int64), emit
+
+
+def prefetch_record(_: Any, record: Any, ahead: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        for line in range(0, record.size, CACHE_LINE):
+            _prefetch(builder, args[0], builder.add(builder.mul(args[1], I64(record.size)), I64(line)))
+
+    return types.void(record, types.int64), emit

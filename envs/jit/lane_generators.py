@@ -9,7 +9,7 @@ from numba import types
 from numba.core.typing import templates
 from numba.extending import lower_builtin, models, register_model
 
-from trickgym.envs.jit.generators import I32, I64
+from trickgym.envs.jit.generators import I32, I64, in_each
 from trickgym.envs.jit.lanes import MOST_LANES
 
 _OPERATIONS = {
@@ -44,8 +44,7 @@ class _Model(models.PrimitiveModel):  # type: ignore[misc]
 def _in_each_lane(context: Any, builder: Any, value: Any, kind: Any, vector: Any) -> Any:
     if isinstance(kind, _Lanes):
         return value
-    one = builder.insert_element(vector(None), context.cast(builder, value, kind, types.int64), I32(0))
-    return builder.shuffle_vector(one, one, ir.VectorType(I32, vector.count)(None))
+    return in_each(builder, context.cast(builder, value, kind, types.int64), vector.count)
 
 
 def _define(operation: Callable[..., Any], emit: Callable[..., Any], *operands: tuple[Any, ...]) -> None:
@@ -82,14 +81,18 @@ def _data(context: Any, builder: Any, kind: Any, array: Any) -> Any:
 
 
 def lanes(_: Any, values: Any) -> Any:
+    """The first and the last few entries are loaded whole. A vector of an odd length is put together byte by byte."""
     (count,), kind = values.shape, _Lanes(values.shape[0])
+    part = min(count, MOST_LANES // 2)
+    stored = ir.VectorType(ir.IntType(values.dtype.bitwidth), part)
 
     def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        stored = ir.VectorType(context.get_data_type(values.dtype), count)
-        pointer = builder.bitcast(_data(context, builder, values, args[0]), stored.as_pointer())
-        order = ir.VectorType(I32, kind.vector.count)([min(lane, count) for lane in range(kind.vector.count)])
-        padded = builder.shuffle_vector(builder.load(pointer, align=values.dtype.bitwidth // 8), stored(None), order)
-        return builder.sext(padded, kind.vector)
+        data, ends = _data(context, builder, values, args[0]), []
+        for at in (0, count - part):
+            pointer = builder.bitcast(builder.gep(data, [I64(at)]), stored.as_pointer())
+            ends.append(builder.sext(builder.load(pointer, align=values.dtype.bitwidth // 8), ir.VectorType(I64, part)))
+        order = [lane if lane < part else min(lane, count - 1) + 2 * part - count for lane in range(kind.vector.count)]
+        return builder.shuffle_vector(*ends, ir.VectorType(I32, len(order))(order))
 
     return kind(values), emit
 

@@ -51,8 +51,8 @@ def call(address: int, record: Any, a: int, b: int, c: int) -> int:
 
 
 @instruction
-def spread(out: Array, at: int, bits: int) -> None:
-    """Write the low 32 bits as 32 bytes of 0 or 1, with one vector store."""
+def spread(out: Array, at: int, bits: int, skipped: int) -> None:
+    """Write 32 bits, after up to 32 that are skipped, as bytes of 0 or 1, with one vector store."""
     raise NotImplementedError
 
 
@@ -71,6 +71,12 @@ def holds_words(array: Array) -> bool:
 @instruction
 def prefetch(array: Array, offset: int) -> None:
     """Ask for the memory that many bytes into an array, to write it soon. Any offset is harmless."""
+    raise NotImplementedError
+
+
+@instruction
+def prefetch_record(record: Any, ahead: int) -> None:
+    """The same for all of the record that lies that many further on in its array."""
     raise NotImplementedError
 
 

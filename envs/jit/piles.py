@@ -5,6 +5,7 @@ each position: how many set bits lie below it, or -1 if its own is not set. Taki
 """
 
 import functools
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from trickgym.envs.jit.bits import has_fast_bmi2, nth_bit
@@ -32,8 +33,8 @@ def _is_a_mask() -> bool:
     return has_fast_bmi2() or is_portable()
 
 
-pile_of = by_target(kernel(lambda mask: mask), kernel(lambda mask: ranks_of(mask)), _is_a_mask)
-without_nth = by_target(
+pile_of: Callable[[int], Pile] = by_target(kernel(lambda mask: mask), kernel(lambda mask: ranks_of(mask)), _is_a_mask)
+without_nth: Callable[[Pile, int], Pile] = by_target(
     kernel(lambda pile, n: pile ^ nth_bit(pile, n)), kernel(lambda pile, n: without_rank(pile, n)), _is_a_mask
 )
-left_in = by_target(kernel(lambda pile: pile), kernel(lambda pile: ranked(pile)), _is_a_mask)
+left_in: Callable[[Pile], int] = by_target(kernel(lambda pile: pile), kernel(lambda pile: ranked(pile)), _is_a_mask)

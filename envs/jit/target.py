@@ -9,6 +9,7 @@ from typing import Any
 
 import llvmlite.binding as llvm
 
+CACHE_LINE = 64
 LISTENERS: list[Callable[[], None]] = []  # each is called when something has to be compiled
 _lock = threading.RLock()
 _portable = False
@@ -38,7 +39,8 @@ def processor() -> tuple[str, str]:
     """LLVM's names for this processor and its features. numba's variables can ask for another's."""
     name = os.environ.get("NUMBA_CPU_NAME") or llvm.get_host_cpu_name()
     features = os.environ.get("NUMBA_CPU_FEATURES", "" if name == "generic" else None)
-    return name, llvm.get_host_cpu_features().flatten() if features is None else features
+    features = llvm.get_host_cpu_features().flatten() if features is None else features
+    return name, features.replace("+sse4a", "-sse4a")  # LLVM likes its `extrq`, which takes a Zen 3 some 100 ns
 
 
 def has_feature(name: str) -> bool:
@@ -49,6 +51,7 @@ def machine(name: str = "", features: str = "") -> Any:
     """LLVM's code generator for a processor of this machine's kind; by default, for the plainest."""
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
+    llvm.initialize_native_asmparser()
     target = llvm.Target.from_triple(llvm.get_process_triple())
     reloc = "static" if target.name.startswith("x86") else "default"
     return target.create_target_machine(name, features, opt=3, reloc=reloc, jit=True)

@@ -198,7 +198,7 @@ def encode(t: Sheepshead, actions: Actions, features: Array, options: Array, pee
 def _call_option(action: int, suits: Suits) -> int:
     if action >= UNDER:
         return 1 << _UNDER_OR_CRACK
-    suit = SUIT_OF[calling.CALLED_BY[action - calling.FIRST_CALLED]]
+    suit = int(SUIT_OF[calling.CALLED_BY[action - calling.FIRST_CALLED]])
     return 1 << (_FIRST_CALL + (suit == suits[1]) + 2 * (suit == suits[2]))
 
 
