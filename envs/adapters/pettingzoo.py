@@ -1,12 +1,12 @@
 """PettingZoo environments. They make the usual wrappers' checks themselves, at a tenth of the cost."""
 
 import copy
-import functools
 from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 from gymnasium import spaces
+from numpy import empty
 from numpy.typing import DTypeLike
 from pettingzoo import AECEnv, ParallelEnv
 
@@ -33,7 +33,8 @@ from trickgym.envs.table import Table, next_episode, past_of, record_of
 
 Observation = dict[str, Array]
 _NOT_DEALT = "call reset() first"
-_DERIVED = ("_engine", "_state", "_held", "_ended", "_new_obs", "_new_mask")
+_DERIVED = ("_engine", "_state", "_held", "_ended")
+_INT8 = np.dtype(np.int8)
 
 
 class _Seats:
@@ -86,10 +87,8 @@ class _Seats:
         self._state, self._actions = self._engine.state, len(self.game.actions)
         self._ended = np.empty_like(self._engine.blank)  # for the next hand that ends
         self._held: Any = None if self._table is None else record_of(self._table)
-        self._new_obs, self._new_mask = (
-            functools.partial(np.empty, size, np.dtype(np.int8))
-            for size in (self.game.observation_size, len(self.game.actions))
-        )
+        self._size = self.game.observation_size
+        self._dtype = self._dtype  # an instance's own attribute is quicker to read than its class's
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in _DERIVED}
@@ -137,20 +136,16 @@ class _Seats:
         if self.render_mode == "human":
             self.render()
 
-    def _move(self, action: Any) -> int:
-        """Returns the next seat or HAND_OVER. The usual move makes no call but the compiled one."""
-        if type(action) not in INTEGERS or not 0 <= action < self._actions:
-            action = self._engine.number(action)
-        seat = move[self._state](self._held, action, self._paid, self._ended)
+    def _follow_up(self, action: int, seat: int) -> int:
+        """`seat` is what `move` returned for the action. Returns the next seat or HAND_OVER."""
         self._replaced = seat == ILLEGAL
-        if seat < 0:
-            if self._replaced and self.on_illegal == "raise":
-                raise IllegalAction(text.why_illegal(self.game, self._held, int(action)))
-            if self._replaced:
-                seat = move[self._state](self._held, any_legal[self._state](self._held), self._paid, self._ended)
-            if seat == HAND_OVER:
-                past_of(self.table).append(self._ended)
-                self._ended = np.empty(1, self._held.dtype)
+        if self._replaced and self.on_illegal == "raise":
+            raise IllegalAction(text.why_illegal(self.game, self._held, int(action)))
+        if self._replaced:
+            seat = move[self._state](self._held, any_legal[self._state](self._held), self._paid, self._ended)
+        if seat == HAND_OVER:
+            past_of(self.table).append(self._ended)
+            self._ended = empty(1, self._held.dtype)
         self._moves += 1
         if self.render_mode == "human":
             self.render()
@@ -191,7 +186,7 @@ class TurnEnv(_Seats, AECEnv):  # type: ignore[misc]
         self._skip_agent_selection = None
 
     def observe(self, agent: str) -> Observation:
-        obs, mask = self._new_obs(), self._new_mask()
+        obs, mask = empty(self._size, _INT8), empty(self._actions, _INT8)
         try:
             observe_seat[self._state](self._held, self._seat_of[agent], obs, mask)
         except (KeyError, TypeError):
@@ -212,16 +207,24 @@ class TurnEnv(_Seats, AECEnv):  # type: ignore[misc]
             self.infos[agent],
         )
 
-    def step(self, action: int | str | None) -> None:
+    def step(self, action: Any) -> None:
+        """The usual move makes no call but the compiled one."""
         if not self.agents:
             raise self._no_episode()
         agent = self.agent_selection
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        seat = self._move(action)
+        if type(action) not in INTEGERS or not 0 <= action < self._actions:
+            action = self._engine.number(action)
+        seat = move[self._state](self._held, action, self._paid, self._ended)
+        if seat >= 0 and self.on_illegal == "raise" and self.render_mode != "human":
+            self._moves += 1
+            self.infos[agent] = {}
+        else:
+            seat = self._follow_up(action, seat)
+            self.infos[agent] = self._info(self._replaced)
         self._cumulative_rewards[agent] = 0.0
-        self.infos[agent] = {} if self.on_illegal == "raise" else self._info(self._replaced)
         if hand_over := seat == HAND_OVER:
             self.rewards, seat = self._take_rewards(), self._held["seat"].item()
             self._accumulate_rewards()
@@ -253,7 +256,8 @@ class SimultaneousEnv(_Seats, ParallelEnv):  # type: ignore[misc]
         actor = self.possible_agents[self.table.seat]
         if not isinstance(actions, Mapping) or actor not in actions:
             raise IllegalAction(f"{actor} is to act, and was given no action")
-        seat = self._move(actions[actor])
+        action = self._engine.number(actions[actor])
+        seat = self._follow_up(action, move[self._state](self._held, action, self._paid, self._ended))
         paid = self._take_rewards()
         terminated, truncated = self._check_end(seat == HAND_OVER, 1)
         agents = self.agents

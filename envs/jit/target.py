@@ -40,7 +40,7 @@ def processor() -> tuple[str, str]:
     name = os.environ.get("NUMBA_CPU_NAME") or llvm.get_host_cpu_name()
     features = os.environ.get("NUMBA_CPU_FEATURES", "" if name == "generic" else None)
     features = llvm.get_host_cpu_features().flatten() if features is None else features
-    return name, features.replace("+sse4a", "-sse4a")  # LLVM likes its `extrq`, which takes a Zen 3 some 100 ns
+    return name, features.replace("+sse4a", "-sse4a")  # LLVM likes its `extrq`, which takes a Zen 3 over 100 ns
 
 
 def has_feature(name: str) -> bool:
