@@ -44,11 +44,10 @@ class Engine:
         if type(action) in INTEGERS and 0 <= (number := int(cast(int, action))) < len(self.actions):
             return number
         if isinstance(action, str):
-            number = self._numbers.get(action)
-            number = self._numbers.get(spelling(action)) if number is None else number
-            if number is None:
+            name = action if action in self._numbers else spelling(action)
+            if name not in self._numbers:
                 raise IllegalAction(f"{show(action)} is not an action of {self.definition.name}")
-            return number
+            return self._numbers[name]
         if isinstance(action, np.ndarray) and action.ndim == 0:
             action = action.item()
         if not isinstance(action, numbers.Integral) or isinstance(action, bool):

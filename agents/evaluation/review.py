@@ -19,7 +19,7 @@ from trickgym.envs.jit.record import fields
 from trickgym.envs.records.match import Match, ending, has_guesses, positions
 from trickgym.envs.records.unknown import UNKNOWN
 from trickgym.envs.table import Table, record_of
-from trickgym.envs.text import calls_and_tricks, held, place_in_hand
+from trickgym.envs.text import Move, calls_and_tricks, held, place_in_hand
 from trickgym.envs.view import visible_record
 
 _ERRORS_FOR_A_MISTAKE = 3
@@ -57,7 +57,7 @@ class Position(NamedTuple):
     roles: list[list[str]]  # by seat, as is the next
     won: list[int]
     calls: list[tuple[int, str]]
-    tricks: list[list[tuple[int, str]]]  # the last is the one being played, and may be empty
+    tricks: list[list[Move]]  # the last is the one being played, and may be empty
 
 
 class Review:
@@ -107,7 +107,7 @@ class Review:
             roles=[definition.roles(t, other) for other in range(game.num_seats)],
             won=t.won[: game.num_seats].tolist(),
             calls=[(by, seen if seen == UNKNOWN else recorded.actions[at]) for at, (by, seen) in enumerate(calls)],
-            tricks=[[*trick] for trick in tricks] + [[]] * int(t.phase == PLAYING and not t.trick),
+            tricks=[*tricks, []] if t.phase == PLAYING and not t.trick else tricks,
         )
 
     def _decision(self, hand: int, move: int, tables: list[Table]) -> Decision:

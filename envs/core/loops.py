@@ -68,7 +68,7 @@ def move(tables: Array, action: int, rewards: Array, ended: Array) -> int:
         return ILLEGAL
     rules.apply(t, action)
     if t.phase != OVER:
-        return t.seat
+        return int(t.seat)
     settle(t, rewards)
     assign(ended[0], t)
     if t.status == RUNNING:
