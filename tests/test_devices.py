@@ -74,7 +74,7 @@ def equal_steps(ours, theirs):
 @each_game
 @pytest.mark.parametrize("seated", [False, True])
 def test_tensors_hold_exactly_what_numpy_does(game, device, seated):
-    seats = [None, "heuristic", "random", *[None] * (game.num_seats - 3)] if seated else None
+    seats = [None, "heuristic", "random", *[None] * 4][: game.num_seats] if seated else None
     settings = {"seed": 5, "skip_forced": game.options["reward"] != "margin", "seats": seats}
     ours, theirs, chance = (
         tg.Batch(game, 37, device=device, **settings),
