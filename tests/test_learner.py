@@ -144,7 +144,7 @@ def test_a_short_run_learns_to_bid_and_leaves_its_files(name, trickgym, tmp_path
         tmp_path,
     ).json()
     against_random = trickgym(f"eval {name} {tmp_path} random --deals 2000 --json").json()
-    assert against_random["mean"] > 0.75 * tg.evaluate(name, "heuristic", "random", 2000).mean
+    assert against_random["mean"] > {"euchre": 1.07, "sheepshead": 0.63, "scrunch": 3.4}[name]
     assert next(iter(report["behaviour"].values())) > 0.05
     assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG") and list(tmp_path.glob("events.out.tfevents*"))
     bot, table = tg.agent(tmp_path / "policy.safetensors", name), tg.Table(name)

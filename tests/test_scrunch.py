@@ -112,7 +112,7 @@ def test_fixed_deal_sets_only_the_first_hands_size():
 
 @pytest.mark.parametrize(
     "options",
-    [{"players": 2}, {"players": 8}, {"schedule": ()}, {"schedule": (1,) * 65}, {"players": 6, "schedule": (9,)}],
+    [{"players": 1}, {"players": 8}, {"schedule": ()}, {"schedule": (1,) * 65}, {"players": 6, "schedule": (9,)}],
 )
 def test_impossible_tables_are_refused(options):
     with pytest.raises(ValueError, match=r"players|schedule"):

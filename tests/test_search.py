@@ -130,7 +130,7 @@ def test_ladder_holds_each_pairs_evaluation(trickgym, tmp_path):
     results = trickgym(f"{words} --json --chart", tmp_path / "ladder.png").json()["results"]
     assert len(results) == 6 and (tmp_path / "ladder.png").stat().st_size
     assert all(r["mean"] == tg.evaluate("sheepshead", r["agent"], r["opponent"], 20).mean for r in results)
-    assert trickgym(words).out.count("±") == 6
+    assert trickgym(words).out.count("±") == 6 + 3  # each pair, and each rating
     assert "two or more" in trickgym("ladder euchre random").mistake()
 
 

@@ -206,14 +206,28 @@ def _claim(t: Scrunch, cards: Cards, out: Cards, after: int) -> Cards:
 
 
 @kernel
+def _escape(t: Scrunch, cards: Cards, after: int) -> Cards:
+    """Of the last two cards, one that loses this trick and keeps a side suit that the next leader cannot lead."""
+    hand, escapes = t.hands[t.seat], 0
+    for card in (first(hand), last(hand)):
+        kept = suit_of(first(hand ^ 1 << card))
+        escapes |= ((kept != t.trump) & ((after | 1 << t.winner) & ~shown_out(t, kept) == 0)) << card
+    return escapes & cards & ~t.beats
+
+
+@kernel
 def _play(t: Scrunch, k: _Settings, cards: Cards, need: int) -> int:
     hand, out, after, eager = t.hands[t.seat], unseen(t, t.seat, DECK), seats_after(t, t.seats), 0
     losing = cards & t.led & ~t.beats
     if either(need, 0, losing):  # nothing is better than the highest card that follows suit and loses
         return last(losing)
-    claims = _claim(t, cards, out, after) if need == count(hand) else 0
-    if claims:
-        return first(claims)
+    certain = 0
+    if need == count(hand):
+        certain = _claim(t, cards, out, after)
+    elif (need == 0) & (count(hand) == 2) & (t.trick != 0):
+        certain = _escape(t, cards, after)
+    if certain:
+        return first(certain)
     for seat in range(MOST_SEATS):
         eager |= (t.bids[seat] != t.won[seat]) << seat
     eager &= after
