@@ -52,7 +52,7 @@ def test_the_scrunch_heuristic_keeps_a_bid_that_is_certain():
     """Where some card makes the bid in every deal and against any play, so does the heuristic's."""
     game, certain = tg.Game("scrunch", schedule=(3,), episode="hand"), 0
     bot = tg.agent("heuristic", game)
-    for table in positions(game, 1500):
+    for table in positions(game, 6000):
         if len(table.legal_actions()) > 1 and len(table.history) >= 8:
             view, seats = table.view(table.seat), ["heuristic" if seat == table.seat else "random" for seat in range(4)]
             made = {card: _always_makes(view, card, seats) for card in view.legal_actions()}
