@@ -17,10 +17,11 @@ from trickgym.envs.game import Game, engine_of
 from trickgym.train.dataset import dataset
 
 TABLES, WORLDS = 4096, 64
+# Linux's own count for the new program. `getrusage` would report the larger peak of the process that started it.
 _PEAK_MEMORY = """
-import resource, sys, trickgym as tg
+import re, trickgym as tg
 for chunk in tg.dataset(tg.Game({name!r}, **{options!r}), "heuristic", 10**6, hidden=True): pass
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+print(1024 * int(re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1]))
 """
 
 

@@ -176,7 +176,7 @@ def _size(game: Game, seconds: float) -> Figures:
         "batch_million": workloads.batch_steps(game, _MILLION, 2),
     }
     figures = best_rates(trials, 0) | {"bytes": bytes_for_a_table(game)}
-    return figures | ({} if sys.platform == "win32" else {"dataset_megabytes": bulk.dataset_megabytes(game)})
+    return figures | ({"dataset_megabytes": bulk.dataset_megabytes(game)} if sys.platform == "linux" else {})
 
 
 def _start(game: Game, seconds: float) -> Figures:
