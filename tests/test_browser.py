@@ -17,6 +17,10 @@ from tests.helpers import FIXTURES
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=90_000)
 READY = "#controls button, #controls a"
+RANKS_SHOW = """all => all.map(rank => {
+  const box = rank.getBoundingClientRect();
+  return rank.parentNode.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 4));
+})"""
 
 
 @contextlib.contextmanager
@@ -291,9 +295,7 @@ def test_the_left_bower_is_marked(page):
 
 def test_a_called_ace_hand_with_a_crack(page):
     deal(page, "sheepshead", partner="called_ace", crack=True, hands=50)
-    while "doubled for the crack" not in page.inner_text("#account") or "was joined by" not in page.inner_text(
-        "#account"
-    ):
+    while not re.search("as partner.*doubled for the crack", page.inner_text("#account"), re.DOTALL):
         wanted = [key for key in keys(page, "#controls button") if key in ("pick", "crack") or key.startswith("call_")]
         press(page, wanted[0]) if wanted else step(page)
     assert re.search(r"called (A|10).*stake x[24]", page.inner_text("#facts"), re.DOTALL)
@@ -305,7 +307,7 @@ def test_a_called_ace_hand_with_a_crack(page):
 def test_on_a_short_phone_nothing_is_cut_off_or_overlaps(page, size, game, options):
     page.set_viewport_size({"width": size[0], "height": size[1]})
     deal(page, game, **options)
-    for _ in range(4):
+    while True:
         boxes = page.eval_on_selector_all(
             ".seat, #desk, #middle", "all => all.map(n => n.getBoundingClientRect().toJSON())"
         )
@@ -314,4 +316,7 @@ def test_on_a_short_phone_nothing_is_cut_off_or_overlaps(page, size, game, optio
             assert (
                 min(a["right"] - b["left"], b["right"] - a["left"], a["bottom"] - b["top"], b["bottom"] - a["top"]) < 1
             )
+        assert all(page.eval_on_selector_all(".played b", RANKS_SHOW))
+        if page.inner_text("#account"):
+            break
         step(page)

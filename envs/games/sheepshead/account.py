@@ -64,9 +64,9 @@ def picked(
     doublings += ["for a doubler"] * (paid > stake << len(doublings))
     doubled = f", doubled {' and '.join(doublings)} to {paid}" if doublings else ""
     company = "played alone" if t.alone else f"had no partner, holding {CARDS[called]}"
-    company = f"was joined by {names[partners[0]]}, who held {CARDS[called]}" if partners else company
+    company = f"had {names[partners[0]]}, who held {CARDS[called]}, as partner" if partners else company
     return [
-        f"The picker, {names[picker]}, {company}.",
+        f"{names[picker]} picked, and {company}.",
         f"Blind: {' '.join(names_of(t.taken_up, CARDS))}. Bury: {_listed(buried)}."
         + f" Under: {_listed(under)}, taken by {names[under_winner]}." * bool(under),
         f"Card points: the picker's side {points}, the others {_ALL_POINTS - points}.",

@@ -10,7 +10,8 @@ const SIDES = { 2: [0, 1, 0], 3: [1, 0, 1], 4: [1, 1, 1], 5: [1, 2, 1], 6: [2, 1
 
 function around(scene, seat) {
   const angle = (2 * Math.PI * seat) / scene.seats.length;
-  return `--x: ${-Math.sin(angle).toFixed(3)}; --y: ${Math.cos(angle).toFixed(3)}`;
+  const layer = Math.round(10 + 10 * Math.cos(angle)); // nearer cards lie on top, so every rank shows
+  return `--x: ${-Math.sin(angle).toFixed(3)}; --y: ${Math.cos(angle).toFixed(3)}; z-index: ${layer}`;
 }
 
 function place(scene, seat, number) {
