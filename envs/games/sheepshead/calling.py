@@ -160,19 +160,18 @@ def hold_card(t: WideSheepshead) -> Cards:
     if not awaits_lead(t):
         return 0
     suit = t.hands[t.seat] & rules.suit_cards(t, called_suit(t))
-    if t.seat != t.taker:
-        return suit & partners_card(t)
-    return suit & ACES if ten_called(t) else either(count(suit) == 1, suit, 0)
+    pickers = either(ten_called(t), suit & ACES, either(count(suit) == 1, suit, 0))
+    return either(t.seat == t.taker, pickers, suit & partners_card(t))
 
 
 @kernel
 def _playable(t: WideSheepshead) -> Cards:
     cards, held = playable(t), hold_card(t)
-    if held == 0:
+    if not awaits_lead(t):
         return cards
     if t.trick == 0:  # of the called suit, only that card may be led
-        return cards & ~rules.suit_cards(t, called_suit(t)) | held
-    return held if t.led_suit == called_suit(t) else prefer(cards, ~held)
+        return cards & ~either(held, rules.suit_cards(t, called_suit(t)), 0) | held
+    return prefer(cards, either(t.led_suit == called_suit(t), held, ~held))
 
 
 @implements(rules.legal, WideSheepshead)
@@ -191,7 +190,7 @@ def _legal(t: WideSheepshead) -> Actions:
 @implements(rules.apply, WideSheepshead)
 def _apply(t: WideSheepshead, action: int) -> None:
     if t.phase < BURYING:  # the picking and the play
-        if t.to_play == 1 and has(t.trick | 1 << action, UNDER):
+        if t.is_under and t.to_play == 1 and has(t.trick | 1 << action, UNDER):
             t.under_winner = either(has(t.beats, action), t.seat, t.winner)
         plain.apply(t, action)
         if action == PICK and t.partner_rule == CALLED_ACE:
