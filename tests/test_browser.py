@@ -216,6 +216,9 @@ def test_watching_rules_and_review(page):
     review.value.click("summary")
     review.value.click("article:visible label:text('Next')")
     expect(review.value.locator(".steps article:visible nav")).to_contain_text("2 of ")
+    expect(review.value.locator(".steps")).to_contain_text("put a card away")
+    review.value.set_viewport_size({"width": 360, "height": 560})
+    assert review.value.evaluate("document.documentElement.scrollWidth") <= 360
     assert page.inner_text("#coins") == "0"
 
 

@@ -69,6 +69,6 @@ def test_the_page_opens_with_the_costliest_position_and_the_odds_of_both_moves(t
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     lesson = page[page.index("costliest") : page.index("Totals")]
     assert all(
-        words in lesson for words in ("dealt by seat 3", "trump spades", "A♠", "Better was <b>bid1", "makes the bid")
+        words in lesson for words in ("dealt by seat 3", "trump spades", "A♠", "Better was <b>bid 1", "makes the bid")
     )
     assert page.count('type="radio"') == 4 + 8 + 1

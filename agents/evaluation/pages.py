@@ -4,7 +4,9 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from trickgym.envs.core.cards import is_call
 from trickgym.envs.errors import printable
+from trickgym.envs.text import FACE_DOWN
 
 Report = Mapping[str, Any]
 Rows = list[list[str]]
@@ -45,6 +47,10 @@ def said(report: Report, moves: Sequence[Sequence[Any]]) -> str:
     return ", ".join(f"{name_of(report, seat)} {action}" for seat, action in moves)
 
 
+def _call(action: str) -> str:
+    return "put a card away" if action == FACE_DOWN else action if is_call(action) else f"put away {action}"
+
+
 def setting(report: Report, position: Mapping[str, Any]) -> Rows:
     """The public facts of a position, each under a heading."""
     seats = [
@@ -53,7 +59,7 @@ def setting(report: Report, position: Mapping[str, Any]) -> Rows:
     ]
     rows = [
         ["Deal", ", ".join([f"dealt by {name_of(report, position['dealer'])}", *position["facts"]])],
-        ["Calls", said(report, position["calls"])],
+        ["Calls", said(report, [(seat, _call(action)) for seat, action in position["calls"]])],
         ["Tricks won", ", ".join(seats) * bool(position["tricks"])],
         *([f"Trick {number}", said(report, trick)] for number, trick in enumerate(position["tricks"][:-1], 1)),
     ]
@@ -61,7 +67,7 @@ def setting(report: Report, position: Mapping[str, Any]) -> Rows:
 
 
 def cost_of(decision: Mapping[str, Any]) -> str:
-    return f"{decision['cost']:.2f} ± {decision['error']:.2f}"
+    return f"{decision['cost']:z.2f} ± {decision['error']:.2f}"
 
 
 def odds(decision: Mapping[str, Any]) -> Rows:

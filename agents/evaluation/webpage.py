@@ -13,13 +13,15 @@ from trickgym.envs.text import FACE_DOWN
 
 _SYMBOLS = {"C": "♣", "D": "♦", "H": "♥", "S": "♠"}
 _CARD = re.compile(r"(?<![^\s(_])([2-9TJQKA])([CDHS])\b")
+_BID = re.compile(r"\bbid(?=\d)")
 _STYLE = """
 body { font: 16px/1.45 system-ui, sans-serif; max-width: 48rem; margin: 1.2rem auto; padding: 0 .7rem; color: #1d2420 }
 h1 { font-size: 1.4rem } h2 { margin-top: 2rem; font-size: 1.2rem } h3 { margin: 0 0 .4rem; font-size: 1rem }
 article { margin: .7rem 0; padding: .7rem; border: 1px solid #cdd7d0; border-radius: 10px; overflow-wrap: anywhere }
 table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums }
 th, td { padding: .15rem .7rem .15rem 0; text-align: left; vertical-align: top } th { white-space: nowrap }
-.figures td, .figures th { border-bottom: 1px solid #dde3df }
+.figures td, .figures th { border-bottom: 1px solid #dde3df; white-space: normal }
+.figures th:first-child { overflow-wrap: anywhere }
 .felt { display: flex; flex-wrap: wrap; gap: 5px; margin: .5rem 0; padding: .5rem; border-radius: 8px; background: #1d6b47; color: #fff }
 figure { margin: 0 .4rem 0 0; font-size: .75rem; text-align: center }
 .card { display: inline-block; min-width: 1.9em; padding: .55em .2em; border: 1px solid #0005; border-radius: 5px;
@@ -42,7 +44,7 @@ def _face(card: re.Match[str]) -> str:
 
 
 def _with_suits(words: str) -> str:
-    return _CARD.sub(_face, _text(words)).replace("call_<", "call <")
+    return _BID.sub("bid ", _CARD.sub(_face, _text(words))).replace("call_<", "call <")
 
 
 def _card(name: str, mark: str = "") -> str:
