@@ -58,5 +58,6 @@ def command(
     if json:
         print(as_json({"best": best, "values": {name: v._asdict() for name, v in values.items()}, "too_close": close}))
         return
-    say(columns([["move", "value", "error"], *([a, f"{v.value:+z.2f}", f"± {v.error:.2f}"] for a, v in values.items())]))
+    rows = [[action, f"{value:+z.2f}", f"± {error:.2f}"] for action, (value, error) in values.items()]
+    say(columns([["move", "value", "error"], *rows]))
     say(f"Too close to call: {', '.join([best, *close])}." if close else f"Best: {best}.")
