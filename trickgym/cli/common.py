@@ -114,9 +114,8 @@ def progress_bar(title: str, total: float) -> Iterator[Any]:
         TimeRemainingColumn(),
         TextColumn("{task.description}", markup=False),
     )
-    with Progress(
-        *parts, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
-    ) as bar:
+    bar = Progress(*parts, console=console, transient=True, redirect_stdout=False)
+    with bar if console.is_terminal else contextlib.nullcontext():  # rich 13 prints a line even when disabled
         task = bar.add_task("", total=total)
         yield lambda done, note="": bar.update(task, completed=done, description=note)
 
