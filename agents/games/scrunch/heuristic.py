@@ -1,7 +1,7 @@
 """Scrunch as a sound club player plays it.
 
 It counts the tricks that its hand is likely to take. It bids that many, and then plays the card that leaves the count
-nearest to its bid, with the least doubt about it.
+nearest to its bid, with the least doubt about it. It counts on less when the table is overbid, and spoils where it can.
 """
 
 from collections.abc import Mapping
@@ -15,6 +15,7 @@ from trickgym.agents.games.scrunch.odds import (
     LEVELS,
     MOST_AFTER,
     MOST_BELOW,
+    MOST_OVERBID,
     RUFF,
     STANDINGS,
     SURE,
@@ -83,7 +84,7 @@ THRESHOLDS = {
     "ruff": 40,
     "overruff": 10,
     "doubt_now": 50,
-    "doubt_later": 195,
+    "doubt_later": 165,
     "ducking_doubt_now": 10,
     "ducking_doubt_later": 10,
     "lead_trump": -15,
@@ -92,6 +93,8 @@ THRESHOLDS = {
     "ducking_ruffing": -10,
     "void": 20,
     "ducking_void": 5,
+    "overbid": 40,
+    "spoil": 20,
 }
 
 
@@ -105,6 +108,7 @@ class _Settings(Odds):
     long_trump: Medium
     others_bids: Medium  # taken off for each trick that the earlier bids claim above their share
     wild_bids: Medium  # a larger claim than this is not believed
+    spoil: Medium  # a bonus for taking a trick from a seat that wants it, or leaving it to one that does not
 
     # These are by the seat's aim.
     doubt_now: _ByAim  # what doubt about this trick costs, beside a miss of one trick in the count
@@ -143,6 +147,7 @@ def settings(game: Game, thresholds: Mapping[str, int]) -> Array:
             "round_up": np.rint(_TRICK * round_up).ravel(),
             "share": _TRICK * size.ravel() // game.num_seats,
             "long_trump": thresholds["long_trump"],
+            "spoil": round(SURE * k["spoil"]),
             "others_bids": thresholds["others_bids"],
             "wild_bids": thresholds["wild_bids"],
         },
@@ -228,12 +233,14 @@ def _play(t: Scrunch, k: _Settings, cards: Cards, need: int) -> int:
         certain = _escape(t, cards, after)
     if certain:
         return first(certain)
+    overbid = -count(hand)
     for seat in range(MOST_SEATS):
         eager |= (t.bids[seat] != t.won[seat]) << seat
+        overbid += max(t.bids[seat] - t.won[seat], 0)
     eager &= after
     aim = index(either(need, TRYING, DUCKING), 2)
     density = index(k.density[index(t.hand_size, _SIZES), index(t.tricks, _SIZES)], LEVELS)
-    kept = k.later[density, aim]
+    kept = k.later[density, aim, min(max(overbid + MOST_OVERBID, 0), 2 * MOST_OVERBID)]
     played = k.now[density, min(count(eager), MOST_AFTER), min(count(after & ~eager), MOST_AFTER)]
     short = SURE * need
     while hand:
@@ -241,6 +248,7 @@ def _play(t: Scrunch, k: _Settings, cards: Cards, need: int) -> int:
         hand &= hand - 1
 
     ruffs = (t.trick != 0) & (t.led_suit != t.trump)
+    spoil = either(t.trick, either(t.bids[t.winner] > t.won[t.winner], k.spoil, -k.spoil), 0)
     winning, trump_kind = either(t.trick, t.beats, DECK), index(either(ruffs, RUFF, TRUMP), 4)
     for_trump = SURE * either(t.trick, ruffs * k.ruffing[aim], k.lead_trump[aim])
     bare, least = singletons(t.hands[t.seat], _STRIDE) & either(t.hands[t.seat] & suit_cards(t.trump), DECK, 0), 1 << 62
@@ -251,7 +259,7 @@ def _play(t: Scrunch, k: _Settings, cards: Cards, need: int) -> int:
         now, later = played[trump_kind * is_trump, standing] * has(winning, card), int(kept[is_trump, standing])
         doubt = k.doubt_now[aim] * now * (SURE - now) - k.doubt_later[aim] * later * (SURE - later)
         miss, bonus = short + later - now, either(is_trump, for_trump, SURE * k.void[aim] * has(bare, card))
-        least = min(least, ((miss * miss - bonus) * SURE + doubt) << _CARD_BITS | card)
+        least = min(least, ((miss * miss - bonus - spoil * now) * SURE + doubt) << _CARD_BITS | card)
     return least & ((1 << _CARD_BITS) - 1)
 
 

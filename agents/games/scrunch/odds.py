@@ -15,6 +15,7 @@ from trickgym.envs.jit.record import Array, Record
 
 SURE = 127  # a chance of 1
 MOST_ABOVE, MOST_BELOW, MOST_AFTER = 15, 7, 3  # larger counts are taken to be these
+MOST_OVERBID = 2  # the most tricks by which a table is taken to be overbid, or underbid
 TRYING, DUCKING = range(2)
 STANDINGS = (MOST_ABOVE + 1) * (MOST_BELOW + 1)
 SIDE, TRUMP, RUFF = range(3)  # the last is a trump played on a side suit
@@ -24,8 +25,8 @@ LEVELS = len(_DENSITIES)
 
 class Odds(Record):
     density: Annotated[Array, np.int8, MOST_CARDS + 1, MOST_CARDS + 1]  # by hand size and tricks taken; an index below
-    # That a card takes a trick if it is kept: by the seat's aim, and SIDE or TRUMP.
-    later: Annotated[Array, np.int8, LEVELS, 2, 2, STANDINGS]
+    # That a card takes a trick if it is kept: by the seat's aim, how far the table is overbid, and SIDE or TRUMP.
+    later: Annotated[Array, np.int8, LEVELS, 2, 2 * MOST_OVERBID + 1, 2, STANDINGS]
     # That it takes this one: by how many of the seats after it want tricks and how many do not, and its kind.
     now: Annotated[Array, np.int8, LEVELS, MOST_AFTER + 1, MOST_AFTER + 1, 3, STANDINGS]
 
@@ -42,7 +43,9 @@ def odds(game: Game, k: Mapping[str, float]) -> dict[str, Array]:
         trump = best + (1 - best) * (k[f"{aim}trump_low"] + k[f"{aim}trump_middle"] * none_above)
         top = (3 / others) ** 0.5 * (k[f"{aim}side_late"] * (1 - early) + k[f"{aim}side_early"] * early)
         side = top * none_above ** (others * k[f"{aim}side_drop"]) * (1 - none_below ** (others * k[f"{aim}side_rise"]))
-        return np.stack([side, trump], axis=1)
+        usual = np.stack([side, trump], axis=1).clip(0, 1)
+        overbid = np.arange(-MOST_OVERBID, MOST_OVERBID + 1) * (0 if aim else k["overbid"])
+        return np.stack([usual**power for power in np.exp(overbid)], axis=1)
 
     def now(eager: int, unwilling: int) -> Array:
         forced = (1 - none_above) * none_below ** k["forced"]  # it holds only higher cards of the suit
