@@ -4,6 +4,7 @@ import torch
 
 import trickgym as tg
 from tests.helpers import each_name
+from trickgym.agents.games.sheepshead import features
 from trickgym.agents.networks.policy import Policy
 from trickgym.envs.core.players import CHOOSER, OUTSIDE
 from trickgym.envs.jit.threads import Runner
@@ -85,7 +86,7 @@ def test_distinct_actions_have_distinct_outputs_and_the_teacher_tries_them_all(n
 def test_a_rollout_that_is_carried_over_equals_a_fresh_one(name):
     learning = learner(name, coached=0.2, heuristic_tables=0.3)
     learning.start_from("policy")
-    carried, fresh = (gathered(learning, SelfTeacher, 512, self_taught=carry) for carry in (True, False))
+    carried, fresh = (gathered(learning, SelfTeacher, 512, carries=carry) for carry in (True, False))
     assert np.array_equal(carried["rollouts"], fresh["rollouts"], equal_nan=True)
 
 
@@ -93,6 +94,45 @@ def test_a_rollout_that_is_carried_over_equals_a_fresh_one(name):
 def test_ties_are_left_out_on_request(skip_ties):
     rollouts = gathered(learner("sheepshead", skip_ties=skip_ties), SelfTeacher, 256)["rollouts"]
     assert (np.nanmax(rollouts, axis=1) > np.nanmin(rollouts, axis=1)).all() == skip_ties
+
+
+@each_name
+def test_the_self_teacher_always_tries_near_actions_and_seldom_far_ones(name):
+    learning = learner(name)
+    learning.start_from("policy")
+    samples = gathered(learning, SelfTeacher)
+    legal, tried, chances = samples["options"] != 0, np.isfinite(samples["rollouts"]), samples["probabilities"]
+    odds = chances / np.where(legal, chances, 0).max(axis=1, keepdims=True)
+    assert tried[legal & (odds > 0.3)].all() and 0 < tried[legal & (odds < 0.002)].mean() < 0.15
+    curious = gathered(learning, SelfTeacher, 256, curious=1)
+    assert np.array_equal(np.isfinite(curious["rollouts"]), curious["options"] != 0)
+
+
+@pytest.mark.parametrize("entropy", [0.0, 0.25])
+def test_the_self_teacher_settles_where_logits_times_the_entropy_weight_are_the_outcomes(entropy):
+    learning = learner("euchre", teacher=0, self_teacher=1, entropy=entropy)
+    model, stage = learning.model, SelfTeacher(learning.settings)
+    batch = hands.as_experience(gathered(learning, SelfTeacher, 256), model, learning.settings, False)
+
+    def pull(rollouts):
+        loss = stage.figures(model, batch._replace(rollouts=rollouts), 0)["loss/self_teacher"]
+        return torch.autograd.grad(loss, model.policy[-1].weight)[0].norm()
+
+    luck = torch.arange(256.0)[:, None] / 256
+    settled = batch.rollouts * 0 + luck + entropy * model.spread * model.log_policy(batch).detach()
+    assert pull(settled) < pull(batch.rollouts) / 1000
+
+
+def test_sheepsheads_smoothed_rollouts_are_less_noisy_and_exact_in_the_last_tricks():
+    learning = learner("sheepshead")
+    learning.start_from("policy")
+    smooth, exact = (gathered(learning, SelfTeacher, smooth=smooth) for smooth in (True, False))
+    late = features._TRICKS.start + 4
+    late = (exact["features"][:, late // 64] >> late % 64 & 1) == 1
+    smooth, exact = smooth["rollouts"], exact["rollouts"]
+    assert late.any() and np.array_equal(smooth[late], exact[late], equal_nan=True)
+    assert np.nanvar(smooth, axis=1).mean() < 0.9 * np.nanvar(exact, axis=1).mean()
+    assert abs(np.nanmean(smooth - exact)) < 0.02 < np.nanmean(abs(smooth - exact)) < 0.5
 
 
 def test_a_guest_that_surrounds_the_learner_leaves_it_one_side():

@@ -7,26 +7,27 @@ import torch
 from torch import Tensor
 
 from trickgym.train.experience import Experience
-from trickgym.train.model import ILLEGAL, SHARPNESS, ActorCritic, Model
+from trickgym.train.model import ActorCritic, Model
 from trickgym.train.settings import Settings
 
 Figures = dict[str, Tensor]  # for the log; those named "loss/..." are summed and minimised
 Rates = dict[str, float]  # for the "policy" and the "critic"; a network that has none is left alone
 _GUIDED = 0.6  # of the moves that lead to the teacher's positions, the heuristic's share
-_LEAST_LIKELY = 0.02  # of the actions that the self-teacher plays out
-_CRITIC_RATE, _CURIOSITY = 1e-3, 0.1
+_CRITIC_RATE = 1e-3
 
 
 def _entropy(log_policy: Tensor) -> Tensor:
     return -(log_policy.exp() * log_policy).sum(1).mean()
 
 
-def _regression(scores: Tensor, outcomes: Tensor) -> Tensor:
-    """Of the scores of the actions that were tried on their outcomes, both centred to remove the deal's luck."""
-    tried = ~outcomes.isnan()
-    errors, choices = torch.where(tried, scores - outcomes.nan_to_num(), 0), tried.sum(1, keepdim=True)
-    centred = (errors - errors.sum(1, keepdim=True) / choices) * tried
-    return (centred.square() / choices).sum(1).mean()
+def _centred(values: Tensor, tried: Tensor) -> Tensor:
+    """Those of the actions that were tried, less their mean, which removes the deal's luck. The others become 0."""
+    values = torch.where(tried, values, 0)
+    return (values - values.sum(1, keepdim=True) / tried.sum(1, keepdim=True)) * tried
+
+
+def _mean(losses: Tensor, tried: Tensor) -> Tensor:
+    return (losses.sum(1) / tried.sum(1)).mean()
 
 
 class Stage(ABC):
@@ -72,7 +73,8 @@ class Teacher(Stage):
         return {"policy": self.settings.teacher_rate * max(0.05, 1 - progress / self.settings.teacher)}
 
     def figures(self, model: Model, batch: Experience, progress: float) -> Figures:
-        return {"loss/teacher": _regression(cast(ActorCritic, model).scores(batch), batch.rollouts / model.spread)}
+        errors, tried = cast(ActorCritic, model).scores(batch) - batch.rollouts / model.spread, ~batch.rollouts.isnan()
+        return {"loss/teacher": _mean(_centred(errors, tried).square(), tried)}
 
 
 class Critic(Stage):
@@ -116,27 +118,26 @@ class Ppo(Critic):
 
 
 class SelfTeacher(Stage):
-    """The policy gradient summed over every action that the network played out, rather than sampled from one."""
+    """Regress the logits, times the entropy's weight, on the network's own rollouts.
+
+    It settles where a policy gradient with that entropy bonus would. But that would weigh each rollout by its action's
+    probability, and waste most. Here unlikely actions are tried less often, and every rollout counts alike.
+    """
 
     name = "self teacher"
 
     def plan(self) -> dict[str, float]:
-        trying = {"roll_out": True, "least_likely": _LEAST_LIKELY, "self_taught": True}
+        trying = dict.fromkeys(("roll_out", "picky", "carries", "coarse", "smooth"), True)
         return super().plan() | trying | {"skip_ties": self.settings.skip_ties, "curious": self.settings.curious}
 
     def rates(self, progress: float) -> Rates:
         return {"policy": self._policy_rate(progress)}
 
     def figures(self, model: Model, batch: Experience, progress: float) -> Figures:
-        log_policy, outcomes = cast(ActorCritic, model).log_policy(batch), batch.rollouts / model.spread
-        among_tried = torch.where(outcomes.isnan(), ILLEGAL, log_policy).softmax(1)
-        expected, entropy = (among_tried * outcomes.nan_to_num()).sum(1).mean(), _entropy(log_policy)
-        figures = {"loss/self_teacher": -expected - self._entropy_weight(progress) * entropy, "policy/entropy": entropy}
-        if (
-            self.settings.curious
-        ):  # the policy gradient vanishes for an action that has been given up, and this does not
-            figures["loss/values"] = _CURIOSITY * _regression(log_policy / SHARPNESS, outcomes)
-        return figures
+        log_policy, tried = cast(ActorCritic, model).log_policy(batch), ~batch.rollouts.isnan()
+        logits, outcomes = _centred(log_policy, tried), _centred(batch.rollouts / model.spread, tried)
+        losses = logits * (self._entropy_weight(progress) / 2 * logits - outcomes)  # it holds for a weight of 0 too
+        return {"loss/self_teacher": _mean(losses, tried), "policy/entropy": _entropy(log_policy.detach())}
 
 
 STAGES: tuple[type[Stage], ...] = (Teacher, Critic, Ppo, SelfTeacher)  # in order; a checkpoint holds an index into this

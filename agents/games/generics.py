@@ -22,6 +22,12 @@ def utility(t: Any, seat: int) -> float:
     raise NotImplementedError
 
 
+@overridable
+def smoothed_utility(t: Any, seat: int, tricks_left: int) -> float:
+    """`utility` with less luck in it, to judge a choice that was made with that many tricks left."""
+    return utility(t, seat)
+
+
 @generic
 def nearness(t: Any, expected: int, made: int) -> float:
     """From 0 to 1: how nearly a call that was made is the one expected."""

@@ -7,14 +7,14 @@ bits of their column's largest, two to a 32-bit lane, so that a whole network st
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from trickgym.agents.games import generics
-from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES, OUTPUTS
+from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES
 from trickgym.envs.core.chance import fraction
-from trickgym.envs.core.layout import clear
+from trickgym.envs.core.layout import WORD, clear
 from trickgym.envs.core.state import Actions, State
 from trickgym.envs.jit.bits import count, first, nth
 from trickgym.envs.jit.compile import Callback, instruction, kernel, routine
@@ -25,9 +25,9 @@ BLOCK, MOST_WIDTH, MOST_LAYERS = 64, 1024, 8
 LANES, HALF = BLOCK // 2, 16
 _ROW_BYTES = 4 * LANES
 FIRST_ROW = 4  # a block begins with its biases and its scales, as floats
-_HEADER_BYTES = ALIGNMENT = 64
+HEADER_BYTES = ALIGNMENT = 64
 SENSELESS = -1e9  # as a score
-_MOST_BLOCKS = MOST_WIDTH // BLOCK
+MOST_WORDS, ROWS_LISTED = MOST_WIDTH // WORD, MOST_WIDTH + 8
 
 
 class _Header(Record):
@@ -38,7 +38,7 @@ class _Header(Record):
     sensible: Medium  # whether it keeps to `generics.sensible` actions
 
 
-_HEADER = _Header.dtype
+HEADER = _Header.dtype
 
 
 def _block(weight: Array, bias: Array) -> Array:
@@ -51,24 +51,48 @@ def _block(weight: Array, bias: Array) -> Array:
     return np.concatenate([part.ravel().view(np.uint8) for part in parts])
 
 
-def pack(layers: Sequence[tuple[Array, Array]], temperature: float, sensible: bool) -> Array:
+def pack(
+    layers: Sequence[tuple[Array, Array]],
+    temperature: float,
+    sensible: bool,
+    columns: int = BLOCK,
+    block: Callable[[Array, Array], Array] = _block,
+) -> Array:
     """Lay out (weight [outputs, inputs], bias) pairs for `scores_of`: a header, then each layer's blocks."""
     body = np.concatenate(
         [
-            _block(weight[at : at + BLOCK], bias[at : at + BLOCK])
+            block(weight[at : at + columns], bias[at : at + columns])
             for weight, bias in layers
-            for at in range(0, len(bias), BLOCK)
+            for at in range(0, len(bias), columns)
         ]
     )
-    space = np.zeros(_HEADER_BYTES + len(body) + ALIGNMENT, np.uint8)
-    packed = space[-address_of(space) % ALIGNMENT :][: _HEADER_BYTES + len(body)]
+    space = np.zeros(HEADER_BYTES + len(body) + ALIGNMENT, np.uint8)
+    packed = space[-address_of(space) % ALIGNMENT :][: HEADER_BYTES + len(body)]
     width, inputs = layers[0][0].shape
-    packed[: _HEADER.itemsize].view(_HEADER)[0] = (inputs, width, len(layers), temperature, sensible)
-    packed[_HEADER_BYTES:] = body
+    packed[: HEADER.itemsize].view(HEADER)[0] = (inputs, width, len(layers), temperature, sensible)
+    packed[HEADER_BYTES:] = body
     return packed
 
 
-@functools.partial(instruction, generators="trickgym.agents.networks.vectors")
+vector_instruction = functools.partial(instruction, generators=f"{__package__}.vectors")
+
+
+@vector_instruction
+def list_word(rows: Array, at: int, bits: int, base: int) -> int:
+    """From `rows[at]` on, write `base` plus the place of each bit, and up to 8 entries of rubbish. Returns the end."""
+    raise NotImplementedError
+
+
+@kernel
+def list_bits(rows: Array, words: Array, length: int) -> int:
+    """Write the places of the bits among the first `length`, and return how many there are."""
+    active = 0
+    for index in range((length + WORD - 1) // WORD):
+        active = list_word(rows, active, words[index], index * WORD)
+    return active
+
+
+@vector_instruction
 def sum_rows(block: int, rows: Array, factors: Array, active: int, out: Array) -> int:
     """Write a block's bias plus `active` of its rows, each times its factor. Returns which sums are positive."""
     raise NotImplementedError
@@ -77,34 +101,29 @@ def sum_rows(block: int, rows: Array, factors: Array, active: int, out: Array) -
 @routine
 def scores_of(network: int, features: Array, options: Array, choices: int, scores: Array) -> None:
     """Run the packed network at that address, and score each of the options."""
-    header = record_at(network, _HEADER)
-    rows, factors = stack(np.int64, MOST_WIDTH), stack(np.float32, MOST_WIDTH)
-    sums, positive = stack(np.float32, MOST_WIDTH), stack(np.int64, _MOST_BLOCKS)
-    active = 0
-    for index in range(FEATURE_WORDS):
-        bits = features[index]
-        while bits:
-            rows[active], factors[active] = index * BLOCK + first(bits), 1
-            active += 1
-            bits &= bits - 1
-    at, inputs = network + _HEADER_BYTES, header.inputs
+    header = record_at(network, HEADER)
+    rows, positive = stack(np.uint16, ROWS_LISTED), stack(np.int64, MOST_WORDS)
+    factors, sums = stack(np.float32, MOST_WIDTH), stack(np.float32, MOST_WIDTH)
+    at, inputs = network + HEADER_BYTES, header.inputs
+    active = list_bits(rows, features, inputs)
+    for row in range(inputs):
+        factors[row] = 1
     for _ in range(header.layers - 1):
         for block in range(header.width // BLOCK):
             positive[block] = sum_rows(at, rows, factors, active, sums[block * BLOCK :])
             at += (FIRST_ROW + inputs) * _ROW_BYTES
-        active, inputs = 0, header.width
-        for block in range(header.width // BLOCK):
-            bits = positive[block]
-            while bits:
-                unit = block * BLOCK + first(bits)
-                rows[active], factors[active] = unit, sums[unit]
-                active += 1
-                bits &= bits - 1
-    sum_rows(at, rows, factors, active, sums[:OUTPUTS])
+        active, inputs = list_bits(rows, positive, header.width), header.width
+        factors, sums = sums, factors
+    sum_rows(at, rows, factors, active, sums)
+    add_up(sums, options, choices, scores)
+
+
+@kernel
+def add_up(outputs: Array, options: Array, choices: int, scores: Array) -> None:
     for choice in range(choices):
-        bits, score = options[choice], 0.0
+        bits, score = options[choice], np.float32(0)
         while bits:
-            score += sums[first(bits)]
+            score += outputs[first(bits)]
             bits &= bits - 1
         scores[choice] = score
 
@@ -116,7 +135,12 @@ def score_actions(t: State, actions: Actions, network: int, scores: Array) -> No
     clear(features)
     generics.encode(t, actions, features, options, features[:0])
     scores_of(network, features, options, count(actions), scores)
-    senseless = actions & ~generics.sensible(t, actions) if record_at(network, _HEADER).sensible else 0
+    rule_out(t, actions, network, scores)
+
+
+@kernel
+def rule_out(t: State, actions: Actions, network: int, scores: Array) -> None:
+    senseless = actions & ~generics.sensible(t, actions) if record_at(network, HEADER).sensible else 0
     while senseless:
         scores[count(actions & ((senseless & -senseless) - 1))] = SENSELESS
         senseless &= senseless - 1
@@ -151,12 +175,17 @@ def drawn_from(probabilities: Array, choices: int, noise: int) -> int:
     return choices - 1
 
 
-@Callback
-def choose(t: State, actions: Actions, noise: int, network: int) -> int:
-    scores, choices = stack(np.float32, MOST_CHOICES), count(actions)
-    score_actions(t, actions, network, scores)
-    temperature = record_at(network, _HEADER).temperature
+@kernel
+def chosen_by(scores: Array, actions: Actions, noise: int, network: int) -> int:
+    choices, temperature = count(actions), record_at(network, HEADER).temperature
     if temperature == 0:
         return nth(actions, best_of(scores, choices))
     softmax(scores, choices, temperature)
     return nth(actions, drawn_from(scores, choices, noise))
+
+
+@Callback
+def choose(t: State, actions: Actions, noise: int, network: int) -> int:
+    scores = stack(np.float32, MOST_CHOICES)
+    score_actions(t, actions, network, scores)
+    return chosen_by(scores, actions, noise, network)

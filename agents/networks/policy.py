@@ -13,7 +13,7 @@ import numpy as np
 from trickgym.agents.base import Compiled, WithProbabilities
 from trickgym.agents.games import PROFILES
 from trickgym.agents.games.encoding import MOST_CHOICES, OUTPUTS
-from trickgym.agents.networks import checkpoint, inference
+from trickgym.agents.networks import checkpoint, coarse, inference
 from trickgym.envs.core import rules
 from trickgym.envs.core.players import Player
 from trickgym.envs.engine import TABLES_FOR_A_THREAD
@@ -136,8 +136,17 @@ class Policy(Compiled, WithProbabilities):
         runner.at_most(max(_WEIGHTS_IN_A_SLICE // self._packed.size, 1))
         return Player(inference.choose[engine_of(self.game).state], address_of(self._packed), (self._packed,))
 
+    def as_coarse_player(self, runner: Runner) -> Player:
+        """Internal: for rollouts, which need speed more than they need the last digits."""
+        runner.at_most(max(_WEIGHTS_IN_A_SLICE // self._packed.size, 1))
+        return Player(coarse.choose[engine_of(self.game).state], address_of(self._coarse), (self._coarse,))
+
+    @functools.cached_property
+    def _coarse(self) -> Array:
+        return coarse.pack(self._layers, self._temperature, self._sensible)
+
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_packed"}
+        return {name: value for name, value in vars(self).items() if name not in ("_packed", "_coarse")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A copy of the packed array would lose its alignment."""

@@ -96,9 +96,10 @@ class Search(Compiled):
 
     def _player(self, runner: Runner, report: Array | None) -> Player:
         """Each player has its own copy of the settings, since they hold addresses."""
-        rollout, settings = self._rollout.as_player(runner), self._settings.copy()
+        guide, settings = self._rollout, self._settings.copy()
+        rollout = guide.as_coarse_player(runner) if isinstance(guide, Policy) else guide.as_player(runner)
         settings["chooser"], settings["settings"] = rollout.addresses
-        settings["network"] = rollout.settings if isinstance(self._rollout, Policy) else 0
+        settings["network"] = rollout.settings if isinstance(guide, Policy) else 0
         settings["report"], settings["stop"] = 0 if report is None else address_of(report), runner.stop_address()
         return Player(search[engine_of(self.game).state], address_of(settings), (settings, rollout, report, runner))
 

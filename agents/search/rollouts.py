@@ -7,7 +7,7 @@ import numpy as np
 
 from trickgym.agents.games import generics
 from trickgym.agents.games.encoding import MOST_CHOICES, MOST_EVENTS
-from trickgym.agents.networks import inference
+from trickgym.agents.networks import coarse, inference
 from trickgym.agents.search import outcomes
 from trickgym.agents.search.outcomes import OUTCOMES, Outcomes
 from trickgym.agents.search.weighing import SIEVE, OpponentModel, set_up, weigh
@@ -57,7 +57,7 @@ def _shortlist(view: State, actions: Actions, noise: int, k: SearchSettings, beh
         behind[:] = 1
         behind[count(actions & ((1 << choose(view, actions, noise, k.chooser, k.settings)) - 1))] = 0
         return tried
-    inference.score_actions(view, actions, k.network, behind)
+    coarse.score_actions(view, actions, k.network, behind)
     top = behind[inference.best_of(behind, choices)]
     for a in range(choices):
         behind[a] = min(top - behind[a], _MOST_BEHIND)

@@ -6,7 +6,7 @@ import numpy as np
 
 from trickgym.agents.games import generics
 from trickgym.agents.games.encoding import MOST_CHOICES
-from trickgym.agents.networks import inference
+from trickgym.agents.networks import coarse, inference
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import CHOOSE, fraction, word
 from trickgym.envs.core.clues import CLUES, read_clues
@@ -29,7 +29,7 @@ class OpponentModel(Record):
 
     chooser: Word
     settings: Word
-    network: Word  # its address if it is one, and then its probabilities are used; else 0
+    network: Word  # its address, as `coarse` packs it, if it is one, and then its probabilities are used; else 0
     call_doubt: Real  # the chance that a seat ignores the model and calls at random
     play_doubt: Real
     temperature: Real  # softens a network
@@ -67,7 +67,7 @@ def _sift(sieve: Sieve, move: int, weight: float, noise: int) -> float:
 def _likelihood(t: State, actions: Actions, action: int, model: OpponentModel) -> float:
     if model.network:
         probabilities = stack(np.float32, MOST_CHOICES)
-        inference.score_actions(t, actions, model.network, probabilities)
+        coarse.score_actions(t, actions, model.network, probabilities)
         inference.softmax(probabilities, count(actions), model.temperature)
         fit: float = probabilities[count(actions & ((1 << action) - 1))]
     else:

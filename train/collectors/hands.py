@@ -10,6 +10,7 @@ from torch import Tensor
 
 from trickgym.agents.games import generics
 from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES, PEEK_WORDS
+from trickgym.agents.networks import coarse
 from trickgym.agents.networks.inference import best_of, drawn_from, scores_of, softmax
 from trickgym.agents.networks.policy import Policy
 from trickgym.envs.core import rules
@@ -20,7 +21,7 @@ from trickgym.envs.core.state import OVER, PLAYING, Actions, State
 from trickgym.envs.game import engine_of
 from trickgym.envs.jit.bits import count, first, has, nth
 from trickgym.envs.jit.compile import Entry, kernel
-from trickgym.envs.jit.memory import copy_of, is_raised, stack
+from trickgym.envs.jit.memory import assign, copy_of, is_raised, stack
 from trickgym.envs.jit.record import Array, Medium, Real, Record, Small, Word, packed
 from trickgym.envs.jit.threads import Runner
 from trickgym.train.collectors.company import Company, coach_calls, deal_from, left_open, lineup_for, lineups, start_for
@@ -32,7 +33,8 @@ LAST = -1  # in `Sample.following`
 _SHARDS = 16  # each has its own deals, so the samples do not depend on the number of threads
 _MOST_SEATS = 8
 _HANDS_FOR_A_SAMPLE, _SPARE_HANDS = 8, 64  # the most to play before every decision is kept
-_GUIDED, _CURIOUS = -2, -3  # counters that no move uses
+_ALWAYS_TRIED, _TAIL = 1.25, 1.8  # logits behind the favourite; with each further tail, it is tried 1/e as often
+_GUIDED, _CURIOUS, _TRIED = -2, -3, -4  # counters that no move uses
 
 
 class Sample(Record):
@@ -59,22 +61,14 @@ class Plan(Record):
     passed: Real  # the share that begin with a run of passes
     pass_action: Small
     guided: Real  # the share of the learner's moves that the coach makes
-    roll_out: Small  # whether to try every action
-    least_likely: Real  # of the actions worth trying
+    roll_out: Small  # whether to try actions other than the one taken
+    picky: Small  # whether it is mostly the actions near the favourite that are tried
+    smooth: Small  # whether outcomes are `generics.smoothed_utility`
+    coarse: Small  # whether the network is packed by `coarse`
     curious: Real  # the share of decisions at which all are tried
-    self_taught: Small  # whether the network finishes the rollouts, playing its favourite actions
+    carries: Small  # whether a rollout may serve the next decision, since the network finishes it with its favourites
     skip_ties: Small  # whether to leave out a decision whose tried actions all end alike
     stop: Word  # the address of a word that Ctrl-C raises
-
-
-class _Forecast(Record):
-    """How the hand ends if the network plays its favourite actions from here on."""
-
-    known: Small
-    utilities: Annotated[Array, np.float32, _MOST_SEATS]
-
-
-_FORECAST = _Forecast.dtype
 
 
 @kernel
@@ -87,37 +81,47 @@ def _are_equals(t: State, a: int, b: int) -> bool:
 
 
 @kernel
-def _try_actions(t: State, actions: Actions, sample: Sample, plan: Plan, finishers: Array, forecast: _Forecast) -> bool:
-    """Play out each action in the true deal, and return whether that is worth learning from.
+def _worth_trying(t: State, sample: Sample, choices: int, plan: Plan) -> int:
+    """A mask of choices. The further one is behind the favourite, the less often it is among them."""
+    noise, tried = noise_now(t), 0
+    behind = _ALWAYS_TRIED - _TAIL * math.log(1 - fraction(word(noise, _TRIED)))
+    least = sample.probabilities[best_of(sample.probabilities, choices)] * math.exp(-behind)
+    tries_all = not plan.picky or fraction(word(noise, _CURIOUS)) < plan.curious
+    for choice in range(choices):
+        tried |= (tries_all or sample.probabilities[choice] >= least) << choice
+    return tried
 
-    The rollout of the action taken is also that of the next decision's favourite, so `forecast` carries it over.
+
+@kernel
+def _try_actions(t: State, actions: Actions, sample: Sample, plan: Plan, finishers: Array, forecast: State) -> bool:
+    """Play out actions in the true deal, and return whether that is worth learning from.
+
+    The rollout of the action taken is also that of the next decision's favourite, so `forecast` carries its ending
+    over. It holds one only while its phase is OVER.
     """
-    favourite, tried, differ = best_of(sample.probabilities, count(actions)), 0, False
-    least_likely = 0.0 if fraction(word(noise_now(t), _CURIOUS)) < plan.curious else plan.least_likely
+    favourite, tried = best_of(sample.probabilities, count(actions)), _worth_trying(t, sample, count(actions), plan)
+    tricks_left = t.hand_size - t.tricks if plan.smooth and (t.phase == PLAYING or t.to_bury) else 0
+    foreseen, differ = forecast.phase == OVER, False
+    sample.rollouts[:] = np.nan
+    if foreseen:
+        sample.rollouts[favourite] = generics.smoothed_utility(forecast, t.seat, tricks_left)
+    if sample.chosen != favourite:
+        forecast.phase = PLAYING
     for choice in range(count(actions)):
-        if sample.probabilities[choice] >= least_likely:
-            tried |= 1 << choice
-            differ |= not (plan.skip_ties and _are_equals(t, nth(actions, choice), nth(actions, favourite)))
-    foreseen, outcome_of_favourite = forecast.known, forecast.utilities[t.seat]
-    forecast.known = foreseen and sample.chosen == favourite
-    if count(tried) < 2 or not differ:
+        differ |= has(tried, choice) and not _are_equals(t, nth(actions, choice), nth(actions, favourite))
+    if count(tried) < 2 or (plan.skip_ties and not differ):
         return False
     lowest, highest = math.inf, -math.inf
-    sample.rollouts[:] = np.nan
     for choice in range(count(actions)):
         if not has(tried, choice):
             continue
-        if foreseen and choice == favourite:
-            sample.rollouts[choice] = outcome_of_favourite
-        else:
+        if not (foreseen and choice == favourite):
             world = copy_of(t)
             rules.apply(world, nth(actions, choice))
             play_on(world, finishers)
-            sample.rollouts[choice] = generics.utility(world, t.seat)
-            if plan.self_taught and choice == sample.chosen:
-                forecast.known = True
-                for seat in range(t.seats):
-                    forecast.utilities[seat] = generics.utility(world, seat)
+            sample.rollouts[choice] = generics.smoothed_utility(world, t.seat, tricks_left)
+            if plan.carries and choice == sample.chosen:
+                assign(forecast, world)
         lowest, highest = min(lowest, sample.rollouts[choice]), max(highest, sample.rollouts[choice])
     return lowest < highest or not plan.skip_ties
 
@@ -128,7 +132,10 @@ def _decide(t: State, actions: Actions, sample: Sample, plan: Plan) -> int:
     clear(sample.peek)
     clear(sample.options)
     generics.encode(t, actions, sample.features, sample.options, sample.peek)
-    scores_of(plan.network, sample.features, sample.options, count(actions), sample.probabilities)
+    if plan.coarse:
+        coarse.scores_of(plan.network, sample.features, sample.options, count(actions), sample.probabilities)
+    else:
+        scores_of(plan.network, sample.features, sample.options, count(actions), sample.probabilities)
     softmax(sample.probabilities, count(actions), 1.0)
     noise = noise_now(t)
     action = nth(actions, drawn_from(sample.probabilities, count(actions), noise))
@@ -143,18 +150,17 @@ def _decide(t: State, actions: Actions, sample: Sample, plan: Plan) -> int:
 @Entry
 def _fill(samples: Array, plans: Array, starts: Array, seated: Array, finishers: Array, seed: int, shard: int) -> None:
     plan, latest, key = copy_of(plans[0]), stack(np.int64, _MOST_SEATS), word(seed, shard)
-    forecast = stack(_FORECAST, 1)[0]
     filled = hand = 0
     while filled < len(samples) and not is_raised(plan.stop):
         if hand > _HANDS_FOR_A_SAMPLE * filled + _SPARE_HANDS:  # a network that is always sure would never finish
-            plan.least_likely = plan.skip_ties = 0
+            plan.picky = plan.skip_ties = 0
         start = starts[start_for(key, hand, len(starts))]
         t = copy_of(start)
         deal_from(t, start, key, hand)
         for seat in range(t.seats):
             latest[seat] = LAST
         table, began = lineup_for(t, len(seated)), filled
-        forecast.known = False
+        forecast = copy_of(t)
         while t.phase != OVER:
             actions, seat = left_open(t, plan.passed, plan.pass_action), t.seat
             chooser, settings = seated[table, seat, CHOOSER], seated[table, seat, SETTINGS]
@@ -184,7 +190,8 @@ def gather(
 ) -> Array:
     """`size` samples. `plan` has fields of `Plan`. Unless this is `self_play`, the heuristic finishes the rollouts."""
     runner, samples = Runner(), np.zeros(size, Sample.dtype)
-    network, coach = policy.as_player(runner), company.heuristic.as_player(runner)
+    network = policy.as_coarse_player(runner) if plan.get("coarse") else policy.as_player(runner)
+    coach = company.heuristic.as_player(runner)
     players = {"network": network.settings, "coach": coach.chooser, "coach_settings": coach.settings}
     passing = {"passed": company.settings.passed, "pass_action": engine_of(company.game).idle_action}
     plans, guests = (

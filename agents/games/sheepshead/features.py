@@ -32,8 +32,10 @@ from trickgym.envs.games.sheepshead.rules import (
     margin,
     partner_of_picker,
     partners_card,
+    pickers_take,
     points_in,
     share,
+    stake,
     unseen_points,
 )
 from trickgym.envs.jit.bits import count, either, extract, first, has, last, one_hot
@@ -44,6 +46,7 @@ from trickgym.envs.jit.record import Array
 _PLACES, _FAIL_LENGTH, _TRUMP_LENGTH = len(CARDS), 6, 14
 _TRAITS = _PLACES + 4  # the first output after those of the actions
 _FAT = ACES | TENS
+_SOME_TRICKS = 3  # neither none nor all
 _LED_TRUMP, _LED_FAIL, _FED_PICKER, _FED_OTHER, _STARVED_PICKER, _STARVED_OTHER, _TOPPED_PICKER = range(7)
 
 LAYOUT = Layout()
@@ -272,3 +275,15 @@ def events(t: Sheepshead, seat: int, trick_winner: int) -> int:
 @implements(generics.utility, Sheepshead)
 def utility(t: Sheepshead, seat: int) -> float:
     return margin(t, seat)
+
+
+@implements(generics.smoothed_utility, Sheepshead)
+def smoothed_utility(t: Sheepshead, seat: int, tricks_left: int) -> float:
+    """The mean over nearby totals of card points: from afar nobody can aim at 61 rather than 60."""
+    if t.taker == NOBODY:
+        return margin(t, seat)
+    partner, reach = partner_of_picker(t), max(tricks_left - 2, 0) ** 2
+    points, total = pickers_take(t, partner)[1], 0
+    for nearby in range(points - reach, points + reach + 1):
+        total += stake(t, _SOME_TRICKS, nearby) - stake(t, _SOME_TRICKS, points)
+    return margin(t, seat) + share(seat, t.taker, partner) * total / (2 * reach + 1)

@@ -236,12 +236,20 @@ def share(seat: int, picker: int, partner: int) -> int:
 
 
 @kernel
-def _score_picked(t: Sheepshead) -> None:
-    picker, partner = t.taker, partner_of_picker(t)
+def pickers_take(t: Sheepshead, partner: int) -> tuple[int, int]:
+    """The tricks and the card points of the picker's side."""
+    picker = t.taker
     tricks, points = t.won[picker], t.card_points[picker] + unseen_points(t, 1 << picker | one_hot(partner))
     if partner != NOBODY:
         tricks += t.won[partner]
         points += t.card_points[partner]
+    return tricks, points
+
+
+@kernel
+def _score_picked(t: Sheepshead) -> None:
+    picker, partner = t.taker, partner_of_picker(t)
+    tricks, points = pickers_take(t, partner)
     paid = stake(t, tricks, points)
     for seat in range(SEATS):
         t.points[seat] = paid * share(seat, picker, partner)
