@@ -24,18 +24,16 @@ from trickgym.agents.games.scrunch.odds import (
     Odds,
     odds,
 )
-from trickgym.agents.games.suits import masters, runs_out, singletons
+from trickgym.agents.games.suits import masters, runs_out
 from trickgym.envs.core.cards import RANKS
 from trickgym.envs.core.state import PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import seats_after, shown_out, unseen
 from trickgym.envs.game import Game
 from trickgym.envs.games.scrunch.rules import (
     BID_ZERO,
-    CARDS,
     CLUBS,
     DECK,
     MOST_CARDS,
-    MOST_SEATS,
     PENALTY,
     ZERO,
     Scrunch,
@@ -50,7 +48,8 @@ from trickgym.envs.jit.record import Array, Medium, packed
 
 _STRIDE, _SIZES = 4, MOST_CARDS + 1
 _TRICK = 100  # expected tricks are counted in hundredths
-_CARD_BITS, _LAST_CLUB = 6, CARDS.index("AC")
+_WILDLY_OVERBID = 3  # tricks; beyond this the bids say nothing about the cards
+_CARD_BITS = 6
 
 # In hundredths. A card's worth falls with each higher card that may be in another hand: `*_fall` says how fast.
 # Those from `trump_low` on are for the play; see `odds`. The `ducking_*` ones are for a seat that wants no more tricks.
@@ -186,7 +185,8 @@ def _bid(t: Scrunch, k: _Settings, actions: Actions) -> int:
 @kernel
 def _standing(card: int, out: Cards) -> int:
     """How many unseen cards of its suit are above a card and how many below, as `odds` numbers the pair."""
-    above, below = count(out & CLUBS << card), count(out & CLUBS >> (_LAST_CLUB - (card & -4)) << suit_of(card))
+    above = count(out & CLUBS << card)
+    below = count(out & suit_cards(suit_of(card))) - above
     return index(above * (MOST_BELOW + 1) + min(below, MOST_BELOW), STANDINGS)
 
 
@@ -234,13 +234,14 @@ def _play(t: Scrunch, k: _Settings, cards: Cards, need: int) -> int:
     if certain:
         return first(certain)
     overbid = -count(hand)
-    for seat in range(MOST_SEATS):
+    for seat in range(t.seats):
         eager |= (t.bids[seat] != t.won[seat]) << seat
         overbid += max(t.bids[seat] - t.won[seat], 0)
     eager &= after
     aim = index(either(need, TRYING, DUCKING), 2)
     density = index(k.density[index(t.hand_size, _SIZES), index(t.tricks, _SIZES)], LEVELS)
-    kept = k.later[density, aim, min(max(overbid + MOST_OVERBID, 0), 2 * MOST_OVERBID)]
+    believed = either(overbid > _WILDLY_OVERBID, 0, min(max(overbid, -MOST_OVERBID), MOST_OVERBID))
+    kept = k.later[density, aim, index(believed + MOST_OVERBID, 2 * MOST_OVERBID + 1)]
     played = k.now[density, min(count(eager), MOST_AFTER), min(count(after & ~eager), MOST_AFTER)]
     short = SURE * need
     while hand:
@@ -251,14 +252,16 @@ def _play(t: Scrunch, k: _Settings, cards: Cards, need: int) -> int:
     spoil = either(t.trick, either(t.bids[t.winner] > t.won[t.winner], k.spoil, -k.spoil), 0)
     winning, trump_kind = either(t.trick, t.beats, DECK), index(either(ruffs, RUFF, TRUMP), 4)
     for_trump = SURE * either(t.trick, ruffs * k.ruffing[aim], k.lead_trump[aim])
-    bare, least = singletons(t.hands[t.seat], _STRIDE) & either(t.hands[t.seat] & suit_cards(t.trump), DECK, 0), 1 << 62
+    hand, least = t.hands[t.seat], 1 << 62
+    for_void = either(hand & suit_cards(t.trump), SURE * k.void[aim], 0)
     while cards:
         card = first(cards)
         cards &= cards - 1
         standing, is_trump = _standing(card, out), int(suit_of(card) == t.trump)
         now, later = played[trump_kind * is_trump, standing] * has(winning, card), int(kept[is_trump, standing])
         doubt = k.doubt_now[aim] * now * (SURE - now) - k.doubt_later[aim] * later * (SURE - later)
-        miss, bonus = short + later - now, either(is_trump, for_trump, SURE * k.void[aim] * has(bare, card))
+        bare = 1 - min(count(hand & suit_cards(suit_of(card))) - 1, 1)
+        miss, bonus = short + later - now, either(is_trump, for_trump, for_void * bare)
         least = min(least, ((miss * miss - bonus - spoil * now) * SURE + doubt) << _CARD_BITS | card)
     return least & ((1 << _CARD_BITS) - 1)
 
