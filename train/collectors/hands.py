@@ -101,7 +101,7 @@ def _try_actions(t: State, actions: Actions, sample: Sample, plan: Plan, finishe
     """
     favourite, tried = best_of(sample.probabilities, count(actions)), _worth_trying(t, sample, count(actions), plan)
     tricks_left = t.hand_size - t.tricks if plan.smooth and (t.phase == PLAYING or t.to_bury) else 0
-    foreseen, differ = forecast.phase == OVER, False
+    foreseen, differ = forecast.phase == OVER, 0
     sample.rollouts[:] = np.nan
     if foreseen:
         sample.rollouts[favourite] = generics.smoothed_utility(forecast, t.seat, tricks_left)
