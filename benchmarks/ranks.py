@@ -30,7 +30,6 @@ STAGES: dict[str, dict[str, Any]] = {
 def _compare(settings: Settings, ranks: Ranks, turns: int) -> dict[str, float]:
     alone, together = (Learner(settings, group, torch.device("cpu")) for group in (Ranks(), ranks))
     for learner in (alone, together):
-        learner.start_from("policy")
         learner.round()
     seconds = {alone: 0.0, together: 0.0}
     for turn in range(turns):
@@ -50,7 +49,7 @@ def _rank(rank: int, game: str, turns: int, round_size: int | None, meeting: str
     with (ranks := Ranks(rank, 2)).joined(torch.device("cpu")), flushing_denormals():
         for stage, shares in STAGES.items():
             given: dict[str, Any] = shares | ({"round_size": round_size} if round_size else {})
-            figures = _compare(Settings(game, steps=10**12, **given), ranks, turns)
+            figures = _compare(Settings(game, steps=10**12, start="policy", **given), ranks, turns)
             if rank == 0:
                 print(json.dumps({"game": game, "stage": stage} | figures), flush=True)
 

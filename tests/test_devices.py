@@ -189,7 +189,7 @@ def test_what_a_gpu_cannot_do_is_refused_by_name(monkeypatch):
 
 def decisions(name, device):
     """All that the learner's tables show over 50 moves, both to our network and to a caller's."""
-    company, shown = Company(Settings(name, vary=0.5, coached=0.3, heuristic_tables=0.5)), []
+    company, shown = Company(Settings(name, vary=0.5, coached=0.3, heuristic_tables=0.5, further_features=True)), []
     for observed in (False, True):
         chance = np.random.default_rng(0)
         tables = LockstepTables(company, place_for(company.game, device), observed, 33, chance)

@@ -30,7 +30,8 @@ def errors(layers, bits):
     expected = bits.astype(float)
     for number, (weight, bias) in enumerate(layers):
         expected = (expected.clip(0) if number else expected) @ weight.T + bias
-    packed, out = [form.pack(layers, 0, False) for form in (inference, coarse)], np.zeros((2, *expected.shape), "f4")
+    packed = [inference.pack(layers, 0, False, form.PRECISION) for form in (inference, coarse)]
+    out = np.zeros((2, *expected.shape), "f4")
     features = np.packbits(bits, axis=1, bitorder="little").view(np.int64)
     _outputs[State](*map(address_of, packed), features, 1 << np.arange(OUTPUTS), out)
     return np.abs(out - expected).max(axis=(1, 2)) / np.abs(expected).max()

@@ -84,7 +84,7 @@ def test_a_game_past_the_kernels_limits_is_not_registered(changes, cause):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"sizes": lambda game: (100 * game.num_seats, 0)}, "700 bits of features"),
+        ({"sizes": lambda game: (110 * game.num_seats, 0)}, "770 bits of features"),
         ({"sizes": lambda game: (64, 385)}, "385 bits that a critic"),
         ({"most_choices": 12}, "12 choices"),
         ({"most_choices": 9}, "9 choices"),

@@ -1,10 +1,12 @@
+import shutil
+
 import numpy as np
 import pytest
 import torch
 
 import trickgym as tg
 from tests.helpers import each_name
-from trickgym.agents.games.sheepshead import features
+from trickgym.agents.games.sheepshead import features, roles
 from trickgym.agents.networks.policy import Policy
 from trickgym.envs.core.players import CHOOSER, OUTSIDE
 from trickgym.envs.jit.threads import Runner
@@ -84,8 +86,7 @@ def test_distinct_actions_have_distinct_outputs_and_the_teacher_tries_them_all(n
 
 @each_name
 def test_a_rollout_that_is_carried_over_equals_a_fresh_one(name):
-    learning = learner(name, coached=0.2, heuristic_tables=0.3)
-    learning.start_from("policy")
+    learning = learner(name, coached=0.2, heuristic_tables=0.3, start="policy")
     carried, fresh = (gathered(learning, SelfTeacher, 512, carries=carry) for carry in (True, False))
     assert np.array_equal(carried["rollouts"], fresh["rollouts"], equal_nan=True)
 
@@ -98,8 +99,7 @@ def test_ties_are_left_out_on_request(skip_ties):
 
 @each_name
 def test_the_self_teacher_always_tries_near_actions_and_seldom_far_ones(name):
-    learning = learner(name)
-    learning.start_from("policy")
+    learning = learner(name, start="policy")
     samples = gathered(learning, SelfTeacher)
     legal, tried, chances = samples["options"] != 0, np.isfinite(samples["rollouts"]), samples["probabilities"]
     odds = chances / np.where(legal, chances, 0).max(axis=1, keepdims=True)
@@ -124,8 +124,7 @@ def test_the_self_teacher_settles_where_logits_times_the_entropy_weight_are_the_
 
 
 def test_sheepsheads_smoothed_rollouts_are_less_noisy_and_exact_in_the_last_tricks():
-    learning = learner("sheepshead")
-    learning.start_from("policy")
+    learning = learner("sheepshead", start="policy")
     smooth, exact = (gathered(learning, SelfTeacher, smooth=smooth) for smooth in (True, False))
     late = features._TRICKS.start + 4
     late = (exact["features"][:, late // 64] >> late % 64 & 1) == 1
@@ -133,6 +132,16 @@ def test_sheepsheads_smoothed_rollouts_are_less_noisy_and_exact_in_the_last_tric
     assert late.any() and np.array_equal(smooth[late], exact[late], equal_nan=True)
     assert np.nanvar(smooth, axis=1).mean() < 0.9 * np.nanvar(exact, axis=1).mean()
     assert abs(np.nanmean(smooth - exact)) < 0.02 < np.nanmean(abs(smooth - exact)) < 0.5
+
+
+def test_a_hurried_self_teacher_spends_more_of_its_round_on_late_tricks():
+    def by_trick(hurried):
+        words = gathered(learner("sheepshead", start="policy", hurried=hurried), SelfTeacher)["features"]
+        return np.unpackbits(words.view("u1"), axis=1, bitorder="little")[:, features._TRICKS.start :][:, :5].sum(0)
+
+    usual, hurried = by_trick(0), by_trick(0.75)
+    odds = (hurried / hurried[2:].sum()) / (usual / usual[2:].sum())
+    assert odds == pytest.approx([0.25, 0.25, 1, 1, 1], rel=0.25)
 
 
 def test_a_guest_that_surrounds_the_learner_leaves_it_one_side():
@@ -168,6 +177,19 @@ def test_a_run_can_start_from_a_trained_network(trickgym, tmp_path):
     }.items():
         assert cause in trickgym(f"{words} {more} --out", tmp_path / "refused").mistake()
         assert not (tmp_path / "refused").exists()
+
+
+@pytest.mark.parametrize("collector", ["lockstep", "hands"])
+def test_further_features_can_be_added_to_a_network_and_stay_with_it(collector, tmp_path):
+    small = {"width": 64, "round_size": 256, "batch_size": 256, "steps": 256, "teacher": 0, "collector": collector}
+    plain = tg.learn("sheepshead", **small, critic=1, out=tmp_path / "plain")
+    added = {"start": str(tmp_path / "plain"), "further_features": True}
+    idle = tg.learn("sheepshead", **small, **added, critic=1, out=tmp_path / "added")
+    assert tg.evaluate("sheepshead", idle, plain, 200).mean == 0
+    tg.learn("sheepshead", **small, start=str(tmp_path / "added"), critic=0, out=tmp_path / "next")
+    shutil.rmtree(tmp_path / "added")
+    first = tg.learn("sheepshead", steps=512, resume=True, out=tmp_path / "next").layers[0][0]
+    assert first.shape[1] == features.WITH_FURTHER and first[:, -roles.LAYOUT.shared_bits :].any(axis=0).mean() > 0.7
 
 
 @each_name

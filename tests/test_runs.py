@@ -13,7 +13,7 @@ import pytest
 import safetensors.numpy
 
 import trickgym as tg
-from tests.helpers import FIXTURES, each_name, untrained
+from tests.helpers import FIXTURES, NAMES, each_name, untrained
 from trickgym.agents.networks import checkpoint
 from trickgym.agents.specs import WEIGHTS
 from trickgym.train.settings import PRESETS, Settings, read_toml
@@ -216,12 +216,19 @@ def test_shipped_weights_are_small_and_come_from_their_preset(name):
     assert Settings.of_run(checkpoint.load(path).notes["settings"]) == Settings.of(read_toml(PRESETS / f"{name}.toml"))
 
 
-@each_name
-def test_networks_of_format_1_still_mean_what_they_did(name):
+@pytest.mark.parametrize(
+    ("key", "game", "further"),
+    [
+        *((name, name, False) for name in NAMES),
+        ("further", tg.Game("sheepshead", hands=8), True),
+        ("further, wide", tg.Game("sheepshead", hands=8, partner="called_ace", crack=True), True),
+    ],
+)
+def test_networks_of_format_1_still_mean_what_they_did(key, game, further):
     """The features are part of the checkpoint format, and any change to them shows here."""
-    table = tg.Table(name, seed=1)
-    bot = untrained(table.game)
-    for action, probability in json.loads((FIXTURES / "policy-v1.json").read_text())[name]:
+    table = tg.Table(game, seed=1)
+    bot = untrained(table.game, further=further)
+    for action, probability in json.loads((FIXTURES / "policy-v1.json").read_text())[key]:
         assert bot.probabilities(table.view(table.seat))[action] == pytest.approx(probability, abs=2e-4)
         table.play(action)
 

@@ -61,6 +61,13 @@ def test_the_scrunch_heuristic_keeps_a_bid_that_is_certain():
     assert certain > 10
 
 
+@pytest.mark.parametrize(("leaders_bid", "card"), [("bid2", "AS"), ("bid1", "2S")])
+def test_the_scrunch_heuristic_spoils_the_leaders_bid_once_its_own_is_lost(leaders_bid, card):
+    history = f"{leaders_bid} bid0 bid0 bid3 AH 2H 3H 4H KS 3S 4S".split()
+    view = tg.View.of("scrunch", 3, 3, ["AS", "2S", "4H"], "2C", history)
+    assert tg.agent("heuristic", "scrunch").act(view) == card
+
+
 def _always_makes(view, card, seats):
     worlds = view.worlds(2000)
     worlds.step([view.game.actions.index(card)] * len(worlds))

@@ -19,7 +19,7 @@ from torch import Tensor, nn
 
 from trickgym.agents import specs
 from trickgym.agents.networks.checkpoint import Checkpoint
-from trickgym.agents.networks.policy import Policy, layers_of, tensors_of, trained
+from trickgym.agents.networks.policy import Policy, layers_of, reads_further, tensors_of, trained
 from trickgym.envs.errors import InputError
 from trickgym.envs.game import Game
 from trickgym.envs.place import place_for
@@ -32,7 +32,7 @@ from trickgym.train.settings import Settings
 from trickgym.train.stages import STAGES, Stage, stage_due
 
 Network: TypeAlias = Callable[[Game], Any]  # builds a caller's module
-_ONLY_OURS = ("teacher", "critic", "self_teacher", "pool_tables", "start")
+_ONLY_OURS = ("teacher", "critic", "self_teacher", "pool_tables", "start", "further_features")
 _WORDS_FOR_OURS = {"optimizer": "soap", "collector": "hands", "precision": "bfloat16"}
 
 
@@ -62,14 +62,39 @@ def _check_fits_a_module(settings: Settings) -> None:
         raise InputError(f"your own network cannot be trained with {', '.join(wrong)}; only ours can")
 
 
+def _first_network(settings: Settings) -> Policy:
+    """The one that `Settings.start` names."""
+    spec, game = settings.start, settings.played()
+    made_for = Policy.game_of(Path(spec)) if spec not in specs.NAMES and os.path.exists(spec) else game  # noqa: PTH110
+    start = trained(specs.agent(spec, made_for if made_for.name == game.name else game), "start")
+    width, depth = len(start.layers[0][1]), len(start.layers) - 1
+    if (width, depth) != (settings.width, settings.depth):
+        raise InputError(f"to start from {start.name}, set width = {width} and depth = {depth}")
+    return start
+
+
 class Learner:
-    def __init__(self, settings: Settings, ranks: Ranks, device: torch.device, network: Network | None = None) -> None:
-        self.settings, self.ranks, self.game = settings, ranks, settings.played()
-        self.counters, self.company = Counters(), Company(settings)
+    """One that is `resuming` leaves `Settings.start` alone, since that file may be gone."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        ranks: Ranks,
+        device: torch.device,
+        network: Network | None = None,
+        resuming: bool = False,
+    ) -> None:
         if network:
             _check_fits_a_module(settings)
+        start = _first_network(settings) if settings.start and not resuming else None
+        if start and reads_further(start.game, start.layers):
+            settings = dataclasses.replace(settings, further_features=True)
+        self.settings, self.ranks, self.game = settings, ranks, settings.played()
+        self.counters, self.company = Counters(), Company(settings)
         with _seeded(settings.seed, device):
             self.model: Model = CallersModule(settings, network(self.game)) if network else ActorCritic(settings)
+        if start:
+            cast(ActorCritic, self.model).adopt(start.layers)
         self.optimizers = self.model.optimizers(settings.optimizer)
         parts = {f"{name}_optimizer": optimizer for name, optimizer in self.optimizers.items()}
         self._state = nn.ModuleDict({"model": self.model, **parts}).to(device)
@@ -78,15 +103,6 @@ class Learner:
     @property
     def progress(self) -> float:
         return self.settings.progress(self.counters.steps, self.counters.seconds)
-
-    def start_from(self, spec: str) -> None:
-        """Take a trained network's weights in place of random ones."""
-        made_for = Policy.game_of(Path(spec)) if spec not in specs.NAMES and os.path.exists(spec) else self.game  # noqa: PTH110
-        start = trained(specs.agent(spec, made_for if made_for.name == self.game.name else self.game), "start")
-        width, depth = len(start.layers[0][1]), len(start.layers) - 1
-        if (width, depth) != (self.settings.width, self.settings.depth):
-            raise InputError(f"to start from {start.name}, set width = {width} and depth = {depth}")
-        cast(ActorCritic, self.model).adopt(start.layers)
 
     def warm_up(self) -> None:
         """Compile the kernels, which the clock should not count."""

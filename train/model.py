@@ -72,7 +72,8 @@ class ActorCritic(Model):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         profile = PROFILES[settings.game]
-        (self.inputs, self.peeks), self.choices = profile.sizes(self.game), profile.most_choices
+        self.inputs, self.peeks = profile.inputs(self.game, settings.further_features), profile.sizes(self.game)[1]
+        self.choices = profile.most_choices
         self.precision: torch.dtype = getattr(torch, settings.precision)
         self.policy = _perceptron([self.inputs, *[settings.width] * settings.depth, OUTPUTS])
         self.critic = _perceptron([self.inputs + self.peeks, settings.critic_width, settings.critic_width, 1])

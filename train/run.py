@@ -159,9 +159,7 @@ def train(
         stack.callback(torch.set_num_threads, torch.get_num_threads())
         torch.set_num_threads(settings.threads)
         with ranks.joined(device), flushing_denormals():
-            learner, curve = Learner(settings, ranks, device, network), []
-            if settings.start and not resume:
-                learner.start_from(settings.start)
+            learner, curve = Learner(settings, ranks, device, network, resume), []
             out = _claim(stack, ranks, out, settings.game, resume)
             if resume:  # read again, now that no other run can be writing
                 saved = folder.reopen(out, values)[1]
@@ -173,4 +171,4 @@ def train(
             return None
         folder.save_curve(out, f"{settings.game}, against {settings.against or 'heuristic'}", curve)
     counters = learner.counters
-    return Outcome(settings, out, counters.steps, counters.seconds, learner.model.agent())
+    return Outcome(learner.settings, out, counters.steps, counters.seconds, learner.model.agent())

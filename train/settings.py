@@ -65,6 +65,9 @@ class Settings:
 
     width: int = _setting(256, "of each hidden layer; a multiple of 64", BLOCK, MOST_WIDTH)
     depth: int = _setting(2, "hidden layers", 1, MOST_LAYERS - 1)
+    further_features: bool = _setting(
+        False, "also read Sheepshead's features of friends and foes; a run does if the network of `start` does"
+    )
     critic_width: int = _setting(128, "of the critic's two hidden layers", 1, MOST_WIDTH)
 
     teacher: float = _setting(0.5, "the first share of the budget: regress on the heuristic's rollouts", 0, 1)
@@ -95,6 +98,7 @@ class Settings:
     pool_tables: float = _setting(0.0, "the share that seat a past network too", 0, 1)
     lone_tables: float = _setting(0.0, "the share where the heuristic has every side but one", 0, 1)
     curious: float = _setting(0.0, "the share of decisions at which the self-teacher tries even unlikely actions", 0, 1)
+    hurried: float = _setting(0.0, "the share of hands whose calls and first tricks the self-teacher skips", 0, 0.9)
     skip_ties: bool = _setting(False, "the self-teacher leaves out decisions whose actions all ended alike")
     save_seconds: float = _setting(15.0, "between checkpoints")
 

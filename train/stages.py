@@ -128,7 +128,8 @@ class SelfTeacher(Stage):
 
     def plan(self) -> dict[str, float]:
         trying = dict.fromkeys(("roll_out", "picky", "carries", "coarse", "smooth"), True)
-        return super().plan() | trying | {"skip_ties": self.settings.skip_ties, "curious": self.settings.curious}
+        chosen = {name: getattr(self.settings, name) for name in ("skip_ties", "curious", "hurried")}
+        return super().plan() | trying | chosen
 
     def rates(self, progress: float) -> Rates:
         return {"policy": self._policy_rate(progress)}

@@ -18,7 +18,7 @@ def register(name: str, profile: Profile) -> None:
     """Refuse a game that the agents' kernels would run out of bounds on."""
     for options in find(name).layouts():
         game = Game(name, **options)
-        features, peeks = profile.sizes(game)
+        features, peeks = profile.inputs(game, further=True), profile.sizes(game)[1]
         engine = engine_of(game)
         cards_held = max(engine.definition.hand_sizes(fields(engine.blank)))
         limits = {

@@ -10,7 +10,7 @@ from trickgym.envs.core.state import Cards
 from trickgym.envs.jit.bits import count, either, extract, has
 from trickgym.envs.jit.compile import kernel
 
-FEATURE_WORDS, PEEK_WORDS, OUTPUTS, MOST_CHOICES, MOST_EVENTS = 10, 6, 64, 11, 5
+FEATURE_WORDS, PEEK_WORDS, OUTPUTS, MOST_CHOICES, MOST_EVENTS = 11, 6, 64, 11, 5
 
 
 @kernel

@@ -12,7 +12,7 @@ def encode(t: Any, actions: Actions, features: Array, options: Array, peek: Arra
     """Describe a decision to a network. The arrays are of words, and `features` and `peek` start clear.
 
     `options` gets the outputs of each legal action, in order. `peek`, unless empty, gets the hidden cards,
-    for a critic.
+    for a critic. A game's further features are left out unless `features` has words for them.
     """
 
 

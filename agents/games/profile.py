@@ -26,3 +26,8 @@ class Profile(NamedTuple):
     goals: Callable[[Any], list[tuple[int, int]] | None] | None = None
     suffix: Callable[[Game], str] = lambda game: ""  # tells a layout's weights and preset from the usual one's
     situations: Callable[[Array, np.random.Generator], None] | None = None  # sets scores for training hands
+    with_further: int = 0  # the bits of features with the further ones, which follow the others; 0 if there are none
+
+    def inputs(self, game: Game, further: bool) -> int:
+        """Of a network."""
+        return self.with_further if further and self.with_further else self.sizes(game)[0]

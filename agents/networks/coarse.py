@@ -4,11 +4,8 @@ It works as `inference` does, on blocks of 128 columns, and adds in 16 bits. A l
 to a fixed amount, so that no sum can overflow.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from trickgym.agents.games import generics
 from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES
 from trickgym.agents.networks import inference
 from trickgym.agents.networks.inference import (
@@ -19,7 +16,7 @@ from trickgym.agents.networks.inference import (
     ROWS_LISTED,
     vector_instruction,
 )
-from trickgym.envs.core.layout import WORD, clear
+from trickgym.envs.core.layout import WORD
 from trickgym.envs.core.state import Actions, State
 from trickgym.envs.jit.bits import count
 from trickgym.envs.jit.compile import Callback, kernel, routine
@@ -31,21 +28,7 @@ LANES = BLOCK // 2
 FIRST_ROW = 8  # a block begins with its biases and its scales, as floats
 _ALL_INPUTS = 32767  # what a layer's inputs sum to, at most
 _ONE = 1 << BYTE  # the input that adds a weight as it stands
-
-
-def _block(weight: Array, bias: Array) -> Array:
-    """The bytes of up to 128 columns. Lane j holds column j in its high byte and column j + 64 in its low byte."""
-    weight, bias = np.pad(weight, ((0, BLOCK - len(bias)), (0, 0))), np.pad(bias, (0, BLOCK - len(bias)))
-    step = np.maximum(np.abs(weight).max(axis=1), 1e-20).astype(np.float64) / ((1 << (BYTE - 1)) - 2)
-    units = weight.T / step
-    low = np.rint(units[:, LANES:]).astype(np.int64) % _ONE
-    high = np.rint(units[:, :LANES] - low / _ONE).astype(np.int64)  # it is read with the low byte attached
-    parts = bias.astype(np.float32), step.astype(np.float32), (high << BYTE | low).astype(np.int16)
-    return np.concatenate([part.ravel().view(np.uint8) for part in parts])
-
-
-def pack(layers: Sequence[tuple[Array, Array]], temperature: float, sensible: bool) -> Array:
-    return inference.pack(layers, temperature, sensible, BLOCK, _block)
+PRECISION = inference.Precision(BLOCK, BYTE, 1)
 
 
 @vector_instruction
@@ -92,8 +75,7 @@ def scores_of(network: int, features: Array, options: Array, choices: int, score
 @kernel
 def score_actions(t: State, actions: Actions, network: int, scores: Array) -> None:
     features, options = stack(np.int64, FEATURE_WORDS), stack(np.int64, MOST_CHOICES)
-    clear(features)
-    generics.encode(t, actions, features, options, features[:0])
+    inference.encode_for(t, actions, network, features, options)
     scores_of(network, features, options, count(actions), scores)
     inference.rule_out(t, actions, network, scores)
 

@@ -7,7 +7,8 @@ bits of their column's largest, two to a 32-bit lane, so that a whole network st
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,27 +42,35 @@ class _Header(Record):
 HEADER = _Header.dtype
 
 
-def _block(weight: Array, bias: Array) -> Array:
-    """The bytes of 64 columns. Lane j holds column j in its high half and column j + 32 in its low half."""
-    step = np.maximum(np.abs(weight).max(axis=1), 1e-20).astype(np.float64) / ((1 << (HALF - 1)) - 2)
-    units = weight.T / step
-    low = np.rint(units[:, LANES:]).astype(np.int64) % (1 << HALF)
-    high = np.rint(units[:, :LANES] - low / (1 << HALF)).astype(np.int64)  # it is read with the low half attached
-    parts = bias.astype(np.float32), (step / (1 << HALF)).astype(np.float32), (high << HALF | low).astype(np.int32)
+class Precision(NamedTuple):
+    columns: int  # in a block
+    bits: int  # of a weight
+    unit: int  # what a weight of one step adds to the kernel's sum
+
+
+def _block(weight: Array, bias: Array, precision: Precision) -> Array:
+    """A block's bytes. Each lane holds a column of the first half in its high bits, and one of the second below."""
+    columns, bits, unit = precision
+    weight, bias = np.pad(weight, ((0, columns - len(bias)), (0, 0))), np.pad(bias, (0, columns - len(bias)))
+    step = np.maximum(np.abs(weight).max(axis=1), 1e-20).astype(np.float64) / ((1 << (bits - 1)) - 2)
+    first_half, second_half = np.hsplit(weight.T / step, 2)
+    low = np.rint(second_half).astype(np.int64) % (1 << bits)
+    high = np.rint(first_half - low / (1 << bits)).astype(np.int64)  # it is read with the low bits attached
+    parts = bias.astype(np.float32), (step / unit).astype(np.float32), (high << bits | low).astype(f"int{2 * bits}")
     return np.concatenate([part.ravel().view(np.uint8) for part in parts])
 
 
+PRECISION = Precision(BLOCK, HALF, 1 << HALF)
+
+
 def pack(
-    layers: Sequence[tuple[Array, Array]],
-    temperature: float,
-    sensible: bool,
-    columns: int = BLOCK,
-    block: Callable[[Array, Array], Array] = _block,
+    layers: Sequence[tuple[Array, Array]], temperature: float, sensible: bool, precision: Precision = PRECISION
 ) -> Array:
     """Lay out (weight [outputs, inputs], bias) pairs for `scores_of`: a header, then each layer's blocks."""
+    columns = precision.columns
     body = np.concatenate(
         [
-            block(weight[at : at + columns], bias[at : at + columns])
+            _block(weight[at : at + columns], bias[at : at + columns], precision)
             for weight, bias in layers
             for at in range(0, len(bias), columns)
         ]
@@ -129,11 +138,18 @@ def add_up(outputs: Array, options: Array, choices: int, scores: Array) -> None:
 
 
 @kernel
+def encode_for(t: State, actions: Actions, network: int, features: Array, options: Array) -> None:
+    """Only the features that this network reads."""
+    clear(features)
+    words = (record_at(network, HEADER).inputs + WORD - 1) // WORD
+    generics.encode(t, actions, features[:words], options, features[:0])
+
+
+@kernel
 def score_actions(t: State, actions: Actions, network: int, scores: Array) -> None:
     """The network's score for each legal action of the seat to act, in order."""
     features, options = stack(np.int64, FEATURE_WORDS), stack(np.int64, MOST_CHOICES)
-    clear(features)
-    generics.encode(t, actions, features, options, features[:0])
+    encode_for(t, actions, network, features, options)
     scores_of(network, features, options, count(actions), scores)
     rule_out(t, actions, network, scores)
 

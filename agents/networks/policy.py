@@ -20,7 +20,7 @@ from trickgym.envs.engine import TABLES_FOR_A_THREAD
 from trickgym.envs.errors import InputError, show
 from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.bits import count, nth
-from trickgym.envs.jit.compile import Entry
+from trickgym.envs.jit.compile import Callback, Entry
 from trickgym.envs.jit.memory import address_of, stack
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
@@ -49,10 +49,15 @@ def _saved_at(path: Path) -> checkpoint.Checkpoint:
     return checkpoint.load(path / checkpoint.POLICY_FILE if path.is_dir() else path)
 
 
+def reads_further(game: Game, layers: Layers) -> bool:
+    """Whether a network reads the game's further features."""
+    return bool(layers) and layers[0][0].shape[1:] > PROFILES[game.name].sizes(game)[:1]
+
+
 def _check_layers(name: str, game: Game, layers: Layers) -> None:
     """The kernels check no bounds, so every shape is checked here."""
     width = layers[0][1].size if layers else 0
-    sizes = [PROFILES[game.name].sizes(game)[0], *[width] * (len(layers) - 1), OUTPUTS]
+    sizes = [PROFILES[game.name].inputs(game, reads_further(game, layers)), *[width] * (len(layers) - 1), OUTPUTS]
     shapes = [((outputs, inputs), (outputs,)) for inputs, outputs in pairwise(sizes)]
     fits = 2 <= len(layers) <= inference.MOST_LAYERS and width in range(
         inference.BLOCK, inference.MOST_WIDTH + 1, inference.BLOCK
@@ -133,17 +138,19 @@ class Policy(Compiled, WithProbabilities):
         return out
 
     def as_player(self, runner: Runner) -> Player:
-        runner.at_most(max(_WEIGHTS_IN_A_SLICE // self._packed.size, 1))
-        return Player(inference.choose[engine_of(self.game).state], address_of(self._packed), (self._packed,))
+        return self._player(runner, inference.choose, self._packed)
 
     def as_coarse_player(self, runner: Runner) -> Player:
         """Internal: for rollouts, which need speed more than they need the last digits."""
+        return self._player(runner, coarse.choose, self._coarse)
+
+    def _player(self, runner: Runner, choose: Callback, packed: Array) -> Player:
         runner.at_most(max(_WEIGHTS_IN_A_SLICE // self._packed.size, 1))
-        return Player(coarse.choose[engine_of(self.game).state], address_of(self._coarse), (self._coarse,))
+        return Player(choose[engine_of(self.game).state], address_of(packed), (packed,))
 
     @functools.cached_property
     def _coarse(self) -> Array:
-        return coarse.pack(self._layers, self._temperature, self._sensible)
+        return inference.pack(self._layers, self._temperature, self._sensible, coarse.PRECISION)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("_packed", "_coarse")}

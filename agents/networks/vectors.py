@@ -10,13 +10,13 @@ from numba.core import cgutils
 from trickgym.agents.networks import coarse
 from trickgym.agents.networks.inference import ALIGNMENT, BLOCK, FIRST_ROW, HALF, LANES
 from trickgym.envs.core.layout import WORD
-from trickgym.envs.jit.generators import I32, I64, call_llvm, in_each
+from trickgym.envs.jit.generators import I32, I64, call_llvm, data_of, in_each
 
 _FLOAT, _I16 = ir.FloatType(), ir.IntType(16)
 
 
 def _data(context: Any, builder: Any, signature: Any, args: Any, *numbers: int) -> list[Any]:
-    return [context.make_array(signature.args[i])(context, builder, args[i]).data for i in numbers]
+    return [data_of(context, builder, signature.args[i], args[i]) for i in numbers]
 
 
 def list_word(_: Any, rows: Any, at: Any, bits: Any, base: Any) -> Any:

@@ -147,6 +147,10 @@ def call(_: Any, address: Any, record: Any, a: Any, b: Any, c: Any) -> Any:
     return types.int64(types.int64, record, types.int64, types.int64, types.int64), emit
 
 
+def data_of(context: Any, builder: Any, kind: Any, array: Any) -> Any:
+    return context.make_array(kind)(context, builder, array).data
+
+
 def in_each(builder: Any, value: Any, count: int) -> Any:
     """A vector of copies."""
     one = builder.insert_element(ir.VectorType(value.type, count)(None), value, I32(0))
@@ -174,7 +178,7 @@ def _spread(context: Any, builder: Any, out: Any, args: Any, skipped: Any, width
         vectors = {at: _bytes_by_avx2(builder, args[2], builder.add(skipped, I64(at))) for at in starts}
     else:
         vectors = {0: _bytes_of_bits(builder, args[2], skipped, width)}
-    data = builder.gep(context.make_array(out)(context, builder, args[0]).data, [args[1]])
+    data = builder.gep(data_of(context, builder, out, args[0]), [args[1]])
     for at, vector in vectors.items():
         builder.store(vector, builder.bitcast(builder.gep(data, [I64(at)]), vector.type.as_pointer()), align=1)
 
@@ -200,7 +204,7 @@ def _prefetch(builder: Any, pointer: Any, offset: Any) -> None:
 
 def prefetch(_: Any, array: Any, offset: Any) -> Any:
     def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        _prefetch(builder, context.make_array(array)(context, builder, args[0]).data, args[1])
+        _prefetch(builder, data_of(context, builder, array, args[0]), args[1])
 
     return types.void(array, types.int64), emit
 

@@ -9,7 +9,7 @@ from numba import types
 from numba.core.typing import templates
 from numba.extending import lower_builtin, models, register_model
 
-from trickgym.envs.jit.generators import I32, I64, in_each
+from trickgym.envs.jit.generators import I32, I64, data_of, in_each
 from trickgym.envs.jit.lanes import MOST_LANES
 
 _OPERATIONS = {
@@ -76,10 +76,6 @@ for _operation, _name in _OPERATIONS.items():
 _define(abs, lambda b, x: b.select(b.icmp_signed("<", x, x.type(None)), b.sub(x.type(None), x), x), (_Lanes,))
 
 
-def _data(context: Any, builder: Any, kind: Any, array: Any) -> Any:
-    return context.make_array(kind)(context, builder, array).data
-
-
 def lanes(_: Any, values: Any) -> Any:
     """The first and the last few entries are loaded whole. A vector of an odd length is put together byte by byte."""
     (count,), kind = values.shape, _Lanes(values.shape[0])
@@ -87,7 +83,7 @@ def lanes(_: Any, values: Any) -> Any:
     stored = ir.VectorType(ir.IntType(values.dtype.bitwidth), part)
 
     def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        data, ends = _data(context, builder, values, args[0]), []
+        data, ends = data_of(context, builder, values, args[0]), []
         for at in (0, count - part):
             pointer = builder.bitcast(builder.gep(data, [I64(at)]), stored.as_pointer())
             ends.append(builder.sext(builder.load(pointer, align=values.dtype.bitwidth // 8), ir.VectorType(I64, part)))
@@ -104,7 +100,7 @@ def places(_: Any, values: Any) -> Any:
 
 def merge_lanes(_: Any, words: Any, at: Any, bits: Any) -> Any:
     def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        first = builder.gep(_data(context, builder, words, args[0]), [args[1]])
+        first = builder.gep(data_of(context, builder, words, args[0]), [args[1]])
         pointer = builder.bitcast(first, bits.vector.as_pointer())
         builder.store(builder.or_(builder.load(pointer, align=8), args[2]), pointer, align=8)
 

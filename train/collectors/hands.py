@@ -34,7 +34,7 @@ _SHARDS = 16  # each has its own deals, so the samples do not depend on the numb
 _MOST_SEATS = 8
 _HANDS_FOR_A_SAMPLE, _SPARE_HANDS = 8, 64  # the most to play before every decision is kept
 _ALWAYS_TRIED, _TAIL = 1.25, 1.8  # logits behind the favourite; with each further tail, it is tried 1/e as often
-_GUIDED, _CURIOUS, _TRIED = -2, -3, -4  # counters that no move uses
+_GUIDED, _CURIOUS, _TRIED, _HURRIED = -2, -3, -4, -7  # counters that no move uses
 
 
 class Sample(Record):
@@ -66,6 +66,7 @@ class Plan(Record):
     smooth: Small  # whether outcomes are `generics.smoothed_utility`
     coarse: Small  # whether the network is packed by `coarse`
     curious: Real  # the share of decisions at which all are tried
+    hurried: Real  # the share of hands in which none are tried before a third of the tricks are over
     carries: Small  # whether a rollout may serve the next decision, since the network finishes it with its favourites
     skip_ties: Small  # whether to leave out a decision whose tried actions all end alike
     stop: Word  # the address of a word that Ctrl-C raises
@@ -99,6 +100,8 @@ def _try_actions(t: State, actions: Actions, sample: Sample, plan: Plan, finishe
     The rollout of the action taken is also that of the next decision's favourite, so `forecast` carries its ending
     over. It holds one only while its phase is OVER.
     """
+    if 3 * t.tricks < t.hand_size - 1 and fraction(word(t.luck, _HURRIED)) < plan.hurried:
+        return False
     favourite, tried = best_of(sample.probabilities, count(actions)), _worth_trying(t, sample, count(actions), plan)
     tricks_left = t.hand_size - t.tricks if plan.smooth and (t.phase == PLAYING or t.to_bury) else 0
     foreseen, differ = forecast.phase == OVER, 0
@@ -153,7 +156,7 @@ def _fill(samples: Array, plans: Array, starts: Array, seated: Array, finishers:
     filled = hand = 0
     while filled < len(samples) and not is_raised(plan.stop):
         if hand > _HANDS_FOR_A_SAMPLE * filled + _SPARE_HANDS:  # a network that is always sure would never finish
-            plan.picky = plan.skip_ties = 0
+            plan.picky = plan.skip_ties = plan.hurried = 0
         start = starts[start_for(key, hand, len(starts))]
         t = copy_of(start)
         deal_from(t, start, key, hand)

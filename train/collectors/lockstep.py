@@ -50,7 +50,7 @@ def _encode(t: State, actions: Actions, features_out: Array, options_out: Array,
     clear(features)
     clear(options)
     clear(peek)
-    generics.encode(t, actions, features, options, peek)
+    generics.encode(t, actions, features[: len(features_out)], options, peek)
     for out, words in ((features_out, features), (options_out, options), (peek_out, peek)):
         for at in range(len(out)):
             out[at] = words[at]
@@ -147,7 +147,8 @@ class LockstepTables:
             int(random.integers(2**63)),
         )
         profile = PROFILES[game.name]
-        features, peeks = (-(-bits // WORD) for bits in profile.sizes(game))
+        sizes = profile.inputs(game, settings.further_features), profile.sizes(game)[1]
+        features, peeks = (-(-bits // WORD) for bits in sizes)
         ours, theirs = count * (not observed), count * observed
         self._layout = (
             *(((ours, width), np.int64) for width in (features, profile.most_choices, peeks)),

@@ -12,6 +12,7 @@ PROFILE = Profile(
     settings=heuristic.settings,
     sizes=features.sizes,
     versions={Sheepshead: 1, WideSheepshead: 1},
+    with_further=features.WITH_FURTHER,
     events=("side wins this trick", "wins the hand", "wins a double stake or more", "loses a double stake or more"),
     worlds=512,
     expert_doubt=0.4,

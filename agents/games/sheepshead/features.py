@@ -4,9 +4,11 @@ import numpy as np
 
 from trickgym.agents.games import generics
 from trickgym.agents.games.encoding import exactly, in_order, lowest_bit, ranked, sort_three, when
+from trickgym.agents.games.sheepshead import roles
 from trickgym.agents.games.sheepshead.heuristic import known_partner
+from trickgym.agents.games.sheepshead.roles import FAT, Suits
 from trickgym.envs.core.hiding import calls_made
-from trickgym.envs.core.layout import FLAG, Layout, binary, clear, level, put, put_bits, put_in, thermometer
+from trickgym.envs.core.layout import FLAG, WORD, Layout, binary, clear, level, put, put_bits, put_in, thermometer
 from trickgym.envs.core.rules import stronger
 from trickgym.envs.core.state import NOBODY, PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import seat_at, unseen, voids_of
@@ -45,7 +47,6 @@ from trickgym.envs.jit.record import Array
 
 _PLACES, _FAIL_LENGTH, _TRUMP_LENGTH = len(CARDS), 6, 14
 _TRAITS = _PLACES + 4  # the first output after those of the actions
-_FAT = ACES | TENS
 _SOME_TRICKS = 3  # neither none nor all
 _LED_TRUMP, _LED_FAIL, _FED_PICKER, _FED_OTHER, _STARVED_PICKER, _STARVED_OTHER, _TOPPED_PICKER = range(7)
 
@@ -92,7 +93,8 @@ _DECLINED = CALLING.field("declined", binary(SEATS), "")
 _NOT_PARTNER = CALLING.field("not_partner", binary(SEATS), "")
 _FIRST_CALL, _UNDER_OR_CRACK = 60, 63  # outputs; a call has one for each fail suit
 
-Suits = tuple[int, int, int]
+_ROLES_AT = -(-CALLING.shared_bits // WORD)  # whole words, which a network without them never reads
+WITH_FURTHER = _ROLES_AT * WORD + roles.LAYOUT.shared_bits
 
 
 def sizes(game: Game) -> tuple[int, int]:
@@ -122,7 +124,7 @@ def _read_signs(t: Sheepshead, signs: Array) -> None:
     for move in range(calls_made(t), t.moves):
         seat, card = t.actors[move], t.history[move]
         leads, wins = to_play == 0, has(beats, card) | (to_play == 0)
-        gift = either(has(_FAT, card), _FED_PICKER, _STARVED_PICKER) + (winner != t.taker)
+        gift = either(has(FAT, card), _FED_PICKER, _STARVED_PICKER) + (winner != t.taker)
         sign = either(wins, when(winner == t.taker, 1 << _TOPPED_PICKER), 1 << gift)
         signs[seat] |= either(leads, 1 << either(has(TRUMPS, card), _LED_TRUMP, _LED_FAIL), sign)
         winner, beats = either(wins, seat, winner), either(wins, stronger(t, card), beats)
@@ -185,6 +187,8 @@ def encode(t: Sheepshead, actions: Actions, features: Array, options: Array, pee
     put(features, _PICKING_POINTS, thermometer((picking_points - 1) // 5, _PICKING_POINTS.width))
     put(features, _OTHER_POINTS, thermometer(other_points // 5, _OTHER_POINTS.width))
     put(features, _SWING, _reached(picking_points + at_stake) | _reached(other_points + at_stake) << 4)
+    if len(features) > _ROLES_AT:
+        roles.encode(t, actions, out, holder, suits, signs, features[_ROLES_AT:])
 
     for choice in range(count(actions)):
         action = first(actions)
@@ -220,7 +224,7 @@ def _encode_wide(t: WideSheepshead, suits: Suits, features: Array) -> None:
     jacks = (card & JACKS) >> (PARTNER_CARD + 1)
     put(features, _CALL, (card & ACES != 0) | t.is_under << 1 | (card & TENS != 0) << 2 | jacks << 3)
     where = t.is_under & ~has(t.gone, UNDER) | has(t.trick, UNDER) << 1
-    put(features, _UNDER, where | (under & KINGS != 0) << 2 | (under & _FAT != 0) << 3)
+    put(features, _UNDER, where | (under & KINGS != 0) << 2 | (under & FAT != 0) << 3)
     for slot, seats in (
         (_CRACKED, t.cracked + 0),
         (_DECLINED, t.declined + 0),
@@ -235,7 +239,7 @@ def _traits(t: Sheepshead, action: int, out: Cards) -> int:
     suit, above = t.hands[t.seat] & whole_suit, count(out & whole_suit & -card)
     traits = (
         (card & TRUMPS != 0)
-        | (card & _FAT != 0) << 1
+        | (card & FAT != 0) << 1
         | (card & KINGS != 0) << 2
         | (card & (QUEENS | JACKS) != 0) << 3
         | (card == suit) << 4
