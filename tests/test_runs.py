@@ -111,6 +111,14 @@ def test_a_run_is_never_overwritten_or_resumed_with_other_settings(trickgym, who
     assert "no checkpoint" in trickgym("train euchre --resume --out", tmp_path).mistake()
 
 
+def test_a_run_resumes_in_another_precision(trickgym, config, tmp_path):
+    words = f"train euchre --config {config} --steps 1024 --set precision=bfloat16 --out"
+    assert trickgym(words, tmp_path).status == 0
+    words = "train euchre --resume --steps 1536 --set precision=float32 --json --out"
+    assert trickgym(words, tmp_path).json()["steps"] == 1536
+    assert state(tmp_path).notes["settings"]["precision"] == "float32"
+
+
 def test_saved_settings_are_a_config(whole_run):
     assert Settings.of(read_toml(whole_run / "settings.toml")) == Settings.of(state(whole_run).notes["settings"])
 

@@ -15,7 +15,7 @@ from trickgym.envs.game import Game
 from trickgym.envs.jit.threads import MOST_THREADS
 
 PRESETS = Path(__file__).parent / "presets"
-MAY_CHANGE_ON_RESUME = ("minutes", "steps", "threads", "device")
+MAY_CHANGE_ON_RESUME = ("minutes", "steps", "threads", "device", "precision")
 _MOST_FILE_BYTES = 1 << 16
 _WORDS = {
     "optimizer": ("muon", "soap", "adam"),
