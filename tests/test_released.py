@@ -1,5 +1,6 @@
 """What each release stored still loads, and plays on as it did there."""
 
+import functools
 import json
 import lzma
 import pickle
@@ -17,46 +18,74 @@ from trickgym.envs.jit.record import upgraded
 
 pytestmark = pytest.mark.slow
 
-FOLDER = FIXTURES / "0.1.0"
-EXPECTED = json.loads((FOLDER / "expected.json").read_text())
-# These hold a player whose rules of thumb have since been improved, so they make other moves.
+RELEASES = ("0.1.0", "0.2.0")
+EXPECTED = {release: json.loads((FIXTURES / release / "expected.json").read_text()) for release in RELEASES}
+PICKLED = [
+    (release, key) for release in RELEASES for key in EXPECTED[release] if not key.startswith(("folder", "saved"))
+]
+# In 0.1.0 these hold a player whose rules of thumb have since been improved, so they make other moves.
 IMPROVED = [f"agent {name} {spec}" for name in ("euchre", "scrunch") for spec in ("heuristic", "search:worlds=4")]
 IMPROVED += ["agent euchre expert:worlds=2,network=run", "one_seat vector"]
 PUBLIC = """Agent Batch Game IllegalAction Match NeverBids RecordError RecordWarning Result Step Table View agent
 evaluate read_records sb3_vec_env simulate solve to_arrays write_records"""
 
 
-@pytest.fixture(scope="module")
-def stored():
-    return pickle.loads(lzma.decompress((FOLDER / "objects.pickle.xz").read_bytes()))
+@functools.cache
+def stored(release):
+    return pickle.loads(lzma.decompress((FIXTURES / release / "objects.pickle.xz").read_bytes()))
+
+
+def unpacked(release, name, folder):
+    with tarfile.open(FIXTURES / release / f"{name}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
 
 
 def played_on(key, value):
     return json.loads(json.dumps(released.play_on(key, value)))
 
 
-@pytest.mark.parametrize("key", sorted(EXPECTED.keys() - {"agent run"}))
-def test_pickles_play_on_alike_and_can_be_pickled_again(stored, key):
-    again = pickle.loads(pickle.dumps(stored[key]))
-    played = played_on(key, stored[key])
+@pytest.mark.parametrize(("release", "key"), PICKLED)
+def test_pickles_play_on_alike_and_can_be_pickled_again(release, key):
+    again = pickle.loads(pickle.dumps(stored(release)[key]))
+    played = played_on(key, stored(release)[key])
     assert played == played_on(key, again)
-    if key not in IMPROVED:
-        assert played == EXPECTED[key]
-    elif key.startswith("agent") and "network=" not in key:  # it plays as the same agent made today
-        fresh = tg.agent(again.name, again.game, seed=3)
-        played_on(key, fresh)
-        assert played == played_on(key, fresh)
+    if release != "0.1.0" or key not in IMPROVED:
+        assert played == EXPECTED[release][key]
+    elif key.startswith("agent") and "network=" not in key:  # 0.2.0 stored the same agents, with today's heuristics
+        assert played == EXPECTED["0.2.0"][key]
 
 
-def test_a_run_folder_plays_alike_and_resumes(trickgym, tmp_path):
-    with tarfile.open(FOLDER / "run.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    assert played_on("agent", tg.agent(tmp_path, "euchre")) == EXPECTED["agent run"]
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_run_folder_plays_alike_and_resumes(trickgym, tmp_path, release):
+    unpacked(release, "run", tmp_path)
+    assert played_on("agent", tg.agent(tmp_path, "euchre")) == EXPECTED[release]["folder run"]
     before = checkpoint.load(tmp_path / "resume.safetensors")
     assert trickgym("train euchre --resume --steps 128 --json --out", tmp_path).json()["steps"] == 128
     after = checkpoint.load(tmp_path / "resume.safetensors")
     assert after.notes["curve"][:1] == before.notes["curve"] and after.tensors.keys() >= before.tensors.keys()
     assert [after.tensors[f"{net}_optimizer.steps"] for net in ("policy", "critic")] == [1, 2]
+
+
+def test_a_folder_of_the_maskable_ppo_recipe_plays_alike(tmp_path):
+    agent = tg.agent(unpacked("0.2.0", "sb3", tmp_path), "euchre")
+    assert played_on("agent", agent) == EXPECTED["0.2.0"]["folder sb3"]
+
+
+@pytest.mark.parametrize(("name", "network"), [("module", released.Net), ("compiled", released.compiled_net)])
+def test_a_run_of_a_users_module_plays_alike_and_resumes(tmp_path, name, network):
+    agent = tg.learn("euchre", unpacked("0.2.0", name, tmp_path), network=network, resume=True)
+    assert played_on("agent", agent) == EXPECTED["0.2.0"]["folder module"]
+    told = []
+    tg.learn("euchre", tmp_path, told.append, network, resume=True, steps=192)
+    assert [figures["steps"] for figures in told] == [192]
+
+
+def test_saved_tables_open_whole_and_play_on_alike(tmp_path):
+    client = released.serving(unpacked("0.2.0", "tables", tmp_path))
+    keys = [path.stem.removeprefix("table-") for path in tmp_path.iterdir()]
+    played = {f"saved {key}": released.play_saved_table(client, key) for key in keys}
+    assert len(played) == 3 and played.items() <= EXPECTED["0.2.0"].items()
 
 
 def test_every_public_name_is_still_there():
