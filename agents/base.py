@@ -1,5 +1,7 @@
 """What an agent is, and the kind that kernels can call."""
 
+import math
+import numbers
 from abc import ABC, abstractmethod
 from typing import Any, overload
 
@@ -11,13 +13,15 @@ from trickgym.envs.core.chance import seed_word, word
 from trickgym.envs.core.players import CHOICES_ONLY, OUTSIDE, UNIFORM, Player, choose
 from trickgym.envs.core.state import OVER
 from trickgym.envs.engine import TABLES_FOR_A_THREAD
-from trickgym.envs.errors import IllegalAction, InputError
-from trickgym.envs.fixed import fixed
+from trickgym.envs.errors import IllegalAction, InputError, show
+from trickgym.envs.fixed import fixed, only_when_made
 from trickgym.envs.game import Game, as_game, engine_of
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
-from trickgym.envs.view import View, Views, legal_at, legal_in, threads_of, views_of, visible_record
+from trickgym.envs.view import View, Views, legal_at, legal_in, lent, threads_of, views_of, visible_record
+
+_FEWEST_ASKED_AGAIN = 256  # so that rare randomness shows even in a tiny game
 
 
 class Agent(ABC):
@@ -38,14 +42,22 @@ class Agent(ABC):
     def choose_for(self, views: Views) -> Any:
         """Internal: see `envs.lineup.Seated`."""
         if hasattr(self, "act_many"):
-            return self.act_many(views)
+            return self.act_many(lent(views))
         return [engine_of(views.game).number(self.act(view)) for view in views]
 
     def exact_chances(self, views: Views) -> Array:
-        """Internal: [tables, actions] float64, each row summing to 1. Without probabilities, its one choice."""
-        actions = action_array(self.choose_for(views), len(views), self.name)
-        check_actions(views.game, visible_record(views), legal_at(views), actions, f"agent {self.name}, row")
-        return np.asarray(actions[:, None] == np.arange(len(views.game.actions)), np.float64)
+        """Internal: how it plays, as [tables, actions] float64 with each row summing to 1.
+
+        An agent that does not say is asked again, in another order, and refused unless it chooses alike.
+        """
+        actions = checked_choices(self, views)
+        rows = np.resize(np.arange(len(views))[::-1], max(len(views), _FEWEST_ASKED_AGAIN))
+        if not np.array_equal(checked_choices(self, views[rows]), actions[rows]):
+            raise InputError(
+                f"agent {self.name} is not deterministic and gives no probabilities, so it cannot be measured exactly; "
+                "give an object that has a probabilities method"
+            )
+        return certain(actions, views)
 
     def __repr__(self) -> str:
         return f"<Agent {self.name} for {self.game!r}>"
@@ -69,7 +81,19 @@ def as_views(agent: Agent, view: View) -> Views:
     return views_of(view.game, visible_record(view))
 
 
-def _in_play(agent: Agent, views: Views) -> tuple[Array, Views]:
+def checked_choices(agent: Agent, views: Views) -> Array:
+    """An agent's action numbers, if all are legal. Each view has a move to make."""
+    actions = action_array(agent.choose_for(views), len(views), agent.name)
+    check_actions(views.game, visible_record(views), legal_at(views), actions, f"agent {agent.name}, row")
+    return actions
+
+
+def certain(actions: Array, views: Views) -> Array:
+    """[tables, actions] float64: the probabilities of always taking these actions."""
+    return np.asarray(actions[:, None] == np.arange(len(views.game.actions)), np.float64)
+
+
+def in_play(agent: Agent, views: Views) -> tuple[Array, Views]:
     """Which rows have a move to make, and their views."""
     check_game(agent, views.game)
     playing = visible_record(views)["phase"] != OVER
@@ -86,7 +110,7 @@ class Batched(Agent):
     def act(self, view: View | Views) -> str | Array:
         if not isinstance(view, Views):
             return self.game.actions[self._act_once(view)]
-        playing, asked = _in_play(self, view)
+        playing, asked = in_play(self, view)
         actions = np.where(legal_at(view), engine_of(view.game).idle_action, 0)  # stands where the hand is over
         if len(asked):
             actions[playing] = action_array(self.choose_for(asked), len(asked), self.name)
@@ -114,7 +138,7 @@ class WithProbabilities(Batched):
         if not isinstance(view, Views):
             chances = self.chances_for(as_views(self, view))[0].tolist()
             return {name: chances[engine_of(view.game).number(name)] for name in view.legal_actions()}
-        playing, asked = _in_play(self, view)
+        playing, asked = in_play(self, view)
         if len(asked) == len(view) > 0:
             return self.chances_for(asked)
         out = view.mask.astype(np.float32)
@@ -123,6 +147,7 @@ class WithProbabilities(Batched):
         return out
 
     def exact_chances(self, views: Views) -> Array:
+        """Unless this is overridden, it plays its probabilities."""
         chances = self.chances_for(views).astype(np.float64)
         return np.asarray(chances / chances.sum(axis=1, keepdims=True))
 
@@ -131,12 +156,19 @@ class WithProbabilities(Batched):
         """`probabilities`, for views that each have a move to make."""
 
 
+def check_temperature(temperature: object) -> float:
+    if not (isinstance(temperature, numbers.Real) and 0 <= float(temperature) < math.inf):
+        raise InputError(f"temperature must be 0 or more, not {show(temperature)}")
+    return float(temperature)
+
+
 @Entry
 def _choose_each(tables: Array, seed: int, turn: int, chooser: int, settings: int, actions: Array) -> None:
     for i in range(len(tables)):
         actions[i] = choose(tables[i], rules.legal(tables[i]), word(seed, turn + i), chooser, settings)
 
 
+@only_when_made("seed", "temperature", "worlds", "rollout", "network", "normalize")
 class Seeded(Batched):
     """An agent with a random stream of its own."""
 
@@ -151,6 +183,14 @@ class Seeded(Batched):
         """The stream, and the first of `count` counters in it that have not been used."""
         self._turns += count
         return self._seed, self._turns - count
+
+    def next_generator(self) -> np.random.Generator:
+        return np.random.default_rng([part % 2**64 for part in self.next_turns(1)])
+
+    def drawn(self, chances: Array) -> Array:
+        """An action for each row of probabilities."""
+        sums = chances.cumsum(axis=1)
+        return np.asarray((sums > self.next_generator().random((len(sums), 1)) * sums[:, -1:]).argmax(axis=1))
 
 
 class Compiled(Seeded):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from trickgym.agents.base import Compiled, WithProbabilities
+from trickgym.agents.base import Compiled, WithProbabilities, certain
 from trickgym.agents.games import PROFILES
 from trickgym.envs.core.players import Player
 from trickgym.envs.game import Game, engine_of
@@ -28,7 +28,7 @@ class Heuristic(Compiled, WithProbabilities):
         return Player(chooser, address_of(self._settings), (self._settings,), self._settings)
 
     def chances_for(self, views: Views) -> Array:
-        return np.asarray(self.choose_for(views)[:, None] == np.arange(len(self.game.actions)), np.float32)
+        return certain(self.choose_for(views), views).astype(np.float32)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Another release's thresholds belong to its own rules of thumb, so they give way to today's."""

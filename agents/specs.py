@@ -10,11 +10,12 @@ from trickgym.agents import spiel
 from trickgym.agents.base import Agent, Compiled, Random, check_game
 from trickgym.agents.games import PROFILES
 from trickgym.agents.heuristic import Heuristic
-from trickgym.agents.networks import module, sb3
+from trickgym.agents.networks import checkpoint, module, sb3
 from trickgym.agents.networks.policy import Policy, trained
 from trickgym.agents.search.agent import MOST_NESTED, Search
 from trickgym.agents.search.bulk import BulkSearch
-from trickgym.agents.supplied import FromFunction, FromMany, FromObject, imported
+from trickgym.agents.supplied import FromFunction, FromLogits, FromMany, FromObject
+from trickgym.agents.trust import imported
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.errors import InputError, file_path, show
 from trickgym.envs.game import Game, as_game
@@ -94,7 +95,9 @@ NAMES = tuple(_NAMED)
 def _from_text(spec: str, game: Game, seed: int | None, more: Settings) -> Agent:
     name, _, settings = spec.partition(":")
     if name == "python":
-        found = imported(settings)
+        target, _, last = settings.rpartition(":")
+        target, more = (target, _parse(last) | more) if "=" in last else (settings, more)
+        found = imported(target)
         if isinstance(found, str) and "python:" in found:
             raise InputError(f"{spec} must name an agent, and not another import")
         made = agent(found, game, seed, **more)
@@ -117,10 +120,15 @@ def _from_text(spec: str, game: Game, seed: int | None, more: Settings) -> Agent
 
 
 def _from_path(path: Path, game: Game, seed: int | None, given: Settings) -> Agent:
-    model = path / sb3.MODEL_FILE if path.is_dir() else path
-    if model.suffix == ".zip" and model.exists():  # never by content: a pickle must not pass for a checkpoint
-        return sb3.FromModel.load(model, game, **_take(str(path), given, normalize=""))
-    return Policy.load(path, game, seed, **_take(str(path), given, temperature=0.0))
+    """Only a file that is named as a `.zip` is unpickled: never one that a folder holds, and never by its content."""
+    if path.suffix == ".zip" and path.is_file():
+        settings = _take(str(path), given, normalize="", temperature=0.0)
+        return sb3.FromModel.load(path, game, settings["normalize"]).at_temperature(settings["temperature"], seed)
+    settings = _take(str(path), given, temperature=0.0)
+    of_our_learner = any((path / name).exists() for name in (checkpoint.POLICY_FILE, checkpoint.RESUME_FILE))
+    if (path / sb3.MODEL_FILE).is_file() and not of_our_learner:
+        return sb3.FromModel.of_run(path, game).at_temperature(settings["temperature"], seed)
+    return Policy.load(path, game, seed, **settings)
 
 
 def agent(spec: AgentSpec, game: Game | str, seed: int | None = 0, **settings: Any) -> Agent:
@@ -138,20 +146,24 @@ def agent(spec: AgentSpec, game: Game | str, seed: int | None = 0, **settings: A
     if isinstance(spec, os.PathLike):
         return _from_path(file_path("spec", spec), game, seed, settings)
     name = getattr(spec, "__name__", type(spec).__name__)
+    if isinstance(spec, Policy | FromLogits) and settings:
+        check_game(spec, game)
+        return spec.at_temperature(_take(spec.name, settings, temperature=0.0)["temperature"], seed)
+    if sb3.is_model(spec):
+        return agent(sb3.FromModel(game, name, spec), game, seed, **settings)
+    acts = any(callable(getattr(spec, method, None)) for method in ("act_many", "act"))
+    if module.is_module(spec) and not acts and not spiel.is_policy(spec):
+        return module.from_module(game, spec, seed, **_take(name, settings, temperature=0.0))
     _take(name, settings)
     if isinstance(spec, Agent):
         check_game(spec, game)
         return spec
-    if sb3.is_model(spec):
-        return sb3.FromModel(game, name, spec)
     if spiel.is_bot(spec) or spiel.is_policy(spec):
         return (spiel.FromBot if spiel.is_bot(spec) else spiel.FromPolicy)(game, spec, seed)
     if callable(getattr(spec, "act_many", None)):
         return FromMany(game, spec)
-    if callable(getattr(spec, "act", None)):
+    if acts:
         return FromObject(game, spec)
-    if module.is_module(spec):
-        return module.from_module(game, spec)
     if callable(spec):
         return FromFunction(game, name, spec)
     raise InputError(f"{show(spec)} is not an agent: give a name, a path, a torch module or a function of (obs, mask)")

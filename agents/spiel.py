@@ -33,25 +33,49 @@ class _FromSpiel(Seeded):
     def as_player(self, runner: Runner) -> Player:
         return Player(OUTSIDE, CHOICES_ONLY)
 
-    def _chance(self) -> np.random.Generator:
-        return np.random.default_rng([part % 2**64 for part in self.next_turns(1)])
-
     def _state(self, view: View) -> Any:
         spiel_game = require("trickgym.envs.adapters.openspiel", "openspiel").bridge(view.game)
-        return spiel_game.state_at(view.sample(int(self._chance().integers(2**63))))
+        return spiel_game.state_at(view.sample(int(self.next_generator().integers(2**63))))
+
+
+def _is_in_cpp(bot: Any) -> bool:
+    return getattr(bot.step, "__module__", None) == "pyspiel"
 
 
 class FromBot(_FromSpiel):
+    """Of the bots in C++, only MCTS can play a game that is written in Python, in any seat."""
+
+    def __init__(self, game: Game, player: Any, seed: int | None) -> None:
+        super().__init__(game, player, seed)
+        pyspiel = sys.modules["pyspiel"]
+        if isinstance(player, pyspiel.ISMCTSBot) and _is_in_cpp(player):
+            raise InputError(
+                "pyspiel.ISMCTSBot is in C++, and cannot resample a game written in Python; "
+                "use ISMCTSBot from open_spiel.python.algorithms.ismcts"
+            )
+        if _is_in_cpp(player) and not isinstance(player, pyspiel.MCTSBot):
+            raise InputError(
+                f"this pyspiel.{self.name} is in C++, where it may be made for one seat or follow one game, "
+                "so it cannot be an agent; use a bot written in Python, a policy, or 'random'"
+            )
+
     def choose_for(self, views: Views) -> Any:
-        return [self._player.step(self._state(view)) for view in views]
+        return [self._step(view) for view in views]
+
+    def _step(self, view: View) -> Any:
+        bot = self._player
+        if callable(getattr(bot, "player_id", None)) and bot.player_id() != view.seat:
+            raise InputError(f"bot {self.name} was made for seat {bot.player_id()}, and cannot play seat {view.seat}")
+        if _is_in_cpp(bot):  # `step` lets go of the GIL, and then crashes in the game's Python code
+            return bot.step_with_policy(self._state(view))[1]
+        return bot.step(self._state(view))
 
 
 class FromPolicy(_FromSpiel, WithProbabilities):
     """It draws its action from the policy."""
 
     def choose_for(self, views: Views) -> Any:
-        sums = self.chances_for(views).cumsum(axis=1)
-        return (sums > self._chance().random((len(views), 1)) * sums[:, -1:]).argmax(axis=1)
+        return self.drawn(self.chances_for(views))
 
     def chances_for(self, views: Views) -> Array:
         return self.exact_chances(views).astype(np.float32)

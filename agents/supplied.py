@@ -1,20 +1,20 @@
 """Agents that a caller's Python code supplies."""
 
-import pkgutil
+import copy
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trickgym.agents.base import Batched, WithProbabilities, check_view
+from trickgym.agents.base import Agent, Batched, Seeded, WithProbabilities, check_temperature, check_view
 from trickgym.envs.core.players import CHOICES_ONLY, OUTSIDE, Player
 from trickgym.envs.errors import InputError
 from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
-from trickgym.envs.view import View, Views
+from trickgym.envs.view import View, Views, lent
 
 
 class FromFunction(Batched):
@@ -25,7 +25,8 @@ class FromFunction(Batched):
         self._function = function
 
     def choose_for(self, views: Views) -> Any:
-        return self._function(views.obs, views.mask)
+        own = lent(views)
+        return self._function(own.obs, own.mask)
 
 
 class FromObject(Batched):
@@ -63,31 +64,60 @@ class FromMany(Batched):
         return Player(OUTSIDE, CHOICES_ONLY)
 
     def choose_for(self, views: Views) -> Any:
-        return self._object.act_many(views)
+        return self._object.act_many(lent(views))
 
     def exact_chances(self, views: Views) -> Array:
         if not hasattr(self._object, "probabilities"):
             return super().exact_chances(views)
-        return checked_chances(self.name, self._object.probabilities(views), views)
+        return checked_chances(self.name, self._object.probabilities(lent(views)), views)
 
 
-class FromLogits(WithProbabilities):
-    """A network of another library, which plays its best-scored legal action."""
+class FromLogits(Seeded, WithProbabilities):
+    """A network of another library. It plays its best-scored legal action or, with a `temperature`, draws one."""
+
+    _temperature = 0.0
+    _seed = _turns = 0  # an agent pickled before it could have a temperature has none of these
+
+    def __init__(self, game: Game, name: str, seed: int | None, temperature: float) -> None:
+        super().__init__(game, name, seed)
+        self._temperature = check_temperature(temperature)
 
     @abstractmethod
     def logits(self, obs: Array) -> Array:
-        """[tables, actions] float32."""
+        """[tables, actions] of floats."""
+
+    def at_temperature(self, temperature: float, seed: int | None) -> Self:
+        """Internal: another agent with the same network."""
+        twin = copy.copy(self)
+        FromLogits.__init__(twin, self.game, self.name, seed, temperature)
+        return twin
 
     def as_player(self, runner: Runner) -> Player:
         return Player(OUTSIDE, CHOICES_ONLY)
 
     def choose_for(self, views: Views) -> Any:
+        if self._temperature:
+            return self.drawn(self._softmax(views))
         return self._legal_logits(views).argmax(axis=1)
 
     def chances_for(self, views: Views) -> Array:
+        return self._softmax(views).astype(np.float32)
+
+    def exact_chances(self, views: Views) -> Array:
+        """A network can hold randomness of its own, so its best actions are checked as a function's are."""
+        if not self._temperature:
+            return Agent.exact_chances(self, views)
+        chances = self._softmax(views)
+        if not np.allclose(chances, self._softmax(views), atol=1e-5):
+            raise InputError(f"agent {self.name} gives other logits each time, so it cannot be measured exactly")
+        return chances
+
+    def _softmax(self, views: Views) -> Array:
+        """At the temperature, or at 1 if that is 0."""
         logits = self._legal_logits(views).astype(np.float64)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return np.asarray(odds / odds.sum(axis=1, keepdims=True), np.float32)
+        with np.errstate(over="ignore"):
+            odds = np.exp((logits - logits.max(axis=1, keepdims=True)) / (self._temperature or 1))
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
     def _legal_logits(self, views: Views) -> Array:
         """Finite for the legal actions, and minus infinity for the others."""
@@ -109,12 +139,3 @@ def checked_chances(name: str, chances: Any, views: Views) -> Array:
     if not sound.all():
         raise InputError(f"agent {name}, row {sound.argmin()}: probabilities must be of legal actions, and sum to 1")
     return np.asarray(chances / sums)
-
-
-def imported(name: str) -> Any:
-    """What `package.module.name` names. A class is made, with no arguments."""
-    try:
-        found = pkgutil.resolve_name(name)
-        return found() if isinstance(found, type) else found
-    except Exception as error:  # the module is the caller's, and can fail in any way
-        raise InputError(f"cannot load the agent python:{name[:200]}: {type(error).__name__}: {error}") from error

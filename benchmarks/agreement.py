@@ -8,7 +8,7 @@ import numpy as np
 import typer
 
 from trickgym.agents import specs
-from trickgym.agents.evaluation.duplicate import half_width
+from trickgym.agents.evaluation.intervals import half_width
 from trickgym.envs.core.state import PLAYING
 from trickgym.envs.records.match import positions
 from trickgym.envs.records.reading import read_records

@@ -13,7 +13,7 @@ import typer
 
 import trickgym
 from trickgym.agents import specs
-from trickgym.agents.evaluation.duplicate import half_width
+from trickgym.agents.evaluation.intervals import half_width
 from trickgym.benchmarks.openspiel import SHARED_GAMES, Mirror, pyspiel
 from trickgym.envs.errors import InputError
 from trickgym.envs.game import engine_of

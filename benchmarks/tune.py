@@ -12,14 +12,15 @@ from typing import Any, TypeAlias
 import numpy as np
 import typer
 
-from trickgym.agents.evaluation.duplicate import evaluate, half_width
+from trickgym.agents.evaluation.duplicate import evaluate
+from trickgym.agents.evaluation.intervals import half_width
 from trickgym.agents.games import PROFILES
 from trickgym.agents.heuristic import Heuristic
 from trickgym.envs.batch import Batch, records_of
 from trickgym.envs.game import Game
 from trickgym.envs.jit.record import Array
 
-FIRST_SEED = 1 << 40  # far from the seeds that published figures use
+FIRST_SEED = 1 << 40  # tuning uses `evaluate` too, so it keeps far from the seeds of published figures
 # Options under which a threshold comes into play, where the defaults never use it.
 _NEEDS: dict[tuple[str, str], dict[str, Any]] = {
     ("euchre", "bower_up_for"): {"forced_alone": False},

@@ -14,7 +14,7 @@ from trickgym.envs.core.seated_loops import MOVING
 from trickgym.envs.core.state import OVER
 from trickgym.envs.engine import MOST_TABLES
 from trickgym.envs.errors import InputError, listed, show, whole_number
-from trickgym.envs.fixed import fixed
+from trickgym.envs.fixed import fixed, only_when_made
 from trickgym.envs.game import Game, as_game, check_seat, engine_of
 from trickgym.envs.jit.record import Array, copied
 from trickgym.envs.jit.threads import check_threads
@@ -60,6 +60,7 @@ def _records(tables: Iterable[Table]) -> tuple[Game, Array]:
     return given[0].game, np.frombuffer(content, engine_of(given[0].game).blank.dtype)
 
 
+@only_when_made("seed", "seats", "restart", "packed")
 class Batch:
     """`tables` independent tables. The results do not depend on `threads` or on the `device`.
 
@@ -158,9 +159,12 @@ class Batch:
         numbers, outputs = self._place.actions(actions, self.tables), self._stepper.outputs
         with self._lock:
             stepper, step = self._ready(), outputs.new() if out is None else outputs.stored(out)
+            stepper.check_actions(numbers, bool(wait))
+            if out is not None:
+                self._place.note_writes(out)
             try:
                 self._obstacle = _AGENTS_MOVING
-                stepper.step(numbers, step, bool(keep_final), bool(wait))
+                stepper.step(numbers, step, bool(keep_final))
             finally:
                 self._obstacle = None
             self._just_done = self._place.copy(step.done) if keep_final else None

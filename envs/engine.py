@@ -64,6 +64,10 @@ class Engine:
         self.run(loops.seed_tables, count, 1, self.blank, tables, seed, first)
         return tables
 
+    def set_apart(self, tables: Array, seed: int, use: int, first: int = 0) -> None:
+        """Give records later deals that no real table has, for one of the uses that `chance` lists."""
+        loops.seed_tables_apart[self.state](tables, seed, use, first)
+
     def observe(self, tables: Array, seats: Array, threads: int = 1) -> tuple[Array, Array]:
         """What one seat of each table sees, and its legal actions."""
         obs = np.empty((len(tables), self.observation_size), np.int8)

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import re
 import secrets
 import shutil
 import sys
@@ -10,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
-PARTIAL = ".partial"
+_PARTIAL = ".partial"
 _NAME_KEPT = 40  # characters of a name in that of its partial file, which must not be too long either
 _LOCKED_BYTE = 1 << 62  # Windows bars others from locked bytes, so lock one that no file reaches
 
@@ -33,15 +34,21 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))
     if target.exists() and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
-    partial = target.with_name(f"{target.name[:_NAME_KEPT]}.{secrets.token_hex(6)}{PARTIAL}")
+    with _swapping(target, 0o666, path) as file:
+        if target.exists():
+            shutil.copymode(target, file.name)
+        yield file
+
+
+@contextlib.contextmanager
+def _swapping(target: Path, mode: int, known_as: Path) -> Iterator[BinaryIO]:
+    partial = target.with_name(f"{target.name[:_NAME_KEPT]}.{secrets.token_hex(6)}{_PARTIAL}")
     try:
-        file = partial.open("xb")
+        file = open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode))  # noqa: SIM115
     except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
+        raise OSError(error.errno, error.strerror, str(known_as)) from None
     try:
         with file:
-            if target.exists():
-                shutil.copymode(target, partial)
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -53,6 +60,17 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write_whole(path: Path, content: bytes) -> None:
     with replacing(path) as file:
         file.write(content)
+
+
+def write_private(path: Path, content: bytes) -> None:
+    """As `write_whole`, but only this user can open the file, and it replaces a link instead of following it."""
+    with _swapping(path, 0o600, path) as file:
+        file.write(content)
+
+
+def is_partial(path: Path, name: str) -> bool:
+    """Whether a file is what a killed process left while it was writing the one of that name."""
+    return bool(re.fullmatch(rf"{re.escape(name[:_NAME_KEPT])}\.[0-9a-f]+{re.escape(_PARTIAL)}", path.name))
 
 
 def lock(file: IO[Any], wait: bool) -> bool:

@@ -1,6 +1,9 @@
-"""Attributes that kernels trust, and that therefore cannot change."""
+"""Attributes that cannot change: those that kernels trust, and settings that are read only once."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NoReturn, TypeVar
+
+T = TypeVar("T", bound=type)
 
 
 class _Fixed:
@@ -21,3 +24,21 @@ class _Fixed:
 def fixed() -> Any:
     """Declares an attribute that is set once."""
     return _Fixed()
+
+
+def _refused(name: str) -> property:
+    def refuse(instance: object, *_: object) -> NoReturn:
+        raise AttributeError(f"{name} is set only when a {type(instance).__name__} is made; make another to change it")
+
+    return property(refuse, refuse)
+
+
+def only_when_made(*names: str) -> Callable[[T], T]:
+    """Declares settings that only the constructor takes. Assigning one would do nothing, so it is refused."""
+
+    def declare(kind: T) -> T:
+        for name in names:
+            setattr(kind, name, _refused(name))
+        return kind
+
+    return declare

@@ -4,7 +4,7 @@ A *stored* array is one of a place's own. Callers outside the package give and g
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias, cast
 
 import numpy as np
@@ -73,6 +73,9 @@ class Place:
         """A caller's buffer, if kernels can fill it as an array of this shape and type."""
         fits = isinstance(shown, np.ndarray) and shown.shape == shape and shown.dtype == dtype and shown.flags.carray
         return shown if fits and (dtype != np.uint8 or self.words(shown).flags.aligned) else None
+
+    def note_writes(self, shown: Iterable[Any]) -> None:
+        """Kernels are about to write into these buffers of a caller's."""
 
     def words(self, stored: Stored) -> Stored:
         """Packed bytes, as the int64 that kernels write."""

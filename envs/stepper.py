@@ -65,6 +65,8 @@ class Stepper:
             self.take_up(dealt)
         step = self._show(dealt, self._no_actions, self.outputs.new(), self._no_tables)
         self.assign(slice(None), dealt)
+        if self.fault is not None:
+            self.fault[:] = 0
         return step
 
     def assign(self, rows: Stored | slice, other: Positions) -> None:
@@ -79,8 +81,8 @@ class Stepper:
     def current(self) -> Step:
         return self._show(self.positions, self._no_actions, self.outputs.new(), self._no_tables)
 
-    def step(self, actions: Stored, step: Step, keep_final: bool, wait: bool) -> None:
-        self._check_actions(actions, wait)
+    def step(self, actions: Stored, step: Step, keep_final: bool) -> None:
+        """The actions have been through `check_actions`."""
         if keep_final and not len(self.finished):
             self.finished = self.place.copy(self.positions.records)
         finished = self.finished if keep_final else self._no_tables
@@ -100,7 +102,8 @@ class Stepper:
             name = self._engine.actions[action] if 0 <= action < len(self._engine.actions) else "a number out of range"
             raise IllegalAction(f"table {row} was given {name} in an earlier step, which was illegal, and did not move")
 
-    def _check_actions(self, actions: Stored, wait: bool) -> None:
+    def check_actions(self, actions: Stored, wait: bool) -> None:
+        """Refuse them all if one is illegal or, without `wait`, replace it with no move and note the fault."""
         place, (records, legal) = self.place, self.positions
         if not wait:
             self.fault = place.full((1,), 0) if self.fault is None else self.fault

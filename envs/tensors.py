@@ -1,7 +1,7 @@
 """Places whose callers give and get torch tensors: the processor, and NVIDIA's GPUs."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,10 @@ class Processor(Place):
 
     def writable(self, shown: Any, shape: Shape, dtype: Any) -> Stored | None:
         return super().writable(shown.numpy(), shape, dtype) if self._fits(shown, shape, dtype) else None
+
+    def note_writes(self, shown: Iterable[Any]) -> None:
+        """Autograd then refuses to use what they held, as it does after torch's own writes in place."""
+        torch.autograd.graph.increment_version(shown)
 
     def _fits(self, shown: Any, shape: Shape, dtype: Any) -> bool:
         wanted = self.device, shape, _IN_TORCH[np.dtype(dtype)], torch.strided, False

@@ -126,7 +126,7 @@ class View:
     def sample(self, seed: int | None = 0) -> "tg.Table":
         """A table that looks the same from this seat, drawn uniformly from all that do.
 
-        Its `deal` and `history` replay it, it has no past hands, and its later deals follow `seed`.
+        Its `deal` and `history` replay it, it has no past hands, and its later deals are no real table's.
         """
         return Makers.table(self.game, self._worlds(1, seed)[0])
 
@@ -161,26 +161,34 @@ class Views:
     _tables: Array
     _legal: Array
     _threads: int
+    _shown: dict[str, Array]  # arrays once made; `cached_property` would hold a lock that a fork could inherit
 
     def __init__(self) -> None:
         raise InputError("Views are not made directly: use batch.views()")
 
-    @functools.cached_property
+    @property
     def obs(self) -> Array:
         """[tables, observation_size] int8."""
-        return engine_of(self.game).observe(self._tables, self._tables["seat"].astype(np.int64), self._threads)[0]
+        if "obs" not in self._shown:
+            seats = self._tables["seat"].astype(np.int64)
+            self._shown["obs"] = engine_of(self.game).observe(self._tables, seats, self._threads)[0]
+        return self._shown["obs"]
 
-    @functools.cached_property
+    @property
     def mask(self) -> Array:
         """[tables, actions] bool."""
-        mask = np.empty((len(self), len(self.game.actions)), np.bool_)
-        engine_of(self.game).run(view_loops.write_masks, len(self), self._threads, self._legal, mask)
-        return mask
+        if "mask" not in self._shown:
+            mask = np.empty((len(self), len(self.game.actions)), np.bool_)
+            engine_of(self.game).run(view_loops.write_masks, len(self), self._threads, self._legal, mask)
+            self._shown["mask"] = mask
+        return self._shown["mask"]
 
-    @functools.cached_property
+    @property
     def seat(self) -> Array:
         """[tables] int64."""
-        return self._tables["seat"].astype(np.int64)
+        if "seat" not in self._shown:
+            self._shown["seat"] = self._tables["seat"].astype(np.int64)
+        return self._shown["seat"]
 
     def history(self) -> Array:
         """[tables, most moves, 2] int8: each move of this hand, as its seat counted from the viewer and its action.
@@ -217,9 +225,9 @@ class Views:
         return (self[row] for row in range(len(self)))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(
-            state, _tables=engine_of(state["game"]).upgraded(state["_tables"]), _legal=np.array(state["_legal"])
-        )
+        self.game, self._threads, self._shown = state["game"], state["_threads"], {}
+        self._tables = engine_of(self.game).upgraded(state["_tables"])
+        self._legal = np.array(state["_legal"])
 
     def __repr__(self) -> str:
         return f"<Views of {len(self):,} tables of {self.game!r}>"
@@ -233,13 +241,20 @@ def views_of(
 ) -> Views:
     """Of these rows, or all. `legal`, which it takes over, matters only where a hand is over."""
     views, rows = Views.__new__(Views), np.arange(len(tables)) if rows is None else rows
-    views.game, views._threads = game, threads
+    views.game, views._threads, views._shown = game, threads, {}
     views._tables, views._legal = (
         np.empty(len(rows), tables.dtype),
         np.zeros(len(rows), np.int64) if legal is None else legal,
     )
     engine_of(game).run(view_loops.take_views, len(rows), threads, tables, rows, views._tables, views._legal)
     return views
+
+
+def lent(views: Views) -> Views:
+    """The same views with arrays of their own, for an agent that may write into them."""
+    twin = Views.__new__(Views)
+    vars(twin).update(vars(views), _shown={})
+    return twin
 
 
 def sampled_records(view: View, worlds: int) -> Array:

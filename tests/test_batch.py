@@ -1,4 +1,6 @@
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -125,3 +127,41 @@ def test_truncation_is_flagged():
 def test_bad_sizes_are_refused(arguments):
     with pytest.raises(ValueError, match=next(iter(arguments))):
         tg.Batch("euchre", **arguments)
+
+
+def test_reset_forgets_an_illegal_action_that_was_not_waited_for():
+    batch = tg.Batch("euchre", 4)
+    batch.step(batch.reset().mask.argmin(1), wait=False)
+    before = batch.reset()
+    assert not np.array_equal(batch.step(before.mask.argmax(1)).obs, before.obs)
+
+
+@pytest.mark.slow
+def test_arrays_that_are_still_held_at_exit_are_not_recycled():
+    program = """
+import atexit
+def last_step():
+    before = step.obs.copy()
+    [batch.step(batch.current().mask.argmax(1)) for _ in range(3)]
+    print((step.obs == before).all())
+atexit.register(last_step)  # before weakref's own, so that it runs after
+import trickgym as tg
+batch = tg.Batch("euchre", 1024)
+step = batch.reset()
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "True\n"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("field", ["mask", "rewards"])
+def test_autograd_refuses_a_tensor_that_a_step_has_overwritten(field):
+    torch = pytest.importorskip("torch")
+    batch = tg.Batch("euchre", 4, device="cpu")
+    step = batch.reset()
+    loss = (torch.ones(1, requires_grad=True) * getattr(step, field)).sum()
+    with pytest.raises(tg.IllegalAction):
+        batch.step(step.mask.int().argmin(1), out=step)
+    loss.backward(retain_graph=True)
+    batch.step(step.mask.int().argmax(1), out=step)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()

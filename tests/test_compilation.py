@@ -6,6 +6,8 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
+import time
 
 import numpy as np
 import pytest
@@ -13,7 +15,7 @@ import pytest
 import trickgym as tg
 from tests.helpers import NAMES, ROOT
 from trickgym.envs.core.state import State
-from trickgym.envs.jit import target
+from trickgym.envs.jit import cache, target
 from trickgym.envs.jit.compile import Entry
 
 pytestmark = pytest.mark.slow
@@ -59,6 +61,18 @@ def test_editing_a_callee_recompiles_and_removes_the_old_code(package):
     assert old and not old & set(package.rglob("*.code"))
 
 
+def test_an_edit_between_the_import_and_the_first_call_poisons_nothing(package):
+    program = """
+import pathlib, trickgym as tg
+rules = pathlib.Path("trickgym/envs/games/scrunch/rules.py")
+rules.write_text(rules.read_text().replace("BONUS + tricks", "BONUS + tricks + 1"))
+print(abs(tg.simulate("scrunch", "random", 500)).sum())
+"""
+    assert int(python(package, "-c", program).stdout) == totals("scrunch")[0]
+    (total,), _ = run(package, "scrunch")
+    assert total == totals("scrunch")[0] + (tg.simulate("scrunch", "random", 500) > 0).sum()
+
+
 def test_games_cached_by_different_processes_keep_their_own_code(package):
     for name in NAMES:
         assert run(package, name) == (totals(name), True)
@@ -83,17 +97,80 @@ def test_unlike_processors_play_the_same_and_share_a_cache_folder(package):
     assert ours.items() < {path: path.read_bytes() for path in package.rglob("*.code")}.items()
 
 
-def test_a_damaged_file_or_a_full_disk_only_costs_a_compile(tmp_path, monkeypatch):
-    def answer():
-        """As a new process would get it, and whether it had to compile."""
+@pytest.fixture
+def answer(tmp_path, monkeypatch):
+    """A small function's result as a new process would get it, and whether it had to compile."""
+
+    def ask():
         compiled = []
         monkeypatch.setattr(target, "LISTENERS", [lambda: compiled.append(True)])
         return Entry(_doubled)[State](21), bool(compiled)
 
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    return ask
+
+
+@pytest.mark.parametrize(
+    ("name", "other"),
+    [
+        ("importlib.metadata.version", lambda package: "0.0.1"),
+        ("llvmlite.__version__", "0.0.1"),
+        ("llvmlite.binding.get_process_triple", lambda: "x86_64-pc-linux-gnu"),
+    ],
+)
+def test_another_compiler_or_target_compiles_afresh(answer, monkeypatch, name, other):
+    assert [answer(), answer()] == [(42, True), (42, False)]
+    monkeypatch.setattr(name, other)
+    monkeypatch.setattr(cache, "_compiler", getattr(getattr(cache, "_compiler", None), "__wrapped__", None), False)
+    assert answer() == (42, True)
+
+
+def _give_away(path):
+    if os.geteuid():
+        pytest.skip("only root can give a file away")
+    os.chown(path, 12345, -1)
+
+
+def _replace_by_a_link(path):
+    path.symlink_to(path.rename(path.parent.parent / "elsewhere"))
+
+
+@pytest.mark.parametrize(
+    "expose", [_give_away, _replace_by_a_link, lambda path: path.chmod(0o664), lambda path: path.chmod(0o646)]
+)
+def test_code_that_another_user_could_have_written_is_never_loaded(answer, tmp_path, expose):
+    before = os.umask(0)
+    try:
+        assert [answer(), answer()] == [(42, True), (42, False)]
+    finally:
+        os.umask(before)
+    expose(next(tmp_path.rglob("*.code")))
+    assert [answer(), answer()] == [(42, True), (42, False)]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_child_that_is_forked_while_another_thread_compiles_can_compile(answer, monkeypatch):
+    began = threading.Event()
+    monkeypatch.setattr(target, "LISTENERS", [began.set, lambda: time.sleep(0.5)])
+    thread = threading.Thread(target=Entry(_halved)[State], args=[42])
+    thread.start()
+    began.wait()
+    child = multiprocessing.get_context("fork").Process(target=answer, daemon=True)
+    child.start()
+    child.join(30)
+    child.kill()
+    thread.join()
+    assert child.exitcode == 0
+
+
+def _halved(number: int):
+    return number // 2
+
+
+def test_a_damaged_file_or_a_full_disk_only_costs_a_compile(answer, tmp_path, monkeypatch):
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     with monkeypatch.context() as patched:
         patched.setattr(os, "fsync", full)
         assert answer() == (42, True) and not list(tmp_path.rglob("*.*"))

@@ -156,3 +156,33 @@ def test_the_binary_notation_is_refused_by_name(trickgym, tmp_path):
     (tmp_path / "game.egnb").write_bytes(b"\x00\n\x14Euchre Game Notation\x12\x031.4\xff")
     assert "binary form" in trickgym("replay", tmp_path / "game.egnb").mistake()
     assert "binary form" in trickgym("convert", FIXTURES / "small.egn", tmp_path / "new.egnb").mistake()
+
+
+@pytest.mark.filterwarnings("error")
+def test_version_1_0s_names_are_read_as_todays(tmp_path):
+    def annotate(document):
+        document["metadata"]["gameId"] = "final"
+        document["deals"][0]["phases"][0]["callAnnotations"] = {"0": ["Bold."]}
+
+    path = changed(tmp_path, annotate)
+    (today,) = read(path)
+    old_names = {"gameId": "matchId", "callAnnotations": "calls_annotations", "playAnnotations": "tricks_annotations"}
+    for name, old_name in (old_names | {"1.4": "1.0.0"}).items():
+        path.write_text(path.read_text().replace(name, old_name))
+    (match,) = read(path)
+    assert (match.hands, match.about) == (today.hands, today.about)
+    assert match.about["gameId"] == "final" and match.hands[0].comments == {0: ["Bold."], 3: ["A fine lead."]}
+    tg.write_records(tmp_path / "kept.jsonl", match)
+
+
+def test_version_1_0s_card_exchanges_are_refused_too(tmp_path):
+    with pytest.raises(tg.RecordError, match="cardExchanges"):
+        read(changed(tmp_path, lambda document: document["deals"][0]["phases"][0].update(card_exchanges=[{}])))
+
+
+def test_nothing_is_dropped_without_a_word(tmp_path):
+    (match,) = read(changed(tmp_path, lambda document: document["metadata"].update(teams=["Us", "Them"])))
+    with pytest.warns(tg.RecordWarning, match="'teams' entries are not carried over"):
+        tg.write_records(tmp_path / "game.jsonl", match)
+    with pytest.warns(tg.RecordWarning, match="cannot hold its 'place', or its 'date'"):
+        tg.write_records(tmp_path / "game.egn", tg.Match("euchre", about={"place": "home", "date": "Tuesday"}))

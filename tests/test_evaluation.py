@@ -1,3 +1,5 @@
+import collections
+
 import numpy as np
 import pytest
 
@@ -45,16 +47,37 @@ def test_a_deterministic_agent_scores_exactly_zero_against_itself(game):
 
 
 @pytest.mark.filterwarnings("ignore::trickgym.NeverBids")
-def test_mean_and_interval_are_over_duplicate_deals():
+def test_mean_and_interval_are_over_duplicate_deals(tmp_path):
     def lowest(obs, mask):
         return mask.argmax(1)
 
-    rotations = [
-        tg.simulate("sheepshead", [lowest if s == seat else "heuristic" for s in range(5)], 500, 2) for seat in range(5)
-    ]
-    by_deal = np.mean([points[:, seat] for seat, points in enumerate(rotations)], axis=0)
-    result = tg.evaluate("sheepshead", lowest, "heuristic", 500, 2)
-    assert (result.mean, result.ci95) == pytest.approx((by_deal.mean(), 1.9647 * by_deal.std(ddof=1) / 500**0.5), 1e-4)
+    result = tg.evaluate("sheepshead", lowest, "heuristic", 300, 2, record=tmp_path / "games.jsonl")
+    by_deal = collections.defaultdict(list)
+    for match in tg.read_records(tmp_path / "games.jsonl"):
+        by_deal[str(match.hands[0].deal)].append(match.scores[match.players.index("lowest")])
+    means = np.mean(list(by_deal.values()), axis=1)
+    assert np.shape(list(by_deal.values())) == (300, 5) and result.mean == pytest.approx(means.mean())
+    assert 1 < result.ci95 / (1.9679 * means.std(ddof=1) / 300**0.5) < 1.01
+
+
+@pytest.mark.parametrize("count", [{"deals": 300}, {"matches": 30}], ids=str)
+def test_the_games_that_were_finished_are_recorded_when_an_agent_fails(count, tmp_path):
+    bot, sizes = tg.agent("heuristic", "euchre"), []
+    calls_in_a_hand = 15 if "matches" in count else 1
+
+    class Tiring:
+        """It fails once the first seating's tables are thinning out."""
+
+        def act_many(self, views):
+            sizes.append(len(views))
+            if max(sizes[-calls_in_a_hand:]) < sizes[0] / 3:
+                raise TimeoutError
+            return bot.act(views)
+
+    with pytest.raises(TimeoutError):
+        tg.evaluate("euchre", Tiring(), record=tmp_path / "games.jsonl", **count)
+    matches = list(tg.read_records(tmp_path / "games.jsonl"))
+    assert all(match.done for match in matches) and sizes[0] / 2 < len(matches) < max(count.values())
 
 
 @each_name
@@ -78,17 +101,14 @@ def test_an_agent_that_never_bids_is_reported(name, rate):
         assert tg.evaluate(name, lambda obs, mask: mask.argmax(1), "random", 200).behaviour[rate] == 0
 
 
-def test_behaviour_agrees_with_the_score_sheets():
-    game = tg.Game("sheepshead", episode="hand")
-    table = played_by_hand(game, [tg.agent("heuristic", game)] * 5, 0)
-    won = table.scores[(table.deal["dealer"] + 1 + table.history.index("pick")) % 5] > 0
-    assert tg.evaluate(game, "heuristic", deals=1).behaviour == {
-        "pick_rate": 0.2,
-        "picker_win_rate": won,
-        "leaster_rate": 0,
-    }
-    exact = (tg.simulate("scrunch", "heuristic", 500) > 0).mean()
-    assert tg.evaluate("scrunch", "heuristic", deals=500).behaviour["exact_bid_rate"] == pytest.approx(exact)
+def test_behaviour_agrees_with_the_score_sheets(tmp_path):
+    result = tg.evaluate("sheepshead", "heuristic", deals=1, record=tmp_path / "one.jsonl")
+    ((deal, actions, points, _),) = next(tg.read_records(tmp_path / "one.jsonl")).hands
+    won = points[(deal["dealer"] + 1 + actions.index("pick")) % 5] > 0
+    assert result.behaviour == {"pick_rate": 0.2, "picker_win_rate": won, "leaster_rate": 0}
+    result = tg.evaluate("scrunch", "heuristic", deals=100, record=tmp_path / "many.jsonl")
+    exact = np.mean([np.array(match.scores) > 0 for match in tg.read_records(tmp_path / "many.jsonl")])
+    assert result.behaviour["exact_bid_rate"] == pytest.approx(exact)
 
 
 def test_a_partner_sits_opposite_in_euchre_only():

@@ -194,3 +194,13 @@ def test_every_adapter_gives_floats_on_request():
     for (space, floats), (_, bits) in zip(observations("float32"), observations(np.int8), strict=True):
         assert (space.dtype, floats.dtype, bits.dtype) == (np.float32, np.float32, np.int8)
         assert space.contains(floats) and np.array_equal(floats, bits)
+
+
+def test_every_adapter_gives_floats_by_default_and_a_batch_does_not():
+    single, vector = gymnasium.make("trickgym/Euchre-v0"), gymnasium.make_vec("trickgym/Euchre-v0", 2)
+    turns, parallel = (pettingzoo.make(form, "trickgym/euchre-v0") for form in ("aec", "parallel"))
+    turns.reset()
+    shown = [single.reset()[0], vector.reset()[0], turns.last()[0]["observation"], turns.state()]
+    shown += [parallel.reset()[0]["player_0"]["observation"], single.observation_space, vector.observation_space]
+    assert {array.dtype for array in shown} == {np.dtype(np.float32)}
+    assert tg.Batch("euchre", 2).reset().obs.dtype == np.int8

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import trickgym as tg
-from tests.helpers import each_name
+from tests.helpers import any_legal, each_name
 from trickgym.agents.evaluation import exploitability
 from trickgym.agents.evaluation.ladder import _cycles
 
@@ -60,6 +60,45 @@ def test_each_kind_of_agent_is_taken_at_its_probabilities_or_its_choice():
         tg.exploitability(game, Wrong())
 
 
+class Plays:
+    """Whatever probabilities it is given."""
+
+    def __init__(self, probabilities):
+        self.probabilities = probabilities
+
+    def act_many(self, views):
+        return self.probabilities(views).argmax(1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["module", "policy"])
+def test_a_network_is_measured_as_it_plays(kind):
+    torch = pytest.importorskip("torch")
+    torch.manual_seed(0)
+    spec = torch.nn.Linear(TINY.observation_size, len(TINY.actions)) if kind == "module" else "policy"
+    greedy = tg.agent(spec, TINY)
+    best = Plays(lambda views: np.eye(len(TINY.actions))[greedy.act(views)])
+    assert tg.exploitability(TINY, greedy) == pytest.approx(tg.exploitability(TINY, best))
+    drawing = tg.exploitability(TINY, tg.agent(spec, TINY, temperature=1))
+    assert drawing == pytest.approx(tg.exploitability(TINY, Plays(greedy.probabilities)), abs=1e-5)
+    assert drawing == tg.exploitability(TINY, tg.agent(greedy, TINY, temperature=1))
+    assert abs(drawing - tg.exploitability(TINY, greedy)) > 0.01
+
+
+def test_an_agent_that_is_random_and_gives_no_probabilities_is_refused():
+    chance = np.random.default_rng(0)
+
+    def seldom(obs, mask):
+        return np.where(chance.random(len(mask)) < 0.005, any_legal(mask, chance), mask.argmax(1))
+
+    def seeded_each_time(obs, mask):
+        return any_legal(mask, np.random.default_rng(0))
+
+    for agent in (seldom, seeded_each_time, "search:worlds=2"):
+        with pytest.raises(ValueError, match="is not deterministic"):
+            tg.exploitability(TINY, agent)
+
+
 @each_name
 def test_a_large_game_is_refused_with_its_size(name):
     with pytest.raises(ValueError, match=r"e\+\d+ deals .* train --against"):
@@ -94,7 +133,7 @@ def test_only_a_circle_of_clear_wins_is_reported():
     for last_edge, cycles in ((1, [("a", "b", "c", "d")]), (0.01, [])):
         wins[3, 0] = last_edge
         edges = wins[..., None] + noise - noise.mean(axis=2, keepdims=True)
-        assert _cycles("abcd", edges - edges.swapaxes(0, 1)) == cycles
+        assert _cycles("abcd", edges - edges.swapaxes(0, 1), unseen=1) == cycles
 
 
 @pytest.mark.parametrize("agents", [["random"], ["random", "random"], "random", {1: "random", 2: "heuristic"}, None])

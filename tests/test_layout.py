@@ -10,7 +10,7 @@ from trickgym.agents import games as profiles
 from trickgym.envs import games
 from trickgym.envs.core.state import State
 from trickgym.envs.games.euchre import EuchreDefinition
-from trickgym.envs.jit.cache import SHARED_KERNELS
+from trickgym.envs.jit.sources import SHARED_KERNELS
 
 FOLDERS = ("envs", "agents", "train", "benchmarks", "trickgym/cli", "trickgym/web")
 SOURCES = {

@@ -2,12 +2,15 @@
 
 import pickle
 import random
+import subprocess
+import sys
 
 import numpy as np
 import pyspiel
 import pytest
 from open_spiel.python import policy
-from open_spiel.python.algorithms import ismcts, mcts
+from open_spiel.python.algorithms import generate_playthrough, ismcts, mcts
+from open_spiel.python.bots import uniform_random
 
 import trickgym as tg
 from tests.helpers import NAMES, each_name, positions
@@ -85,3 +88,43 @@ def test_exploitability_agrees_with_openspiels():
     rows = {row["policy"]: row for row in compare(TINIEST.replace(hook=False), 2)}
     assert all(row["ours"] == pytest.approx(row["openspiel"], abs=1e-9) for row in rows.values())
     assert rows["uniform"]["ours"] > 0 and len({row["ours"] for row in rows.values()}) == 3
+
+
+def test_each_kind_of_bot_in_cpp_plays_or_is_refused_by_name():
+    """In a process of its own, since the fault was a crash."""
+    program = """
+import pyspiel, trickgym as tg
+game = tg.Game("scrunch", players=2, ranks=2, schedule=(2,))
+spiel_game, rollouts = tg.openspiel(game), pyspiel.RandomRolloutEvaluator(1, 0)
+for bot in (
+    pyspiel.ISMCTSBot(0, rollouts, 2.0, 20, -1, pyspiel.ISMCTSFinalPolicyType.MAX_VISIT_COUNT, False, False),
+    pyspiel.make_uniform_random_bot(0, 1),
+    pyspiel.make_stateful_random_bot(spiel_game, 0, 1),
+    pyspiel.MCTSBot(spiel_game, rollouts, 20.0, 30, 100, False, 0, False),
+):
+    try:
+        print(tg.evaluate(game, bot, "random", 60).mean)
+    except ValueError as error:
+        print(error)
+"""
+    information_set, uniform, stateful, tree = subprocess.check_output([sys.executable, "-c", program]).splitlines()
+    assert information_set.startswith(b"pyspiel.ISMCTSBot is in C++") and float(tree) > 0.5
+    assert b"cannot be an agent" in uniform and b"cannot be an agent" in stateful
+
+
+def test_a_bot_that_was_made_for_one_seat_plays_only_there():
+    bot = uniform_random.UniformRandomBot(0, np.random.RandomState(0))
+    assert tg.simulate(TINY, [bot, "random"], 5).any()
+    with pytest.raises(ValueError, match="made for seat 0, and cannot play seat 1"):
+        tg.evaluate(TINY, bot, "random", 5)
+
+
+def test_an_unpickled_game_plays():
+    program = "import pickle, sys; print(pickle.load(sys.stdin.buffer).new_initial_state().chance_outcomes())"
+    printed = subprocess.check_output([sys.executable, "-c", program], input=pickle.dumps(tg.openspiel(TINY)))
+    assert printed == b"[(0, 0.5), (1, 0.5)]\n"
+
+
+@pytest.mark.parametrize("game", ["euchre", "sheepshead", TINY], ids=str)
+def test_openspiel_writes_a_playthrough(game):
+    assert "IsTerminal() = True" in generate_playthrough.playthrough(str(tg.openspiel(game)), None, seed=1)

@@ -166,3 +166,38 @@ def test_the_commands_and_the_browser_take_an_agent_by_its_python_name(trickgym,
     scene = client.post("/api/tables", json={"game": "euchre", "agents": ["mine"] * 4}).json()
     scene = client.post(f"/api/tables/{scene['id']}/advance", json={"version": 0}).json()
     assert sum(len(seat["calls"]) for seat in scene["seats"]) == 1
+
+
+def test_an_agent_that_writes_into_its_arrays_leaves_the_callers_alone():
+    def scribble(obs, mask):
+        actions = mask.argmax(1)
+        obs[:], mask[:] = 7, True
+        return actions
+
+    class Scribbler:
+        def act_many(self, views):
+            return scribble(views.obs, views.mask)
+
+    class Subclass(Scribbler, tg.Agent):
+        act = None
+
+    batch = tg.Batch("euchre", 4)
+    step, views = batch.reset(), batch.views()
+    for spec in (scribble, Scribbler(), tg.agent("search", "euchre", rollout=Subclass("euchre", "mine"), worlds=2)):
+        tg.agent(spec, "euchre").act(views)
+        assert np.array_equal(views.obs, step.obs) and np.array_equal(views.mask, step.mask)
+
+
+def test_a_module_with_a_temperature_plays_its_probabilities():
+    game = tg.Game("scrunch", schedule=(3,))
+    module = torch.nn.Linear(game.observation_size, len(game.actions))
+    torch.nn.init.zeros_(module.weight)
+    module.bias.data = torch.arange(len(game.actions)) / 2
+    views = tg.Batch.of([tg.Table(game)] * 4000).views()
+    odds = np.exp(np.arange(len(game.actions)) / 4) * views.mask[0]
+    agent = tg.agent(module, game, seed=1, temperature=2)
+    assert agent.probabilities(views)[0] == pytest.approx(odds / odds.sum(), abs=1e-6)
+    actions = agent.act(views)
+    assert np.bincount(actions, minlength=len(odds)) / 4000 == pytest.approx(odds / odds.sum(), abs=0.03)
+    assert np.array_equal(actions, tg.agent(module, game, seed=1, temperature=2).act(views))
+    assert not np.array_equal(actions, agent.act(views))

@@ -105,3 +105,7 @@ def test_a_batch_pickled_with_a_shorter_record_plays_on():
     state["_tables"] = records[names].astype([(name, records.dtype[name]) for name in names])
     twin.__setstate__(state)
     assert np.array_equal(twin.step(step.mask.argmax(1)).obs, batch.step(step.mask.argmax(1)).obs)
+
+
+def test_a_pickled_openspiel_game_is_whole():
+    assert stored("0.2.0")["spiel_game"].new_initial_state().chance_outcomes() == [(0, 0.5), (1, 0.5)]

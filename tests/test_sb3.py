@@ -136,3 +136,11 @@ def test_videos_can_be_recorded_and_a_step_limit_is_not_an_ending():
     env.reset()
     infos = [env.step(env.action_masks().argmax(1))[3][0] for _ in range(2)]
     assert env.metadata["render_fps"] == 1 and infos[0] == {} and infos[1]["TimeLimit.truncated"]
+
+
+def test_vec_normalize_keeps_its_fractions_by_default():
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    model = MaskablePPO("MlpPolicy", VecNormalize(tg.sb3_vec_env("euchre", 4)), n_steps=8, batch_size=32, n_epochs=1)
+    stored = model.learn(32).rollout_buffer.observations
+    assert (stored != stored.round()).mean() > 0.2

@@ -162,3 +162,15 @@ def _weigh(tables: np.ndarray, models: np.ndarray, out: np.ndarray):
     sieve = stack(SIEVE, 1)[0]
     set_up(sieve, 1, False)
     out[0] = weigh(tables[0], 0, models[0], sieve, 0)
+
+
+@pytest.mark.parametrize("rollout", ["heuristic", lambda obs, mask: mask.argmax(1)], ids=["compiled", "python"])
+def test_values_takes_many_views(rollout):
+    batch = tg.Batch("euchre", 3)
+    step, views = batch.reset(), batch.views()
+    values, errors = tg.agent("search", "euchre", rollout=rollout, worlds=8).values(views)
+    one_by_one = tg.agent("search", "euchre", rollout=rollout, worlds=8)
+    for row, view in enumerate(views):
+        found = zip(values[row][step.mask[row]], errors[row][step.mask[row]], strict=True)
+        assert list(found) == list(one_by_one.values(view).values())
+    assert np.isnan(values[~step.mask]).all()

@@ -200,3 +200,33 @@ def test_only_agents_that_can_play_the_rules_are_offered():
         (["policy", "mine"], "mine"),
         (["policy"], "policy"),
     ]
+
+
+def test_only_our_own_saved_tables_are_ever_deleted(tmp_path):
+    ours = (FIXTURES / "table-v1.json").read_text()
+    theirs = {"table-notes.json": ours, "table-1.json": "{}", f"table-{'a' * 24}.json": '{"format": 1, "legs": 4}'}
+    for name, content in theirs.items():
+        (tmp_path / name).write_text(content)
+    client = serving(tmp_path)
+    for _ in range(MOST_TABLES + 2):
+        sit(client, tg.Game("euchre"))
+    assert {name: (tmp_path / name).read_text() for name in theirs} == theirs
+    assert len(list(tmp_path.iterdir())) == MOST_TABLES + len(theirs)
+
+
+DAMAGE = [None, True, -1, 99, 1e999, 2**70, "x", "\ud800", [], [None], [99], [[]], [{}], {}, {"x": []}]
+
+
+def test_a_damaged_saved_table_opens_soundly_or_is_refused_with_the_reason(tmp_path):
+    saved = json.loads((FIXTURES / "table-v1.json").read_text())
+    contents = ["", "[]", "[" * 100_000, *(json.dumps(saved | {name: junk}) for name in saved for junk in DAMAGE)]
+    client, refused = serving(tmp_path), 0
+    for number, content in enumerate(contents):
+        (tmp_path / f"table-{number:024}.json").write_text(content)
+        answer = client.get(f"/api/tables/{number:024}")
+        if answer.status_code == 200:
+            assert post(client, answer.json(), "undo").status_code in (200, 400)
+        else:
+            refused += 1
+            assert answer.status_code == 404 and "cannot be opened" in answer.json()["error"]
+    assert refused > len(contents) - 20

@@ -23,6 +23,7 @@ from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array, copied
 from trickgym.envs.jit.threads import Runner, check_threads
 from trickgym.envs.lineup import Lineup
+from trickgym.envs.passes import Passes
 
 _MOST_ROWS = 1 << 15  # in a chunk
 _HANDS_FOR_A_THREAD = 64
@@ -116,9 +117,8 @@ def dataset(
     history: bool = False,
     threads: int = 1,
 ) -> Iterator[Chunk]:
-    """The hands that `simulate` would play, a chunk of up to 32,768 moves at a time."""
+    """The hands that `simulate` would play, a chunk of up to 32,768 moves at a time. Each pass has the same deals."""
     game = as_game(game).replace(episode="hand")
     hands, threads, key = whole_number("hands", hands, 1, MOST_HANDS), check_threads(threads), seed_word(seed)
-    return _chunks(
-        Lineup(game, agents_for(agents, game, game.num_seats)), hands, key, bool(hidden), bool(history), threads
-    )
+    lineup = Lineup(game, agents_for(agents, game, game.num_seats))
+    return Passes(lambda: _chunks(lineup, hands, key, bool(hidden), bool(history), threads))

@@ -8,20 +8,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import safetensors.numpy
+import safetensors.torch
 from matplotlib.figure import Figure
 
 from trickgym.agents.evaluation.duplicate import Result
 from trickgym.agents.networks import checkpoint
-from trickgym.agents.networks.checkpoint import POLICY_FILE, Checkpoint
+from trickgym.agents.networks.checkpoint import POLICY_FILE, RESUME_FILE, Checkpoint
 from trickgym.agents.networks.policy import layers_of, tensors_of
 from trickgym.envs.errors import InputError
-from trickgym.envs.files import PARTIAL, lock, write_whole
+from trickgym.envs.files import is_partial, lock, write_whole
+from trickgym.train.learner import Snapshot
 from trickgym.train.settings import MAY_CHANGE_ON_RESUME, Settings
 
-RESUME_FILE, SETTINGS_FILE, CURVE_FILE = "resume.safetensors", "settings.toml", "curve.png"
-MODULE_FILE, LOCK_FILE = "module.safetensors", ".lock"
-_OWN = "model.module."  # begins the names of a caller's weights
+SETTINGS_FILE, CURVE_FILE, MODULE_FILE, LOCK_FILE = "settings.toml", "curve.png", "module.safetensors", ".lock"
 
 
 class Point(NamedTuple):
@@ -42,9 +41,14 @@ class Point(NamedTuple):
         return {"score/margin": self.margin, "score/ci95": self.ci95, "score/bid_rate": self.bid_rate}
 
 
+def _is_leftover(path: Path) -> bool:
+    """Whether a killed run was writing this file."""
+    return any(is_partial(path, name) for name in (RESUME_FILE, POLICY_FILE, MODULE_FILE, SETTINGS_FILE, CURVE_FILE))
+
+
 def _check_unused(folder: Path) -> None:
     """A run that was killed before its first checkpoint has not used a folder."""
-    held = folder.is_dir() and any(path.suffix != PARTIAL and path.name != LOCK_FILE for path in folder.iterdir())
+    held = folder.is_dir() and any(not _is_leftover(path) and path.name != LOCK_FILE for path in folder.iterdir())
     if held or (folder.exists() and not folder.is_dir()):
         raise InputError(f"{folder} is already in use: continue a run there with --resume, or choose another --out")
 
@@ -71,9 +75,8 @@ def claimed(folder: Path | None, game: str, resume: bool = False) -> Iterator[Pa
             raise InputError(f"{folder} is in use by another run, which is still going")
         if not resume:
             _check_unused(folder)  # another may have come and gone
-        for name in (RESUME_FILE, POLICY_FILE, MODULE_FILE, SETTINGS_FILE, CURVE_FILE):
-            for partial in folder.glob(f"{name}*{PARTIAL}"):  # what a killed run was writing
-                partial.unlink()
+        for path in filter(_is_leftover, list(folder.iterdir())):
+            path.unlink()
         yield folder
 
 
@@ -85,6 +88,7 @@ def reopen(folder: Path, changes: Mapping[str, Any]) -> tuple[Settings, Checkpoi
     before = Settings.of_run(saved.notes["settings"])
     if saved.game.name != Settings(changes["game"]).game:
         raise InputError(f"the run in {folder} plays {saved.game.name}, not {changes['game']}")
+    changes = {name: value for name, value in changes.items() if (name, value) != ("seed", None)}
     rules = {**before.rules, **changes.get("rules", {})}
     after = Settings.of({**dataclasses.asdict(before), **changes, "rules": rules})
     for name, value in dataclasses.asdict(after).items():
@@ -96,14 +100,14 @@ def reopen(folder: Path, changes: Mapping[str, Any]) -> tuple[Settings, Checkpoi
     return after, saved
 
 
-def save(folder: Path, settings: Settings, state: Checkpoint) -> None:
+def save(folder: Path, settings: Settings, snapshot: Snapshot) -> None:
     """The state goes first: the other files can be made again from it."""
+    state = snapshot.state
     checkpoint.save(folder / RESUME_FILE, state)
-    if layers := layers_of(state.tensors):
-        checkpoint.save(folder / POLICY_FILE, state._replace(tensors=tensors_of(layers)))
+    if snapshot.module is None:
+        checkpoint.save(folder / POLICY_FILE, state._replace(tensors=tensors_of(layers_of(state.tensors))))
     else:
-        own = {name.removeprefix(_OWN): array for name, array in state.tensors.items() if name.startswith(_OWN)}
-        write_whole(folder / MODULE_FILE, safetensors.numpy.save(own))
+        write_whole(folder / MODULE_FILE, safetensors.torch.save(snapshot.module))
     write_whole(folder / SETTINGS_FILE, settings.to_toml().encode())
 
 

@@ -8,10 +8,11 @@ import contextlib
 import dataclasses
 import math
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 import torch
@@ -20,20 +21,21 @@ from torch import Tensor, nn
 from trickgym.agents import specs
 from trickgym.agents.networks.checkpoint import Checkpoint
 from trickgym.agents.networks.policy import Policy, layers_of, reads_further, tensors_of, trained
+from trickgym.agents.trust import running_no_code
 from trickgym.envs.errors import InputError
 from trickgym.envs.game import Game
+from trickgym.envs.jit.record import Array
 from trickgym.envs.place import place_for
 from trickgym.train.collectors import hands, lockstep
 from trickgym.train.collectors.company import Company
 from trickgym.train.experience import Experience
-from trickgym.train.model import ActorCritic, CallersModule, Model
+from trickgym.train.model import ActorCritic, Model
+from trickgym.train.own_module import COMPILED, CallersModule
 from trickgym.train.ranks import Ranks
 from trickgym.train.settings import Settings
 from trickgym.train.stages import STAGES, Stage, stage_due
 
 Network: TypeAlias = Callable[[Game], Any]  # builds a caller's module
-_ONLY_OURS = ("teacher", "critic", "self_teacher", "pool_tables", "start", "further_features")
-_WORDS_FOR_OURS = {"optimizer": "soap", "collector": "hands", "precision": "bfloat16"}
 
 
 @dataclass
@@ -55,11 +57,10 @@ def _seeded(seed: int, device: torch.device) -> Iterator[None]:
         yield
 
 
-def _check_fits_a_module(settings: Settings) -> None:
-    wrong = [name for name in _ONLY_OURS if getattr(settings, name)]
-    wrong += [f"{name}={word}" for name, word in _WORDS_FOR_OURS.items() if getattr(settings, name) == word]
-    if wrong:
-        raise InputError(f"your own network cannot be trained with {', '.join(wrong)}; only ours can")
+def as_named(setting: str, named: Collection[str]) -> AbstractContextManager[None]:
+    """A spec that only a run's folder or a settings file holds may not run code."""
+    advice = f"if you trust it, give {setting} yourself, as a keyword or with --set"
+    return contextlib.nullcontext() if setting in named else running_no_code(advice)
 
 
 def _first_network(settings: Settings) -> Policy:
@@ -73,8 +74,28 @@ def _first_network(settings: Settings) -> Policy:
     return start
 
 
+def _as_array(tensor: Tensor) -> Array:
+    """A copy. numpy has no bfloat16, and float32 holds one exactly."""
+    return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).cpu().numpy().copy()
+
+
+def _uncompiled(name: str) -> str:
+    """So that a run resumes with or without `torch.compile`."""
+    return name.replace(COMPILED, "")
+
+
+class Snapshot(NamedTuple):
+    """A run between two rounds."""
+
+    state: Checkpoint  # everything needed to carry on; with our own network it is also an agent
+    module: dict[str, Tensor] | None  # the weights of a caller's module, as its own class loads them
+
+
 class Learner:
-    """One that is `resuming` leaves `Settings.start` alone, since that file may be gone."""
+    """One that is `resuming` leaves `Settings.start` alone, since that file may be gone.
+
+    `named` lists the settings that the caller gave, as opposed to a file.
+    """
 
     def __init__(
         self,
@@ -83,16 +104,18 @@ class Learner:
         device: torch.device,
         network: Network | None = None,
         resuming: bool = False,
+        named: Collection[str] = (),
     ) -> None:
-        if network:
-            _check_fits_a_module(settings)
-        start = _first_network(settings) if settings.start and not resuming else None
+        with as_named("start", named):
+            start = _first_network(settings) if settings.start and not resuming else None
+        with as_named("against", named):
+            against = specs.agent(settings.against, settings.played()) if settings.against else None
         if start and reads_further(start.game, start.layers):
             settings = dataclasses.replace(settings, further_features=True)
         self.settings, self.ranks, self.game = settings, ranks, settings.played()
-        self.counters, self.company = Counters(), Company(settings)
+        self.counters, self.company = Counters(), Company(settings, against)
         with _seeded(settings.seed, device):
-            self.model: Model = CallersModule(settings, network(self.game)) if network else ActorCritic(settings)
+            self.model: Model = CallersModule(settings, network) if network else ActorCritic(settings)
         if start:
             cast(ActorCritic, self.model).adopt(start.layers)
         self.optimizers = self.model.optimizers(settings.optimizer)
@@ -118,7 +141,7 @@ class Learner:
         counters.stage = max(counters.stage, stage_due(s, progress))
         stage = STAGES[counters.stage](s)
         random = np.random.default_rng([s.seed, counters.rounds, self.ranks.rank])
-        self.ranks.share(list(model.parameters()))
+        self.ranks.share([*model.parameters(), *model.buffers()])
 
         rates, sums = stage.rates(progress), dict[str, Tensor]()
         with _seeded(int(random.spawn(1)[0].integers(2**63)), model.device):
@@ -132,13 +155,23 @@ class Learner:
                     if name in rates:
                         optimizer.step(rates[name])
                 sums = {name: sums.get(name, 0) + figure.detach() for name, figure in figures.items()}
+            model.after_round(experience.take(batches[0]))
 
         means = dict(zip(sums, (torch.stack(list(sums.values())) / len(batches)).tolist(), strict=True))
-        if not all(map(math.isfinite, means.values())):
-            raise InputError("the loss is no longer a number: lower learning_rate, or look for NaN in your network")
+        self._check_finite(means)
         counters.rounds += 1
         counters.steps += s.round_size * self.ranks.count
         return means
+
+    def _check_finite(self, figures: dict[str, float]) -> None:
+        """A loss can be finite while its gradient is not. That leaves its mark on the weights or the optimisers."""
+        learned: list[Tensor] = [weight for weight in self.model.parameters() if weight.requires_grad]
+        learned += [buffer for optimizer in self.optimizers.values() for buffer in optimizer.buffers()]
+        is_sound = torch.stack([tensor.isfinite().all() for tensor in learned]).all().item()
+        if self.ranks.largest(not (is_sound and all(map(math.isfinite, figures.values()))))[0]:
+            raise InputError(
+                "the loss or its gradient is no longer a number: lower learning_rate, or look for NaN in your network"
+            )
 
     def gather(self, stage: Stage, random: np.random.Generator) -> Experience:
         s = self.settings
@@ -150,22 +183,22 @@ class Learner:
         samples = hands.gather(self.company, model.agent(), stage.plan(), stage.self_play, s.round_size, random)
         return hands.as_experience(samples, model, s, stage.needs_gains)
 
-    def snapshot(self, notes: dict[str, Any]) -> Checkpoint:
-        """Everything needed to carry on. With our own network it holds the policy too, so it is also an agent."""
-        tensors = {name: tensor.cpu().numpy().copy() for name, tensor in self._state.state_dict().items()}
+    def snapshot(self, notes: dict[str, Any]) -> Snapshot:
+        tensors = {name: _as_array(tensor) for name, tensor in self._state.state_dict().items()}
         for number, past in enumerate(self.company.pool):
             tensors |= tensors_of(past.layers, f"pool.{number}")
         tensors |= tensors_of(self.model.export()) if isinstance(self.model, ActorCritic) else {}
         about = {"settings": dataclasses.asdict(self.settings), "counters": dataclasses.asdict(self.counters)}
-        return Checkpoint(self.game, tensors, about | notes)
+        module = self.model.own_weights() if isinstance(self.model, CallersModule) else None
+        return Snapshot(Checkpoint(self.game, tensors, about | notes), module)
 
     def restore(self, saved: Checkpoint) -> None:
-        wanted = {name: tensor.shape for name, tensor in self._state.state_dict().items()}
-        held = {name: array.shape for name, array in saved.tensors.items() if not name.startswith(("policy.", "pool."))}
-        if wanted != held:
+        wanted = self._state.state_dict()
+        held = {_uncompiled(n): array for n, array in saved.tensors.items() if not n.startswith(("policy.", "pool."))}
+        if {_uncompiled(n): tensor.shape for n, tensor in wanted.items()} != {n: a.shape for n, a in held.items()}:
             how = "without network=" if layers_of(saved.tensors) else "from Python, with the same network="
             raise InputError(f"this run trained another network: resume it {how}")
-        self._state.load_state_dict({name: torch.tensor(saved.tensors[name]) for name in wanted})
+        self._state.load_state_dict({name: torch.tensor(held[_uncompiled(name)]) for name in wanted})
         self.counters, pool = Counters(**saved.notes["counters"]), self.company.pool
         while len(pool) != pool.maxlen and (layers := layers_of(saved.tensors, f"pool.{len(pool)}")):
             pool.append(Policy(self.game, "a past network", layers))

@@ -1,11 +1,13 @@
 """Training from Python. Only a call imports torch."""
 
-import contextlib
+import shutil
+import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from trickgym.agents.networks.checkpoint import RESUME_FILE
 from trickgym.agents.networks.module import is_module
 from trickgym.envs.errors import InputError, file_path, require, show
 from trickgym.envs.game import Game
@@ -23,8 +25,9 @@ def learn(
 ) -> Any:
     """Train a player with the settings of `trickgym train`, and return it. Of several ranks, only the first has one.
 
-    `out` names the run's folder; without it nothing is kept. `callback(figures)` is called after each round, and
-    returns False to stop. `network(game)` builds your own torch module, from observations to (logits, values).
+    `out` names the run's folder; without it, only a run that is cut short is kept. `callback(figures)` is called
+    after each round, and returns False to stop. `network(game)` builds your own torch module, from observations to
+    (logits, values).
     """
     for name, function in (("callback", callback), ("network", network)):
         if function is not None and (not callable(function) or is_module(function)):
@@ -42,7 +45,15 @@ def learn(
         else {"game": game, "rules": rules}
     )
     run = require("trickgym.train.run", "train")
-    with contextlib.ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory())) if out is None else file_path("out", out)
+    folder = Path(tempfile.mkdtemp(prefix="trickgym-run-")) if out is None else file_path("out", out)
+    try:
         outcome = run.train(values | settings, folder, bool(resume), callback, network)
+    except BaseException:
+        if out is None and (folder / RESUME_FILE).exists():
+            print(f"The run was cut short. It is saved in {folder} for learn(out=..., resume=True).", file=sys.stderr)
+        elif out is None:
+            shutil.rmtree(folder)
+        raise
+    if out is None:
+        shutil.rmtree(folder)
     return outcome.agent if outcome else None

@@ -1,4 +1,4 @@
-"""What is trained: our two networks, or a caller's module."""
+"""What the learner needs of the thing that it trains, and our own two networks."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -11,16 +11,13 @@ from torch import Tensor, nn
 from trickgym.agents.base import Agent
 from trickgym.agents.games import PROFILES
 from trickgym.agents.games.encoding import OUTPUTS
-from trickgym.agents.networks.module import FromModule
 from trickgym.agents.networks.policy import Layers, Policy
-from trickgym.envs.errors import InputError, show
 from trickgym.train.experience import Experience, unpacked
 from trickgym.train.optimizer import Adam, Muon, Optimizer, Soap, linear_layers
 from trickgym.train.settings import Settings
 
 SHARPNESS = 8.0  # logits for each standard deviation of the margin, when the teacher's values become a policy
 ILLEGAL = -1e9
-_NARROWEST_HIDDEN = 64  # more outputs than any game has actions
 
 
 class Model(nn.Module, ABC):
@@ -46,6 +43,9 @@ class Model(nn.Module, ABC):
 
     @abstractmethod
     def agent(self) -> Agent: ...
+
+    def after_round(self, batch: Experience) -> None:
+        """Bring up to date whatever is learned without gradients."""
 
 
 def _perceptron(sizes: Sequence[int]) -> nn.Sequential:
@@ -125,34 +125,3 @@ class ActorCritic(Model):
         for layer, (weight, bias) in zip(linear_layers(self.policy), layers, strict=True):
             scale = SHARPNESS if layer is self.policy[-1] else 1
             layer.load_state_dict({"weight": torch.tensor(weight / scale), "bias": torch.tensor(bias / scale)})
-
-
-class CallersModule(Model):
-    """A module from observations to (logits, values)."""
-
-    reads_observations = True
-
-    def __init__(self, settings: Settings, module: object) -> None:
-        super().__init__(settings)
-        if not isinstance(module, nn.Module) or not any(weight.requires_grad for weight in module.parameters()):
-            raise InputError(f"network(game) must give a torch module with weights to train, not {show(module)}")
-        self.module = module
-        self.agent()  # checks the logits
-        training, rows = module.training, torch.zeros(2, self.game.observation_size, device=self.device)
-        output = module.eval()(rows)
-        module.train(training)
-        values = output[1] if isinstance(output, tuple | list) and len(output) > 1 else None
-        if not isinstance(values, Tensor) or values.shape not in ((2,), (2, 1)):
-            raise InputError(f"module {type(module).__name__} must give (logits, values), with one value for each row")
-
-    def judge(self, batch: Experience) -> tuple[Tensor, Tensor]:
-        logits, values, *_ = self.module(batch.inputs.float())
-        return torch.where(batch.options, logits, ILLEGAL).log_softmax(1), values.reshape(-1)
-
-    def optimizers(self, kind: str) -> dict[str, Optimizer]:
-        layers = (layer for layer in linear_layers(self.module) if layer.weight.requires_grad)
-        hidden = [layer for layer in layers if layer.out_features >= _NARROWEST_HIDDEN]
-        return {"policy": Muon(self.module, hidden) if kind == "muon" else Adam(self.module)}
-
-    def agent(self) -> Agent:
-        return FromModule(self.game, self.module)

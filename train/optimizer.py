@@ -24,13 +24,29 @@ class Optimizer(nn.Module):
         super().__init__()
         self.register_buffer("steps", torch.zeros(1, dtype=torch.int64))
         self._steps = 0  # the same, since reading the buffer would wait for a GPU
+        self._halves: list[Tensor] = []
+        self.masters = nn.ParameterList()
+
+    def _to_follow(self, weight: Tensor) -> Tensor:
+        """A weight of 16 bits would round small steps away, so those are taken by a master copy of 32."""
+        if weight.element_size() > 2:
+            return weight
+        self._halves.append(weight)
+        self.masters.append(nn.Parameter(weight.detach().float()))
+        master: Tensor = self.masters[-1]
+        return master
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
         """Follow the gradients, and clear them."""
         self._steps = (self._steps or int(self.steps)) + 1
         self.steps.add_(1)
+        pairs = [pair for pair in zip(self._halves, self.masters, strict=True) if pair[0].grad is not None]
+        for weight, master in pairs:
+            master.grad = _take_gradient(weight).float()
         self._follow(self._steps, rate)
+        for weight, master in pairs:
+            weight.copy_(master)
 
     def _follow(self, steps: int, rate: float) -> None:
         raise NotImplementedError
@@ -56,7 +72,8 @@ def _average(mean: Tensor, square: Tensor, gradient: Tensor) -> Tensor:
 class Adam(Optimizer):
     def __init__(self, network: nn.Module, without: Sequence[Tensor] = ()) -> None:
         super().__init__()
-        self._weights = [weight for weight in network.parameters() if not any(weight is other for other in without)]
+        weights = [weight for weight in network.parameters() if not any(weight is other for other in without)]
+        self._weights = list(map(self._to_follow, weights))
         for number, weight in enumerate(self._weights):
             self.register_buffer(f"mean_{number}", torch.zeros_like(weight))
             self.register_buffer(f"square_{number}", torch.zeros_like(weight))
@@ -90,7 +107,8 @@ class Muon(Adam):
         self, network: nn.Module, hidden: Sequence[nn.Linear], rest: float = 1.0, precision: torch.dtype = torch.float32
     ) -> None:
         super().__init__(network, [layer.weight for layer in hidden])
-        self._matrices, self._rest, self._precision = [layer.weight for layer in hidden], rest, precision
+        self._matrices = [self._to_follow(layer.weight) for layer in hidden]
+        self._rest, self._precision = rest, precision
         for number, weight in enumerate(self._matrices):
             self.register_buffer(f"momentum_{number}", torch.zeros_like(weight))
 
@@ -122,7 +140,8 @@ class _Axes(nn.Module):
     def refresh(self) -> Tensor:
         """Returns the rotation from the old axes to the new."""
         # Singles can fail to converge, and Apple's GPUs have no doubles, so this is done on the processor.
-        basis: Tensor = torch.linalg.eigh(self.moments.cpu().double()).eigenvectors.float().to(self.basis.device)
+        moments = self.moments.cpu().double().nan_to_num(0, 0, 0)  # the learner reports those at the round's end
+        basis: Tensor = torch.linalg.eigh(moments).eigenvectors.float().to(self.basis.device)
         turn = self.basis.T @ basis
         self.basis.copy_(basis)
         return turn

@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -21,11 +21,11 @@ from trickgym.train import folder
 from trickgym.train.folder import Point
 from trickgym.train.learner import Learner, Network
 from trickgym.train.ranks import Ranks, pick_device
-from trickgym.train.settings import FOR_A_MODULE, Settings, with_defaults
+from trickgym.train.settings import FOR_A_MODULE, Settings, in_plain_types, with_defaults
 from trickgym.train.stages import STAGES
 
 _POINTS, CURVE_DEALS, FINAL_DEALS = 25, 2_000, 10_000
-CURVE_SEED, FINAL_SEED = 1 << 41, 1 << 42  # training draws its own seeds at random from 2**63
+CURVE_SEED, FINAL_SEED = 1 << 41, 1 << 42  # far from those that people choose
 _FEWEST_DEALS, _STEPS_FOR_A_DEAL = 100, 500  # at a point of the curve; the steps are the whole run's
 _PATIENCE = 0.4  # seconds that Ctrl-C waits for a round
 
@@ -99,8 +99,8 @@ def _learn(learner: Learner, out: Path, curve: list[Point], callback: Callback |
             folder.save(out, settings, whole)
 
     save()
-    learner.warm_up()
     try:
+        learner.warm_up()
         with contextlib.ExitStack() as stack:
             log = stack.enter_context(SummaryWriter(out, purge_step=counters.steps + 1)) if leads else None
             interrupted = stack.enter_context(_deferred_interrupt())
@@ -124,8 +124,11 @@ def _learn(learner: Learner, out: Path, curve: list[Point], callback: Callback |
                 if enough or learner.progress >= 1 or counters.seconds - saved_at >= settings.save_seconds:
                     save()
                     saved_at = counters.seconds
-    except KeyboardInterrupt:
+    except BaseException as error:
         save()
+        if leads:
+            learner.restore(whole.state)  # the caller may hold the module, which a failed round has half changed
+            error.add_note(f"The run is saved in {out}, as it was after {learner.counters.steps:,} steps.")
         raise
 
 
@@ -147,19 +150,27 @@ def train(
     resume: bool = False,
     callback: Callback | None = None,
     network: Network | None = None,
+    named: Collection[str] | None = None,
 ) -> Outcome | None:
-    """Train with these `Settings`, given by name. Under `torchrun`, only the first rank has an outcome."""
+    """Train with these `Settings`, given by name. Under `torchrun`, only the first rank has an outcome.
+
+    `named` lists those that the caller gave, where a file gave the others.
+    """
+    values = in_plain_types(values)
+    named = values.keys() if named is None else named
     resume = resume and out is not None
     if resume and out:
         settings = folder.reopen(out, values)[0]
+        settings.check_used((), network is not None)
     else:
         settings = Settings.of(with_defaults(values, FOR_A_MODULE) if network else values)
+        settings.check_used(named, network is not None)
     ranks, device = Ranks.as_launched(), pick_device(settings.device)
     with contextlib.ExitStack() as stack:
         stack.callback(torch.set_num_threads, torch.get_num_threads())
         torch.set_num_threads(settings.threads)
         with ranks.joined(device), flushing_denormals():
-            learner, curve = Learner(settings, ranks, device, network, resume), []
+            learner, curve = Learner(settings, ranks, device, network, resume, named), []
             out = _claim(stack, ranks, out, settings.game, resume)
             if resume:  # read again, now that no other run can be writing
                 saved = folder.reopen(out, values)[1]

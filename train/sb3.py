@@ -7,7 +7,7 @@ play. So it first imitates the heuristic. PPO then plays against the heuristic a
 import io
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +21,14 @@ from trickgym.agents.base import Agent
 from trickgym.agents.evaluation.duplicate import evaluate
 from trickgym.agents.games import PROFILES
 from trickgym.agents.heuristic import Heuristic
-from trickgym.agents.networks.sb3 import MODEL_FILE
+from trickgym.agents.networks.sb3 import MODEL_FILE, recipes_network
 from trickgym.envs.adapters.sb3 import SeatVecEnv
 from trickgym.envs.batch import Batch
 from trickgym.envs.errors import InputError
 from trickgym.envs.files import write_whole
 from trickgym.train import folder
 from trickgym.train.folder import Point
+from trickgym.train.learner import as_named
 from trickgym.train.ranks import Ranks, pick_device
 from trickgym.train.run import CURVE_DEALS, CURVE_SEED, Callback, Outcome
 from trickgym.train.settings import Settings
@@ -40,7 +41,7 @@ _IMITATION_RATE, _IMITATION_TABLES, _STRAYING = 2e-3, 512, 0.1
 def _imitator(model: MaskablePPO, settings: Settings) -> Callable[[], int]:
     """Returns a function that makes one update towards the heuristic's moves, and gives their number."""
     game = settings.played().replace(episode="hand")
-    batch, teacher = Batch(game, _IMITATION_TABLES, settings.seed + (1 << 63), skip_forced=True), Heuristic(game)
+    batch, teacher = Batch(game, _IMITATION_TABLES, settings.seed, skip_forced=True), Heuristic(game)
     optimizer = torch.optim.Adam(model.policy.parameters(), _IMITATION_RATE)
     chance, step = np.random.default_rng(settings.seed), batch.reset()
 
@@ -58,17 +59,28 @@ def _imitator(model: MaskablePPO, settings: Settings) -> Callable[[], int]:
     return update
 
 
+def _save(model: MaskablePPO, out: Path) -> None:
+    """Weights that are not finite never replace the last that were."""
+    if all(weight.isfinite().all() for weight in model.policy.parameters()):
+        model.save(file := io.BytesIO())
+        write_whole(out / MODEL_FILE, file.getvalue())
+
+
 def train(
     values: Mapping[str, Any],
     out: Path | None = None,
     resume: bool = False,
     callback: Callback | None = None,
+    *,
+    named: Collection[str] = (),
 ) -> Outcome:
     """As `run.train`, with the settings in `USED`. `teacher` is the share of the budget spent imitating."""
     settings = Settings.of(values)
     if resume or Ranks.as_launched().count > 1 or values.keys() - USED:
         raise InputError(f"--algo sb3 runs in one process, cannot resume, and takes only: {', '.join(sorted(USED))}")
-    rival, device = specs.agent(settings.against or "heuristic", settings.played()), pick_device(settings.device)
+    with as_named("against", named):
+        rival = specs.agent(settings.against or "heuristic", settings.played())
+    device = pick_device(settings.device)
     with folder.claimed(out, settings.game) as claimed:
         return _train(settings, claimed, rival, device, callback)
 
@@ -87,41 +99,45 @@ def _train(settings: Settings, out: Path, rival: Agent, device: torch.device, ca
         gamma=1.0,
         ent_coef=0.01,
         vf_coef=0.5 / PROFILES[game.name].spread ** 2,
-        policy_kwargs={"net_arch": [settings.width] * settings.depth, "activation_fn": torch.nn.ReLU},
+        policy_kwargs=recipes_network([settings.width] * settings.depth),
         seed=settings.seed % 2**32,
         device=device,
     )
-    env.seed((1 << 43) + settings.seed)  # not the small seeds that evaluations use
     model.set_logger(configure(str(out), ["tensorboard"]))
     imitate, chance = _imitator(model, settings), np.random.default_rng(settings.seed)
     snapshots: deque[Any] = deque(maxlen=_SNAPSHOTS)
     curve: list[Point] = []
     began, steps, progress = time.perf_counter(), 0, 0.0
-    while progress < 1:
-        stage = "imitation" if progress < settings.teacher else "ppo"
-        if stage == "imitation":
-            steps += imitate()
-        else:
-            if snapshots and not settings.against:
-                seats = range(game.num_seats - 1)
-                past = snapshots[chance.integers(len(snapshots))]
-                env.set_opponents([past if chance.random() < 0.5 else rival for _ in seats])
-            model.learn(_ENVS * _STEPS, reset_num_timesteps=False)
-            steps += _ENVS * _STEPS
-        seconds = time.perf_counter() - began
-        progress = settings.progress(steps, seconds)
-        figures = {"steps": steps, "seconds": seconds, "progress": min(progress, 1), "stage": stage}
-        if min(progress, 1) * _POINTS >= len(curve) + 1:
-            result = evaluate(game, model, rival, CURVE_DEALS // 4, CURVE_SEED)
-            curve.append(Point.of(seconds, steps, stage, result))
-            figures |= curve[-1].figures()
-            snapshot = model.policy_class(model.observation_space, model.action_space, float, **model.policy_kwargs)
-            snapshot.load_state_dict(model.policy.state_dict())
-            snapshots.append(snapshot)
-            model.save(file := io.BytesIO())
-            write_whole(out / MODEL_FILE, file.getvalue())
-        if callback:
-            callback(figures)
-    model.logger.close()
+    try:
+        while progress < 1:
+            stage = "imitation" if progress < settings.teacher else "ppo"
+            if stage == "imitation":
+                steps += imitate()
+            else:
+                if snapshots and not settings.against:
+                    seats = range(game.num_seats - 1)
+                    past = snapshots[chance.integers(len(snapshots))]
+                    env.set_opponents([past if chance.random() < 0.5 else rival for _ in seats])
+                model.learn(_ENVS * _STEPS, reset_num_timesteps=False)
+                steps += _ENVS * _STEPS
+            seconds = time.perf_counter() - began
+            progress = settings.progress(steps, seconds)
+            figures = {"steps": steps, "seconds": seconds, "progress": min(progress, 1), "stage": stage}
+            if min(progress, 1) * _POINTS >= len(curve) + 1:
+                result = evaluate(game, model, rival, CURVE_DEALS // 4, CURVE_SEED)
+                curve.append(Point.of(seconds, steps, stage, result))
+                figures |= curve[-1].figures()
+                snapshot = model.policy_class(model.observation_space, model.action_space, float, **model.policy_kwargs)
+                snapshot.load_state_dict(model.policy.state_dict())
+                snapshots.append(snapshot)
+                _save(model, out)
+            if callback:
+                callback(figures)
+    except BaseException as error:
+        _save(model, out)
+        error.add_note(f"The model is saved in {out}.")
+        raise
+    finally:
+        model.logger.close()
     folder.save_curve(out, f"{game.name}, MaskablePPO against {rival.name}", curve)
     return Outcome(settings, out, steps, seconds, specs.agent(model, game))

@@ -3,12 +3,17 @@
 import dataclasses
 import json
 import math
+import os
+import secrets
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
+
+from trickgym.agents.games import PROFILES
 from trickgym.agents.networks.inference import BLOCK, MOST_LAYERS, MOST_WIDTH
 from trickgym.envs.errors import InputError, show, whole_number
 from trickgym.envs.game import Game
@@ -22,6 +27,18 @@ _WORDS = {
     "precision": ("float32", "bfloat16"),
     "collector": ("lockstep", "hands"),
 }
+_ONLY_OURS = (
+    "width",
+    "depth",
+    "critic_width",
+    "further_features",
+    "teacher",
+    "critic",
+    "self_teacher",
+    "pool_tables",
+    "start",
+)
+_WORDS_FOR_OURS = {"optimizer": "soap", "collector": "hands", "precision": "bfloat16"}
 
 # Defaults that replace the usual ones, best first. Values that belong together apply only if none of them is given.
 Defaults: TypeAlias = tuple[dict[str, Any], ...]
@@ -44,6 +61,17 @@ def with_defaults(values: Mapping[str, Any], defaults: Defaults) -> dict[str, An
     return filled
 
 
+def in_plain_types(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Python's own numbers and text for numpy's and for paths, so that they can be saved."""
+    plain = dict(values)
+    for name, value in values.items():
+        if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+            plain[name] = value.item()
+        elif isinstance(value, os.PathLike):
+            plain[name] = os.fspath(value)
+    return plain
+
+
 def _setting(default: Any, meaning: str, low: float = 0, high: float = math.inf) -> Any:
     return field(default=default, metadata={"meaning": meaning, "low": low, "high": high})
 
@@ -52,7 +80,7 @@ def _setting(default: Any, meaning: str, low: float = 0, high: float = math.inf)
 class Settings:
     game: str
     rules: Mapping[str, Any] = field(default_factory=dict)
-    seed: int = _setting(0, "decides the first weights and every deal", 0, 2**63 - 1)
+    seed: int = _setting(0, "decides the first weights and every deal; `None` draws one", 0, 2**64 - 1)
     minutes: float = _setting(2.0, "the budget in time, unless `steps` is given", 0.001)
     steps: int = _setting(0, "the budget in decisions learned from; with it a seed repeats exactly")
     threads: int = _setting(1, "for each process", 1, MOST_THREADS)
@@ -139,6 +167,8 @@ class Settings:
         names = [setting.name for setting in dataclasses.fields(cls)]
         for unknown in values.keys() - set(names):
             raise InputError(f"unknown setting {show(unknown)}; the settings are {', '.join(names)}")
+        if values.get("seed", 0) is None:
+            values = {**values, "seed": secrets.randbits(63)}
         if isinstance(teacher := values.get("teacher"), int | float) and not teacher and not values.get("start"):
             values = with_defaults(values, _ON_A_GPU * str(values.get("device")).startswith("cuda") + _FROM_NOTHING)
         return cls(**values)
@@ -147,6 +177,31 @@ class Settings:
     def of_run(cls, saved: Mapping[str, Any]) -> "Settings":
         """From a checkpoint's notes. A setting that they lack is as it was before it could be chosen."""
         return cls.of({"optimizer": "adam", "collector": "hands", "last_entropy": 0.0, **saved})
+
+    def check_used(self, named: Collection[str], own_network: bool) -> None:
+        """Refuse any of these settings that asks for something which this run would not do."""
+        only_ours = [name for name in _ONLY_OURS if getattr(self, name) and name in named]
+        only_ours += [f"{name}={word}" for name, word in _WORDS_FOR_OURS.items() if getattr(self, name) == word]
+        if own_network and only_ours:
+            raise InputError(f"your own network cannot be trained with {', '.join(only_ours)}; only ours can")
+
+        has_self_play = self.teacher < 1
+        has_ppo = self.teacher + self.critic + self.self_teacher < 1
+        has_critic = self.teacher + self.self_teacher < 1
+        needs = [
+            ("teacher_rate", self.teacher > 0, "a teacher stage"),
+            ("curious hurried skip_ties", self.self_teacher > 0, "a self_teacher stage"),
+            ("learning_rate entropy last_entropy", has_ppo or self.self_teacher > 0, "PPO or a self_teacher stage"),
+            ("clip", has_ppo, "a share of the budget for PPO"),
+            ("critic critic_width gae_lambda", has_critic, "a share of the budget for PPO or the critic"),
+            ("coached", has_self_play, "a stage after the teacher's"),
+            ("heuristic_tables pool_tables lone_tables", has_self_play and not self.against, "self-play"),
+            ("further_features", PROFILES[self.game].with_further > 0, "a game that has them"),
+        ]
+        for names, is_met, need in needs:
+            for name in set(names.split()).intersection(named):
+                if not is_met and getattr(self, name) not in (0, getattr(Settings, name)):
+                    raise InputError(f"{name} would do nothing in this run: it needs {need}")
 
     def progress(self, steps: int, seconds: float) -> float:
         """The share of the budget that these have spent."""

@@ -32,7 +32,7 @@ from trickgym.train.credit import advantages
 from trickgym.train.dataset import dataset
 from trickgym.train.learning import learn
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Agent",
     "Batch",

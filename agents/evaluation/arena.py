@@ -44,7 +44,7 @@ def chunks(total: int, compiled: bool, threads: int, largest: int) -> Iterator[r
 def _close_hands(tables: Array, margins: Array, counts: Array, unused: Array) -> None:
     for i in range(len(tables)):
         t = tables[i]
-        if t.status == RUNNING:
+        if t.status == RUNNING and t.phase == OVER:
             for seat in range(t.seats):
                 margins[i, seat] += rules.margin(t, seat)
                 rules.count_behaviour(t, seat, counts[seat])
@@ -67,12 +67,22 @@ def play_episodes(
     """
     state, seats = engine_of(lineup.game).state, lineup.game.num_seats
     margins, counts = np.zeros((len(tables), seats)), np.zeros((seats, MOST_COUNTS), np.int64)
-    engine_of(lineup.game).open_episodes(tables)
-    while (running := tables["status"] == RUNNING).any():
-        lineup.finish_hands(tables, threads)
+
+    def close_hands() -> None:
+        over = (tables["status"] == RUNNING) & (tables["phase"] == OVER)
         _close_hands[state](tables, margins, counts, np.zeros(seats))
         if on_hand:
-            on_hand(np.flatnonzero(running))
+            on_hand(np.flatnonzero(over))
+
+    engine_of(lineup.game).open_episodes(tables)
+    while (tables["status"] == RUNNING).any():
+        try:
+            lineup.finish_hands(tables, threads)
+        except BaseException as error:
+            if isinstance(error, Exception) or not lineup.runner.can_be_cut_short:  # or a search may have misplayed
+                close_hands()
+            raise
+        close_hands()
         _deal_on[state](tables)
     return margins, counts
 

@@ -1,7 +1,6 @@
 """Duplicate evaluation: every deal is replayed with the agent in every seat."""
 
 import contextlib
-import math
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -11,9 +10,11 @@ import numpy as np
 from trickgym.agents import specs
 from trickgym.agents.base import Agent
 from trickgym.agents.evaluation.arena import chunks, play_episodes
+from trickgym.agents.evaluation.intervals import UNSEEN_WIN, half_width, unseen_margin
 from trickgym.agents.specs import AgentSpec
-from trickgym.envs.core.chance import seed_word
+from trickgym.envs.core.chance import EVALUATION, seed_word
 from trickgym.envs.core.definition import MOST_COUNTS
+from trickgym.envs.core.state import RUNNING
 from trickgym.envs.errors import InputError, file_path, show, whole_number
 from trickgym.envs.game import Game, as_game, engine_of
 from trickgym.envs.jit.record import Array
@@ -27,7 +28,6 @@ from trickgym.envs.table import table_of
 DEFAULT_DEALS, MOST_DEALS = 10_000, 10**8
 _LARGEST_CHUNK = 4096  # tables that stay in the processor's cache
 _HANDS_BEFORE_WARNING = 50
-_Z = 1.959964
 
 
 class NeverBids(UserWarning):
@@ -57,17 +57,9 @@ class Result:
     def __str__(self) -> str:
         margin = f"{self.mean:+.3f} ± {self.ci95:.3f} a hand"
         if self.win_rate is None:
-            return f"{margin} over {self.deals:,} deals"
-        return f"wins {self.win_rate:.1%} ± {self.win_rate_ci95:.1%} of {self.matches:,} matches, {margin}"
-
-
-def half_width(samples: Array) -> float:
-    """Of the 95% interval for the mean. Student's t is expanded in powers of one over the degrees of freedom."""
-    freedom = len(samples) - 1
-    if freedom < 1:
-        return math.nan
-    t = _Z + 2.3723 / freedom + 2.8225 / freedom**2 + 2.5558 / freedom**3 + 2.9957 / freedom**4
-    return float(t * samples.std(ddof=1) / math.sqrt(len(samples)))
+            return f"{margin} over {self.deals:,} deals (95% interval)"
+        wins = f"wins {self.win_rate:.1%} ± {self.win_rate_ci95:.1%} of {self.matches:,} matches"
+        return f"{wins}, {margin} (95% intervals)"
 
 
 def _seatings(game: Game, agent: Agent, opponent: Agent, partner: Agent | None) -> list[tuple[Lineup, list[int]]]:
@@ -82,10 +74,17 @@ def _seatings(game: Game, agent: Agent, opponent: Agent, partner: Agent | None) 
     return seatings
 
 
+def evaluation_tables(game: Game, count: int, key: int, first: int = 0) -> Array:
+    """Records before their first deal. No batch, environment or data set is dealt the same cards."""
+    tables = engine_of(game).new_tables(count, key, first)
+    engine_of(game).set_apart(tables, key, EVALUATION, first)
+    return tables
+
+
 def _play(
     lineup: Lineup, tables: Array, threads: int, out: Callable[[Iterable[bytes]], None] | None
 ) -> tuple[Array, Array]:
-    """`play_episodes`, writing each episode to `out` if there is one."""
+    """`play_episodes`, writing each finished episode to `out` if there is one, even when an agent fails."""
     if out is None:
         return play_episodes(lineup, tables, threads)
     past: list[list[Array]] = [[] for _ in tables]
@@ -94,9 +93,12 @@ def _play(
         for row in rows:
             past[row].append(tables[row : row + 1].copy())
 
-    played, names = play_episodes(lineup, tables, threads, keep), [agent.name for agent in lineup.agents if agent]
-    out(line_of(lines.of_table(table_of(lineup.game, hands[-1], hands), names)) for hands in past)
-    return played
+    names = [agent.name for agent in lineup.agents if agent]
+    try:
+        return play_episodes(lineup, tables, threads, keep)
+    finally:
+        finished = [hands for hands in past if hands and hands[-1]["status"][0] != RUNNING]
+        out(line_of(lines.of_table(table_of(lineup.game, hands[-1], hands), names)) for hands in finished)
 
 
 def _behaviour(game: Game, agent: Agent, counts: Array) -> dict[str, float | None]:
@@ -141,6 +143,7 @@ def evaluate(
         raise InputError(f"progress must be a function of the number finished, not {show(progress)}")
     path = None if record is None or (isinstance(record, str) and not record) else file_path("record", record)
     threads, key, seats = check_threads(threads), seed_word(seed), game.num_seats
+    meets_itself = partner is None and (agent is opponent or (isinstance(agent, str) and agent == opponent))
     agent, opponent = specs.agent(agent, game), specs.agent(opponent, game)
     seatings = _seatings(game, agent, opponent, None if partner is None else specs.agent(partner, game))
     sides = engine_of(game).sides
@@ -153,7 +156,7 @@ def evaluate(
         for chunk in chunks(total, adaptive, threads, _LARGEST_CHUNK):
             rows = slice(chunk.start, chunk.stop)
             for turn, (lineup, own) in enumerate(seatings):
-                tables = engine_of(game).new_tables(len(chunk), key, chunk.start)
+                tables = evaluation_tables(game, len(chunk), key, chunk.start)
                 tables["luck"] ^= turn
                 margin, counts = _play(lineup, tables, threads, out)
                 margins[rows] += np.rint(margin[:, own[0]] * (seats - 1))
@@ -169,15 +172,17 @@ def evaluate(
 
     margins /= seats - 1
     mean = float(margins.sum() / hands.sum())
+    unseen = unseen_margin(game, hands.mean() / len(seatings))
+    is_exact = meets_itself and not margins.any()  # by symmetry, no deal could give anything else on average
     result = Result(
         mean=mean,
-        ci95=half_width((margins - mean * hands) / hands.mean()),
+        ci95=half_width((margins - mean * hands) / hands.mean(), 0 if is_exact else unseen),
         deals=round(hands.sum() / len(seatings)),
         behaviour=_behaviour(game, agent, ours),
         opponent_behaviour=_behaviour(game, opponent, theirs),
         matches=None if matches is None else total,
         win_rate=None if matches is None else float(wins.mean()),
-        win_rate_ci95=None if matches is None else half_width(wins),
+        win_rate_ci95=None if matches is None else half_width(wins, 0 if is_exact else UNSEEN_WIN),
     )
     vars(result)["_per_deal"] = margins / hands
     return result

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from trickgym.agents import specs
-from trickgym.agents.evaluation.duplicate import Result, evaluate, half_width
+from trickgym.agents.evaluation.duplicate import Result, evaluate
+from trickgym.agents.evaluation.intervals import half_width, standard_error, unseen_margin
 from trickgym.agents.search.agent import Estimate
 from trickgym.agents.specs import AgentSpec
 from trickgym.envs.errors import InputError, listed, require, show
@@ -16,7 +17,6 @@ from trickgym.envs.game import Game, as_game
 from trickgym.envs.jit.record import Array
 
 Pair = tuple[str, str]
-_RESAMPLES = 200
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,14 @@ class Ladder:
     def __str__(self) -> str:
         width = max(map(len, self.ratings))
         lines = [f"{name:<{width}}  {value:+.3f} ± {error:.3f}" for name, (value, error) in self.ratings.items()]
+        lines.append("Each rating is in margin a hand, ± one standard error.")
         circles = (" beats ".join((*cycle, cycle[0])) for cycle in self.cycles)
         return "\n".join(lines + [f"The results are circular, so ratings mislead: {circle}." for circle in circles])
 
 
-def _cycles(names: Sequence[str], edges: Array) -> list[tuple[str, ...]]:
+def _cycles(names: Sequence[str], edges: Array, unseen: float) -> list[tuple[str, ...]]:
     """The shortest circle of clear wins through each agent that is in one."""
-    beats = [[edge.mean() > half_width(edge) for edge in row] for row in edges]
+    beats = [[edge.mean() > half_width(edge, unseen) for edge in row] for row in edges]
     found: dict[frozenset[int], tuple[str, ...]] = {}
     for start in range(len(names)):
         paths, reached = [[start]], {start}
@@ -65,7 +66,7 @@ def ladder(
     """Play every ordered pair of the named agents on the same deals. `progress` is told how many have finished.
 
     An agent's edge over another is half the difference between their margins at each other's tables. The ratings'
-    differences fit those edges by least squares, and their errors come from resampling the deals.
+    differences fit those edges by least squares, and their standard errors are over the deals.
     """
     game, names = as_game(game), list(agents if isinstance(agents, Mapping) else listed("agents", agents))
     if not all(isinstance(name, str) for name in names):
@@ -84,13 +85,16 @@ def ladder(
 
     zeros = np.zeros_like(results[names[0], names[1]].per_deal)
     margins = np.array([[zeros if a == b else results[a, b].per_deal for b in names] for a in names])
-    edges, chance = (margins - margins.swapaxes(0, 1)) / 2, np.random.default_rng(seed)
+    edges = (margins - margins.swapaxes(0, 1)) / 2
     rated = edges.mean(axis=1)  # with every pair played, that is the least-squares fit
-    errors = np.std(
-        [rated[:, chance.integers(0, len(zeros), len(zeros))].mean(axis=1) for _ in range(_RESAMPLES)], axis=0
+    unseen = unseen_margin(game) / 2  # a swing at one table moves an edge by half as much
+    ratings = {
+        name: Estimate(float(by_deal.mean()), standard_error(by_deal, unseen / 2))
+        for name, by_deal in zip(names, rated, strict=True)
+    }
+    return Ladder(
+        results, dict(sorted(ratings.items(), key=lambda item: -item[1].value)), _cycles(names, edges, unseen)
     )
-    ratings = zip(names, map(Estimate, rated.mean(axis=1).tolist(), errors.tolist()), strict=True)
-    return Ladder(results, dict(sorted(ratings, key=lambda item: -item[1].value)), _cycles(names, edges))
 
 
 def draw_heat_map(game: Game, names: Sequence[str], results: Mapping[Pair, Result], path: Path) -> None:
@@ -104,5 +108,5 @@ def draw_heat_map(game: Game, names: Sequence[str], results: Mapping[Pair, Resul
         axes.text(names.index(column), names.index(row), label, ha="center", va="center")
     axes.set_xticks(range(len(names)), names, rotation=30, ha="right", parse_math=False)
     axes.set_yticks(range(len(names)), names, parse_math=False)
-    axes.set(title=f"{game.name}: margin a hand", xlabel="at a table of", ylabel="agent")
+    axes.set(title=f"{game.name}: margin a hand ± 95% interval", xlabel="at a table of", ylabel="agent")
     figure.savefig(path, dpi=100)

@@ -17,7 +17,7 @@ from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.record import Array
 
 FORMAT = 1  # of the file. The features that a network reads have their own version, for each game and layout.
-POLICY_FILE = "policy.safetensors"
+POLICY_FILE, RESUME_FILE = "policy.safetensors", "resume.safetensors"
 MOST_BYTES = 1 << 30
 _KEY = "trickgym"
 

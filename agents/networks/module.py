@@ -1,8 +1,10 @@
 """A torch module as an agent: float observations in, and logits out."""
 
+import contextlib
 import inspect
 import itertools
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -19,11 +21,31 @@ def is_module(spec: object) -> bool:
     return torch is not None and isinstance(spec, torch.nn.Module)
 
 
+@contextlib.contextmanager
+def in_eval_mode(module: Any) -> Iterator[None]:
+    """Each part gets its own mode back afterwards. `module.train()` would thaw one that its owner froze."""
+    training = [part for part in module.modules() if part.training]
+    try:
+        for part in training:
+            part.training = False
+        yield
+    finally:
+        for part in training:
+            part.training = True
+
+
+def as_input(module: Any, obs: Any) -> Any:
+    """A tensor of observations, with the device and the type of the module's first weights."""
+    weights = itertools.chain(module.parameters(), module.buffers())
+    like = next((weight for weight in weights if weight.is_floating_point()), None)
+    return obs.float() if like is None else obs.to(like.device, like.dtype)
+
+
 class FromModule(FromLogits):
     """It follows the module, so it changes if that trains on. The module plays in eval mode, on its own device."""
 
-    def __init__(self, game: Game, module: Any) -> None:
-        super().__init__(game, type(module).__name__)
+    def __init__(self, game: Game, module: Any, seed: int | None = 0, temperature: float = 0) -> None:
+        super().__init__(game, type(module).__name__, seed, temperature)
         self._module = module
         try:
             self.logits(np.zeros((2, game.observation_size), np.int8))
@@ -33,16 +55,8 @@ class FromModule(FromLogits):
 
     def logits(self, obs: Array) -> Array:
         torch, module = require("torch", "train"), self._module
-        weights = (t for t in itertools.chain(module.parameters(), module.buffers()) if t.is_floating_point())
-        like, training = next(weights, torch.empty(0)), [part for part in module.modules() if part.training]
-        try:
-            for part in training:
-                part.training = False
-            with torch.no_grad():
-                output = module(torch.from_numpy(obs).to(like.device, like.dtype))
-        finally:
-            for part in training:
-                part.training = True
+        with in_eval_mode(module), torch.no_grad():
+            output = module(as_input(module, torch.from_numpy(obs)))
         logits, shape = output[0] if isinstance(output, tuple | list) else output, (len(obs), len(self.game.actions))
         if not (isinstance(logits, torch.Tensor) and logits.is_floating_point() and logits.shape == shape):
             given = (
@@ -54,13 +68,15 @@ class FromModule(FromLogits):
         return np.asarray(logits.detach().float().cpu().numpy())
 
 
-def from_module(game: Game, module: Any) -> FromModule | FromFunction:
+def from_module(game: Game, module: Any, seed: int | None, temperature: float) -> FromModule | FromFunction:
     """One that gives no logits for observations alone, but takes a mask too, is a function of `(obs, mask)`."""
     try:
-        return FromModule(game, module)
+        return FromModule(game, module, seed, temperature)
     except InputError as refusal:
         try:
             inspect.signature(module.forward).bind("obs", "mask")
         except (TypeError, ValueError):
             raise refusal from refusal.__cause__
+        if temperature != 0:
+            raise
         return FromFunction(game, type(module).__name__, module)

@@ -1,8 +1,6 @@
 """A trained network as an agent. It runs in the kernels, so it needs no torch."""
 
 import functools
-import math
-import numbers
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -10,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from trickgym.agents.base import Compiled, WithProbabilities
+from trickgym.agents.base import Compiled, WithProbabilities, certain, check_temperature
 from trickgym.agents.games import PROFILES
 from trickgym.agents.games.encoding import MOST_CHOICES, OUTPUTS
 from trickgym.agents.networks import checkpoint, coarse, inference
 from trickgym.envs.core import rules
 from trickgym.envs.core.players import Player
 from trickgym.envs.engine import TABLES_FOR_A_THREAD
-from trickgym.envs.errors import InputError, show
+from trickgym.envs.errors import InputError
 from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.bits import count, nth
 from trickgym.envs.jit.compile import Callback, Entry
@@ -100,11 +98,10 @@ class Policy(Compiled, WithProbabilities):
         sensible: bool = False,
     ) -> None:
         super().__init__(game, name, seed)
-        if not (isinstance(temperature, numbers.Real) and 0 <= float(temperature) < math.inf):
-            raise InputError(f"temperature must be 0 or more, not {show(temperature)}")
+        self._temperature = check_temperature(temperature)
         _check_layers(name, game, layers)
-        self._layers, self._temperature, self._sensible = layers, float(temperature), sensible
-        self._packed = inference.pack(layers, temperature, sensible)
+        self._layers, self._sensible = layers, sensible
+        self._packed = inference.pack(layers, self._temperature, sensible)
 
     @property
     def layers(self) -> Layers:
@@ -136,6 +133,13 @@ class Policy(Compiled, WithProbabilities):
         work = functools.partial(kernel, visible_record(views), player.settings, self._temperature or 1.0, out)
         runner.run(work, len(views), threads_of(views), TABLES_FOR_A_THREAD)
         return out
+
+    def exact_chances(self, views: Views) -> Array:
+        return super().exact_chances(views) if self._temperature else certain(self.choose_for(views), views)
+
+    def at_temperature(self, temperature: float, seed: int | None) -> "Policy":
+        """Internal: another agent with the same network."""
+        return Policy(self.game, self.name, self._layers, seed, temperature, self._sensible)
 
     def as_player(self, runner: Runner) -> Player:
         return self._player(runner, inference.choose, self._packed)

@@ -1,15 +1,21 @@
 """A Stable-Baselines3 model as an agent. Whatever the algorithm, it is held to the legal actions."""
 
+import io
+import json
 import pickle
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
+from trickgym.agents.networks.inference import MOST_LAYERS, MOST_WIDTH
+from trickgym.agents.networks.module import in_eval_mode
 from trickgym.agents.supplied import FromLogits
+from trickgym.agents.trust import check_may_run
 from trickgym.envs.errors import InputError, file_path, require
 from trickgym.envs.game import Game
 from trickgym.envs.jit.record import Array
@@ -32,6 +38,37 @@ def _check_kind(name: str, policy_class: type) -> None:
         raise InputError(f"{name} is a RecurrentPPO model, which cannot be an agent: it needs each episode's past")
 
 
+def _parts_of(path: Path) -> tuple[bytes, bytes]:
+    """A saved model's description, and its policy's weights."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if archive.testzip() is None:
+                return archive.read("data"), archive.read("policy.pth")
+    except (zipfile.BadZipFile, zlib.error, KeyError):
+        pass
+    raise InputError(f"{path} is damaged, or is not a Stable-Baselines3 model")
+
+
+def recipes_network(sizes: Sequence[int]) -> dict[str, Any]:
+    """The `policy_kwargs` of `trickgym train --algo sb3`."""
+    return {"net_arch": list(sizes), "activation_fn": require("torch", "train").nn.ReLU}
+
+
+def _recipes_sizes(description: bytes) -> list[int] | None:
+    """The hidden layers, if the recipe could have made this model. Beside each pickle the file says what it holds."""
+    try:
+        data = json.loads(description)
+        given = {name: value for name, value in data["policy_kwargs"].items() if not name.startswith(":")}
+        sizes = given.pop("net_arch")
+        is_plain = given == {"activation_fn": str(recipes_network([])["activation_fn"])}
+        is_plain &= data["policy_class"]["__module__"] == "sb3_contrib.common.maskable.policies"
+        is_plain &= data["_last_original_obs"] is None
+        fits = len(sizes) < MOST_LAYERS and all(size in range(1, MOST_WIDTH + 1) for size in sizes)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return None
+    return list(map(int, sizes)) if is_plain and fits else None
+
+
 def _load_statistics(path: str, game: Game) -> Any:
     """What `VecNormalize.save` wrote, which is a pickle."""
     try:
@@ -44,12 +81,12 @@ def _load_statistics(path: str, game: Game) -> Any:
 
 
 class FromModel(FromLogits):
-    """Plays its most likely legal action. It follows the model, so it changes if that trains on."""
+    """It follows the model, so it changes if that trains on."""
 
     _statistics: Any = None  # the model's `VecNormalize`
 
     def __init__(self, game: Game, name: str, model: Any, statistics: Any = None) -> None:
-        super().__init__(game, name)
+        super().__init__(game, name, 0, 0)
         self._policy = policy = getattr(model, "policy", model)
         _check_kind(name, type(policy))
         if not any(hasattr(policy, part) for part in ("q_net", "quantile_net", "action_net")):
@@ -66,13 +103,8 @@ class FromModel(FromLogits):
     @classmethod
     def load(cls, path: Path, game: Game, normalize: str = "") -> "FromModel":
         """Stable-Baselines3's files hold pickles, so this can run any code that the file's author chose."""
-        try:
-            with zipfile.ZipFile(path) as archive:
-                whole = {"data", "policy.pth"} <= set(archive.namelist()) and archive.testzip() is None
-        except (zipfile.BadZipFile, zlib.error):
-            whole = False
-        if not whole:
-            raise InputError(f"{path} is damaged, or is not a Stable-Baselines3 model")
+        check_may_run(str(path))
+        _parts_of(path)
         data, weights, _ = require("stable_baselines3.common.save_util", "train").load_from_zip_file(path, device="cpu")
         kind = data["policy_class"]
         _check_kind(str(path), kind)
@@ -83,9 +115,26 @@ class FromModel(FromLogits):
         policy.load_state_dict(weights["policy"])
         return cls(game, str(path), policy, _load_statistics(normalize, game) if normalize else None)
 
+    @classmethod
+    def of_run(cls, folder: Path, game: Game) -> "FromModel":
+        """From a folder of `trickgym train --algo sb3`. Its network is known, so only its weights are read."""
+        path = folder / MODEL_FILE
+        description, weights = _parts_of(path)
+        sizes = _recipes_sizes(description)
+        if sizes is None:
+            raise InputError(f"{folder} is not the folder of a run; to run the pickles in {path}, name that file")
+        kind = require("sb3_contrib.common.maskable.policies", "train").MaskableActorCriticPolicy
+        observations = spaces.Box(0, 1, (game.observation_size,))
+        policy = kind(observations, spaces.Discrete(len(game.actions)), float, **recipes_network(sizes))
+        try:
+            policy.load_state_dict(require("torch", "train").load(io.BytesIO(weights), "cpu", weights_only=True))
+        except (RuntimeError, TypeError, EOFError, pickle.UnpicklingError):
+            raise InputError(f"{path} was trained on other observations or actions than those of {game!r}") from None
+        return cls(game, str(path), policy)
+
     def logits(self, obs: Array) -> Array:
         policy = self._policy
-        with require("torch", "train").no_grad():
+        with in_eval_mode(policy), require("torch", "train").no_grad():
             tensor = policy.obs_to_tensor(obs if self._statistics is None else self._statistics.normalize_obs(obs))[0]
             if hasattr(policy, "q_net"):
                 scores = policy.q_net(tensor)

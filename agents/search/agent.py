@@ -1,26 +1,28 @@
 """Search as an agent."""
 
 import math
-from typing import Any, NamedTuple
+from abc import abstractmethod
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from trickgym.agents.base import Compiled, check_view
+from trickgym.agents.base import Agent, Compiled, check_view, in_play
 from trickgym.agents.games import PROFILES
 from trickgym.agents.games.encoding import MOST_CHOICES
 from trickgym.agents.networks.policy import Policy
 from trickgym.agents.search.rollouts import Report, SearchSettings, search
 from trickgym.agents.search.weighing import DOUBTS
 from trickgym.envs.core import rules
-from trickgym.envs.core.chance import word
+from trickgym.envs.core.chance import SEARCH, seed_apart, word
 from trickgym.envs.core.players import Player
+from trickgym.envs.core.state import State
 from trickgym.envs.errors import InputError, whole_number
 from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.memory import address_of, call
 from trickgym.envs.jit.record import Array, packed, upgraded
 from trickgym.envs.jit.threads import Runner
-from trickgym.envs.view import View, visible_record
+from trickgym.envs.view import View, Views, visible_record
 
 MOST_WORLDS = 1_000_000
 MOST_NESTED = 4  # searches within searches, each of which takes 400 KB of the stack
@@ -29,10 +31,36 @@ _TUNING = {"draws": 8, "most_actions": MOST_CHOICES, "caution": CAUTION}
 
 
 class Estimate(NamedTuple):
-    """An action's worth to the seat, in this hand's margin, and the standard error of that."""
+    """An action's worth to the seat, in this hand's margin, and the standard error of that. They may be arrays."""
 
-    value: float
-    error: float
+    value: Any
+    error: Any
+
+
+class WithValues(Agent):
+    @overload
+    def values(self, view: View) -> dict[str, Estimate]: ...
+    @overload
+    def values(self, view: Views) -> Estimate: ...
+    def values(self, view: View | Views) -> dict[str, Estimate] | Estimate:
+        """For a `View`, each legal action's by name. For `Views`, two [tables, actions] arrays, nan where illegal."""
+        if not isinstance(view, Views):
+            return self.values_for(view)
+        values, errors = np.full((2, len(view), len(view.game.actions)), np.nan)
+        playing, asked = in_play(self, view)
+        for row, one in zip(np.flatnonzero(playing), asked, strict=True):
+            for name, estimate in self.values_for(one).items():
+                action = engine_of(view.game).number(name)
+                values[row, action], errors[row, action] = estimate
+        return Estimate(values, errors)
+
+    @abstractmethod
+    def values_for(self, view: View) -> dict[str, Estimate]: ...
+
+
+@Entry
+def _own_seed(seed: int) -> int:
+    return seed_apart(seed, SEARCH, 0)
 
 
 @Entry
@@ -59,7 +87,7 @@ class Analysis(NamedTuple):
         return Estimate(float(weights @ self.values), math.sqrt(max(weights @ self.covariance @ weights, 0)))
 
 
-class Search(Compiled):
+class Search(Compiled, WithValues):
     """Tries each action in `worlds` deals that fit its view, with `rollout` playing every seat."""
 
     def __init__(
@@ -74,11 +102,11 @@ class Search(Compiled):
         if _depth(rollout) >= MOST_NESTED:
             raise InputError(f"searches may be nested at most {MOST_NESTED} deep")
         self._rollout = rollout
+        self._seed = _own_seed[State](self._seed)  # or its first worlds would use the streams of real tables
         given = {"worlds": whole_number("worlds", worlds, 1, MOST_WORLDS), "spread": PROFILES[game.name].spread}
         self._settings = packed(SearchSettings, _TUNING | DOUBTS | tuning | given)
 
-    def values(self, view: View) -> dict[str, Estimate]:
-        """Each legal action's value and standard error."""
+    def values_for(self, view: View) -> dict[str, Estimate]:
         return self.analyse(view).estimates()
 
     def analyse(self, view: View) -> Analysis:

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from trickgym.agents.base import Agent, Seeded, as_views
+from trickgym.agents.base import Agent, Seeded, as_views, checked_choices
 from trickgym.agents.games import generics
-from trickgym.agents.search.agent import CAUTION, MOST_WORLDS, Estimate
-from trickgym.envs.actions import action_array, check_actions
+from trickgym.agents.search.agent import CAUTION, MOST_WORLDS, Estimate, WithValues
 from trickgym.envs.batch import records_of
 from trickgym.envs.core import seated_loops
 from trickgym.envs.core.players import CHOICES_ONLY, OUTSIDE, Player
@@ -15,7 +14,7 @@ from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
 from trickgym.envs.lineup import Lineup
-from trickgym.envs.view import View, Views, legal_at, visible_record
+from trickgym.envs.view import View, Views, visible_record
 
 _WORLDS_AT_ONCE = 4096  # each is played once for each action
 
@@ -26,15 +25,14 @@ def _write_utilities(tables: Array, seats: Array, out: Array) -> None:
         out[i] = generics.utility(tables[i], seats[i])
 
 
-class BulkSearch(Seeded):
+class BulkSearch(Seeded, WithValues):
     """Tries each action in `worlds` deals that fit its view. Unlike `Search`, it counts every deal alike."""
 
     def __init__(self, game: Game, rollout: Agent, worlds: int, seed: int | None = 0) -> None:
         super().__init__(game, "search", seed)
         self._rollout, self._worlds = rollout, whole_number("worlds", worlds, 1, MOST_WORLDS)
 
-    def values(self, view: View) -> dict[str, Estimate]:
-        """Each legal action's value and standard error."""
+    def values_for(self, view: View) -> dict[str, Estimate]:
         outcomes = self._outcomes(as_views(self, view))[0]
         means, errors = outcomes.mean(axis=0).tolist(), (outcomes.std(axis=0) / self._worlds**0.5).tolist()
         numbers = {name: engine_of(view.game).number(name) for name in view.legal_actions()}
@@ -45,8 +43,7 @@ class BulkSearch(Seeded):
 
     def choose_for(self, views: Views) -> Array:
         """The best mean, unless it is too close to that of the rollout player's own choice to tell them apart."""
-        actions = action_array(self._rollout.choose_for(views), len(views), self._rollout.name)
-        check_actions(views.game, visible_record(views), legal_at(views), actions, f"agent {self._rollout.name}, row")
+        actions = checked_choices(self._rollout, views)
         size = max(_WORLDS_AT_ONCE // self._worlds, 1)
         for start in range(0, len(views), size):
             some, usual = views[start : start + size], actions[start : start + size]

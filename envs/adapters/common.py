@@ -25,7 +25,7 @@ def bits_space(size: int, dtype: Any = np.int8) -> spaces.Box:
 
 
 def check_dtype(dtype: Any) -> np.dtype[Any]:
-    """Of observations. Wrappers that rescale them keep the space's type, so they need floats."""
+    """Of observations. Wrappers that rescale them keep the space's type, so floats are the default."""
     if isinstance(dtype, str | type | np.dtype):
         for known in (np.int8, np.float32):
             if dtype in (known, known.__name__):

@@ -25,7 +25,6 @@ class SeatEnv(HoldsTables, gymnasium.Env[Array, Any]):
 
     def __init__(self, resolve: Resolver, **arguments: Any) -> None:
         self._hold(OneSeatTables(resolve, 1, **arguments))
-        self.render_mode = self._tables.render_mode
         self.observation_space = bits_space(self.game.observation_size, self._tables.dtype)
         self.action_space = spaces.Discrete(len(self.game.actions))
 
@@ -67,6 +66,7 @@ class SeatVectorEnv(HoldsTables, gymnasium.vector.VectorEnv[Array, Array, Array]
     """Step for step the same as a `SyncVectorEnv` of `SeatEnv`s, in one compiled call."""
 
     num_envs: int = fixed()
+    autoreset_mode: AutoresetMode = fixed()
 
     def __init__(
         self,
@@ -81,7 +81,7 @@ class SeatVectorEnv(HoldsTables, gymnasium.vector.VectorEnv[Array, Array, Array]
         ):
             raise InputError(f"autoreset_mode must be one of {', '.join(modes)}, not {show(autoreset_mode)}")
         self._hold(OneSeatTables(resolve, num_envs, **arguments))
-        self.render_mode, self.num_envs = self._tables.render_mode, self._tables.count
+        self.num_envs = self._tables.count
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
         self.single_observation_space = bits_space(self.game.observation_size, self._tables.dtype)

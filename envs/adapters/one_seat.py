@@ -3,6 +3,7 @@
 import copy
 import threading
 from collections.abc import Callable, Sequence
+from numbers import Integral
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -18,7 +19,7 @@ from trickgym.envs.core.players import OUTSIDE
 from trickgym.envs.core.state import NOBODY
 from trickgym.envs.engine import MOST_TABLES, TABLES_FOR_A_THREAD
 from trickgym.envs.errors import IllegalAction, InputError, whole_number
-from trickgym.envs.fixed import fixed
+from trickgym.envs.fixed import fixed, only_when_made
 from trickgym.envs.game import Game, as_game, check_seat, engine_of
 from trickgym.envs.jit.buffers import Recycler
 from trickgym.envs.jit.record import Array, copied, packed, upgraded
@@ -70,7 +71,7 @@ class OneSeatTables:
         render_mode: str | None = None,
         show_all: bool = False,
         threads: int = 1,
-        dtype: DTypeLike = "int8",
+        dtype: DTypeLike = "float32",
         max_episode_steps: int | None = None,
         **rules: Any,
     ) -> None:
@@ -79,7 +80,7 @@ class OneSeatTables:
         self.render_mode, self._show_all = check_render_mode(render_mode), SHOW_ALL.check(show_all)
         self.lenient, self.dtype = ON_ILLEGAL.check(on_illegal) == "random", check_dtype(dtype)
         self._resolve, self._threads = resolve, check_threads(threads)
-        unlimited = max_episode_steps is None or (type(max_episode_steps) is int and max_episode_steps == -1)
+        unlimited = max_episode_steps is None or (isinstance(max_episode_steps, Integral) and max_episode_steps == -1)
         setup = {
             "seat": NOBODY if seat is None else check_seat(game, seat),
             "skip_forced": options.flag("skip_forced", False).check(skip_forced),
@@ -219,6 +220,9 @@ class OneSeatTables:
                 actions = NO_ACTIONS
 
 
+@only_when_made(
+    "opponents", "seat", "skip_forced", "on_illegal", "show_all", "threads", "dtype", "max_episode_steps", "n_envs"
+)
 class HoldsTables:
     """What the one-seat adapters share."""
 
@@ -226,6 +230,14 @@ class HoldsTables:
 
     def _hold(self, tables: OneSeatTables) -> None:
         self._tables, self.game = tables, tables.game
+
+    @property
+    def render_mode(self) -> str | None:
+        return self._tables.render_mode
+
+    @render_mode.setter
+    def render_mode(self, mode: str | None) -> None:
+        self._tables.render_mode = check_render_mode(mode)
 
     def set_opponents(self, opponents: Any) -> None:
         """Seat other agents, from the next step on."""

@@ -87,17 +87,27 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         )
         super().__init__(_game_type(self.name), about, _parameters(game))
 
+    def __setstate__(self, description: str) -> None:
+        """OpenSpiel pickles a game as its description, and would rebuild only the part that is in C++."""
+        parameters = pyspiel.game_parameters_from_string(description)
+        del parameters["name"]
+        SpielGame.__init__(self, parameters)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return bridge, (self.game,)
+
     def new_initial_state(self) -> "SpielState":
         return SpielState(self)
 
     def max_chance_nodes_in_history(self) -> int:
         return 3 + self.game.num_seats * max(_size_chances(self.game))
 
-    def make_py_observer(self, kind: Any = None, parameters: Any = None) -> "_Observer":
-        if parameters or (
-            kind and not (kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER)
-        ):
-            raise InputError("these games are observed only as one seat sees them, and take no parameters for it")
+    def make_py_observer(self, kind: Any = None, parameters: Any = None) -> "_Observer | None":
+        """None, as OpenSpiel expects, for a kind of observation other than all that one seat sees."""
+        if parameters:
+            raise InputError("these games' observers take no parameters")
+        if kind and not (kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER):
+            return None
         return _Observer(self.game, bool(kind and kind.perfect_recall))
 
     def state_at(self, table: Table) -> "SpielState":

@@ -24,7 +24,7 @@ from trickgym.envs.core.loops import HAND_OVER, ILLEGAL, any_legal, move, observ
 from trickgym.envs.core.state import FINISHED, RUNNING, TRUNCATED
 from trickgym.envs.engine import INTEGERS
 from trickgym.envs.errors import IllegalAction, InputError, show, whole_number
-from trickgym.envs.fixed import fixed
+from trickgym.envs.fixed import fixed, only_when_made
 from trickgym.envs.game import Game, as_game, engine_of
 from trickgym.envs.jit.record import Array
 from trickgym.envs.records.reading import FileName
@@ -37,6 +37,7 @@ _DERIVED = ("_engine", "_state", "_held", "_ended")
 _INT8 = np.dtype(np.int8)
 
 
+@only_when_made("dtype", "record")
 class _Seats:
     """One table, with an agent named for each seat."""
 
@@ -52,7 +53,7 @@ class _Seats:
         on_illegal: str = "raise",
         max_cycles: int | None = None,
         record: FileName | None = None,
-        dtype: DTypeLike = "int8",
+        dtype: DTypeLike = "float32",
         **options: Any,
     ) -> None:
         self.game = game = as_game(game, options)

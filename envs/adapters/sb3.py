@@ -22,7 +22,6 @@ class SeatVecEnv(HoldsTables, VecEnv):
 
     def __init__(self, resolve: Resolver, n_envs: int, seed: int | None, **arguments: Any) -> None:
         self._hold(tables := OneSeatTables(resolve, n_envs, **arguments))
-        self.render_mode = tables.render_mode
         observation_space = bits_space(self.game.observation_size, tables.dtype)
         super().__init__(tables.count, observation_space, spaces.Discrete(len(self.game.actions)))
         self.metadata = self.metadata | {"render_fps": METADATA["render_fps"]}

@@ -29,6 +29,7 @@ _STEP, _MIX_1, _MIX_2 = map(_signed, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x
 _WY_STEP, _WY_MIX = map(_signed, (0xA0761D6478BD642F, 0xE7037ED1A0B428DB))  # those of Wang Yi's wyrand
 _FLOAT_BITS = 53
 _ORDER_BITS = 56  # hold the number of ways to draw ten cards of 52 in order
+SAMPLES, EVALUATION, SEARCH = range(2, 5)  # uses of a seed that are kept apart from the two of `episode.seed_table`
 CHOOSE = np.array([[float(math.comb(n, k)) for k in range(16)] for n in range(53)])
 
 
@@ -44,6 +45,15 @@ def word(key: int, counter: int) -> int:
     z = low_product(z ^ shift_down(z, 30), _MIX_1)
     z = low_product(z ^ shift_down(z, 27), _MIX_2)
     return z ^ shift_down(z, 31)
+
+
+@kernel
+def seed_apart(seed: int, use: int, index: int) -> int:
+    """A seed of its own for each thing of one `use`.
+
+    Real tables take a run of streams from one seed. These are hashed one by one, so no seed gives a run of them.
+    """
+    return word(word(seed, use), index)
 
 
 @kernel

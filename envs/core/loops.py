@@ -3,7 +3,7 @@
 import numpy as np
 
 from trickgym.envs.core import rules
-from trickgym.envs.core.chance import any_of
+from trickgym.envs.core.chance import any_of, seed_apart
 from trickgym.envs.core.episode import deal_next, seed_table, settle
 from trickgym.envs.core.hiding import hide, rewind
 from trickgym.envs.core.layout import expand_mask
@@ -26,6 +26,15 @@ def seed_tables(blank: Array, tables: Array, seed: int, first_index: int, start:
     for i in range(start, stop):
         assign(tables[i], blank[0])
         seed_table(tables[i], seed, first_index + i)
+
+
+@Entry
+def seed_tables_apart(tables: Array, seed: int, use: int, first_index: int) -> None:
+    """Give tables streams that no real table has. The cards that they hold now stay."""
+    for i in range(len(tables)):
+        deals = tables[i].deals
+        seed_table(tables[i], seed_apart(seed, use, first_index + i), 0)
+        tables[i].deals = deals
 
 
 @Entry

@@ -1,7 +1,7 @@
 """The compiled entry points behind `View` and `Views`. `views` is an array of records with the unseen erased."""
 
 from trickgym.envs.core import rules
-from trickgym.envs.core.chance import word
+from trickgym.envs.core.chance import SAMPLES, seed_apart, word
 from trickgym.envs.core.episode import seed_table
 from trickgym.envs.core.hiding import hide, write_history
 from trickgym.envs.core.layout import expand_mask
@@ -42,7 +42,7 @@ def write_histories(views: Array, out: Array, start: int, stop: int) -> None:
 def deal_worlds(
     views: Array, seats: Array, each: int, seed: int, worlds: Array, legal: Array, start: int, stop: int
 ) -> None:
-    """Fill in each view `each` times. World `i`'s later hands are those of table `i` under this seed."""
+    """Fill in each view `each` times. A world's later hands are those of no real table."""
     sampler = stack(SAMPLER, 1)[0]
     for i in range(max(start, 0), stop):
         view, seat = views[i // each], seats[i // each]
@@ -51,8 +51,9 @@ def deal_worlds(
         assign(worlds[i], view)
         t = worlds[i]
         seed_table(t, seed, i)
-        t.deals = t.hands_played + (t.status == RUNNING)
         redeal(sampler, t, seat, word(t.stream, _REDEAL))
+        seed_table(t, seed_apart(seed, SAMPLES, i), 0)
+        t.deals = t.hands_played + (t.status == RUNNING)
         if t.phase != OVER:
             legal[i] = rules.legal(t)
 

@@ -38,7 +38,8 @@ class Recycler:
             return np.empty(self.shape, self.dtype)
         memory = self._spare.pop() if self._spare else _aligned(self._bytes)
         owner = np.frombuffer(memory.data, self.dtype)  # views refer to this, since its base is not an array
-        weakref.finalize(owner, self._spare.append, memory)
+        recycle = weakref.finalize(owner, self._spare.append, memory)
+        recycle.atexit = False  # by default it is also called at exit, when the array may still be in use
         return owner.reshape(self.shape)
 
     def maker(self) -> Callable[[], Array]:

@@ -8,22 +8,25 @@ file or a full disk is an error there, where here it only costs a compile.
 import contextlib
 import functools
 import hashlib
+import importlib.metadata
 import os
+import stat
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import llvmlite
+import llvmlite.binding as llvm
+
 from trickgym.envs.errors import SetupError
-from trickgym.envs.files import write_whole
+from trickgym.envs.files import write_private
+from trickgym.envs.jit import sources
 from trickgym.envs.jit.target import compiling, processor
 
-# Kernels that other files may call, for each top-level folder. Any other file keeps its kernels to itself.
-_ENVS = ("envs/jit", "envs/core", "envs/games")
-_AGENTS = (*_ENVS, "agents/games", "agents/networks", "agents/search")
-SHARED_KERNELS = (*_AGENTS, "train/collectors")
-_ROOT = Path(__file__).parents[2]
 _CHECKSUM_BYTES = 32
+_USER = None if sys.platform == "win32" else os.geteuid()  # Windows keeps users apart by their folders' access lists
+_NO_LINK_OR_WAIT = 0 if sys.platform == "win32" else os.O_NOFOLLOW | os.O_NONBLOCK
 
 
 def _short_hash(*parts: object) -> str:
@@ -31,20 +34,14 @@ def _short_hash(*parts: object) -> str:
 
 
 @functools.cache
-def _folder_digest(folder: str) -> str:
-    return _short_hash(*(hashlib.sha256(path.read_bytes()).digest() for path in sorted((_ROOT / folder).rglob("*.py"))))
-
-
-def sources_digest(function: Any, portable: bool = False) -> str:
-    """Names all the sources that a function's compiled code can come from. On a device, any loop can hold an agent."""
-    layers = {"envs": _AGENTS if portable else _ENVS, "agents": _AGENTS}
-    folders = layers.get(function.__module__.removeprefix("trickgym.").partition(".")[0], SHARED_KERNELS)
-    return _short_hash(*map(_folder_digest, folders), Path(function.__code__.co_filename).read_bytes())
+def _compiler() -> tuple[str, ...]:
+    return importlib.metadata.version("numba"), llvmlite.__version__, sys.implementation.cache_tag
 
 
 def _machine() -> str:
-    """Names all that decides whether compiled code can run here: the processor and its features, above all."""
-    return _short_hash(processor(), sys.platform, object.__basicsize__, os.environ.get("NUMBA_BOUNDSCHECK"))
+    """Names all that decides the code, apart from the sources. Users who share a folder have their own files."""
+    target = llvm.get_process_triple(), processor(), object.__basicsize__
+    return _short_hash(target, _compiler(), os.environ.get("NUMBA_BOUNDSCHECK"), _USER)
 
 
 def _folders(source: Path) -> list[Path]:
@@ -56,36 +53,58 @@ def _folders(source: Path) -> list[Path]:
     return [source.parent / "__pycache__", users / own]
 
 
+def _checksum(name: str, code: bytes) -> bytes:
+    """It covers the name, so that one function's file cannot be renamed to pass for another's."""
+    return hashlib.sha256(name.encode() + code).digest()
+
+
+def _only_we_can_write(status: os.stat_result) -> bool:
+    if sys.platform == "win32":
+        return True
+    return status.st_uid == os.geteuid() and not status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+
+
 def _read(path: Path) -> bytes | None:
-    with contextlib.suppress(OSError):
-        content = path.read_bytes()
-        if hashlib.sha256(content[_CHECKSUM_BYTES:]).digest() == content[:_CHECKSUM_BYTES]:
-            return content[_CHECKSUM_BYTES:]
+    with (
+        contextlib.suppress(OSError),
+        open(path, "rb", opener=lambda name, flags: os.open(name, flags | _NO_LINK_OR_WAIT)) as file,
+    ):
+        if _only_we_can_write(os.fstat(file.fileno())):
+            checksum = file.read(_CHECKSUM_BYTES)
+            code = file.read()
+            if checksum == _checksum(path.name, code):
+                return code
     return None
 
 
 def cached(function: Any, label: str, signature: object, make: Callable[[], bytes], portable: bool = False) -> bytes:
     """A function's code, from disk if it is there, and otherwise from `make`.
 
-    Writing it removes this machine's files from other sources, and leaves other machines' alone.
+    Writing it removes this machine's files from other sources, and leaves other machines' alone. A process whose
+    sources have changed since it imported them does without the cache, since no name on disk describes its code.
     """
     if os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0"):
         raise SetupError("NUMBA_DISABLE_JIT is set, but trickgym's games run only as compiled code: unset it")
     source = Path(function.__code__.co_filename)
+    files = sources.files_of(function, portable)
+    if not sources.are_as_imported(files):
+        with compiling(portable):
+            return make()
+
     stem = f"{source.stem}.{function.__name__}.{label}.{_machine()}"
-    current = f"{stem}.{sources_digest(function, portable)}."
-    name, folders = f"{current}{_short_hash(signature)}.code", _folders(source)
-    for folder in folders:
+    current = f"{stem}.{_short_hash(*map(sources.digest, files))}."
+    name = f"{current}{_short_hash(signature)}.code"
+    for folder in _folders(source):
         if code := _read(folder / name):
             return code
     with compiling(portable):
         code = make()
-    for folder in folders:
+    for folder in _folders(source) if sources.are_as_imported(files) else ():
         with contextlib.suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
             for path in folder.glob(f"{stem}.*"):
                 if not path.name.startswith(current):
                     path.unlink(missing_ok=True)
-            write_whole(folder / name, hashlib.sha256(code).digest() + code)
+            write_private(folder / name, _checksum(name, code) + code)
             break
     return code

@@ -17,11 +17,11 @@ import importlib
 from collections.abc import Callable
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
-from trickgym.envs.jit import loading
+from trickgym.envs.jit import loading, sources
 from trickgym.envs.jit.cache import cached
 from trickgym.envs.jit.kinds import Kinds, kinds_of
 from trickgym.envs.jit.record import LINEAGES, Record
-from trickgym.envs.jit.target import is_portable
+from trickgym.envs.jit.target import BUILDING, is_portable
 
 F = TypeVar("F", bound=Callable[..., Any])
 P = ParamSpec("P")
@@ -123,6 +123,7 @@ class Entry(dict[type[Record], Callable[P, R]], Generic[P, R]):
     releases_gil = True
 
     def __init__(self, function: Callable[P, R]) -> None:
+        sources.watch(function)
         self.function = function
         self._versions: dict[tuple[type[Record], Kinds], Callable[..., Any]] = {}
 
@@ -132,13 +133,14 @@ class Entry(dict[type[Record], Callable[P, R]], Generic[P, R]):
     def _find_and_call(self, record: type[Record], *arguments: Any) -> Any:
         function, kinds = self.function, kinds_of(self.function, arguments)
         if (record, kinds) not in self._versions:
-            code = cached(
-                function,
-                record.__name__,
-                kinds,
-                lambda: _module("native").for_python(function, kinds, self.releases_gil),
-            )
-            self[record] = self._versions[record, kinds] = loading.builtin(function.__name__, code, self[record])
+            with BUILDING:
+                code = cached(
+                    function,
+                    record.__name__,
+                    kinds,
+                    lambda: _module("native").for_python(function, kinds, self.releases_gil),
+                )
+                self[record] = self._versions[record, kinds] = loading.builtin(function.__name__, code, self[record])
         return self._versions[record, kinds](*arguments)
 
 
@@ -152,9 +154,11 @@ class Callback(dict[type[Record], int]):
     """A compiled function of a record and three integers; `function[record]` is its address."""
 
     def __init__(self, function: Callable[[Any, int, int, int], int]) -> None:
+        sources.watch(function)
         self.function = function
 
     def __missing__(self, record: type[Record]) -> int:
         function, kinds = self.function, (record.dtype, int, int, int)
-        code = cached(function, record.__name__, kinds, lambda: _module("native").for_kernels(function, kinds))
-        return self.setdefault(record, loading.address_of_code(code))
+        with BUILDING:
+            code = cached(function, record.__name__, kinds, lambda: _module("native").for_kernels(function, kinds))
+            return self.setdefault(record, loading.address_of_code(code))

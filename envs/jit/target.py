@@ -2,7 +2,9 @@
 
 import contextlib
 import functools
+import logging  # noqa: F401 - see `_before_fork`
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -11,8 +13,27 @@ import llvmlite.binding as llvm
 
 CACHE_LINE = 64
 LISTENERS: list[Callable[[], None]] = []  # each is called when something has to be compiled
-_lock = threading.RLock()
+BUILDING = threading.RLock()  # held while code is compiled or loaded
 _portable = False
+_held_for_fork = contextlib.ExitStack()
+
+
+def _before_fork() -> None:
+    """Wait for other threads' compiling, ours or a user's own with numba. A child would inherit their locks held.
+
+    Handlers run latest first, and compiling needs the lock that `logging` takes in its own, so that is imported above.
+    """
+    _held_for_fork.enter_context(BUILDING)
+    if numba_lock := getattr(sys.modules.get("numba.core.compiler_lock"), "global_compiler_lock", None):
+        _held_for_fork.enter_context(numba_lock)
+
+
+def _after_fork() -> None:
+    _held_for_fork.pop_all().close()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)
 
 
 def is_portable() -> bool:
@@ -24,7 +45,7 @@ def is_portable() -> bool:
 def compiling(portable: bool = False) -> Iterator[None]:
     """No other thread compiles meanwhile."""
     global _portable
-    with _lock:
+    with BUILDING:
         for listener in LISTENERS:
             listener()
         before, _portable = _portable, portable

@@ -31,6 +31,44 @@ _FIXED |= dict.fromkeys(
     ("farmers", "partners_best", "go_under", "joker", "allow_no_trump", "fast_break", "four_trick_tokens"), False
 )
 
+# Version 1.0's names for what later versions call otherwise.
+_RENAMED = {
+    "matchId": "gameId",
+    "player_cards": "playerCards",
+    "card_exchanges": "cardExchanges",
+    "calls_annotations": "callAnnotations",
+    "tricks_annotations": "playAnnotations",
+}
+# For each kind of object, the keys that a match keeps or that follow from its play.
+_KEPT = {
+    "file": {"fileType", "version", "metadata", "deals"},
+    "metadata": {*_LONGEST, "players", "initialScore", "finalScore", "ruleset"},
+    "player": {"name"},
+    "deal": {"dealNumber", "initialState", "phases"},
+    "initialState": {"dealer", "upCard", "playerCards"},
+    _BIDDING: {"phaseNumber", "type", "calls", "isAlone", "aloneDefender", "discard", "callAnnotations"},
+    _PLAY: {"phaseNumber", "type", "tricks", "isAlone", "initialLead", "playAnnotations"},
+}
+
+
+def _is_blank(value: Any) -> bool:
+    return value in (None, "", {}) or (isinstance(value, list) and all(entry == "" for entry in value))
+
+
+def _part(given: dict[str, Any], kind: str, lost: set[str]) -> dict[str, Any]:
+    """One of a file's objects, under today's names. What a match has no place for is added to `lost`."""
+    part: dict[str, Any] = {}
+    for key, value in given.items():
+        name = _RENAMED.get(key, key)
+        if name in part and _is_blank(value):
+            continue
+        if not _is_blank(part.get(name)) and part[name] != value:
+            raise RecordError(f"it gives {name} twice, under its old name and its new one, and they differ")
+        part[name] = value
+        if name not in _KEPT[kind] and not _is_blank(value):
+            lost.add("alternative lines" if name == "alternativeLines" else f"{show(name)} entries")
+    return part
+
 
 def _game(ruleset: dict[str, Any]) -> Game:
     for rule, value in ruleset.items():
@@ -86,13 +124,16 @@ def _calls(game: Game, dealer: int, bidding: dict[str, Any], play: dict[str, Any
 def _add_deal(match: Match, deal: Any) -> None:
     if isinstance(deal, str):
         raise RecordError("it is a bit-packed deal, which trickgym does not read; save the file unpacked")
-    start = take(expect(deal, dict, "a deal"), "initialState", dict)
+    lost = left_out(match)
+    deal = _part(expect(deal, dict, "a deal"), "deal", lost)
+    start = _part(take(deal, "initialState", dict), "initialState", lost)
     dealer = whole_number("dealer", take(start, "dealer", int), 0, _SEATS - 1)
-    given = take(start, "playerCards", list, None) or take(start, "player_cards", list, None) or [[]] * _SEATS
+    given = take(start, "playerCards", list, None) or [[]] * _SEATS
     hands = [[_card(card) for card in expect(hand, list, "a player's cards") if card != ""] for hand in given]
     phases = {take(expect(phase, dict, "a phase"), "type", str): phase for phase in take(deal, "phases", list)}
     if phases.keys() - {_BIDDING, _PLAY} or len(phases) < len(deal["phases"]):
         raise RecordError(f"its phases must be one {_BIDDING} and at most one {_PLAY}")
+    phases = {kind: _part(phase, kind, lost) for kind, phase in phases.items()}
     bidding, play = phases.get(_BIDDING, {}), phases.get(_PLAY)
     calls = _calls(match.game, dealer, bidding, play)
     tricks = [list(map(_card, expect(trick, list, "a trick"))) for trick in take(play or {}, "tricks", list, [])]
@@ -117,8 +158,6 @@ def _add_deal(match: Match, deal: Any) -> None:
         calls + [card for trick in tricks for card in trick],
         comments_in(bidding, "callAnnotations") | comments_in(play or {}, "playAnnotations", len(calls)),
     )
-    if deal.get("alternativeLines"):
-        left_out(match).add("alternative lines")
 
 
 def read(document: dict[str, Any], source: str) -> Match:
@@ -127,9 +166,10 @@ def read(document: dict[str, Any], source: str) -> Match:
     version = re.fullmatch(r"(\d{1,4})\.(\d{1,4})(\.\d+)?", take(document, "version", str))
     if not version or not (1, 0) <= (int(version[1]), int(version[2])) <= _NEWEST:
         raise RecordError(f"it has version {show(document['version'])}, and trickgym reads 1.0 to 1.{_NEWEST[1]}")
-    metadata = take(document, "metadata", dict)
+    lost: set[str] = set()
+    metadata = _part(take(_part(document, "file", lost), "metadata", dict), "metadata", lost)
     players = [
-        take(p, "name", str) if type(p) is dict else expect(p, str, "a player")
+        take(_part(p, "player", lost), "name", str) if type(p) is dict else expect(p, str, "a player")
         for p in take(metadata, "players", list, [])
     ]
     about = {key: value for key in _LONGEST if (value := take(metadata, key, str, ""))}
@@ -138,6 +178,7 @@ def read(document: dict[str, Any], source: str) -> Match:
         scores = 2 * (take(metadata, "initialScore", list, None) or [0, 0])
         Match(game, scores)
     match, deals = Match(game, scores, players, about), take(document, "deals", list)
+    left_out(match).update(lost)
     for number, deal in enumerate(deals):
         if match.done:
             message = f"the game ends after {number} deals, so the last {len(deals) - number} are left out"
@@ -207,6 +248,11 @@ def write(match: Match) -> dict[str, Any]:
     about = {key: _short(match.about[key], longest, key) for key, longest in _LONGEST.items() if key in match.about}
     if not re.fullmatch(_DATE, about.get("date", ""), re.ASCII):
         about.pop("date", None)
+    lost = [f"its {show(key)}" for key in match.about if key not in about]
+    if not match.game.options["discard_upcard"]:
+        lost.append("the rule discard_upcard=False")
+    if lost:
+        warnings.warn(f"{FILE_TYPE} cannot hold {', or '.join(lost)}, as given", RecordWarning, stacklevel=3)
     metadata = about | {
         "players": [_short(name, _LONGEST_NAME, "name") for name in match.players],
         "initialScore": match.starting_scores[:2],

@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from trickgym.envs.core.chance import SAMPLES, seed_word
 from trickgym.envs.core.loops import HAND_OVER
 from trickgym.envs.core.state import PLAYING
 from trickgym.envs.deals import Deal, write_deal
 from trickgym.envs.errors import IllegalAction, InputError, listed, show, whole_number
 from trickgym.envs.fixed import fixed
 from trickgym.envs.game import Game, as_game, check_seat, engine_of
-from trickgym.envs.jit.record import Array, fields
+from trickgym.envs.jit.record import Array, copied, fields
 from trickgym.envs.records import unknown
 from trickgym.envs.records.checks import RecordError, located, texts
 from trickgym.envs.records.unknown import UNKNOWN, Partial
@@ -103,7 +104,8 @@ class Match:
             seed = whole_number("seed", seed, 0, 2**64 - 1)
         deal, actions = self.hands[hand][:2]
         move = len(actions) if move is None else whole_number("move", move, 0, len(actions))
-        start = table_of(self.game, self._starts[hand], past_of(self._table)[: self._past_hands(hand)])
+        start = table_of(self.game, copied(self._starts[hand]), past_of(self._table)[: self._past_hands(hand)])
+        engine_of(self.game).set_apart(record_of(start), seed_word(seed), SAMPLES)
         if hand in self._partials:
             deal, actions, _ = self._completed(start, self._partials[hand], seed)
         return _played(start, deal, actions[:move])

@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import IO, Any, BinaryIO
 
 from trickgym.envs.errors import file_path
+from trickgym.envs.files import is_stream
+from trickgym.envs.passes import Passes
 from trickgym.envs.records import egn, lines
 from trickgym.envs.records.checks import RecordError, RecordWarning, expect, located
 from trickgym.envs.records.match import Match
@@ -125,4 +127,11 @@ def read_records(file: FileName) -> Iterator[Match]:
     """The matches in a file of our records or of Euchre Game Notation, one at a time, each checked in full."""
     path = file_path("file", file)
     is_egn(path)
-    return _matches(path)
+    passes = itertools.count()
+
+    def begin() -> Iterator[Match]:
+        if next(passes) and is_stream(path):
+            raise RecordError(f"{path} is a pipe, and can be read only once; keep its matches in a list")
+        return _matches(path)
+
+    return Passes(begin)

@@ -7,6 +7,7 @@ import io
 import itertools
 import json
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,8 +15,8 @@ from typing import Any, BinaryIO
 from trickgym.envs.errors import file_path
 from trickgym.envs.files import is_stream, lock, replacing
 from trickgym.envs.records import egn, lines
-from trickgym.envs.records.checks import RecordError, each_of
-from trickgym.envs.records.match import Match
+from trickgym.envs.records.checks import RecordError, RecordWarning, each_of
+from trickgym.envs.records.match import Match, left_out
 from trickgym.envs.records.reading import MARK_BYTES, MOST_CHARACTERS, FileName, is_cut_off, is_egn, parse
 from trickgym.envs.table import Table
 
@@ -104,6 +105,14 @@ def appending_new(path: Path) -> Iterator[Callable[[Iterable[bytes]], None]]:
         yield add_new
 
 
+def _document(game: Table | Match) -> dict[str, Any]:
+    if isinstance(game, Table):
+        return lines.of_table(game)
+    if lost := sorted(left_out(game)):
+        warnings.warn(f"the source's {', '.join(lost)} are not carried over", RecordWarning, stacklevel=3)
+    return lines.of_match(game)
+
+
 def write_records(file: FileName, games: Table | Match | Iterable[Table | Match], append: bool = False) -> None:
     """Write tables or matches as our records or, if the name ends in `.egn`, one of them in that notation.
 
@@ -111,9 +120,7 @@ def write_records(file: FileName, games: Table | Match | Iterable[Table | Match]
     """
     path = file_path("file", file)
     each = each_of(games, Table | Match, "only a Table or a Match can be written")
-    documents: Iterable[dict[str, Any]] = (
-        lines.of_table(g) if isinstance(g, Table) else lines.of_match(g) for g in each
-    )
+    documents = map(_document, each)
     if append:
         parts: Iterable[bytes] = map(line_of, documents)
         if not isinstance(games, Iterator):  # all are at hand, so add all or none

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trickgym.agents import specs
 from trickgym.agents.base import Agent, Compiled, Random
 from trickgym.agents.games import PROFILES
 from trickgym.agents.heuristic import Heuristic
@@ -75,11 +74,11 @@ def lineups(game: Game, guests: Sequence[Guest], random: np.random.Generator) ->
 class Company:
     """What a run's tables are drawn from."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, against: Agent | None = None) -> None:
         self.settings, self.game = settings, settings.played()
         self.heuristic = Heuristic(self.game)
         self.pool: deque[Policy] = deque(maxlen=_POOL_SIZE)
-        self.against: Agent | None = specs.agent(settings.against, self.game) if settings.against else None
+        self.against = against
         if self.against and not isinstance(self.against, Compiled):
             raise InputError(f"training needs a compiled opponent, and {settings.against} runs in Python")
         self._blanks = _variants(self.game, np.random.default_rng(settings.seed))

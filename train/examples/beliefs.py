@@ -59,7 +59,7 @@ def surprise(logits: Tensor, hands: Tensor) -> Tensor:
 
 def train(model: Reader, hands: int) -> None:
     optimizer = torch.optim.Adam(model.parameters(), RATE)
-    for chunk in tg.dataset(model.game, "heuristic", hands, seed=1000, hidden=True, history=True):
+    for chunk in tg.dataset(model.game, "heuristic", hands, hidden=True, history=True):
         optimizer.param_groups[0]["lr"] = RATE * (1 - chunk.hand[0] / hands)
         obs, mask, action, history = map(torch.from_numpy, (chunk.obs, chunk.mask, chunk.action, chunk.history))
         held = hands_in(model.game, chunk.hidden)

@@ -18,7 +18,7 @@ def imitator(game: tg.Game, hands: int) -> nn.Module:
     """A small module that has learned the heuristic's moves. Any module from observations to logits would do."""
     module = nn.Sequential(nn.Linear(game.observation_size, 128), nn.ReLU(), nn.Linear(128, len(game.actions)))
     optimizer = torch.optim.Adam(module.parameters(), 3e-3)
-    for chunk in tg.dataset(game, "heuristic", hands, seed=1000):
+    for chunk in tg.dataset(game, "heuristic", hands):
         choices = chunk.mask.sum(axis=1) > 1
         obs, mask, action = (torch.from_numpy(column[choices]) for column in (chunk.obs, chunk.mask, chunk.action))
         for rows in torch.randperm(len(obs)).split(512):

@@ -78,7 +78,7 @@ def main(name: str, rounds: int = 200, coaching: float = 0.5, deals: int = 10_00
     """`coaching` is the share of tables that are coached at first. It falls to none by three quarters of the way."""
     torch.manual_seed(0)
     game = tg.Game(name, episode="hand")
-    batch, network = tg.Batch(game, TABLES, seed=1000, skip_forced=True), Network(game)
+    batch, network = tg.Batch(game, TABLES, skip_forced=True), Network(game)
     optimizer = torch.optim.Adam(network.parameters(), RATE, fused=True)
     print("before:", tg.evaluate(game, network, "heuristic", deals))
 

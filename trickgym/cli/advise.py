@@ -59,5 +59,5 @@ def command(
         print(as_json({"best": best, "values": {name: v._asdict() for name, v in values.items()}, "too_close": close}))
         return
     rows = [[action, f"{value:+z.2f}", f"± {error:.2f}"] for action, (value, error) in values.items()]
-    say(columns([["move", "value", "error"], *rows]))
+    say(columns([["move", "value", "standard error"], *rows]))
     say(f"Too close to call: {', '.join([best, *close])}." if close else f"Best: {best}.")

@@ -47,11 +47,11 @@ def command(
         print(as_json(about | {"results": pairs, "ratings": ratings, "cycles": standings.cycles}))
     else:
         cells = {pair: f"{result.mean:+.3f} ± {result.ci95:.3f}" for pair, result in results.items()}
-        say(f"{played.name}: each row's margin a hand at a table of each column, over {deals:,} deals")
+        say(f"{played.name}: each row's margin a hand at a table of each column, over {deals:,} deals (95% intervals)")
         say(columns([["", *names], *([row, *(cells.get((row, column), "-") for column in names)] for row in names)]))
         for row in names:
             column = names[-1] if row != names[-1] else names[-2]
             say(f"{row}, against {column}: {rates(results[row, column].behaviour)}")
-        say(f"Ratings, in margin a hand, with standard errors:\n{standings}")
+        say(f"Ratings:\n{standings}")
     if chart:
         draw_heat_map(played, names, results, chart)

@@ -1,6 +1,5 @@
 """`trickgym replay`, `review` and `convert`."""
 
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -13,8 +12,7 @@ from trickgym.cli.common import Json, as_json, check_folder, progress_bar, say
 from trickgym.envs.errors import InputError, whole_number
 from trickgym.envs.files import write_whole
 from trickgym.envs.records import lines
-from trickgym.envs.records.checks import RecordWarning
-from trickgym.envs.records.match import Match, left_out
+from trickgym.envs.records.match import Match
 from trickgym.envs.records.reading import read_records
 from trickgym.envs.records.story import story
 from trickgym.envs.records.writing import write_records
@@ -102,11 +100,4 @@ def convert(
 ) -> None:
     """Rewrite games in the other format."""
     _check_target(target, source)
-
-    def noting_losses(matches: Iterator[Match]) -> Iterator[Match]:
-        for match in matches:
-            for part in left_out(match):
-                warnings.warn(f"{source}: its {part} are not carried over", RecordWarning, stacklevel=1)
-            yield match
-
-    write_records(target, noting_losses(_matches(source) if which is None else iter(_one(source, which)[:1])))
+    write_records(target, _matches(source) if which is None else _one(source, which)[0])

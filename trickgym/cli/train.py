@@ -92,7 +92,7 @@ def command(
     def report(figures: dict[str, Any]) -> None:
         nonlocal note
         if "score/margin" in figures:
-            score = f"{figures['score/margin']:+.3f} ± {figures['score/ci95']:.3f}"
+            score = f"{figures['score/margin']:+.3f} ± {figures['score/ci95']:.3f} (95% interval)"
             note = f"{figures['stage']}: {score}, bid rate {figures['score/bid_rate']:.2f}"
             if not sys.stderr.isatty():  # a log gets a line in place of the bar
                 complain(f"{figures['progress']:4.0%} {note}")
@@ -100,9 +100,12 @@ def command(
 
     with progress_bar("training", 1) as show_progress:
         try:
-            outcome = run.train(values, out, resume, report)
-        except KeyboardInterrupt:
-            complain("Stopped." + " To continue, give the run's folder as --out, with --resume." * (algo == "native"))
+            outcome = run.train(values, out, resume, report, named=flags.keys())
+        except KeyboardInterrupt as stop:
+            notes = getattr(stop, "__notes__", [])
+            if notes and algo == "native":
+                notes = [*notes, "To continue, give that folder as --out, with --resume."]
+            complain(" ".join(["Stopped.", *notes]))
             raise
     if outcome is None:
         return

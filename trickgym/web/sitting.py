@@ -4,7 +4,9 @@ import secrets
 import threading
 from collections import deque
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
 from trickgym.agents import specs
 from trickgym.agents.evaluation import webpage
@@ -24,6 +26,32 @@ _PLACES = {2: ("North",), 3: ("Left", "Right"), 4: ("West", "North", "East")}
 
 class Stale(InputError):
     """The page acted on a position that has since changed."""
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
+
+
+class _Hint(_Stored):
+    action: str
+    value: float
+    error: float
+
+
+class Saved(_Stored):
+    """A sitting, as its file holds it."""
+
+    format: int
+    game: str
+    options: dict[str, Any]
+    seed: int
+    seating: list[str | None]
+    moves: list[str]
+    choices: list[NonNegativeInt]
+    peeks: list[list[int]]
+    hints: list[_Hint] | None
+    pause: Literal["trick", "hand"] | None
+    version: Annotated[int, Field(ge=0, lt=2**53)]  # the page's numbers hold no more
 
 
 class Sitting:
@@ -66,13 +94,16 @@ class Sitting:
         }
 
     @classmethod
-    def restored(cls, saved: Mapping[str, Any], offered: Mapping[str, str]) -> "Sitting":
-        if saved["format"] != FORMAT:
-            raise InputError(f"it has format {show(saved['format'])}, and this trickgym reads {FORMAT}: upgrade it")
-        sitting = cls(Game(saved["game"], **saved["options"]), saved["seating"], offered, saved["seed"])
-        sitting._replay(saved["moves"])
-        sitting._choices, sitting._peeks, sitting.hints = saved["choices"], saved["peeks"], saved["hints"]
-        sitting.pause, sitting.version = saved["pause"] and sitting.pause, saved["version"]
+    def restored(cls, saved: Saved, offered: Mapping[str, str]) -> "Sitting":
+        sitting = cls(Game(saved.game, **saved.options), saved.seating, offered, saved.seed)
+        sitting._replay(saved.moves)
+        if any(choice >= len(saved.moves) for choice in saved.choices):
+            raise InputError("its file is damaged: it lists a choice that was never made")
+        sitting._choices, sitting._peeks, sitting.version = saved.choices, saved.peeks, saved.version
+        if not saved.pause and not sitting.table.done:
+            sitting.pause = None
+        if saved.hints is not None:
+            sitting.hints = [hint.model_dump() for hint in saved.hints]
         return sitting
 
     @property

@@ -1,5 +1,6 @@
 """The games in progress: the latest few, in memory and in a folder, so that they outlast the server."""
 
+import codecs
 import contextlib
 import json
 import re
@@ -10,17 +11,36 @@ from collections import OrderedDict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from trickgym.envs.errors import InputError
+from pydantic import BaseModel, ValidationError
+
+from trickgym.envs.errors import InputError, show
 from trickgym.envs.files import write_whole
-from trickgym.web.sitting import Sitting
+from trickgym.web.sitting import FORMAT, Saved, Sitting
 
 MOST_TABLES = 32
 _KEY = re.compile(r"[0-9a-f]{24}")
+_MOST_BYTES = 1 << 22
 _GONE = "that table is gone: newer tables took its place"
 
 
 class Missing(InputError):
     pass
+
+
+class _Version(BaseModel):
+    format: int
+
+
+def _read(path: Path) -> Saved:
+    if not path.is_file() or path.stat().st_size > _MOST_BYTES:
+        raise InputError("its file is damaged: it is larger than any game")
+    content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    try:
+        if (version := _Version.model_validate_json(content).format) != FORMAT:
+            raise InputError(f"it has format {show(version)}, and this trickgym reads {FORMAT}: upgrade it")
+        return Saved.model_validate_json(content)
+    except ValidationError:
+        raise InputError("its file is damaged") from None
 
 
 class Tables:
@@ -34,13 +54,20 @@ class Tables:
         with self._lock:
             self._keep(key, sitting)
             self.save(key, sitting)
-            with contextlib.suppress(OSError):  # another server may be doing the same
-                saved = sorted(
-                    self._folder.glob("table-*.json") if self._folder else (), key=lambda p: p.stat().st_mtime
-                )
-                for path in saved[:-MOST_TABLES]:
-                    path.unlink()
+            self._delete_oldest()
         return key
+
+    def _delete_oldest(self) -> None:
+        """The folder may be the user's own, so a file must have both the name and the content of a saved table."""
+        ours = {}
+        for path in self._folder.glob("table-*.json") if self._folder else ():
+            with contextlib.suppress(OSError, InputError):
+                if _KEY.fullmatch(path.stem.removeprefix("table-")) and not path.is_symlink():
+                    _read(path)
+                    ours[path] = path.stat().st_mtime_ns
+        for path in sorted(ours, key=ours.__getitem__)[:-MOST_TABLES]:
+            with contextlib.suppress(OSError):  # another server may be doing the same
+                path.unlink()
 
     @contextlib.contextmanager
     def at(self, key: str) -> Iterator[Sitting]:
@@ -69,8 +96,6 @@ class Tables:
         if not (self._folder and _KEY.fullmatch(key) and (path := self._folder / f"table-{key}.json").is_file()):
             raise Missing(_GONE)
         try:
-            return Sitting.restored(json.loads(path.read_bytes()), self._offered)
-        except InputError as error:
+            return Sitting.restored(_read(path), self._offered)
+        except (InputError, OSError) as error:
             raise Missing(f"that table cannot be opened: {error}") from None
-        except (OSError, ValueError, LookupError, TypeError):
-            raise Missing("that table's file is damaged") from None

@@ -1,0 +1,60 @@
+"""A setting of the learner either works or is refused."""
+
+import tomllib
+
+import numpy as np
+import pytest
+
+import trickgym as tg
+from tests.released import Net
+
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::trickgym.NeverBids")]
+
+TINY = {"steps": 256, "round_size": 256, "batch_size": 256}
+
+
+@pytest.mark.parametrize(
+    ("name", "others"),
+    [
+        ({"width": 128}, {"network": Net}),
+        ({"width": 256}, {"network": Net}),
+        ({"depth": 3}, {"network": Net}),
+        ({"critic_width": 32}, {"network": Net}),
+        ({"teacher_rate": 0.01}, {"network": Net}),
+        ({"curious": 0.1}, {}),
+        ({"skip_ties": True}, {}),
+        ({"clip": 0.1}, {"teacher": 1}),
+        ({"learning_rate": 0.1}, {"teacher": 1}),
+        ({"pool_tables": 0.1}, {"against": "random"}),
+        ({"further_features": True}, {}),
+    ],
+    ids=lambda given: "-".join(given),
+)
+def test_a_setting_that_would_do_nothing_is_refused(name, others, tmp_path):
+    with pytest.raises(ValueError, match=f"with {next(iter(name))}|{next(iter(name))} would do nothing"):
+        tg.learn("euchre", tmp_path / "run", **name, **others, **TINY)
+    assert not (tmp_path / "run").exists()
+
+
+def saved(folder):
+    return tomllib.loads((folder / "settings.toml").read_text())
+
+
+def test_numpys_numbers_are_numbers(tmp_path):
+    given = {
+        "steps": np.int64(256),
+        "round_size": np.int32(256),
+        "batch_size": np.uint16(128),
+        "seed": np.uint64(2**63),
+    }
+    given |= {"learning_rate": np.float32(0.25), "entropy": np.float64(0.5), "skip_ties": np.False_, "clip": np.int8(1)}
+    tg.learn("euchre", tmp_path, network=Net, **given)
+    assert saved(tmp_path).items() >= given.items()
+
+
+def test_a_seed_of_none_is_drawn_afresh_and_kept(tmp_path):
+    for name in "ab":
+        tg.learn("euchre", tmp_path / name, network=Net, seed=None, **TINY)
+    drawn = saved(tmp_path / "a")["seed"]
+    tg.learn("euchre", tmp_path / "a", network=Net, seed=None, resume=True)
+    assert saved(tmp_path / "a")["seed"] == drawn != saved(tmp_path / "b")["seed"]
