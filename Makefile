@@ -27,7 +27,7 @@ gpu: .venv/installed
 	$(BIN)/python -c "import trickgym; trickgym.Batch('euchre', device='cuda')"
 	$(BIN)/pytest -m gpu tests
 	PYTORCH_NO_CUDA_MEMORY_CACHING=1 compute-sanitizer --error-exitcode 1 \
-		$(BIN)/pytest -m gpu -k "not graph" tests/test_devices.py
+		$(BIN)/pytest -m gpu -k "not graph" tests/envs/batches/test_devices.py
 	$(BIN)/trickgym bench --device cuda
 
 lint: .venv/installed

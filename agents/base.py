@@ -1,25 +1,26 @@
 """What an agent is, and the kind that kernels can call."""
 
 import math
-import numbers
 from abc import ABC, abstractmethod
 from typing import Any, overload
 
 import numpy as np
 
-from trickgym.envs.actions import action_array, check_actions, refusal
+from trickgym.envs.batches.actions import action_array, check_actions, refusal
+from trickgym.envs.batches.views import Views, legal_at, lent, threads_of, views_of, visible_records
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import seed_word, word
 from trickgym.envs.core.players import CHOICES_ONLY, OUTSIDE, UNIFORM, Player, choose
 from trickgym.envs.core.state import OVER
-from trickgym.envs.engine import TABLES_FOR_A_THREAD
-from trickgym.envs.errors import IllegalAction, InputError, show
-from trickgym.envs.fixed import fixed, only_when_made
-from trickgym.envs.game import Game, as_game, engine_of
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
-from trickgym.envs.view import View, Views, legal_at, legal_in, lent, threads_of, views_of, visible_record
+from trickgym.envs.support.errors import IllegalAction, InputError, is_number, show
+from trickgym.envs.support.fixed import fixed, only_when_made
+from trickgym.envs.support.stored import Stored
+from trickgym.envs.tables.engine import TABLES_FOR_A_THREAD
+from trickgym.envs.tables.game import Game, as_game, engine_of
+from trickgym.envs.tables.view import View, legal_in, visible_record
 
 _FEWEST_ASKED_AGAIN = 256  # so that rare randomness shows even in a tiny game
 
@@ -84,7 +85,7 @@ def as_views(agent: Agent, view: View) -> Views:
 def checked_choices(agent: Agent, views: Views) -> Array:
     """An agent's action numbers, if all are legal. Each view has a move to make."""
     actions = action_array(agent.choose_for(views), len(views), agent.name)
-    check_actions(views.game, visible_record(views), legal_at(views), actions, f"agent {agent.name}, row")
+    check_actions(views.game, visible_records(views), legal_at(views), actions, f"agent {agent.name}, row")
     return actions
 
 
@@ -96,11 +97,11 @@ def certain(actions: Array, views: Views) -> Array:
 def in_play(agent: Agent, views: Views) -> tuple[Array, Views]:
     """Which rows have a move to make, and their views."""
     check_game(agent, views.game)
-    playing = visible_record(views)["phase"] != OVER
+    playing = visible_records(views)["phase"] != OVER
     return playing, views if playing.all() else views[playing]
 
 
-class Batched(Agent):
+class Batched(Stored, Agent, kind="agent", version=1):
     """An agent that answers for one view and for many, both through `choose_for`."""
 
     @overload
@@ -114,7 +115,7 @@ class Batched(Agent):
         actions = np.where(legal_at(view), engine_of(view.game).idle_action, 0)  # stands where the hand is over
         if len(asked):
             actions[playing] = action_array(self.choose_for(asked), len(asked), self.name)
-        check_actions(view.game, visible_record(view), legal_at(view), actions, f"agent {self.name}, row")
+        check_actions(view.game, visible_records(view), legal_at(view), actions, f"agent {self.name}, row")
         return actions
 
     @abstractmethod
@@ -157,7 +158,7 @@ class WithProbabilities(Batched):
 
 
 def check_temperature(temperature: object) -> float:
-    if not (isinstance(temperature, numbers.Real) and 0 <= float(temperature) < math.inf):
+    if not (is_number(temperature) and 0 <= temperature < math.inf):
         raise InputError(f"temperature must be 0 or more, not {show(temperature)}")
     return float(temperature)
 
@@ -169,7 +170,7 @@ def _choose_each(tables: Array, seed: int, turn: int, chooser: int, settings: in
 
 
 @only_when_made("seed", "temperature", "worlds", "rollout", "network", "normalize")
-class Seeded(Batched):
+class Seeded(Batched, keeps={"seed": "_seed", "turns": "_turns"}):
     """An agent with a random stream of its own."""
 
     game: Game = fixed()
@@ -197,12 +198,14 @@ class Compiled(Seeded):
     """An agent that kernels can call. Its seed serves `act`; at a simulated table it uses that table's."""
 
     def choose_for(self, views: Views) -> Array:
-        return self.choose_at(visible_record(views), threads_of(views))
+        return self.choose_at(visible_records(views), threads_of(views))
 
     def choose_at(self, tables: Array, threads: int = 1) -> Array:
         """For the seat to act at each of these records."""
-        runner, actions = Runner(), np.empty(len(tables), np.int64)
-        player, kernel = self.as_player(runner), _choose_each[engine_of(self.game).state]
+        runner = Runner()
+        actions = np.empty(len(tables), np.int64)
+        player = self.as_player(runner)
+        kernel = _choose_each[engine_of(self.game).state]
         seed, turn = self.next_turns(len(tables))
 
         def work(start: int, stop: int) -> None:

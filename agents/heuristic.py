@@ -1,21 +1,21 @@
 """The rule-based player. Each game's rules of thumb are in its own folder."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from trickgym.agents.base import Compiled, WithProbabilities, certain
 from trickgym.agents.games import PROFILES
+from trickgym.envs.batches.views import Views
 from trickgym.envs.core.players import Player
-from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.memory import address_of
 from trickgym.envs.jit.record import Array, copied
 from trickgym.envs.jit.threads import Runner
-from trickgym.envs.view import Views
+from trickgym.envs.support.stored import State
+from trickgym.envs.tables.game import Game, engine_of
 
 
-class Heuristic(Compiled, WithProbabilities):
+class Heuristic(Compiled, WithProbabilities, keeps={"settings": "_settings"}):
     """Deterministic, and the baseline for every other agent."""
 
     def __init__(self, game: Game, thresholds: Mapping[str, int] | None = None) -> None:
@@ -30,8 +30,8 @@ class Heuristic(Compiled, WithProbabilities):
     def chances_for(self, views: Views) -> Array:
         return certain(self.choose_for(views), views).astype(np.float32)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def _restore(self, kept: State) -> None:
         """Another release's thresholds belong to its own rules of thumb, so they give way to today's."""
-        vars(self).update(state)
+        super()._restore(kept)
         today = Heuristic(self.game)._settings
         self._settings = copied(self._settings) if self._settings.dtype == today.dtype else today

@@ -17,9 +17,8 @@ from trickgym.agents.search.bulk import BulkSearch
 from trickgym.agents.supplied import FromFunction, FromLogits, FromMany, FromObject
 from trickgym.agents.trust import imported
 from trickgym.envs.core.chance import seed_word
-from trickgym.envs.errors import InputError, file_path, show
-from trickgym.envs.game import Game, as_game
-from trickgym.envs.lineup import Specs
+from trickgym.envs.support.errors import InputError, file_path, show
+from trickgym.envs.tables.game import Game, as_game
 
 AgentSpec: TypeAlias = Any  # an Agent, a name with settings, a path, a function, a model, or an object that acts
 Settings: TypeAlias = dict[str, Any]  # text, or as a Python caller gave them
@@ -180,6 +179,3 @@ def agents_for(specs: AgentSpec | Sequence[AgentSpec], game: Game, seats: int) -
     ]  # seats that share an agent share its batches
     made = {key: agent(spec, game) for key, spec in dict(zip(keys, specs, strict=True)).items()}
     return [made[key] for key in keys]
-
-
-Specs.agents_for = agents_for

@@ -7,12 +7,13 @@ import numpy as np
 
 from trickgym.agents.base import Seeded, WithProbabilities
 from trickgym.agents.supplied import checked_chances
+from trickgym.envs.batches.views import Views
 from trickgym.envs.core.players import CHOICES_ONLY, OUTSIDE, Player
-from trickgym.envs.errors import InputError, require
-from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
-from trickgym.envs.view import View, Views
+from trickgym.envs.support.errors import InputError
+from trickgym.envs.tables.game import Game, engine_of
+from trickgym.envs.tables.view import View
 
 
 def is_bot(spec: object) -> bool:
@@ -25,7 +26,7 @@ def is_policy(spec: object) -> bool:
     return "pyspiel" in sys.modules and callable(getattr(spec, "action_probabilities", None))
 
 
-class _FromSpiel(Seeded):
+class _FromSpiel(Seeded, keeps={"player": "_player"}):
     def __init__(self, game: Game, player: Any, seed: int | None) -> None:
         super().__init__(game, type(player).__name__, seed)
         self._player = player
@@ -34,8 +35,9 @@ class _FromSpiel(Seeded):
         return Player(OUTSIDE, CHOICES_ONLY)
 
     def _state(self, view: View) -> Any:
-        spiel_game = require("trickgym.envs.adapters.openspiel", "openspiel").bridge(view.game)
-        return spiel_game.state_at(view.sample(int(self.next_generator().integers(2**63))))
+        from trickgym.envs.adapters.openspiel import bridge  # whoever made the player has OpenSpiel
+
+        return bridge(view.game).state_at(view.sample(int(self.next_generator().integers(2**63))))
 
 
 def _is_in_cpp(bot: Any) -> bool:

@@ -9,15 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trickgym.agents.base import Agent, Batched, Seeded, WithProbabilities, check_temperature, check_view
+from trickgym.envs.batches.views import Views, lent
 from trickgym.envs.core.players import CHOICES_ONLY, OUTSIDE, Player
-from trickgym.envs.errors import InputError
-from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
-from trickgym.envs.view import View, Views, lent
+from trickgym.envs.support.errors import InputError
+from trickgym.envs.tables.game import Game, engine_of
+from trickgym.envs.tables.view import View
 
 
-class FromFunction(Batched):
+class FromFunction(Batched, keeps={"player": "_function"}):
     """A function from batches of observations and masks to action numbers."""
 
     def __init__(self, game: Game, name: str, function: Callable[[Array, Array], ArrayLike]) -> None:
@@ -29,7 +30,7 @@ class FromFunction(Batched):
         return self._function(own.obs, own.mask)
 
 
-class FromObject(Batched):
+class FromObject(Batched, keeps={"player": "_object"}):
     """Any object with an `act(view)` method, which is asked about one view at a time."""
 
     def __init__(self, game: Game, player: Any) -> None:
@@ -53,7 +54,7 @@ class FromObject(Batched):
         return engine_of(view.game).number(self._object.act(view))
 
 
-class FromMany(Batched):
+class FromMany(Batched, keeps={"player": "_object"}):
     """Any object with an `act_many(views)` method. When seated, it is not asked about forced moves."""
 
     def __init__(self, game: Game, player: Any) -> None:
@@ -72,11 +73,8 @@ class FromMany(Batched):
         return checked_chances(self.name, self._object.probabilities(lent(views)), views)
 
 
-class FromLogits(Seeded, WithProbabilities):
+class FromLogits(Seeded, WithProbabilities, keeps={"temperature": "_temperature"}):
     """A network of another library. It plays its best-scored legal action or, with a `temperature`, draws one."""
-
-    _temperature = 0.0
-    _seed = _turns = 0  # an agent pickled before it could have a temperature has none of these
 
     def __init__(self, game: Game, name: str, seed: int | None, temperature: float) -> None:
         super().__init__(game, name, seed)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import Any
 
-from trickgym.envs.errors import InputError
+from trickgym.envs.support.errors import InputError
 
 _advice: ContextVar[str | None] = ContextVar("advice", default=None)
 

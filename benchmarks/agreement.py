@@ -12,7 +12,7 @@ from trickgym.agents.evaluation.intervals import half_width
 from trickgym.envs.core.state import PLAYING
 from trickgym.envs.records.match import positions
 from trickgym.envs.records.reading import read_records
-from trickgym.envs.table import record_of
+from trickgym.envs.tables.table import record_of
 
 
 def agreement(files: list[Path], spec: str) -> dict[str, list[bool]]:

@@ -11,12 +11,13 @@ import numpy as np
 from trickgym.agents.evaluation.duplicate import NeverBids, evaluate
 from trickgym.benchmarks import workloads
 from trickgym.benchmarks.timing import Trial, timed
-from trickgym.envs.batch import Batch
-from trickgym.envs.errors import require
-from trickgym.envs.game import Game, engine_of
+from trickgym.envs.batches.batch import Batch
+from trickgym.envs.support.errors import require
+from trickgym.envs.tables.game import Game, engine_of
 from trickgym.train.dataset import dataset
 
-TABLES, WORLDS = 4096, 64
+TABLES = 4096
+WORLDS = 64
 # Linux's own count for the new program. `getrusage` would report the larger peak of the process that started it.
 _PEAK_MEMORY = """
 import re, trickgym as tg
@@ -27,7 +28,8 @@ print(1024 * int(re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1])
 
 def _after(game: Game, tables: int, moves: int) -> Batch:
     """Tables at which that many random moves have been made, and the hand goes on."""
-    batch, chance = Batch(game, 2 * tables, restart=False), np.random.default_rng(0)
+    batch = Batch(game, 2 * tables, restart=False)
+    chance = np.random.default_rng(0)
     step = batch.reset()
     for _ in range(moves):
         step = batch.step(workloads.random_actions(step.mask, chance))
@@ -35,7 +37,8 @@ def _after(game: Game, tables: int, moves: int) -> Batch:
 
 
 def trials(game: Game) -> dict[str, Trial]:
-    batch, longest = workloads.mid_play(game, TABLES), engine_of(game).most_moves
+    batch = workloads.mid_play(game, TABLES)
+    longest = engine_of(game).most_moves
     moves = sum(len(chunk.action) for chunk in dataset(game, "heuristic", 5000))
     halfway = _after(game, TABLES // WORLDS, moves // 5000 // 2).views()
     return {
@@ -50,9 +53,11 @@ def trials(game: Game) -> dict[str, Trial]:
 
 def evaluation_seconds(game: Game, deals: int = 4096) -> tuple[float, float]:
     """What `evaluate` takes with a 2x256 torch module against the heuristic, and the module's own part of that."""
-    torch, width = require("torch", "train"), workloads.NETWORK_WIDTH
+    torch = require("torch", "train")
+    width = workloads.NETWORK_WIDTH
     torch.set_num_threads(1)
-    nn, inside = torch.nn, []
+    nn = torch.nn
+    inside = []
     layers = nn.Linear(game.observation_size, width), nn.Linear(width, width), nn.Linear(width, len(game.actions))
     module = nn.Sequential(layers[0], nn.ReLU(inplace=True), layers[1], nn.ReLU(inplace=True), layers[2])
     module.register_forward_pre_hook(lambda *_: inside.append(-time.perf_counter()))

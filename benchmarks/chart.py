@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from trickgym.benchmarks import openspiel
-from trickgym.envs.errors import require
+from trickgym.benchmarks.games import PEERS
+from trickgym.envs.support.errors import require
 
 _COLOURS = {"pettingzoo": "#6fb98a", "peer_hands": "#888888", "peer_steps": "#888888", "shimmy": "#bbbbbb"}
 
@@ -27,7 +27,7 @@ def draw_chart(games: Mapping[str, Mapping[str, float]], path: Path) -> None:
                 colour = _COLOURS.get(key, "#1b6b3a")
                 drawn = axes.barh(*zip(*rows, strict=True), 0.75 / len(bars), align="edge", label=label, color=colour)
                 axes.bar_label(drawn, fmt="{:,.0f}", padding=3, fontsize=8)
-        names = [name if name in openspiel.SHARED_GAMES else f"{name}\n(no peer)" for name in games]
+        names = [name if name in PEERS else f"{name}\n(no peer)" for name in games]
         axes.set_yticks([row + 0.4 for row in range(len(games))], names)
         axes.set(title=f"{title}, one thread", xscale="log", xlim=(3e2, 2e8), ylim=(len(games) - 0.1, -0.6))
         if axes.containers:

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 from trickgym.benchmarks import workloads
-from trickgym.benchmarks.timing import Trial, best_rates, timed
-from trickgym.envs.batch import Batch
-from trickgym.envs.errors import require
-from trickgym.envs.game import Game
-from trickgym.train.settings import Settings
+from trickgym.benchmarks.timing import Trial, best_rates
+from trickgym.envs.batches.batch import Batch
+from trickgym.envs.support.errors import require
+from trickgym.envs.tables.game import Game
 
 _TABLES = {"cuda": (1 << 14, 1 << 16, 1 << 18, 1 << 20), "cpu": (1 << 10, 1 << 12)}
-_STEPS, _SPREADING_STEPS = 20, 60
+_STEPS = 20
+_SPREADING_STEPS = 60
 
 
 def _to_its_end(device: Any, amount: int, work: Callable[[], object]) -> tuple[float, float]:
@@ -26,7 +26,8 @@ def _to_its_end(device: Any, amount: int, work: Callable[[], object]) -> tuple[f
 
 def _steps_and_fills(game: Game, tables: int, device: str) -> tuple[Trial, Trial]:
     """Steps that do not wait, into one `Step`; and only filling its observations."""
-    torch, start = require("torch", "train"), Batch(game, tables, device=device)
+    torch = require("torch", "train")
+    start = Batch(game, tables, device=device)
     out = start.reset()
 
     def move(batch: Batch) -> Any:
@@ -50,11 +51,8 @@ def _steps_and_fills(game: Game, tables: int, device: str) -> tuple[Trial, Trial
 
 def _learning(game: Game, device: str) -> Trial:
     """Whole rounds of self-play from random weights, with that device's default rounds and optimiser."""
-    learner = require("trickgym.train.learner", "train")
-    values = {"teacher": 0, "critic": 0, "width": workloads.NETWORK_WIDTH, "steps": 10**12, "device": device}
-    settings = Settings.of({"game": game.name, "rules": game.options} | values)
-    learning = learner.Learner(settings, learner.Ranks(), Batch(game, 1, device=device).device)
-    return timed(settings.round_size, learning.round)  # a round ends by fetching its figures
+    values = {"teacher": 0, "critic": 0, "width": workloads.NETWORK_WIDTH, "device": device}
+    return workloads.rounds({"game": game.name, "rules": game.options} | values)
 
 
 def figures(game: Game, device: str, seconds: float) -> dict[str, float]:

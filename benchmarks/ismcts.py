@@ -1,7 +1,7 @@
 """An agent against OpenSpiel's ISMCTS, in step through both engines: `python -m trickgym.benchmarks.ismcts`.
 
-Both sides play for, and are scored by, OpenSpiel's rules: in Scrunch a missed bid keeps its tricks. One thing sets
-this apart from a level match. That ISMCTS knows which cards are undealt, because its sampler never moves them.
+Both sides play for, and are scored by, OpenSpiel's rules. One thing sets this apart from a level match: that ISMCTS
+knows which cards are undealt, because its sampler never moves them.
 """
 
 import json
@@ -14,41 +14,48 @@ import typer
 import trickgym
 from trickgym.agents import specs
 from trickgym.agents.evaluation.intervals import half_width
-from trickgym.benchmarks.openspiel import SHARED_GAMES, Mirror, pyspiel
-from trickgym.envs.errors import InputError
-from trickgym.envs.game import engine_of
-from trickgym.envs.table import Table, play_paying
+from trickgym.benchmarks.games import PEERS, SUBJECTS
+from trickgym.benchmarks.openspiel import Mirror, pyspiel
+from trickgym.envs.support.errors import InputError
+from trickgym.envs.tables.game import engine_of
+from trickgym.envs.tables.table import Table, play_paying
 
-GAMES = SHARED_GAMES | {"scrunch": SHARED_GAMES["scrunch"].replace(missed_bid="tricks")}
-_EXPLORATION = {"euchre": 2.0, "scrunch": 10.0}
+GAMES = {name: SUBJECTS[name].game.replace(**peer.scoring) for name, peer in PEERS.items()}
 
 
 def match(name: str, spec: str, deals: int, seed: int = 0, simulations: int = 500) -> dict[str, Any]:
     """Duplicate play, as in `evaluate`. Times are the processor's, over decisions that had a choice."""
-    if name not in SHARED_GAMES:
-        raise InputError(f"OpenSpiel plays only {' and '.join(SHARED_GAMES)}")
-    game, spiel = GAMES[name], pyspiel()
-    agent, sides = specs.agent(spec, game, seed), engine_of(game).sides
-    evaluator, policy = spiel.RandomRolloutEvaluator(1, seed), spiel.ISMCTSFinalPolicyType.MAX_VISIT_COUNT
-    peer = spiel.ISMCTSBot(seed, evaluator, _EXPLORATION[name], simulations, -1, policy, False, False)
+    if name not in PEERS:
+        raise InputError(f"OpenSpiel plays only {' and '.join(PEERS)}")
+    game = GAMES[name]
+    spiel = pyspiel()
+    agent = specs.agent(spec, game, seed)
+    sides = engine_of(game).sides
+    evaluator = spiel.RandomRolloutEvaluator(1, seed)
+    policy = spiel.ISMCTSFinalPolicyType.MAX_VISIT_COUNT
+    peer = spiel.ISMCTSBot(seed, evaluator, PEERS[name].exploration, simulations, -1, policy, False, False)
     warm_up = Table(game)
     agent.act(warm_up.view(warm_up.seat))
     margins = np.zeros((deals, sides))
     seconds: dict[bool, list[float]] = {True: [], False: []}
     for deal, side in np.ndindex(deals, sides):
-        table, rewards = Table(game, seed * deals + deal), np.zeros(game.num_seats)
+        table = Table(game, seed * deals + deal)
+        rewards = np.zeros(game.num_seats)
         mirror = Mirror(table)
         while not table.done:
-            legal, ours = table.legal_actions(), table.seat % sides == side
+            legal = table.legal_actions()
+            ours = table.seat % sides == side
             if (mirror.state.current_player(), set(mirror.legal_actions())) != (table.seat, set(legal)):
                 raise RuntimeError(f"the engines disagree at:\n{table}")
-            action, view, began = legal[0], table.view(table.seat), time.process_time()
+            action = legal[0]
+            view = table.view(table.seat)
+            began = time.process_time()
             if len(legal) > 1:
                 action = agent.act(view) if ours else mirror.name(peer.step(mirror.state))
                 seconds[ours].append(time.process_time() - began)
             play_paying(table, engine_of(game).number(action), rewards)
             mirror.play(action)
-        if mirror.state.returns() != (rewards.tolist() if name == "euchre" else table.scores):
+        if mirror.state.returns() != (table.scores if PEERS[name].returns_points else rewards.tolist()):
             raise RuntimeError(f"the engines score this differently:\n{table}")
         margins[deal, side] = rewards[side]
     return {

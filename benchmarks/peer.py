@@ -7,7 +7,7 @@ from typing import Any
 from trickgym.benchmarks.openspiel import pyspiel
 from trickgym.benchmarks.timing import Trial, timed
 from trickgym.benchmarks.workloads import turns
-from trickgym.envs.errors import require
+from trickgym.envs.support.errors import require
 
 
 def hands(peer: Any, count: int = 400) -> Trial:
@@ -28,7 +28,8 @@ def steps(peer: Any, count: int = 40) -> Trial:
     The tensor is written into one array that is used again. `information_state_tensor` gives the same values as
     a Python list, many times more slowly.
     """
-    chance, scripts = random.Random(0), []
+    chance = random.Random(0)
+    scripts = []
     observe = observer(peer).set_from
     for _ in range(count):
         state = peer.new_initial_state()
@@ -55,7 +56,8 @@ def steps(peer: Any, count: int = 40) -> Trial:
 def through_shimmy(peer: Any, count: int = 3) -> Trial:
     """OpenSpiel as a PettingZoo environment. As for ours, only `last` and `step` are timed."""
     wrapper = require("shimmy.openspiel_compatibility", "bench").OpenSpielCompatibilityV0
-    env, chance = wrapper(game_name=peer.get_type().short_name, config=peer.get_parameters()), random.Random(0)
+    env = wrapper(game_name=peer.get_type().short_name, config=peer.get_parameters())
+    chance = random.Random(0)
     scripts: list[list[int]] = [[] for _ in range(count)]
     for seed, actions in enumerate(scripts):
         env.reset(seed)

@@ -15,6 +15,7 @@ import torch
 import typer
 from torch.multiprocessing.spawn import spawn
 
+from trickgym.envs.tables.game import Game
 from trickgym.train.learner import Learner
 from trickgym.train.ranks import RENDEZVOUS, Ranks
 from trickgym.train.run import flushing_denormals
@@ -49,7 +50,7 @@ def _rank(rank: int, game: str, turns: int, round_size: int | None, meeting: str
     with (ranks := Ranks(rank, 2)).joined(torch.device("cpu")), flushing_denormals():
         for stage, shares in STAGES.items():
             given: dict[str, Any] = shares | ({"round_size": round_size} if round_size else {})
-            figures = _compare(Settings(game, steps=10**12, start="policy", **given), ranks, turns)
+            figures = _compare(Settings.of({"game": game, "steps": 10**12, "start": "policy"} | given), ranks, turns)
             if rank == 0:
                 print(json.dumps({"game": game, "stage": stage} | figures), flush=True)
 
@@ -59,7 +60,7 @@ def main(
 ) -> None:
     """Print the decisions learned from in a second, for each stage."""
     with tempfile.TemporaryDirectory() as folder:
-        spawn(_rank, (Settings(game).game, turns, round_size, Path(folder, "meeting").as_uri()), nprocs=2)
+        spawn(_rank, (Game(game).name, turns, round_size, Path(folder, "meeting").as_uri()), nprocs=2)
 
 
 if __name__ == "__main__":

@@ -10,26 +10,27 @@ from typing import Any
 import llvmlite.binding
 
 from trickgym.benchmarks import bulk, device, openspiel, peer, workloads
+from trickgym.benchmarks.games import PEERS, SUBJECTS
 from trickgym.benchmarks.timing import Trial, best_rates
-from trickgym.envs.batch import bytes_for_a_table
-from trickgym.envs.errors import InputError, MissingExtra, show
-from trickgym.envs.game import Game
-from trickgym.envs.place import place_for
+from trickgym.envs.batches.batch import bytes_for_a_table, device_for
+from trickgym.envs.support.errors import InputError, MissingExtra, show
+from trickgym.envs.tables.game import Game
 
 Figures = dict[str, float]
 _MILLION = 1 << 20
+_VARIANT = " or ".join(subject.variant[0] for subject in SUBJECTS.values() if subject.variant)
 
 LABELS = {
     "random": "random hands/s",
     "heuristic": "heuristic hands/s",
-    "called_hands": "random hands/s with called ace",
+    "called_hands": f"random hands/s with {_VARIANT}",
     "peer_hands": "OpenSpiel random hands/s",
     "batch_1": "Batch decisions/s, 1 table",
     "batch_64": "Batch decisions/s, 64 tables",
     "batch_4096": "Batch decisions/s, 4,096 tables",
     "batch_4096_out": "the same, into the caller's buffers",
     "batch_4096_packed": "the same, packed",
-    "called_batch": "Batch decisions/s, 4,096 tables, with called ace",
+    "called_batch": f"Batch decisions/s, 4,096 tables, with {_VARIANT}",
     "batch_65536": "Batch decisions/s, 65,536 tables",
     "plain_writes": "the limit: only writing 4,096 observations",
     "pettingzoo": "PettingZoo steps/s",
@@ -74,8 +75,8 @@ RATIOS = {
     "PettingZoo, over OpenSpiel": ("pettingzoo", "peer_steps"),
     "PettingZoo, over OpenSpiel through Shimmy": ("pettingzoo", "shimmy"),
     "heuristic, over random": ("heuristic", "random"),
-    "called ace, over the usual rules: random hands": ("called_hands", "random"),
-    "called ace, over the usual rules: Batch": ("called_batch", "batch_4096"),
+    f"{_VARIANT}, over the usual rules: random hands": ("called_hands", "random"),
+    f"{_VARIANT}, over the usual rules: Batch": ("called_batch", "batch_4096"),
     "Batch at 4,096 tables, over the limit": ("batch_4096", "plain_writes"),
     "rate at 65,536 tables, over 4,096": ("batch_65536", "batch_4096"),
     "stepping Batch.of, over Batch": ("of_step", "bulk_step"),
@@ -94,7 +95,6 @@ RATIOS = {
     "Batch on the device, over its limit": ("device_step", "device_fill"),
     "learning on the device, over one core": ("device_learning", "core_learning"),
 }
-NO_PEER_NOTE = "OpenSpiel has no Sheepshead, so that game has no ratios against it."
 
 
 def _if_installed(name: str, make: Callable[[], Trial]) -> dict[str, Trial]:
@@ -104,16 +104,17 @@ def _if_installed(name: str, make: Callable[[], Trial]) -> dict[str, Trial]:
 
 
 def _of_peer(name: str, game: Game, make: Callable[[Any], Trial]) -> dict[str, Trial]:
-    return _if_installed(name, lambda: make(openspiel.peer_of(game))) if game.name in openspiel.SHARED_GAMES else {}
+    return _if_installed(name, lambda: make(openspiel.peer_of(game))) if game.name in PEERS else {}
 
 
-def _with_called_ace(name: str, game: Game, make: Callable[[Game], Trial]) -> dict[str, Trial]:
-    return {name: make(game.replace(partner="called_ace"))} if "partner" in game.options else {}
+def _of_variant(name: str, game: Game, make: Callable[[Game], Trial]) -> dict[str, Trial]:
+    variant = SUBJECTS[game.name].variant
+    return {name: make(game.replace(**variant[1]))} if variant else {}
 
 
 def _hands(game: Game, seconds: float) -> Figures:
     trials = {agent: workloads.hands(game, agent, 30_000) for agent in ("random", "heuristic")}
-    trials |= _with_called_ace("called_hands", game, lambda called: workloads.hands(called, "random", 30_000))
+    trials |= _of_variant("called_hands", game, lambda variant: workloads.hands(variant, "random", 30_000))
     return best_rates(trials | _of_peer("peer_hands", game, peer.hands), seconds)
 
 
@@ -128,7 +129,7 @@ def _steps(game: Game, seconds: float) -> Figures:
         "plain_writes": workloads.plain_writes(game, 4096, 44),
         "pettingzoo": workloads.pettingzoo_steps(game),
     }
-    trials |= _with_called_ace("called_batch", game, lambda called: workloads.batch_steps(called, 4096, 44))
+    trials |= _of_variant("called_batch", game, lambda variant: workloads.batch_steps(variant, 4096, 44))
     trials |= _of_peer("peer_steps", game, peer.steps) | _of_peer("shimmy", game, peer.through_shimmy)
     return best_rates(trials, seconds)
 
@@ -206,13 +207,12 @@ def measure(
         raise InputError(f"unknown part {show(part)}; the parts are {', '.join(PARTS)}")
     if not 0 <= seconds <= 3600:
         raise InputError(f"seconds must be from 0 to 3600, not {seconds}")
-    for game in [Game(name, episode="hand") for name in names]:
-        shared = openspiel.SHARED_GAMES.get(game.name, game)
-        place_for(game, on)  # a device that cannot be used is refused before any timing
+    for game in [SUBJECTS[Game(name).name].game for name in names]:
+        device_for(game, on)  # a device that cannot be used is refused before any timing
         for part in parts:
-            yield game.name, PARTS[part](shared, seconds)
+            yield game.name, PARTS[part](game, seconds)
         if on is not None:
-            yield game.name, device.figures(shared, on, seconds)
+            yield game.name, device.figures(game, on, seconds)
 
 
 def ratios(figures: Mapping[str, float]) -> Figures:

@@ -11,18 +11,19 @@ import typer
 from trickgym.agents import specs
 from trickgym.agents.base import Agent
 from trickgym.agents.evaluation.duplicate import evaluate
-from trickgym.benchmarks.openspiel import SHARED_GAMES
-from trickgym.envs.errors import require
-from trickgym.envs.game import Game
+from trickgym.benchmarks.games import SUBJECTS
 from trickgym.envs.games import DEFINITIONS
-from trickgym.envs.table import Table
+from trickgym.envs.support.errors import require
+from trickgym.envs.tables.game import Game
+from trickgym.envs.tables.table import Table
 
 FAMILIES = {
     "search": ("search:worlds=8", "search:worlds=64", "search"),
     "policy": ("policy",),
     "expert": ("expert:worlds=32", "expert"),
 }
-_TIMED_HANDS, _MOST_DEALS = 8, 50_000
+_TIMED_HANDS = 8
+_MOST_DEALS = 50_000
 
 
 def decision_seconds(game: Game, agent: Agent) -> Any:
@@ -31,9 +32,12 @@ def decision_seconds(game: Game, agent: Agent) -> Any:
     for seed in range(_TIMED_HANDS):
         table = Table(game, seed)
         while not table.done:
-            view, began = table.view(table.seat), time.process_time()
+            view = table.view(table.seat)
+            began = time.process_time()
             action = agent.act(view)
-            seconds += [time.process_time() - began] * (len(view.legal_actions()) > 1)
+            took = time.process_time() - began
+            if len(view.legal_actions()) > 1:
+                seconds.append(took)
             table.play(action)
     return np.array(seconds[1:])  # the first may have compiled
 
@@ -52,7 +56,7 @@ def main(chart: Path, seconds: float = 15) -> None:
     """Print each point as JSON, and draw them. A default agent gets twice the time of a reduced one."""
     figure = require("matplotlib.figure", "train").Figure(figsize=(11, 3.4), layout="constrained")
     for axes, name in zip(figure.subplots(1, len(DEFINITIONS)), DEFINITIONS, strict=True):
-        game = SHARED_GAMES.get(name, Game(name, episode="hand"))
+        game = SUBJECTS[name].game
         for family, members in FAMILIES.items():
             points = [point(game, spec, seconds if spec == family else seconds / 2) for spec in members]
             print("\n".join(map(json.dumps, points)), flush=True)

@@ -25,7 +25,8 @@ def best_rates(trials: Mapping[str, Trial], seconds: float) -> dict[str, float]:
     best = dict.fromkeys(trials, -math.inf)
     for trial in trials.values():
         trial()  # compiles, and fills the caches
-    rounds, deadline = 0, time.perf_counter() + seconds * len(trials)
+    rounds = 0
+    deadline = time.perf_counter() + seconds * len(trials)
     while rounds < _LEAST_ROUNDS or time.perf_counter() < deadline:
         rounds += 1
         for name, trial in trials.items():

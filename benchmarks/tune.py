@@ -7,7 +7,7 @@ One threshold at a time is nudged, and the change is kept if it beats the curren
 import functools
 import itertools
 from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import typer
@@ -16,23 +16,11 @@ from trickgym.agents.evaluation.duplicate import evaluate
 from trickgym.agents.evaluation.intervals import half_width
 from trickgym.agents.games import PROFILES
 from trickgym.agents.heuristic import Heuristic
-from trickgym.envs.batch import Batch, records_of
-from trickgym.envs.game import Game
+from trickgym.envs.batches.batch import Batch, records_of
 from trickgym.envs.jit.record import Array
+from trickgym.envs.tables.game import Game
 
 FIRST_SEED = 1 << 40  # tuning uses `evaluate` too, so it keeps far from the seeds of published figures
-# Options under which a threshold comes into play, where the defaults never use it.
-_NEEDS: dict[tuple[str, str], dict[str, Any]] = {
-    ("euchre", "bower_up_for"): {"forced_alone": False},
-    ("euchre", "order_1"): {"forced_alone": False},
-    ("euchre", "defend_alone"): {"defend_alone": True},
-    ("sheepshead", "bump"): {"double_on_bump": True},
-    ("sheepshead", "alone"): {"go_alone": True},
-    ("sheepshead", "alone_on_eight"): {"partner": "called_ace"},
-    ("sheepshead", "call_up"): {"partner": "call_up"},
-    ("sheepshead", "crack"): {"partner": "called_ace", "crack": True},
-    ("sheepshead", "recrack"): {"partner": "called_ace", "crack": True},
-}
 
 
 Gain: TypeAlias = Callable[[Game, dict[str, int], dict[str, int]], bool]  # whether a trial beats the best so far
@@ -52,10 +40,13 @@ def _judged(game: Game, judge: str, deals: int) -> tuple[Array, Array]:
     """The records of the heuristic's choices at a table of the judge, and each action's margin in the true deal."""
     seats = [None, *[judge] * (game.num_seats - 1)]
     batch = Batch(game.replace(episode="hand"), deals, FIRST_SEED, skip_forced=True, seats=seats, restart=False)
-    step, records, margins = batch.reset(), [], []
+    step = batch.reset()
+    records = []
+    margins = []
     while (choosing := step.mask.sum(axis=1) > 1).any():
         rows, actions = np.nonzero(step.mask & choosing[:, None])
-        trials, margin = batch[rows], np.zeros(step.mask.shape, np.float32)
+        trials = batch[rows]
+        margin = np.zeros(step.mask.shape, np.float32)
         after = trials.step(actions)
         margin[rows, actions] = np.where(
             after.hand_over, after.rewards[:, 0], trials.play_out(["heuristic", *seats[1:]])[:, 0]
@@ -83,10 +74,11 @@ def _by_judge(judge: str, deals: int) -> Gain:
 
 def improvements(name: str, deals: int, rounds: int, judge: str = "") -> Iterator[dict[str, int]]:
     """The thresholds after each round."""
-    best, gains = dict(PROFILES[name].thresholds), _by_judge(judge, deals) if judge else _by_play(deals)
+    best = dict(PROFILES[name].thresholds)
+    gains = _by_judge(judge, deals) if judge else _by_play(deals)
     for number in range(rounds):
         for key in best:
-            game = Game(name, **_NEEDS.get((name, key), {}))
+            game = Game(name, **PROFILES[name].tuned_under.get(key, {}))
             step = max(1, min(max(abs(best[key]) // 3, 10), 30) // (1 + number // 2))
             for change in (step, -step):
                 before = best[key]

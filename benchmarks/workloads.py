@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import gymnasium
@@ -22,13 +22,14 @@ from trickgym.agents.networks.policy import Policy
 from trickgym.agents.specs import agents_for
 from trickgym.benchmarks.timing import Trial, timed
 from trickgym.envs.adapters.pettingzoo import TurnEnv
-from trickgym.envs.batch import Batch
-from trickgym.envs.errors import require
-from trickgym.envs.game import Game, engine_of
+from trickgym.envs.batches.batch import Batch
 from trickgym.envs.jit.record import Array
-from trickgym.envs.table import Table
+from trickgym.envs.support.errors import needing, require
+from trickgym.envs.tables.game import Game, engine_of
+from trickgym.envs.tables.table import Table
 
-TORCH_BATCH, NETWORK_WIDTH = 1024, 256
+TORCH_BATCH = 1024
+NETWORK_WIDTH = 256
 _FIRST_STEP = "import trickgym as tg; b = tg.Batch({!r}, 64); b.step(b.reset().mask.argmax(1))"
 
 
@@ -42,7 +43,8 @@ def hands(game: Game, agent: str | Agent, count: int, threads: int = 1) -> Trial
 
 def mid_play(game: Game, tables: int, threads: int = 1, packed: bool = False) -> Batch:
     """A batch after some random play, so that its tables are in every phase."""
-    batch, chance = Batch(game, tables, threads=threads, packed=packed), np.random.default_rng(0)
+    batch = Batch(game, tables, threads=threads, packed=packed)
+    chance = np.random.default_rng(0)
     step = batch.reset()
     for _ in range(min(100, 400_000 // tables)):
         step = batch.step(random_actions(step.mask, chance))
@@ -55,8 +57,11 @@ def batch_steps(game: Game, tables: int, steps: int, threads: int = 1, reuse: bo
 
 def stepping(start: Batch, steps: int, reuse: bool = False) -> Trial:
     """Decisions through `Batch.step`. A table that has stopped makes none."""
-    step, chance, decisions = start.current(), np.random.default_rng(0), []
-    batch, script = start.copy(), []
+    step = start.current()
+    chance = np.random.default_rng(0)
+    decisions = []
+    batch = start.copy()
+    script = []
     for _ in range(steps + 2):
         script.append(random_actions(step.mask, chance))
         decisions.append(int(step.mask.any(axis=1).sum()))
@@ -88,9 +93,12 @@ def plain_writes(game: Game, tables: int, steps: int) -> Trial:
 
 def _scripts(game: Game, agent: Agent | None, count: int) -> list[tuple[list[int], int]]:
     """Each seed's actions, and how many of them were real choices."""
-    chance, scripts = random.Random(0), []
+    chance = random.Random(0)
+    scripts = []
     for seed in range(count):
-        table, actions, choices = Table(game, seed), [], 0
+        table = Table(game, seed)
+        actions = []
+        choices = 0
         while not table.done:
             legal = table.legal_actions()
             actions.append(engine_of(game).number(agent.act(table.view(table.seat)) if agent else chance.choice(legal)))
@@ -123,17 +131,16 @@ def turns(env: Any, scripts: list[list[int]]) -> Trial:
 
 def vector_steps(game: Game, envs: int, mode: str, steps: int) -> Trial:
     """A Gymnasium vector environment against heuristic opponents: `vector_entry_point` is ours, or `sync`."""
-    env, chance = (
-        gymnasium.make_vec(f"trickgym/{game.name.capitalize()}-v0", envs, mode, **game.options),
-        np.random.default_rng(0),
-    )
+    env = gymnasium.make_vec(f"trickgym/{game.name.capitalize()}-v0", envs, mode, **game.options)
+    chance = np.random.default_rng(0)
     info = env.reset(seed=0)[1]
 
     def trial() -> tuple[float, float]:
         nonlocal info
         took = 0.0
         for _ in range(steps):
-            actions, began = random_actions(info["action_mask"], chance), time.perf_counter()
+            actions = random_actions(info["action_mask"], chance)
+            began = time.perf_counter()
             info = env.step(actions)[-1]
             took += time.perf_counter() - began
         return envs * steps, took
@@ -144,10 +151,14 @@ def vector_steps(game: Game, envs: int, mode: str, steps: int) -> Trial:
 def maskable_ppo_seconds(game: Game, envs: int = 64, steps: int = 128) -> tuple[float, float]:
     """The seconds that MaskablePPO, as it comes, takes over one rollout and its update; and the environment's part."""
     require("torch", "train").set_num_threads(1)
-    env, inside = require("trickgym.envs.adapters.sb3", "train").SeatVecEnv(agents_for, envs, 0, game=game), []
+    with needing("train"):
+        from trickgym.envs.adapters.sb3 import SeatVecEnv
+    env = SeatVecEnv(agents_for, envs, 0, game=game)
+    inside = []
 
     def clocked(method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        began, result = time.perf_counter(), method(*args, **kwargs)
+        began = time.perf_counter()
+        result = method(*args, **kwargs)
         inside.append(time.perf_counter() - began)
         return result
 
@@ -161,10 +172,8 @@ def maskable_ppo_seconds(game: Game, envs: int = 64, steps: int = 128) -> tuple[
 
 def random_network(game: Game) -> Policy:
     """Half of its units fire. Fewer do in a trained network, which therefore runs faster in the kernels."""
-    chance, sizes = (
-        np.random.default_rng(0),
-        (PROFILES[game.name].sizes(game)[0], NETWORK_WIDTH, NETWORK_WIDTH, OUTPUTS),
-    )
+    chance = np.random.default_rng(0)
+    sizes = (PROFILES[game.name].sizes(game)[0], NETWORK_WIDTH, NETWORK_WIDTH, OUTPUTS)
     layers = [
         (chance.standard_normal((outputs, inputs), np.float32) / 16, np.zeros(outputs, np.float32))
         for inputs, outputs in itertools.pairwise(sizes)
@@ -196,21 +205,28 @@ def torch_decisions(network: Policy, batches: int = 4) -> Trial:
     return timed(TORCH_BATCH * batches, work)
 
 
+def rounds(values: Mapping[str, Any]) -> Trial:
+    """Whole rounds of `trickgym train`, with these settings: playing the hands, and the updates."""
+    with needing("train"):
+        from trickgym.train.learner import Learner
+        from trickgym.train.ranks import Ranks, pick_device
+        from trickgym.train.settings import Settings
+    settings = Settings.of({"steps": 10**12, **values})
+    learner = Learner(settings, Ranks(), pick_device(settings.device))
+    return timed(settings.round_size, learner.round)  # a round ends by fetching its figures
+
+
 def training_samples(game: Game, teacher: bool) -> Trial:
-    """Whole rounds of `trickgym train`: playing the hands, and the updates."""
-    learner = require("trickgym.train.learner", "train")
-    shares = {"teacher": float(teacher), "critic": 0.0, "self_teacher": 0.0}
-    settings = learner.Settings(game.name, game.options, round_size=8192, steps=10**12, **shares)
-    learning = learner.Learner(settings, learner.Ranks(), learner.torch.device("cpu"))
-    return timed(settings.round_size, learning.round)
+    """With the default network and optimiser, which a run without a teacher would otherwise change."""
+    stages = {"teacher": float(teacher), "critic": 0}
+    usual = {"width": NETWORK_WIDTH, "critic_width": 128, "optimizer": "soap", "entropy": 0.02}
+    return rounds({"game": game.name, "rules": game.options, "round_size": 8192} | stages | usual)
 
 
 def start_seconds(game: Game) -> tuple[float, float]:
     """From a new process to the first step: with an empty compile cache, then with what that left."""
     with tempfile.TemporaryDirectory() as cache:
-        command, variables = (
-            [sys.executable, "-c", _FIRST_STEP.format(game.name)],
-            os.environ | {"NUMBA_CACHE_DIR": cache},
-        )
+        command = [sys.executable, "-c", _FIRST_STEP.format(game.name)]
+        variables = os.environ | {"NUMBA_CACHE_DIR": cache}
         start = timed(1, lambda: subprocess.run(command, env=variables, check=True))
         return start()[1], min(start()[1] for _ in range(2))

@@ -1,3 +1,4 @@
+import gc
 import json
 from typing import NamedTuple
 
@@ -38,3 +39,7 @@ def trickgym(capsys, monkeypatch):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not pytest.importorskip("torch").cuda.is_available():
         pytest.skip("there is no GPU")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would walk all of torch again

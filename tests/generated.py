@@ -1,10 +1,8 @@
 """The parts of the docs that come from the code. `make docs` rewrites them, and a test keeps them current."""
 
-import dataclasses
-
 import trickgym as tg
 from tests.helpers import NAMES, ROOT
-from trickgym.envs.game import engine_of
+from trickgym.envs.tables.game import engine_of
 from trickgym.train.settings import Settings
 
 MARKER = "<!-- The rest of this page is generated: make docs -->\n"
@@ -29,8 +27,9 @@ def environments():
 
 def training():
     yield "\n| Setting | Default | Meaning |\n|---|---|---|\n"
-    for setting in dataclasses.fields(Settings)[2:]:
-        yield f"| `{setting.name}` | `{setting.default!r}` | {setting.metadata['meaning']} |\n"
+    for name, setting in Settings.model_fields.items():
+        if setting.description:
+            yield f"| `{name}` | `{setting.default!r}` | {setting.description} |\n"
 
 
 def pages():

@@ -10,7 +10,7 @@ import pytest
 import trickgym as tg
 from trickgym.agents.games import PROFILES
 from trickgym.agents.networks.policy import Policy
-from trickgym.envs.game import engine_of
+from trickgym.envs.tables.game import engine_of
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = Path(__file__).parent / "fixtures"

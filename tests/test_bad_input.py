@@ -1,4 +1,4 @@
-"""Every public call, with each of its arguments replaced by junk in turn, works or raises `ValueError`."""
+"""Every public call, with each of its arguments replaced by junk in turn, raises `ValueError`."""
 
 import inspect
 import warnings
@@ -28,6 +28,29 @@ JUNK = [
     {1: 2},
 ]
 JUNK += [object(), np.array(3), np.zeros((2, 2)), np.array(["a", "b"]), int, tg.Game("scrunch")]
+# For each parameter, the values among the junk that it rightly takes, as they print. A default is always one.
+SWITCHES = "packed restart skip_forced hook show_all hidden history keep_final append features"
+COUNTS = "tables threads worlds n_envs hands deals matches"
+FITS = dict.fromkeys(SWITCHES.split(), ("True",)) | dict.fromkeys(COUNTS.split(), ("99",))
+FITS |= {
+    "game": ("Game('scrunch')",),
+    "seed": ("None", "99", str(2**70)),
+    "tables": ("99", "[<Table"),
+    "rows": ("-1", "[]"),
+    "row": ("-1",),
+    "hand": ("-1",),
+    "seat": ("None", "array(3)"),
+    "about": ("{}",),
+    "players": ("[]",),
+    "render_mode": ("None",),
+    "max_episode_steps": ("None", "-1", "99"),  # Gymnasium's way to ask for no limit
+    "gae_lambda": ("0.5",),
+    "gamma": ("0.5",),
+    "temperature": ("0.5", "99", str(2**70)),
+    "file": ("'junk'",),
+    "record": ("''", "'junk'"),
+    "games": ("<Table", "[<Table", "[]", "{}"),
+} | dict.fromkeys(("spec", "rollout", "progress"), ("<class 'int'>",))  # it can be called
 
 
 def calls():
@@ -96,8 +119,9 @@ def test_junk_is_refused_with_a_value_error(tmp_path, monkeypatch):
     wrong, junk = [], [*JUNK, table, table.view(0), [table], [table.view(0)], tg.Batch("euchre", 1)]
     for function, good, *first in calls():
         function(*first, **good)
-        named = [p.name for p in inspect.signature(function).parameters.values() if p.default is not p.empty]
-        for name in {*named, *good}:
+        parameters = inspect.signature(function).parameters.values()
+        defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
+        for name in {*defaults, *good}:
             for value in junk:
                 if value is int and name in ("agent", "agents", "opponent", "opponents", "partner"):
                     continue  # a caller's function may raise what it likes
@@ -107,6 +131,9 @@ def test_junk_is_refused_with_a_value_error(tmp_path, monkeypatch):
                     pass
                 except Exception as error:
                     wrong.append(f"{function.__qualname__}({name}={value!r}): {error!r}")
+                else:
+                    if value is not defaults.get(name, ...) and not repr(value).startswith(FITS.get(name, ())):
+                        wrong.append(f"{function.__qualname__}({name}={value!r:.30}) was accepted")
     assert not wrong, "\n".join(wrong)
 
 

@@ -1,9 +1,12 @@
 import functools
 import re
+from pathlib import Path
 
 import gymnasium
 import pytest
+import torch
 
+import trickgym as tg
 from tests import generated
 from tests.helpers import ROOT
 
@@ -17,7 +20,7 @@ BLOCKS = {
 }
 
 
-def check_tianshou_is_handed_every_point(names):
+def tianshou_is_handed_every_point(names):
     paid, collector = names["game"].replace(reward="points").options, names["collector"]
     make = functools.partial(gymnasium.make, "trickgym/Scrunch-v0", **paid)
     collector.env = names["DummyVectorEnv"]([lambda: names["Masked"](make())] * 16)
@@ -27,29 +30,68 @@ def check_tianshou_is_handed_every_point(names):
     collector.reset()
     collector.collect(n_episode=16)
     rows = collector.buffer[collector.buffer.sample_indices(0)]
-    assert rows.rew.sum() == rows.info.score[rows.done].sum() > 0
+    return rows.rew.sum() == rows.info.score[rows.done].sum() > 0
 
 
-def check_supersuits_copies_get_their_own_deals(names):
-    assert len({str(copy.par_env.table.deal) for copy in names["envs"].vec_envs}) == 16
+def play_alike(game, first, second):
+    return not tg.evaluate(game, first, second, 50).per_deal.any()
 
 
-FURTHER_CHECKS = {
-    "tianshou": check_tianshou_is_handed_every_point,
-    "supersuit": check_supersuits_copies_get_their_own_deals,
+# For each example, a pattern for all that it prints, and what holds of its variables afterwards.
+NUMBER = r"[-+]?\d+\.\d+(e-?\d+)?"
+SCORE = rf"{NUMBER} ± {NUMBER} .*\n"
+OUTCOMES = {
+    "README.md-0": (
+        r"(?s)shipped .*club player .*mine .*",
+        lambda n: n["step"].obs.shape == (4096, 451) and n["step"].mask.any(1).all(),
+    ),
+    "agents.md-0": (r"\{'pass': .*'order': .*\}\n\{.*'pass': .*\}\n", lambda n: n["view"].seat == n["table"].seat),
+    "environments.md-0": ("", lambda n: n["stored"].shape == (256, 64) and (n["obs"] == n["batch"].views().obs).all()),
+    "gpu.md-0": ("", lambda n: (n["batch"].views().history()[:, 0] >= 0).any() and n["step"].obs.is_contiguous()),
+    "judging.md-0": (f"{SCORE}{NUMBER} {NUMBER}\n", lambda n: n["shipped"].mean > 0 and n["gain"].shape == (64,)),
+    "judging.md-1": (f"{SCORE}.*\n", lambda n: n["ladder"].results["lowest", "shipped"].mean < 0),
+    "judging.md-2": (f"{NUMBER} {NUMBER}\n", lambda n: tg.exploitability(n["tiny"], "random") > 1),
+    "judging.md-3": (SCORE, lambda n: n["bot"]._nodes),
+    "judging.md-4": (
+        r"\{'alone': Estimate.*'together': Estimate.*\}\n",
+        lambda n: n["view"].history == ["order", "??"],
+    ),
+    "recipes.md-0": (SCORE, lambda n: n["model"].num_timesteps == 16 * 256),
+    "recipes.md-1": (SCORE, lambda n: play_alike("scrunch", n["bot"], n["model"])),
+    "recipes.md-2": ("", lambda n: n["model"].num_timesteps == 2 * 16 * 64),
+    "recipes.md-3": ("", lambda n: n["obs"] in n["envs"].observation_space and n["info"]["action_mask"].any(1).all()),
+    "recipes.md-4": ("", lambda n: n["env"].table.done and not n["env"].agents),
+    "recipes.md-5": (f"(?s).*{SCORE}", tianshou_is_handed_every_point),
+    "recipes.md-6": (SCORE, lambda n: len({str(copy.par_env.table.deal) for copy in n["envs"].vec_envs}) == 16),
+    "records.md-0": (
+        r"(?s).*hand 3.*",
+        lambda n: len(n["data"].action) == sum(len(hand.actions) for hand in n["table"].past_hands),
+    ),
+    "training.md-0": (rf"(\d+ {NUMBER}\n)+", lambda n: n["agent"].game == tg.Game("euchre")),
+    "your-own-network.md-0": (
+        SCORE * 2,
+        lambda n: play_alike("euchre", n["net"], torch.load("net.pt", weights_only=False)),
+    ),
+    "your-own-network.md-1": (SCORE, lambda n: Path("runs/net/module.safetensors").exists()),
+    "your-own-network.md-2": ("", lambda n: n["advantages"].shape == (32, 1024) and n["advantages"][n["known"]].any()),
+    "your-own-network.md-3": (
+        "",
+        lambda n: n["history"].shape == (256, 38, 2) and not any((n["hand"] & cards).any() for cards in n["holders"]),
+    ),
+    "your-own-network.md-4": (f"pass {NUMBER}\norder {NUMBER}\n", lambda n: n["trial"].table(0).history == ["order"]),
 }
 
 
 @pytest.mark.filterwarnings("ignore::trickgym.NeverBids")
 @pytest.mark.parametrize("name", BLOCKS)
-def test_examples_run(name, tmp_path, monkeypatch):
+def test_examples_do_what_their_pages_say(name, tmp_path, monkeypatch, capsys):
+    """Every number that is written with an underscore is cut to 64."""
     monkeypatch.chdir(tmp_path)
     names = {}
     exec(re.sub(r"\b\d+(_\d{3})+\b", "64", BLOCKS[name]), names)
-    assert names.keys() & {"tg", "trickgym"}
-    for word, check in FURTHER_CHECKS.items():
-        if word in BLOCKS[name]:
-            check(names)
+    printed, holds = OUTCOMES[name]
+    assert re.fullmatch(printed, capsys.readouterr().out)
+    assert holds(names)
 
 
 def test_generated_sections_are_current():

@@ -8,6 +8,7 @@ import numpy as np
 
 from trickgym.agents.evaluation.arena import MOST_HANDS
 from trickgym.agents.specs import AgentSpec, agents_for
+from trickgym.envs.batches.lineup import Lineup
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.core.episode import settle
@@ -15,15 +16,14 @@ from trickgym.envs.core.hiding import write_history
 from trickgym.envs.core.layout import expand_mask
 from trickgym.envs.core.observation import observe_hidden
 from trickgym.envs.core.state import SEATS_IN_VOIDS
-from trickgym.envs.errors import whole_number
-from trickgym.envs.game import Game, as_game, engine_of
 from trickgym.envs.jit.buffers import Recycler
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array, copied
 from trickgym.envs.jit.threads import Runner, check_threads
-from trickgym.envs.lineup import Lineup
-from trickgym.envs.passes import Passes
+from trickgym.envs.support.errors import flag, whole_number
+from trickgym.envs.support.passes import Passes
+from trickgym.envs.tables.game import Game, as_game, engine_of
 
 _MOST_ROWS = 1 << 15  # in a chunk
 _HANDS_FOR_A_THREAD = 64
@@ -60,9 +60,11 @@ def _replay(
     """Make the moves of `played` again at `dealt`, writing a row before each, from the hand's row in `firsts`."""
     rewards = stack(np.float64, SEATS_IN_VOIDS)
     for i in range(max(start, 0), stop):
-        t, first = dealt[i], max(firsts[i], 0)
+        t = dealt[i]
+        first = max(firsts[i], 0)
         for row in range(first, first + played[i].moves):
-            seat[row], action[row] = t.seat, played[i].history[row - first]
+            seat[row] = t.seat
+            action[row] = played[i].history[row - first]
             rules.observe(t, t.seat, obs[row])
             expand_mask(rules.legal(t), mask[row])
             if len(hidden):
@@ -78,9 +80,13 @@ def _replay(
 
 
 def _chunks(lineup: Lineup, hands: int, key: int, hidden: bool, history: bool, threads: int) -> Iterator[Chunk]:
-    game, engine = lineup.game, engine_of(lineup.game)
-    sizes = game.observation_size, game.hidden_size * hidden, 2 * engine.most_moves * history
-    memory = [Recycler((_MOST_ROWS * (size > 0), size), np.int8) for size in sizes]
+    game = lineup.game
+    engine = engine_of(lineup.game)
+    memory = [
+        Recycler((_MOST_ROWS, game.observation_size), np.int8),
+        Recycler((_MOST_ROWS if hidden else 0, game.hidden_size), np.int8),
+        Recycler((_MOST_ROWS if history else 0, 2 * engine.most_moves), np.int8),
+    ]
     at_once = _MOST_ROWS // engine.most_moves
     for start in range(0, hands, at_once):
         dealt = engine.new_tables(min(at_once, hands - start), key, start)
@@ -89,8 +95,10 @@ def _chunks(lineup: Lineup, hands: int, key: int, hidden: bool, history: bool, t
         moves = played["moves"].astype(np.int64)
         rows = int(moves.sum())
         obs, unseen, past = (array.new()[:rows] for array in memory)
-        mask, returns = np.empty((rows, len(game.actions)), np.bool_), np.empty(rows, np.float32)
-        action, seat = np.empty(rows, np.int64), np.empty(rows, np.int64)
+        mask = np.empty((rows, len(game.actions)), np.bool_)
+        returns = np.empty(rows, np.float32)
+        action = np.empty(rows, np.int64)
+        seat = np.empty(rows, np.int64)
         outputs = obs, mask, action, returns, seat, unseen, past
         replay = functools.partial(_replay[engine.state], dealt, played, moves.cumsum() - moves, *outputs)
         Runner().run(replay, len(dealt), threads, _HANDS_FOR_A_THREAD)
@@ -119,6 +127,10 @@ def dataset(
 ) -> Iterator[Chunk]:
     """The hands that `simulate` would play, a chunk of up to 32,768 moves at a time. Each pass has the same deals."""
     game = as_game(game).replace(episode="hand")
-    hands, threads, key = whole_number("hands", hands, 1, MOST_HANDS), check_threads(threads), seed_word(seed)
+    hands = whole_number("hands", hands, 1, MOST_HANDS)
+    threads = check_threads(threads)
+    key = seed_word(seed)
     lineup = Lineup(game, agents_for(agents, game, game.num_seats))
-    return Passes(lambda: _chunks(lineup, hands, key, bool(hidden), bool(history), threads))
+    hidden = flag("hidden", hidden)
+    history = flag("history", history)
+    return Passes(lambda: _chunks(lineup, hands, key, hidden, history, threads))

@@ -5,20 +5,20 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from trickgym.envs.packing import bits_of_tensor
+from trickgym.envs.batches.packing import bits_of_tensor
 
 
 class Experience(NamedTuple):
     """One row for each decision. What a stage or a model does not need is None."""
 
     inputs: Tensor  # our features, packed in words, or the observation
-    peek: Any  # the hidden cards for our critic, packed
+    hidden: Any  # the hidden cards for our critic, packed
     options: Tensor  # a word of outputs for each legal action and then zeros, or the mask
     chosen: Any = None  # an index into `options`
     chance: Any = None  # of that choice, when it was made
     values: Any = None  # the critic's, in standard deviations of the margin
-    gains: Any = None  # advantages, likewise
-    known: Any = None  # whether the gain is
+    advantages: Any = None  # likewise
+    known: Any = None  # whether the advantage is
     rollouts: Any = None  # each option's outcome; nan where none was played
 
     def take(self, rows: Tensor) -> "Experience":

@@ -1,7 +1,6 @@
 """A run's folder: its settings, its checkpoints, its logs and its learning curve."""
 
 import contextlib
-import dataclasses
 import io
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,18 +8,24 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import safetensors.torch
+from filelock import lock_descriptor
 from matplotlib.figure import Figure
 
 from trickgym.agents.evaluation.duplicate import Result
 from trickgym.agents.networks import checkpoint
 from trickgym.agents.networks.checkpoint import POLICY_FILE, RESUME_FILE, Checkpoint
 from trickgym.agents.networks.policy import layers_of, tensors_of
-from trickgym.envs.errors import InputError
-from trickgym.envs.files import is_partial, lock, write_whole
+from trickgym.envs.support.errors import InputError
+from trickgym.envs.support.files import is_partial, write_whole
+from trickgym.envs.tables.game import Game
+from trickgym.train.config import as_toml
 from trickgym.train.learner import Snapshot
 from trickgym.train.settings import MAY_CHANGE_ON_RESUME, Settings
 
-SETTINGS_FILE, CURVE_FILE, MODULE_FILE, LOCK_FILE = "settings.toml", "curve.png", "module.safetensors", ".lock"
+SETTINGS_FILE = "settings.toml"
+CURVE_FILE = "curve.png"
+MODULE_FILE = "module.safetensors"
+LOCK_FILE = ".lock"
 
 
 class Point(NamedTuple):
@@ -71,7 +76,7 @@ def claimed(folder: Path | None, game: str, resume: bool = False) -> Iterator[Pa
         _check_unused(folder)
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / LOCK_FILE).open("ab") as file:
-        if not lock(file, wait=False):
+        if not lock_descriptor(file.fileno(), blocking=False):
             raise InputError(f"{folder} is in use by another run, which is still going")
         if not resume:
             _check_unused(folder)  # another may have come and gone
@@ -86,12 +91,12 @@ def reopen(folder: Path, changes: Mapping[str, Any]) -> tuple[Settings, Checkpoi
     if "counters" not in saved.notes:
         raise InputError(f"{folder / RESUME_FILE} holds a policy, but not the state of a run")
     before = Settings.of_run(saved.notes["settings"])
-    if saved.game.name != Settings(changes["game"]).game:
+    if saved.game.name != Game(changes["game"]).name:
         raise InputError(f"the run in {folder} plays {saved.game.name}, not {changes['game']}")
     changes = {name: value for name, value in changes.items() if (name, value) != ("seed", None)}
     rules = {**before.rules, **changes.get("rules", {})}
-    after = Settings.of({**dataclasses.asdict(before), **changes, "rules": rules})
-    for name, value in dataclasses.asdict(after).items():
+    after = Settings.of({**before.model_dump(), **changes, "rules": rules})
+    for name, value in after.model_dump().items():
         if name not in MAY_CHANGE_ON_RESUME and value != getattr(before, name):
             raise InputError(
                 f"the run in {folder} has {name} = {getattr(before, name)!r}; "
@@ -108,7 +113,7 @@ def save(folder: Path, settings: Settings, snapshot: Snapshot) -> None:
         checkpoint.save(folder / POLICY_FILE, state._replace(tensors=tensors_of(layers_of(state.tensors))))
     else:
         write_whole(folder / MODULE_FILE, safetensors.torch.save(snapshot.module))
-    write_whole(folder / SETTINGS_FILE, settings.to_toml().encode())
+    write_whole(folder / SETTINGS_FILE, as_toml(settings.model_dump()).encode())
 
 
 def draw_curve(figure: Any, title: str, curve: Sequence[Point]) -> None:
@@ -126,7 +131,8 @@ def draw_curve(figure: Any, title: str, curve: Sequence[Point]) -> None:
 
 
 def save_curve(folder: Path, title: str, curve: Sequence[Point]) -> None:
-    figure, picture = Figure(figsize=(7, 5), layout="constrained"), io.BytesIO()
+    figure = Figure(figsize=(7, 5), layout="constrained")
+    picture = io.BytesIO()
     draw_curve(figure, title, curve)
     figure.savefig(picture, format="png")
     write_whole(folder / CURVE_FILE, picture.getvalue())

@@ -22,12 +22,12 @@ from trickgym.agents import specs
 from trickgym.agents.networks.checkpoint import Checkpoint
 from trickgym.agents.networks.policy import Policy, layers_of, reads_further, tensors_of, trained
 from trickgym.agents.trust import running_no_code
-from trickgym.envs.errors import InputError
-from trickgym.envs.game import Game
+from trickgym.envs.batches.batch import device_for
 from trickgym.envs.jit.record import Array
-from trickgym.envs.place import place_for
+from trickgym.envs.support.errors import InputError
+from trickgym.envs.tables.game import Game
 from trickgym.train.collectors import hands, lockstep
-from trickgym.train.collectors.company import Company
+from trickgym.train.collectors.opponents import Opponents
 from trickgym.train.experience import Experience
 from trickgym.train.model import ActorCritic, Model
 from trickgym.train.own_module import COMPILED, CallersModule
@@ -50,7 +50,7 @@ class Counters:
 def _seeded(seed: int, device: torch.device) -> Iterator[None]:
     """Torch's own generators, which a caller's module may draw on too. They are put back afterwards."""
     on_gpu = device.type == "cuda"
-    with torch.random.fork_rng(devices=[device] * on_gpu):
+    with torch.random.fork_rng(devices=[device] if on_gpu else []):
         torch.default_generator.manual_seed(seed)
         if on_gpu:
             torch.cuda.default_generators[device.index].manual_seed(seed)
@@ -65,10 +65,12 @@ def as_named(setting: str, named: Collection[str]) -> AbstractContextManager[Non
 
 def _first_network(settings: Settings) -> Policy:
     """The one that `Settings.start` names."""
-    spec, game = settings.start, settings.played()
+    spec = settings.start
+    game = settings.played()
     made_for = Policy.game_of(Path(spec)) if spec not in specs.NAMES and os.path.exists(spec) else game  # noqa: PTH110
     start = trained(specs.agent(spec, made_for if made_for.name == game.name else game), "start")
-    width, depth = len(start.layers[0][1]), len(start.layers) - 1
+    width = len(start.layers[0][1])
+    depth = len(start.layers) - 1
     if (width, depth) != (settings.width, settings.depth):
         raise InputError(f"to start from {start.name}, set width = {width} and depth = {depth}")
     return start
@@ -111,9 +113,12 @@ class Learner:
         with as_named("against", named):
             against = specs.agent(settings.against, settings.played()) if settings.against else None
         if start and reads_further(start.game, start.layers):
-            settings = dataclasses.replace(settings, further_features=True)
-        self.settings, self.ranks, self.game = settings, ranks, settings.played()
-        self.counters, self.company = Counters(), Company(settings, against)
+            settings = settings.model_copy(update={"further_features": True})
+        self.settings = settings
+        self.ranks = ranks
+        self.game = settings.played()
+        self.counters = Counters()
+        self.opponents = Opponents(settings, against)
         with _seeded(settings.seed, device):
             self.model: Model = CallersModule(settings, network) if network else ActorCritic(settings)
         if start:
@@ -121,7 +126,9 @@ class Learner:
         self.optimizers = self.model.optimizers(settings.optimizer)
         parts = {f"{name}_optimizer": optimizer for name, optimizer in self.optimizers.items()}
         self._state = nn.ModuleDict({"model": self.model, **parts}).to(device)
-        self._place = place_for(self.game, device if device.type == "cuda" and self.company.fits_a_gpu else "cpu")
+        self._tables_device = device_for(
+            self.game, device if device.type == "cuda" and self.opponents.fits_a_gpu else "cpu"
+        )
 
     @property
     def progress(self) -> float:
@@ -129,24 +136,33 @@ class Learner:
 
     def warm_up(self) -> None:
         """Compile the kernels, which the clock should not count."""
-        s, random = self.settings, np.random.default_rng(0)
-        if s.teacher or s.self_teacher or s.collector == "hands":
-            hands.gather(self.company, cast(Policy, self.model.agent()), {}, False, 0, random)
-        if s.collector == "lockstep":
-            lockstep.LockstepTables(self.company, self._place, self.model.reads_observations, 0, random).begin()
+        settings = self.settings
+        random = np.random.default_rng(0)
+        if settings.teacher or settings.self_teacher or settings.collector == "hands":
+            hands.gather(self.opponents, cast(Policy, self.model.agent()), {}, False, 0, random)
+        if settings.collector == "lockstep":
+            lockstep.LockstepTables(
+                self.opponents, self._tables_device, self.model.reads_observations, 0, random
+            ).begin()
 
     def round(self) -> dict[str, float]:
         """Returns the mean of each of the stage's figures."""
-        s, counters, progress, model = self.settings, self.counters, self.progress, self.model
-        counters.stage = max(counters.stage, stage_due(s, progress))
-        stage = STAGES[counters.stage](s)
-        random = np.random.default_rng([s.seed, counters.rounds, self.ranks.rank])
+        settings = self.settings
+        counters = self.counters
+        progress = self.progress
+        model = self.model
+        counters.stage = max(counters.stage, stage_due(settings, progress))
+        stage = STAGES[counters.stage](settings)
+        random = np.random.default_rng([settings.seed, counters.rounds, self.ranks.rank])
         self.ranks.share([*model.parameters(), *model.buffers()])
 
-        rates, sums = stage.rates(progress), dict[str, Tensor]()
+        rates = stage.rates(progress)
+        sums = dict[str, Tensor]()
         with _seeded(int(random.spawn(1)[0].integers(2**63)), model.device):
             experience = self.gather(stage, random)
-            batches = torch.from_numpy(random.permutation(s.round_size)).to(model.device).split(s.batch_size)
+            batches = (
+                torch.from_numpy(random.permutation(settings.round_size)).to(model.device).split(settings.batch_size)
+            )
             for rows in batches:
                 figures = stage.figures(model, experience.take(rows), progress)
                 torch.stack([figure for name, figure in figures.items() if name.startswith("loss/")]).sum().backward()
@@ -160,7 +176,7 @@ class Learner:
         means = dict(zip(sums, (torch.stack(list(sums.values())) / len(batches)).tolist(), strict=True))
         self._check_finite(means)
         counters.rounds += 1
-        counters.steps += s.round_size * self.ranks.count
+        counters.steps += settings.round_size * self.ranks.count
         return means
 
     def _check_finite(self, figures: dict[str, float]) -> None:
@@ -174,21 +190,23 @@ class Learner:
             )
 
     def gather(self, stage: Stage, random: np.random.Generator) -> Experience:
-        s = self.settings
+        settings = self.settings
         if stage.self_play:
-            self.company.remember(self.model.agent, self.progress)
-        if stage.needs_gains and s.collector == "lockstep":
-            return lockstep.gather(self.company, self._place, self.model, s, random)
+            self.opponents.remember(self.model.agent, self.progress)
+        if stage.needs_advantages and settings.collector == "lockstep":
+            return lockstep.gather(self.opponents, self._tables_device, self.model, settings, random)
         model = cast(ActorCritic, self.model)
-        samples = hands.gather(self.company, model.agent(), stage.plan(), stage.self_play, s.round_size, random)
-        return hands.as_experience(samples, model, s, stage.needs_gains)
+        samples = hands.gather(
+            self.opponents, model.agent(), stage.plan(), stage.self_play, settings.round_size, random
+        )
+        return hands.as_experience(samples, model, settings, stage.needs_advantages)
 
     def snapshot(self, notes: dict[str, Any]) -> Snapshot:
         tensors = {name: _as_array(tensor) for name, tensor in self._state.state_dict().items()}
-        for number, past in enumerate(self.company.pool):
+        for number, past in enumerate(self.opponents.pool):
             tensors |= tensors_of(past.layers, f"pool.{number}")
         tensors |= tensors_of(self.model.export()) if isinstance(self.model, ActorCritic) else {}
-        about = {"settings": dataclasses.asdict(self.settings), "counters": dataclasses.asdict(self.counters)}
+        about = {"settings": self.settings.model_dump(), "counters": dataclasses.asdict(self.counters)}
         module = self.model.own_weights() if isinstance(self.model, CallersModule) else None
         return Snapshot(Checkpoint(self.game, tensors, about | notes), module)
 
@@ -199,6 +217,7 @@ class Learner:
             how = "without network=" if layers_of(saved.tensors) else "from Python, with the same network="
             raise InputError(f"this run trained another network: resume it {how}")
         self._state.load_state_dict({name: torch.tensor(held[_uncompiled(name)]) for name in wanted})
-        self.counters, pool = Counters(**saved.notes["counters"]), self.company.pool
+        self.counters = Counters(**saved.notes["counters"])
+        pool = self.opponents.pool
         while len(pool) != pool.maxlen and (layers := layers_of(saved.tensors, f"pool.{len(pool)}")):
             pool.append(Policy(self.game, "a past network", layers))

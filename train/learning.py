@@ -9,9 +9,9 @@ from typing import Any
 
 from trickgym.agents.networks.checkpoint import RESUME_FILE
 from trickgym.agents.networks.module import is_module
-from trickgym.envs.errors import InputError, file_path, require, show
-from trickgym.envs.game import Game
 from trickgym.envs.records.reading import FileName
+from trickgym.envs.support.errors import InputError, file_path, flag, needing, show
+from trickgym.envs.tables.game import Game
 
 
 def learn(
@@ -32,7 +32,7 @@ def learn(
     for name, function in (("callback", callback), ("network", network)):
         if function is not None and (not callable(function) or is_module(function)):
             raise InputError(f"{name} must be a function, not {show(function)}")
-    if resume and out is None:
+    if flag("resume", resume) and out is None:
         raise InputError("resume needs out, the folder of the run to continue")
     if "minutes" in settings and settings.setdefault("steps", 0):
         raise InputError("give minutes or steps, not both")
@@ -44,10 +44,11 @@ def learn(
         if isinstance(game, Game)
         else {"game": game, "rules": rules}
     )
-    run = require("trickgym.train.run", "train")
+    with needing("train"):
+        from trickgym.train import run
     folder = Path(tempfile.mkdtemp(prefix="trickgym-run-")) if out is None else file_path("out", out)
     try:
-        outcome = run.train(values | settings, folder, bool(resume), callback, network)
+        outcome = run.train(values | settings, folder, resume, callback, network)
     except BaseException:
         if out is None and (folder / RESUME_FILE).exists():
             print(f"The run was cut short. It is saved in {folder} for learn(out=..., resume=True).", file=sys.stderr)

@@ -27,14 +27,15 @@ class Model(nn.Module, ABC):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
-        self.game, self.spread = settings.played(), PROFILES[settings.game].spread
+        self.game = settings.played()
+        self.spread = PROFILES[settings.game].spread
 
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
     @abstractmethod
-    def judge(self, batch: Experience) -> tuple[Tensor, Tensor]:
+    def forward(self, batch: Experience) -> tuple[Tensor, Tensor]:
         """Each option's log-probability, and the position's value."""
 
     @abstractmethod
@@ -72,11 +73,12 @@ class ActorCritic(Model):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         profile = PROFILES[settings.game]
-        self.inputs, self.peeks = profile.inputs(self.game, settings.further_features), profile.sizes(self.game)[1]
+        self.inputs = profile.inputs(self.game, settings.further_features)
+        self.hidden_size = profile.sizes(self.game)[1]
         self.choices = profile.most_choices
         self.precision: torch.dtype = getattr(torch, settings.precision)
         self.policy = _perceptron([self.inputs, *[settings.width] * settings.depth, OUTPUTS])
-        self.critic = _perceptron([self.inputs + self.peeks, settings.critic_width, settings.critic_width, 1])
+        self.critic = _perceptron([self.inputs + self.hidden_size, settings.critic_width, settings.critic_width, 1])
 
     def _bits(self, words: Tensor, count: int) -> Tensor:
         return unpacked(words, count, self.precision)
@@ -92,9 +94,9 @@ class ActorCritic(Model):
 
     def values(self, batch: Experience, features: Tensor | None = None) -> Tensor:
         features = self._bits(batch.inputs, self.inputs) if features is None else features
-        return _outputs(self.critic, torch.cat([features, self._bits(batch.peek, self.peeks)], 1))[:, 0]
+        return _outputs(self.critic, torch.cat([features, self._bits(batch.hidden, self.hidden_size)], 1))[:, 0]
 
-    def judge(self, batch: Experience) -> tuple[Tensor, Tensor]:
+    def forward(self, batch: Experience) -> tuple[Tensor, Tensor]:
         features = self._bits(batch.inputs, self.inputs)
         return self.log_policy(batch, features), self.values(batch, features)
 

@@ -5,11 +5,16 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-_MOMENTUM, _DECAY, _EPSILON = 0.9, 0.99, 1e-8
+_MOMENTUM = 0.9
+_DECAY = 0.99
+_EPSILON = 1e-8
 _REFRESH = 32  # steps between changes of SOAP's axes
 _AXES_DECAY = 0.98
-_MUON_RATE, _MUON_MOMENTUM, _WEIGHT_DECAY = 10.0, 0.95, 0.01  # the rate is a multiple of Adam's
-_NEWTON_SCHULZ, _ITERATIONS = (3.4445, -4.775, 2.0315), 5
+_MUON_RATE = 10.0  # times Adam's
+_MUON_MOMENTUM = 0.95
+_WEIGHT_DECAY = 0.01
+_NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
+_ITERATIONS = 5
 _WARM_UP = 100  # steps
 
 
@@ -58,7 +63,8 @@ def _corrected(rate: float, steps: int) -> float:
 
 
 def _take_gradient(weight: Tensor) -> Tensor:
-    gradient, weight.grad = weight.grad, None
+    gradient = weight.grad
+    weight.grad = None
     assert gradient is not None
     return gradient
 
@@ -81,7 +87,8 @@ class Adam(Optimizer):
     def _follow(self, steps: int, rate: float) -> None:
         for number, weight in enumerate(self._weights):
             if weight.grad is not None:  # a caller's module may have weights that it does not use
-                mean, square = self.get_buffer(f"mean_{number}"), self.get_buffer(f"square_{number}")
+                mean = self.get_buffer(f"mean_{number}")
+                square = self.get_buffer(f"square_{number}")
                 weight.addcdiv_(mean, _average(mean, square, _take_gradient(weight)), value=-_corrected(rate, steps))
 
 
@@ -90,7 +97,8 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
     if len(matrix) > matrix.shape[1]:
         return _orthogonalised(matrix.T).T
     x: Tensor
-    x, (linear, cubic, quintic) = matrix / (matrix.norm() + 1e-12), _NEWTON_SCHULZ
+    x = matrix / (matrix.norm() + 1e-12)
+    (linear, cubic, quintic) = _NEWTON_SCHULZ
     for _ in range(_ITERATIONS):
         square = x @ x.T
         x = torch.addmm(x, torch.addmm(square, square, square, beta=cubic, alpha=quintic), x, beta=linear)
@@ -108,7 +116,8 @@ class Muon(Adam):
     ) -> None:
         super().__init__(network, [layer.weight for layer in hidden])
         self._matrices = [self._to_follow(layer.weight) for layer in hidden]
-        self._rest, self._precision = rest, precision
+        self._rest = rest
+        self._precision = precision
         for number, weight in enumerate(self._matrices):
             self.register_buffer(f"momentum_{number}", torch.zeros_like(weight))
 
@@ -153,7 +162,8 @@ class _RotatedLayer(nn.Module):
 
     def __init__(self, outputs: int, inputs: int) -> None:
         super().__init__()
-        self.outputs, self.inputs = _Axes(outputs), _Axes(inputs)
+        self.outputs = _Axes(outputs)
+        self.inputs = _Axes(inputs)
         self.register_buffer("mean", torch.zeros(outputs, inputs))
         self.register_buffer("square", torch.zeros(outputs, inputs))
 
@@ -162,10 +172,12 @@ class _RotatedLayer(nn.Module):
             self.outputs.observe(gradient.T)
             self.inputs.observe(gradient)
         if steps % _REFRESH == 1:
-            left, right = self.outputs.refresh().T, self.inputs.refresh()
+            left = self.outputs.refresh().T
+            right = self.inputs.refresh()
             self.mean.copy_(left @ self.mean @ right)
             self.square.copy_(left.square() @ self.square @ right.square())
-        left, right = self.outputs.basis, self.inputs.basis
+        left = self.outputs.basis
+        right = self.inputs.basis
         divisor = _average(self.mean, self.square, left.T @ gradient @ right)
         return left @ (self.mean / divisor) @ right.T
 

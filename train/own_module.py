@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from trickgym.agents.base import Agent
 from trickgym.agents.networks.module import FromModule, as_input, in_eval_mode
-from trickgym.envs.errors import InputError, show
-from trickgym.envs.game import Game
+from trickgym.envs.support.errors import InputError, show
+from trickgym.envs.tables.game import Game
 from trickgym.train.experience import Experience
 from trickgym.train.model import ILLEGAL, Model
 from trickgym.train.optimizer import Adam, Muon, Optimizer, linear_layers
@@ -73,7 +73,7 @@ class CallersModule(Model):
                 stack.enter_context(torch.backends.cudnn.flags(enabled=False))
             return self.module(as_input(self.module, obs))
 
-    def judge(self, batch: Experience) -> tuple[Tensor, Tensor]:
+    def forward(self, batch: Experience) -> tuple[Tensor, Tensor]:
         logits, values, *_ = self._outputs(batch.inputs)
         return torch.where(batch.options, logits.float(), ILLEGAL).log_softmax(1), values.float().reshape(-1)
 

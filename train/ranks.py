@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, distributed
 
-from trickgym.envs.errors import InputError, show
+from trickgym.envs.support.errors import InputError, show
 
 RENDEZVOUS = "TRICKGYM_RENDEZVOUS"  # such as file:///shared/path, for ranks that torchrun did not start
 

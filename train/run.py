@@ -16,7 +16,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 from trickgym.agents.base import Agent
 from trickgym.agents.evaluation.duplicate import NeverBids, Result, evaluate
-from trickgym.envs.errors import InputError
+from trickgym.envs.support.errors import InputError
 from trickgym.train import folder
 from trickgym.train.folder import Point
 from trickgym.train.learner import Learner, Network
@@ -24,9 +24,15 @@ from trickgym.train.ranks import Ranks, pick_device
 from trickgym.train.settings import FOR_A_MODULE, Settings, in_plain_types, with_defaults
 from trickgym.train.stages import STAGES
 
-_POINTS, CURVE_DEALS, FINAL_DEALS = 25, 2_000, 10_000
-CURVE_SEED, FINAL_SEED = 1 << 41, 1 << 42  # far from those that people choose
-_FEWEST_DEALS, _STEPS_FOR_A_DEAL = 100, 500  # at a point of the curve; the steps are the whole run's
+_POINTS = 25
+CURVE_DEALS = 2_000
+FINAL_DEALS = 10_000
+# Far from the seeds that people choose.
+CURVE_SEED = 1 << 41
+FINAL_SEED = 1 << 42
+# At a point of the curve. The steps are the whole run's.
+_FEWEST_DEALS = 100
+_STEPS_FOR_A_DEAL = 500
 _PATIENCE = 0.4  # seconds that Ctrl-C waits for a round
 
 
@@ -42,14 +48,22 @@ class Outcome(NamedTuple):
 
     def result(self) -> Result:
         """On fresh deals, against the heuristic or the agent of `Settings.against`."""
-        s = self.settings
-        return evaluate(s.played(), self.agent, s.against or "heuristic", FINAL_DEALS, FINAL_SEED, threads=s.threads)
+        settings = self.settings
+        return evaluate(
+            settings.played(),
+            self.agent,
+            settings.against or "heuristic",
+            FINAL_DEALS,
+            FINAL_SEED,
+            threads=settings.threads,
+        )
 
 
 @contextlib.contextmanager
 def _deferred_interrupt() -> Iterator[threading.Event]:
     """Ctrl-C sets the event, so that a short round can finish and all ranks stop together. It ends a long one."""
-    interrupted, impatience = threading.Event(), threading.Timer(_PATIENCE, _thread.interrupt_main)
+    interrupted = threading.Event()
+    impatience = threading.Timer(_PATIENCE, _thread.interrupt_main)
 
     def handle(*_: object) -> None:
         if interrupted.is_set():
@@ -82,7 +96,7 @@ def _measure(learner: Learner) -> Point:
         result = evaluate(
             learner.game,
             learner.model.agent(),
-            learner.company.against or "heuristic",
+            learner.opponents.against or "heuristic",
             deals,
             CURVE_SEED,
             threads=learner.settings.threads,
@@ -91,7 +105,9 @@ def _measure(learner: Learner) -> Point:
 
 
 def _learn(learner: Learner, out: Path, curve: list[Point], callback: Callback | None) -> None:
-    settings, counters, leads = learner.settings, learner.counters, learner.ranks.rank == 0
+    settings = learner.settings
+    counters = learner.counters
+    leads = learner.ranks.rank == 0
     whole = learner.snapshot({"curve": list(curve)})  # the run as the last round left it
 
     def save() -> None:
@@ -104,9 +120,12 @@ def _learn(learner: Learner, out: Path, curve: list[Point], callback: Callback |
         with contextlib.ExitStack() as stack:
             log = stack.enter_context(SummaryWriter(out, purge_step=counters.steps + 1)) if leads else None
             interrupted = stack.enter_context(_deferred_interrupt())
-            clock, saved_at, enough = time.perf_counter() - counters.seconds, counters.seconds, False
+            clock = time.perf_counter() - counters.seconds
+            saved_at = counters.seconds
+            enough = False
             while learner.progress < 1 and not enough:
-                before, figures = learner.progress, learner.round()
+                before = learner.progress
+                figures = learner.round()
                 (counters.seconds,) = learner.ranks.largest(time.perf_counter() - clock)
                 if log:
                     if int(learner.progress * _POINTS) > int(before * _POINTS):
@@ -165,12 +184,14 @@ def train(
     else:
         settings = Settings.of(with_defaults(values, FOR_A_MODULE) if network else values)
         settings.check_used(named, network is not None)
-    ranks, device = Ranks.as_launched(), pick_device(settings.device)
+    ranks = Ranks.as_launched()
+    device = pick_device(settings.device)
     with contextlib.ExitStack() as stack:
         stack.callback(torch.set_num_threads, torch.get_num_threads())
         torch.set_num_threads(settings.threads)
         with ranks.joined(device), flushing_denormals():
-            learner, curve = Learner(settings, ranks, device, network, resume, named), []
+            learner = Learner(settings, ranks, device, network, resume, named)
+            curve = []
             out = _claim(stack, ranks, out, settings.game, resume)
             if resume:  # read again, now that no other run can be writing
                 saved = folder.reopen(out, values)[1]

@@ -23,9 +23,9 @@ from trickgym.agents.games import PROFILES
 from trickgym.agents.heuristic import Heuristic
 from trickgym.agents.networks.sb3 import MODEL_FILE, recipes_network
 from trickgym.envs.adapters.sb3 import SeatVecEnv
-from trickgym.envs.batch import Batch
-from trickgym.envs.errors import InputError
-from trickgym.envs.files import write_whole
+from trickgym.envs.batches.batch import Batch
+from trickgym.envs.support.errors import InputError
+from trickgym.envs.support.files import write_whole
 from trickgym.train import folder
 from trickgym.train.folder import Point
 from trickgym.train.learner import as_named
@@ -34,16 +34,24 @@ from trickgym.train.run import CURVE_DEALS, CURVE_SEED, Callback, Outcome
 from trickgym.train.settings import Settings
 
 USED = {"game", "rules", "seed", "minutes", "steps", "threads", "device", "against", "width", "depth", "teacher"}
-_ENVS, _STEPS, _BATCH, _SNAPSHOTS, _POINTS = 256, 32, 1024, 5, 10
-_IMITATION_RATE, _IMITATION_TABLES, _STRAYING = 2e-3, 512, 0.1
+_ENVS = 256
+_STEPS = 32
+_BATCH = 1024
+_SNAPSHOTS = 5
+_POINTS = 10
+_IMITATION_RATE = 2e-3
+_IMITATION_TABLES = 512
+_STRAYING = 0.1
 
 
 def _imitator(model: MaskablePPO, settings: Settings) -> Callable[[], int]:
     """Returns a function that makes one update towards the heuristic's moves, and gives their number."""
     game = settings.played().replace(episode="hand")
-    batch, teacher = Batch(game, _IMITATION_TABLES, settings.seed, skip_forced=True), Heuristic(game)
+    batch = Batch(game, _IMITATION_TABLES, settings.seed, skip_forced=True)
+    teacher = Heuristic(game)
     optimizer = torch.optim.Adam(model.policy.parameters(), _IMITATION_RATE)
-    chance, step = np.random.default_rng(settings.seed), batch.reset()
+    chance = np.random.default_rng(settings.seed)
+    step = batch.reset()
 
     def update() -> int:
         nonlocal step
@@ -104,10 +112,13 @@ def _train(settings: Settings, out: Path, rival: Agent, device: torch.device, ca
         device=device,
     )
     model.set_logger(configure(str(out), ["tensorboard"]))
-    imitate, chance = _imitator(model, settings), np.random.default_rng(settings.seed)
+    imitate = _imitator(model, settings)
+    chance = np.random.default_rng(settings.seed)
     snapshots: deque[Any] = deque(maxlen=_SNAPSHOTS)
     curve: list[Point] = []
-    began, steps, progress = time.perf_counter(), 0, 0.0
+    began = time.perf_counter()
+    steps = 0
+    progress = 0.0
     try:
         while progress < 1:
             stage = "imitation" if progress < settings.teacher else "ppo"

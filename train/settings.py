@@ -1,32 +1,21 @@
-"""What a training run does, from flags or a TOML file."""
+"""What a training run does."""
 
-import dataclasses
-import json
 import math
 import os
 import secrets
-import tomllib
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from trickgym.agents.games import PROFILES
 from trickgym.agents.networks.inference import BLOCK, MOST_LAYERS, MOST_WIDTH
-from trickgym.envs.errors import InputError, show, whole_number
-from trickgym.envs.game import Game
 from trickgym.envs.jit.threads import MOST_THREADS
+from trickgym.envs.support.errors import InputError, show
+from trickgym.envs.tables.game import Game
 
-PRESETS = Path(__file__).parent / "presets"
 MAY_CHANGE_ON_RESUME = ("minutes", "steps", "threads", "device", "precision")
-_MOST_FILE_BYTES = 1 << 16
-_WORDS = {
-    "optimizer": ("muon", "soap", "adam"),
-    "precision": ("float32", "bfloat16"),
-    "collector": ("lockstep", "hands"),
-}
 _ONLY_OURS = (
     "width",
     "depth",
@@ -38,6 +27,12 @@ _ONLY_OURS = (
     "pool_tables",
     "start",
 )
+_IN_WORDS = {
+    "bool_type": "true or false",
+    "int_type": "a whole number",
+    "float_type": "a number",
+    "string_type": "text",
+}
 _WORDS_FOR_OURS = {"optimizer": "soap", "collector": "hands", "precision": "bfloat16"}
 
 # Defaults that replace the usual ones, best first. Values that belong together apply only if none of them is given.
@@ -72,17 +67,30 @@ def in_plain_types(values: Mapping[str, Any]) -> dict[str, Any]:
     return plain
 
 
-def _setting(default: Any, meaning: str, low: float = 0, high: float = math.inf) -> Any:
-    return field(default=default, metadata={"meaning": meaning, "low": low, "high": high})
+def _setting(default: Any, meaning: str, low: float | None = None, high: float | None = None) -> Any:
+    return Field(default, description=meaning, ge=low, le=high)
 
 
-@dataclass(frozen=True)
-class Settings:
+def _refusal(error: ValidationError) -> InputError:
+    """The first fault, in a line."""
+    fault = error.errors()[0]
+    if isinstance(cause := fault.get("ctx", {}).get("error"), InputError):
+        return cause
+    name = fault["loc"][0]
+    if fault["type"] == "extra_forbidden":
+        return InputError(f"unknown setting {show(name)}; the settings are {', '.join(Settings.model_fields)}")
+    wanted = _IN_WORDS.get(fault["type"], fault["msg"].removeprefix("Input should be ").replace("'", ""))
+    return InputError(f"{name} must be {wanted}, not {show(fault['input'])}")
+
+
+class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_nan=False):
+    """Make one with `of`."""
+
     game: str
-    rules: Mapping[str, Any] = field(default_factory=dict)
+    rules: dict[str, Any] = Field(default_factory=dict)  # `of` fills in every option
     seed: int = _setting(0, "decides the first weights and every deal; `None` draws one", 0, 2**64 - 1)
     minutes: float = _setting(2.0, "the budget in time, unless `steps` is given", 0.001)
-    steps: int = _setting(0, "the budget in decisions learned from; with it a seed repeats exactly")
+    steps: int = _setting(0, "the budget in decisions learned from; with it a seed repeats exactly", 0)
     threads: int = _setting(1, "for each process", 1, MOST_THREADS)
     device: str = _setting("cpu", "where the networks are kept and, for `cuda`, the tables too")
     against: str = _setting("", "learn a best response to this agent, in place of self-play")
@@ -94,7 +102,7 @@ class Settings:
     width: int = _setting(256, "of each hidden layer; a multiple of 64", BLOCK, MOST_WIDTH)
     depth: int = _setting(2, "hidden layers", 1, MOST_LAYERS - 1)
     further_features: bool = _setting(
-        False, "also read Sheepshead's features of friends and foes; a run does if the network of `start` does"
+        False, "also read the game's further features; a run does if the network of `start` does"
     )
     critic_width: int = _setting(128, "of the critic's two hidden layers", 1, MOST_WIDTH)
 
@@ -104,12 +112,14 @@ class Settings:
 
     round_size: int = _setting(16384, "decisions that each process gathers between updates", 64, 1 << 24)
     batch_size: int = _setting(2048, "decisions in each process's gradient step", 8, 1 << 18)
-    optimizer: str = _setting("soap", "`muon`, `soap` or `adam`")
-    precision: str = _setting(
+    optimizer: Literal["muon", "soap", "adam"] = _setting("soap", "`muon`, `soap` or `adam`")
+    precision: Literal["float32", "bfloat16"] = _setting(
         "float32",
         "of our networks' hidden layers while they learn; `bfloat16` is twice as quick where the machine has it",
     )
-    collector: str = _setting("lockstep", "how PPO's hands are played: `lockstep`, or whole `hands` inside a kernel")
+    collector: Literal["lockstep", "hands"] = _setting(
+        "lockstep", "how PPO's hands are played: `lockstep`, or whole `hands` inside a kernel"
+    )
     teacher_rate: float = _setting(3e-3, "the teacher stage's first learning rate", 0, 1)
     learning_rate: float = _setting(
         6e-4, "the rate after the teacher stage; it falls to zero over the second half of the remaining budget", 0, 1
@@ -120,7 +130,10 @@ class Settings:
     gae_lambda: float = _setting(0.8, "how far advantages trust outcomes over the critic", 0, 1)
     coached: float = _setting(0.1, "the share of self-play hands that the heuristic bids", 0, 0.9)
     passed: float = _setting(
-        0.0, "the share that begin with a run of passes, for practice at late calls and leasters", 0, 0.9
+        0.0,
+        "the share that begin with a run of passes, for practice at late calls and hands that everyone passes",
+        0,
+        0.9,
     )
     heuristic_tables: float = _setting(0.2, "the share of self-play hands that seat the heuristic too", 0, 1)
     pool_tables: float = _setting(0.0, "the share that seat a past network too", 0, 1)
@@ -128,50 +141,38 @@ class Settings:
     curious: float = _setting(0.0, "the share of decisions at which the self-teacher tries even unlikely actions", 0, 1)
     hurried: float = _setting(0.0, "the share of hands whose calls and first tricks the self-teacher skips", 0, 0.9)
     skip_ties: bool = _setting(False, "the self-teacher leaves out decisions whose actions all ended alike")
-    save_seconds: float = _setting(15.0, "between checkpoints")
+    save_seconds: float = _setting(15.0, "between checkpoints", 0)
 
-    def __post_init__(self) -> None:
-        for setting in dataclasses.fields(self)[2:]:
-            name, value, about = setting.name, getattr(self, setting.name), setting.metadata
-            if setting.type is int:
-                whole_number(name, value, about["low"], None if about["high"] == math.inf else about["high"])
-            elif setting.type is str and not isinstance(value, str):
-                raise InputError(f"{name} must be text, not {show(value)}")
-            elif setting.type is bool and not isinstance(value, bool):
-                raise InputError(f"{name} must be true or false, not {show(value)}")
-            elif setting.type is float and not (
-                type(value) in (int, float) and math.isfinite(value) and about["low"] <= value <= about["high"]
-            ):
-                raise InputError(f"{name} must be a number from {about['low']} to {about['high']}, not {show(value)}")
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
         if self.width % BLOCK:
             raise InputError(f"width must be a multiple of {BLOCK}, not {self.width}")
         if self.round_size % self.batch_size:
             raise InputError(f"round_size ({self.round_size}) must be a multiple of batch_size ({self.batch_size})")
-        for name, words in _WORDS.items():
-            if getattr(self, name) not in words:
-                raise InputError(
-                    f"{name} must be {', '.join(words[:-1])} or {words[-1]}, not {show(getattr(self, name))}"
-                )
         for shares in (("teacher", "self_teacher"), ("heuristic_tables", "pool_tables", "lone_tables")):
             if math.fsum(getattr(self, share) for share in shares) > 1:
                 raise InputError(f"{' + '.join(shares)} may not exceed 1")
-        if not isinstance(self.rules, Mapping):
-            raise InputError(f"rules must be a table of options, not {show(self.rules)}")
-        game = self.played()
-        object.__setattr__(self, "game", game.name)
-        object.__setattr__(self, "rules", dict(game.options))
+        return self
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> "Settings":
         """A run with neither a teacher nor a network to start from has other defaults."""
-        names = [setting.name for setting in dataclasses.fields(cls)]
-        for unknown in values.keys() - set(names):
-            raise InputError(f"unknown setting {show(unknown)}; the settings are {', '.join(names)}")
+        rules = values.get("rules", {})
+        if not isinstance(rules, Mapping):
+            raise InputError(f"rules must be a table of options, not {show(rules)}")
+        game = Game(values["game"], **rules)
+        values = {**values, "game": game.name, "rules": dict(game.options)}
         if values.get("seed", 0) is None:
-            values = {**values, "seed": secrets.randbits(63)}
-        if isinstance(teacher := values.get("teacher"), int | float) and not teacher and not values.get("start"):
-            values = with_defaults(values, _ON_A_GPU * str(values.get("device")).startswith("cuda") + _FROM_NOTHING)
-        return cls(**values)
+            values["seed"] = secrets.randbits(63)
+        teacher = values.get("teacher")
+        if isinstance(teacher, int | float) and not teacher and not values.get("start"):
+            if str(values.get("device")).startswith("cuda"):
+                values = with_defaults(values, _ON_A_GPU)
+            values = with_defaults(values, _FROM_NOTHING)
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            raise _refusal(error) from None
 
     @classmethod
     def of_run(cls, saved: Mapping[str, Any]) -> "Settings":
@@ -200,7 +201,7 @@ class Settings:
         ]
         for names, is_met, need in needs:
             for name in set(names.split()).intersection(named):
-                if not is_met and getattr(self, name) not in (0, getattr(Settings, name)):
+                if not is_met and getattr(self, name) not in (0, Settings.model_fields[name].default):
                     raise InputError(f"{name} would do nothing in this run: it needs {need}")
 
     def progress(self, steps: int, seconds: float) -> float:
@@ -213,26 +214,3 @@ class Settings:
 
     def played(self) -> Game:
         return Game(self.game, **self.rules)
-
-    def to_toml(self) -> str:
-        values = dataclasses.asdict(self)
-        rules = values.pop("rules")
-        sections = (
-            "".join(f"{name} = {json.dumps(value, ensure_ascii=False)}\n" for name, value in section.items())
-            for section in (values, rules)
-        )
-        return "\n[rules]\n".join(sections)
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    """The settings in a file, unchecked."""
-    with path.open("rb") as file:
-        content = file.read(_MOST_FILE_BYTES + 1)
-    if len(content) > _MOST_FILE_BYTES:
-        raise InputError(f"{path} is too large for a settings file (over {_MOST_FILE_BYTES >> 10} KiB)")
-    try:
-        return tomllib.loads(content.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8, as TOML must be; save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None

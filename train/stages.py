@@ -34,8 +34,8 @@ class Stage(ABC):
     """`progress` is the share of the budget spent."""
 
     name: ClassVar[str]
-    self_play: ClassVar[bool] = True  # if not, the heuristic finishes the rollouts, and no guest is seated
-    needs_gains: ClassVar[bool] = False  # if not, it needs rollouts, which only our own network has
+    self_play: ClassVar[bool] = True  # if not, the heuristic finishes the rollouts, and no opponent is seated
+    needs_advantages: ClassVar[bool] = False  # if not, it needs rollouts, which only our own network has
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -57,14 +57,17 @@ class Stage(ABC):
         return self.settings.learning_rate * min(1, 2 * self._left(progress))
 
     def _entropy_weight(self, progress: float) -> float:
-        first, last, left = self.settings.entropy, self.settings.last_entropy, self._left(progress)
+        first = self.settings.entropy
+        last = self.settings.last_entropy
+        left = self._left(progress)
         return float(first**left * last ** (1 - left)) if last else first * (0.25 + 0.75 * left)
 
 
 class Teacher(Stage):
     """Regress scores on the heuristic's rollouts."""
 
-    name, self_play = "teacher", False
+    name = "teacher"
+    self_play = False
 
     def plan(self) -> dict[str, float]:
         return {"guided": _GUIDED, "roll_out": True}
@@ -73,14 +76,16 @@ class Teacher(Stage):
         return {"policy": self.settings.teacher_rate * max(0.05, 1 - progress / self.settings.teacher)}
 
     def figures(self, model: Model, batch: Experience, progress: float) -> Figures:
-        errors, tried = cast(ActorCritic, model).scores(batch) - batch.rollouts / model.spread, ~batch.rollouts.isnan()
+        errors = cast(ActorCritic, model).scores(batch) - batch.rollouts / model.spread
+        tried = ~batch.rollouts.isnan()
         return {"loss/teacher": _mean(_centred(errors, tried).square(), tried)}
 
 
 class Critic(Stage):
     """Teach the critic alone to predict outcomes."""
 
-    name, needs_gains = "critic", True
+    name = "critic"
+    needs_advantages = True
 
     def rates(self, progress: float) -> Rates:
         return {"critic": _CRITIC_RATE * max(self._left(progress), 0.2)}
@@ -89,10 +94,10 @@ class Critic(Stage):
         return self._critic_figures(batch, cast(ActorCritic, model).values(batch))
 
     def _critic_figures(self, batch: Experience, values: Tensor) -> Figures:
-        returns = batch.values + batch.gains
+        returns = batch.values + batch.advantages
         return {
             "loss/critic": ((values - returns).square() * batch.known).mean(),
-            "critic/explained_variance": 1 - batch.gains.var() / returns.var().clamp_min(1e-9),
+            "critic/explained_variance": 1 - batch.advantages.var() / returns.var().clamp_min(1e-9),
         }
 
 
@@ -105,10 +110,12 @@ class Ppo(Critic):
         return super().rates(progress) | {"policy": self._policy_rate(progress)}
 
     def figures(self, model: Model, batch: Experience, progress: float) -> Figures:
-        (log_policy, values), clip = model.judge(batch), self.settings.clip
+        (log_policy, values) = model.forward(batch)
+        clip = self.settings.clip
         ratio = log_policy.gather(1, batch.chosen[:, None])[:, 0].exp() / batch.chance
-        surrogate = torch.minimum(ratio * batch.gains, ratio.clamp(1 - clip, 1 + clip) * batch.gains)
-        entropy, moved = _entropy(log_policy), ratio.detach()
+        surrogate = torch.minimum(ratio * batch.advantages, ratio.clamp(1 - clip, 1 + clip) * batch.advantages)
+        entropy = _entropy(log_policy)
+        moved = ratio.detach()
         return self._critic_figures(batch, values) | {
             "loss/ppo": -surrogate.mean() - self._entropy_weight(progress) * entropy,
             "policy/entropy": entropy,
@@ -127,7 +134,7 @@ class SelfTeacher(Stage):
     name = "self teacher"
 
     def plan(self) -> dict[str, float]:
-        trying = dict.fromkeys(("roll_out", "picky", "carries", "coarse", "smooth"), True)
+        trying = dict.fromkeys(("roll_out", "near_favourite", "reuses_rollouts", "coarse", "smooth"), True)
         chosen = {name: getattr(self.settings, name) for name in ("skip_ties", "curious", "hurried")}
         return super().plan() | trying | chosen
 
@@ -135,8 +142,10 @@ class SelfTeacher(Stage):
         return {"policy": self._policy_rate(progress)}
 
     def figures(self, model: Model, batch: Experience, progress: float) -> Figures:
-        log_policy, tried = cast(ActorCritic, model).log_policy(batch), ~batch.rollouts.isnan()
-        logits, outcomes = _centred(log_policy, tried), _centred(batch.rollouts / model.spread, tried)
+        log_policy = cast(ActorCritic, model).log_policy(batch)
+        tried = ~batch.rollouts.isnan()
+        logits = _centred(log_policy, tried)
+        outcomes = _centred(batch.rollouts / model.spread, tried)
         losses = logits * (self._entropy_weight(progress) / 2 * logits - outcomes)  # it holds for a weight of 0 too
         return {"loss/self_teacher": _mean(losses, tried), "policy/entropy": _entropy(log_policy.detach())}
 

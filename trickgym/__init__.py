@@ -1,4 +1,4 @@
-"""Fast reinforcement-learning environments and players for Euchre, Sheepshead and Scrunch (Oh Hell)."""
+"""Fast reinforcement-learning environments and players for trick-taking card games."""
 
 import os as _os
 
@@ -15,20 +15,20 @@ from trickgym.agents.evaluation.ladder import ladder
 from trickgym.agents.search.solver import solve
 from trickgym.agents.specs import agent
 from trickgym.environments import openspiel, register, sb3_vec_env
-from trickgym.envs import position as _position  # noqa: F401 - it supplies View.of
-from trickgym.envs.batch import Batch
-from trickgym.envs.errors import IllegalAction
-from trickgym.envs.game import Game
-from trickgym.envs.packing import unpack
+from trickgym.envs.batches.batch import Batch
+from trickgym.envs.batches.packing import unpack
+from trickgym.envs.batches.step import Step
+from trickgym.envs.batches.views import Views
 from trickgym.envs.records.arrays import to_arrays
 from trickgym.envs.records.checks import RecordError, RecordWarning
 from trickgym.envs.records.match import Match
 from trickgym.envs.records.reading import read_records
 from trickgym.envs.records.writing import write_records
-from trickgym.envs.step import Step
-from trickgym.envs.table import Table
-from trickgym.envs.view import View, Views
-from trickgym.train.credit import advantages
+from trickgym.envs.support.errors import IllegalAction
+from trickgym.envs.tables.game import Game
+from trickgym.envs.tables.table import Table
+from trickgym.envs.tables.view import View
+from trickgym.train.advantages import advantages
 from trickgym.train.dataset import dataset
 from trickgym.train.learning import learn
 

@@ -1,15 +1,16 @@
 """The games in other libraries' terms. Here an opponent's spec becomes an agent, which adapters cannot do."""
 
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import pettingzoo
 
 from trickgym.agents.specs import AgentSpec, agents_for
 from trickgym.envs.adapters import gymnasium as adapter
-from trickgym.envs.errors import require
-from trickgym.envs.game import Game, as_game
+from trickgym.envs.adapters.pettingzoo import SimultaneousEnv, TurnEnv
 from trickgym.envs.games import DEFINITIONS
+from trickgym.envs.support.errors import needing
+from trickgym.envs.tables.game import Game, as_game
 
 if TYPE_CHECKING:
     from trickgym.envs.adapters.sb3 import SeatVecEnv
@@ -29,14 +30,15 @@ def sb3_vec_env(
     game: Game | str, n_envs: int = 64, opponents: AgentSpec = "heuristic", seed: int | None = 0, **arguments: Any
 ) -> "SeatVecEnv":
     """A Stable-Baselines3 `VecEnv`, ready for MaskablePPO. It takes what `gymnasium.make` takes for these games."""
-    kind = require("trickgym.envs.adapters.sb3", "train").SeatVecEnv
-    return cast("SeatVecEnv", kind(agents_for, n_envs, seed, game=game, opponents=opponents, **arguments))
+    with needing("train"):
+        from trickgym.envs.adapters.sb3 import SeatVecEnv
+    return SeatVecEnv(agents_for, n_envs, seed, game=game, opponents=opponents, **arguments)
 
 
 def register() -> None:
     for name in DEFINITIONS:
-        for form, kind in (("aec", "TurnEnv"), ("parallel", "SimultaneousEnv")):
-            entry_point = f"trickgym.envs.adapters.pettingzoo:{kind}"
+        for form, kind in (("aec", TurnEnv), ("parallel", SimultaneousEnv)):
+            entry_point = f"{kind.__module__}:{kind.__name__}"
             pettingzoo.register(form, f"trickgym/{name}-v0", entry_point, kwargs={"game": name})
         gymnasium.register(
             f"trickgym/{name.capitalize()}-v0",
@@ -50,4 +52,6 @@ def register() -> None:
 
 def openspiel(game: Game | str) -> Any:
     """One hand of a game as a `pyspiel.Game`, whose returns are margins."""
-    return require("trickgym.envs.adapters.openspiel", "openspiel").bridge(as_game(game))
+    with needing("openspiel"):
+        from trickgym.envs.adapters.openspiel import bridge
+    return bridge(as_game(game))

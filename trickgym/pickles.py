@@ -1,37 +1,62 @@
-"""Where the classes that released pickles name have moved to. Each class upgrades its own state."""
+"""Where the classes that released pickles name have moved to. `envs.support.released` reads their state.
 
-import importlib
+A pickle finds a class by importing its module, so each module that has gone needs a name in `sys.modules`.
+"""
+
+import functools
+import pkgutil
 import sys
 from types import ModuleType
 
-_MOVED = {  # 0.1.0
-    "envs.core.errors": "envs.errors",
-    "envs.core.buffers": "envs.jit.buffers",
-    "envs.adapters.solo": "envs.adapters.one_seat",
-    "envs.records.files": "envs.records.reading envs.records.writing",
-    "agents.base": "agents.supplied",
-    "agents.arena": "agents.evaluation.arena",
-    "agents.evaluation": "agents.evaluation.duplicate",
-    "agents.policy": "agents.networks.policy",
-    "agents.sb3": "agents.networks.sb3",
-    "agents.search": "agents.search.agent",
-    "agents.solver": "agents.search.solver",
+from trickgym.agents.networks.sb3 import FromModel
+
+
+class _FirstFromModel(FromModel):
+    """In 0.1.0 it kept a bound method of its own, which a pickle looks up by name."""
+
+    _best = None
+
+    def __setstate__(self, state: object) -> None:
+        self.__class__ = FromModel  # type: ignore[assignment]
+        FromModel.__setstate__(self, state)  # type: ignore[arg-type]
+
+
+_ERRORS = "envs.support.errors"
+_MOVED = {
+    # 0.1.0
+    "envs.core.errors": dict.fromkeys(("InputError", "IllegalAction", "MissingExtra"), _ERRORS),
+    "envs.core.buffers": {"Recycler": "envs.jit.buffers"},
+    "envs.adapters.solo": {"Solo": "envs.adapters.one_seat:OneSeatTables"},
+    "envs.records.files": {"read_records": "envs.records.reading", "write_records": "envs.records.writing"},
+    "agents.base": dict.fromkeys(("FromFunction", "FromObject"), "agents.supplied"),
+    "agents.arena": {"simulate": "agents.evaluation.arena"},
+    "agents.evaluation": dict.fromkeys(("NeverBids", "Result", "evaluate"), "agents.evaluation.duplicate"),
+    "agents.policy": {"Policy": "agents.networks.policy"},
+    "agents.sb3": {"FromModel": "pickles:_FirstFromModel"},
+    "agents.search": dict.fromkeys(("Analysis", "Estimate", "Search"), "agents.search.agent"),
+    "agents.solver": {"solve": "agents.search.solver"},
+    # 0.1.0 and 0.2.0
+    "envs.errors": dict.fromkeys(("InputError", "IllegalAction", "MissingExtra", "SetupError"), _ERRORS),
+    "envs.game": dict.fromkeys(("Game", "as_game"), "envs.tables.game"),
+    "envs.table": dict.fromkeys(("Hand", "Table"), "envs.tables.table"),
+    "envs.view": {"View": "envs.tables.view", "Views": "envs.batches.views"},
+    "envs.batch": {"Batch": "envs.batches.batch", "Step": "envs.batches.step"},
+    "envs.step": {"Step": "envs.batches.step"},
+    "envs.lineup": {"Lineup": "envs.batches.lineup"},
+    "envs.packing": {"unpack": "envs.batches.packing"},
+    "envs.rows": {"RowError": "envs.batches.rows"},
+    "train.credit": {"advantages": "train.advantages"},
 }
-_RENAMED = {"Solo": "OneSeatTables"}
 
 
-def _forward(old: ModuleType, homes: list[str]) -> None:
-    def find(name: str) -> object:
-        for home in homes:
-            found = getattr(importlib.import_module(f"trickgym.{home}"), _RENAMED.get(name, name), None)
-            if getattr(found, "__module__", None) == f"trickgym.{home}":
-                return found
-        raise AttributeError(f"module {old.__name__!r} has no attribute {name!r}")
-
-    vars(old)["__getattr__"] = find
+def _find(old: str, name: str) -> object:
+    if name not in _MOVED[old]:
+        raise AttributeError(f"module 'trickgym.{old}' has no attribute {name!r}")
+    module, _, renamed = _MOVED[old][name].partition(":")
+    return pkgutil.resolve_name(f"trickgym.{module}:{renamed or name}")
 
 
 def register() -> None:
-    """Give each old module, or the package that now has its name, a way to find what it held."""
-    for old, homes in _MOVED.items():
-        _forward(sys.modules.setdefault(f"trickgym.{old}", ModuleType(f"trickgym.{old}")), homes.split())
+    for old in _MOVED:
+        module = sys.modules.setdefault(f"trickgym.{old}", ModuleType(f"trickgym.{old}"))
+        vars(module)["__getattr__"] = functools.partial(_find, old)

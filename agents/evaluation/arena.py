@@ -7,21 +7,22 @@ from typing import Any
 import numpy as np
 
 from trickgym.agents.specs import AgentSpec, agents_for
+from trickgym.envs.batches.batch import device_for
+from trickgym.envs.batches.lineup import Lineup
 from trickgym.envs.core import loops, rules
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.core.definition import MOST_COUNTS
 from trickgym.envs.core.episode import deal_next, settle
 from trickgym.envs.core.state import OVER, RUNNING
-from trickgym.envs.errors import whole_number
-from trickgym.envs.game import Game, as_game, engine_of
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import check_threads
-from trickgym.envs.lineup import Lineup
-from trickgym.envs.place import place_for
+from trickgym.envs.support.errors import whole_number
+from trickgym.envs.tables.game import Game, as_game, engine_of
 
 MOST_HANDS = 10**9
-_CHUNK_SECONDS, _MOST_GROWTH = 0.5, 1000
+_CHUNK_SECONDS = 0.5
+_MOST_GROWTH = 1000
 _TABLES_FOR_PYTHON = 1024
 
 
@@ -30,7 +31,8 @@ def chunks(total: int, compiled: bool, threads: int, largest: int) -> Iterator[r
 
     Python agents get a fixed size, since one with its own random state would otherwise depend on timing.
     """
-    start, size = 0, threads if compiled else _TABLES_FOR_PYTHON
+    start = 0
+    size = threads if compiled else _TABLES_FOR_PYTHON
     while start < total:
         began = time.perf_counter()
         yield range(start, min(start + size, total))
@@ -65,8 +67,10 @@ def play_episodes(
 
     Returns the summed margins, [tables, seats], and the counts of behaviour, [seats, MOST_COUNTS].
     """
-    state, seats = engine_of(lineup.game).state, lineup.game.num_seats
-    margins, counts = np.zeros((len(tables), seats)), np.zeros((seats, MOST_COUNTS), np.int64)
+    state = engine_of(lineup.game).state
+    seats = lineup.game.num_seats
+    margins = np.zeros((len(tables), seats))
+    counts = np.zeros((seats, MOST_COUNTS), np.int64)
 
     def close_hands() -> None:
         over = (tables["status"] == RUNNING) & (tables["phase"] == OVER)
@@ -102,16 +106,19 @@ def simulate(
     `device`, with which it is a torch tensor.
     """
     game = as_game(game).replace(episode="hand")
-    hands, threads, key = whole_number("hands", hands, 1, MOST_HANDS), check_threads(threads), seed_word(seed)
-    place = place_for(game, device)
-    lineup = Lineup(game, agents_for(agents, game, game.num_seats), place)
-    points = place.empty((hands, game.num_seats), np.int32)
+    hands = whole_number("hands", hands, 1, MOST_HANDS)
+    threads = check_threads(threads)
+    key = seed_word(seed)
+    device = device_for(game, device)
+    lineup = Lineup(game, agents_for(agents, game, game.num_seats), device)
+    points = device.empty((hands, game.num_seats), np.int32)
     if lineup.compiled:
-        entry, blank = loops.simulate_at_random if lineup.at_random else loops.simulate_hands, engine_of(game).blank
-        place.run(entry, lineup.runner, hands, threads, place.load(blank), key, lineup.players, points)
-        return place.show(points)
+        entry = loops.simulate_at_random if lineup.at_random else loops.simulate_hands
+        blank = engine_of(game).blank
+        device.run(entry, lineup.runner, hands, threads, device.load(blank), key, lineup.players, points)
+        return device.show(points)
     for chunk in chunks(hands, False, threads, MOST_HANDS):
         tables = engine_of(game).new_tables(len(chunk), key, chunk.start)
         play_episodes(lineup, tables, threads)
         points[chunk.start : chunk.stop] = tables["points"][:, : game.num_seats]
-    return place.show(points)
+    return device.show(points)

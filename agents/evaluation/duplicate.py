@@ -12,20 +12,22 @@ from trickgym.agents.base import Agent
 from trickgym.agents.evaluation.arena import chunks, play_episodes
 from trickgym.agents.evaluation.intervals import UNSEEN_WIN, half_width, unseen_margin
 from trickgym.agents.specs import AgentSpec
+from trickgym.envs.batches.lineup import Lineup
 from trickgym.envs.core.chance import EVALUATION, seed_word
 from trickgym.envs.core.definition import MOST_COUNTS
 from trickgym.envs.core.state import RUNNING
-from trickgym.envs.errors import InputError, file_path, show, whole_number
-from trickgym.envs.game import Game, as_game, engine_of
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import check_threads
-from trickgym.envs.lineup import Lineup
 from trickgym.envs.records import lines
 from trickgym.envs.records.reading import FileName
 from trickgym.envs.records.writing import appending_new, line_of
-from trickgym.envs.table import table_of
+from trickgym.envs.support.errors import InputError, file_path, show, whole_number
+from trickgym.envs.support.stored import Stored
+from trickgym.envs.tables.game import Game, as_game, engine_of
+from trickgym.envs.tables.table import table_of
 
-DEFAULT_DEALS, MOST_DEALS = 10_000, 10**8
+DEFAULT_DEALS = 10_000
+MOST_DEALS = 10**8
 _LARGEST_CHUNK = 4096  # tables that stay in the processor's cache
 _HANDS_BEFORE_WARNING = 50
 
@@ -35,7 +37,7 @@ class NeverBids(UserWarning):
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(Stored, kind="result", version=1, keeps={"per_deal": "_per_deal"}):
     """How an agent fared. An interval is the half-width at 95%, over deals or matches; nan for only one."""
 
     mean: float  # margin for each hand
@@ -46,13 +48,14 @@ class Result:
     matches: int | None = None
     win_rate: float | None = None  # a win shared by several sides counts as that share
     win_rate_ci95: float | None = None
+    _per_deal = None  # it is no field, so that `dataclasses.asdict` stays fit for JSON
 
     @property
     def per_deal(self) -> Array:
         """The margin a hand in each deal, or match. Results with one seed share their deals, and can be paired."""
-        if "_per_deal" not in vars(self):  # it is no field, so that `dataclasses.asdict` stays fit for JSON
+        if self._per_deal is None:
             raise AttributeError("this result does not hold its deals")
-        return np.array(vars(self)["_per_deal"])
+        return np.array(self._per_deal)
 
     def __str__(self) -> str:
         margin = f"{self.mean:+.3f} ± {self.ci95:.3f} a hand"
@@ -64,7 +67,8 @@ class Result:
 
 def _seatings(game: Game, agent: Agent, opponent: Agent, partner: Agent | None) -> list[tuple[Lineup, list[int]]]:
     """Each lineup of the rotation, and the agent's seats in it."""
-    seats, sides = range(game.num_seats), engine_of(game).sides
+    seats = range(game.num_seats)
+    sides = engine_of(game).sides
     seatings = []
     for turn in seats if partner else range(sides):
         side = [seat for seat in seats if seat % sides == turn % sides]
@@ -102,7 +106,8 @@ def _play(
 
 
 def _behaviour(game: Game, agent: Agent, counts: Array) -> dict[str, float | None]:
-    rates, bidding = engine_of(game).definition.rates, engine_of(game).definition.rates[0]
+    rates = engine_of(game).definition.rates
+    bidding = engine_of(game).definition.rates[0]
     if counts[bidding.numerator] == 0 and counts[bidding.denominator] >= _HANDS_BEFORE_WARNING:
         message = f"{agent.name} never bids: its {bidding.name} is 0 over {counts[bidding.denominator]:,} hands"
         warnings.warn(message, NeverBids, stacklevel=3)
@@ -127,7 +132,7 @@ def evaluate(
 ) -> Result:
     """Score `agent` against copies of `opponent`, over single `deals` or whole `matches`.
 
-    In Euchre the agent plays as each team or, with a `partner`, in each seat opposite that partner.
+    Where there are teams the agent plays as each or, with a `partner`, in each seat opposite that partner.
     `progress` is called with the number of deals or matches finished. `record` names a file to add the games to.
     """
     if deals is not None and matches is not None:
@@ -142,9 +147,12 @@ def evaluate(
     if progress is not None and not callable(progress):
         raise InputError(f"progress must be a function of the number finished, not {show(progress)}")
     path = None if record is None or (isinstance(record, str) and not record) else file_path("record", record)
-    threads, key, seats = check_threads(threads), seed_word(seed), game.num_seats
+    threads = check_threads(threads)
+    key = seed_word(seed)
+    seats = game.num_seats
     meets_itself = partner is None and (agent is opponent or (isinstance(agent, str) and agent == opponent))
-    agent, opponent = specs.agent(agent, game), specs.agent(opponent, game)
+    agent = specs.agent(agent, game)
+    opponent = specs.agent(opponent, game)
     seatings = _seatings(game, agent, opponent, None if partner is None else specs.agent(partner, game))
     sides = engine_of(game).sides
 

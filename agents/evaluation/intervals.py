@@ -7,11 +7,11 @@ surer than it is. The variance therefore counts one `unseen` swing beside those 
 import math
 
 from trickgym.agents.games import PROFILES
-from trickgym.envs.game import Game
 from trickgym.envs.jit.record import Array
+from trickgym.envs.tables.game import Game
 
 UNSEEN_WIN = 0.5  # as a share of a match
-_UNSEEN_SHARE = 0.4  # of the standard deviation of a hand's margin; a quarter covered only 92% on five deals of Euchre
+_UNSEEN_SHARE = 0.4  # of the standard deviation of a hand's margin; a quarter covered only 92% on five deals
 _Z = 1.959964
 
 

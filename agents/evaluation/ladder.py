@@ -12,9 +12,10 @@ from trickgym.agents.evaluation.duplicate import Result, evaluate
 from trickgym.agents.evaluation.intervals import half_width, standard_error, unseen_margin
 from trickgym.agents.search.agent import Estimate
 from trickgym.agents.specs import AgentSpec
-from trickgym.envs.errors import InputError, listed, require, show
-from trickgym.envs.game import Game, as_game
 from trickgym.envs.jit.record import Array
+from trickgym.envs.support.columns import columns
+from trickgym.envs.support.errors import InputError, listed, require, show
+from trickgym.envs.tables.game import Game, as_game
 
 Pair = tuple[str, str]
 
@@ -31,8 +32,7 @@ class Ladder:
         return bool(self.cycles)
 
     def __str__(self) -> str:
-        width = max(map(len, self.ratings))
-        lines = [f"{name:<{width}}  {value:+.3f} ± {error:.3f}" for name, (value, error) in self.ratings.items()]
+        lines = [columns([[name, f"{value:+.3f} ± {error:.3f}"] for name, (value, error) in self.ratings.items()])]
         lines.append("Each rating is in margin a hand, ± one standard error.")
         circles = (" beats ".join((*cycle, cycle[0])) for cycle in self.cycles)
         return "\n".join(lines + [f"The results are circular, so ratings mislead: {circle}." for circle in circles])
@@ -43,7 +43,8 @@ def _cycles(names: Sequence[str], edges: Array, unseen: float) -> list[tuple[str
     beats = [[edge.mean() > half_width(edge, unseen) for edge in row] for row in edges]
     found: dict[frozenset[int], tuple[str, ...]] = {}
     for start in range(len(names)):
-        paths, reached = [[start]], {start}
+        paths = [[start]]
+        reached = {start}
         for path in paths:
             if beats[path[-1]][start]:
                 found.setdefault(frozenset(path), tuple(names[agent] for agent in path))
@@ -68,7 +69,8 @@ def ladder(
     An agent's edge over another is half the difference between their margins at each other's tables. The ratings'
     differences fit those edges by least squares, and their standard errors are over the deals.
     """
-    game, names = as_game(game), list(agents if isinstance(agents, Mapping) else listed("agents", agents))
+    game = as_game(game)
+    names = list(agents if isinstance(agents, Mapping) else listed("agents", agents))
     if not all(isinstance(name, str) for name in names):
         raise InputError(f"agents must be a mapping from names to agents, or a list of their specs, not {show(agents)}")
     if len(set(names)) != len(names) or len(names) < 2:
@@ -101,7 +103,8 @@ def draw_heat_map(game: Game, names: Sequence[str], results: Mapping[Pair, Resul
     means = np.array([[results[row, column].mean if row != column else np.nan for column in names] for row in names])
     size = 2 + 1.1 * len(names)
     figure = require("matplotlib.figure", "train").Figure(figsize=(size + 0.5, size - 0.5), layout="constrained")
-    axes, reach = figure.subplots(), 1.6 * max(np.nanmax(np.abs(means)), 1e-9)
+    axes = figure.subplots()
+    reach = 1.6 * max(np.nanmax(np.abs(means)), 1e-9)
     axes.imshow(means, cmap="RdBu", vmin=-reach, vmax=reach)
     for (row, column), result in results.items():
         label = f"{result.mean:+.2f}\n± {result.ci95:.2f}"

@@ -1,12 +1,14 @@
 """A review's report in words, and as text for a terminal. `webpage` draws the same words."""
 
 import itertools
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from trickgym.envs.core.cards import is_call
-from trickgym.envs.errors import printable
-from trickgym.envs.text import FACE_DOWN
+from trickgym.envs.support.columns import columns
+from trickgym.envs.support.errors import printable
+from trickgym.envs.tables.text import FACE_DOWN
 
 Report = Mapping[str, Any]
 Rows = list[list[str]]
@@ -24,8 +26,9 @@ def title(report: Report) -> str:
 
 
 def legend(report: Report) -> str:
-    skipped = f" {report['skipped']} moves are not judged, since the record does not show the cards."
-    return LEGEND + skipped * bool(report["skipped"])
+    if not report["skipped"]:
+        return LEGEND
+    return f"{LEGEND} {report['skipped']} moves are not judged, since the record does not show the cards."
 
 
 def name_of(report: Report, seat: int) -> str:
@@ -54,13 +57,13 @@ def _call(action: str) -> str:
 def setting(report: Report, position: Mapping[str, Any]) -> Rows:
     """The public facts of a position, each under a heading."""
     seats = [
-        f"{name_of(report, seat)} {won}" + f" ({', '.join(roles)})" * bool(roles)
+        f"{name_of(report, seat)} {won} ({', '.join(roles)})" if roles else f"{name_of(report, seat)} {won}"
         for seat, (won, roles) in enumerate(zip(position["won"], position["roles"], strict=True))
     ]
     rows = [
         ["Deal", ", ".join([f"dealt by {name_of(report, position['dealer'])}", *position["facts"]])],
         ["Calls", said(report, [(seat, _call(action)) for seat, action in position["calls"]])],
-        ["Tricks won", ", ".join(seats) * bool(position["tricks"])],
+        ["Tricks won", ", ".join(seats) if position["tricks"] else ""],
         *([f"Trick {number}", said(report, trick)] for number, trick in enumerate(position["tricks"][:-1], 1)),
     ]
     return [row for row in rows if row[1]]
@@ -81,7 +84,8 @@ def open_hand(decision: Mapping[str, Any]) -> str:
 
 
 def notes(decision: Mapping[str, Any]) -> list[str]:
-    return ["an unknown card was sampled"] * decision["sampled"] + list(decision["comments"])
+    comments = list(decision["comments"])
+    return ["an unknown card was sampled", *comments] if decision["sampled"] else comments
 
 
 def totals(report: Report) -> Rows:
@@ -102,7 +106,7 @@ def _move(report: Report, decision: Mapping[str, Any]) -> list[str]:
         "same" if agreed else decision["choice"],
         "" if agreed else cost_of(decision),
         open_hand(decision),
-        "; ".join(["mistake"] * decision["mistake"] + notes(decision)),
+        "; ".join(["mistake", *notes(decision)] if decision["mistake"] else notes(decision)),
     ]
 
 
@@ -123,8 +127,6 @@ def _sections(report: Report) -> Iterator[tuple[str, Rows]]:
 
 def as_text(report: Report) -> str:
     lines = [printable(title(report)), f"{legend(report)} {_OPEN_HAND}"]
-    for heading, cells in _sections(report):
-        rows = [list(map(printable, row)) for row in cells]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines += ["", printable(heading), *(("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows)]
+    for heading, rows in _sections(report):
+        lines += ["", printable(heading), textwrap.indent(columns(rows, "left"), "  ")]
     return "\n".join(lines)

@@ -14,13 +14,13 @@ from trickgym.agents.search import solver
 from trickgym.agents.search.agent import Estimate, Search
 from trickgym.envs.core.cards import is_call
 from trickgym.envs.core.state import PLAYING
-from trickgym.envs.game import engine_of
 from trickgym.envs.jit.record import fields
 from trickgym.envs.records.match import Match, ending, has_guesses, positions
 from trickgym.envs.records.unknown import UNKNOWN
-from trickgym.envs.table import Table, record_of
-from trickgym.envs.text import Move, calls_and_tricks, held, place_in_hand
-from trickgym.envs.view import visible_record
+from trickgym.envs.tables.game import engine_of
+from trickgym.envs.tables.table import Table, record_of
+from trickgym.envs.tables.text import Move, calls_and_tricks, held, place_in_hand
+from trickgym.envs.tables.view import visible_record
 
 _ERRORS_FOR_A_MISTAKE = 3
 _LEAST_MISTAKE = 0.02  # of a margin's standard deviation
@@ -64,7 +64,8 @@ class Review:
     """`agent` chooses. The costs come from it too if it searches, and otherwise from `expert`."""
 
     def __init__(self, match: Match, agent: str | None = None, seed: int = 0) -> None:
-        self.match, self.agent = match, specs.agent(agent or "expert", match.game, seed)
+        self.match = match
+        self.agent = specs.agent(agent or "expert", match.game, seed)
         judge: Agent = self.agent if isinstance(self.agent, Search) else specs.agent("expert", match.game, seed)
         assert isinstance(judge, Search)
         self._judge = judge
@@ -91,9 +92,13 @@ class Review:
 
     def _position(self, hand: int, move: int, table: Table) -> Position:
         """A guess at an unknown card never shows."""
-        game, recorded, seat = table.game, self.match.hands[hand], table.seat
-        t, definition = fields(visible_record(table.view(seat))), engine_of(game).definition
-        cards, known = held(game, t, seat), {*recorded.deal["hands"][seat], recorded.deal.get("upcard")}
+        game = table.game
+        recorded = self.match.hands[hand]
+        seat = table.seat
+        t = fields(visible_record(table.view(seat)))
+        definition = engine_of(game).definition
+        cards = held(game, t, seat)
+        known = {*recorded.deal["hands"][seat], recorded.deal.get("upcard")}
         if self.match.unknown_cards(seat, hand):
             cards = [card if card in known else UNKNOWN for card in cards]
         calls, tricks = calls_and_tricks(game, t)
@@ -111,8 +116,11 @@ class Review:
         )
 
     def _decision(self, hand: int, move: int, tables: list[Table]) -> Decision:
-        recorded, table = self.match.hands[hand], tables[0]
-        seat, action, t = table.seat, recorded.actions[move], fields(record_of(table))
+        recorded = self.match.hands[hand]
+        table = tables[0]
+        seat = table.seat
+        action = recorded.actions[move]
+        t = fields(record_of(table))
         views = [guess.view(seat) for guess in tables]
         shown = {*recorded.deal["hands"][seat], recorded.deal.get("upcard")} if len(views) > 1 else set(views[0].hand)
         votes = Counter(self.agent.act(view) for view in views)
@@ -121,7 +129,9 @@ class Review:
             for name, _ in votes.most_common()
             if all(name in v.legal_actions() for v in views) and (name in shown or is_call(name))
         ]
-        choice, cost, odds = next(iter(always_legal), action), Estimate(0.0, 0.0), {}
+        choice = next(iter(always_legal), action)
+        cost = Estimate(0.0, 0.0)
+        odds = {}
         if choice != action:  # valued on fresh deals, since those that made it the choice flatter it
             analyses = [self._judge.analyse(view) for view in views]
             values, errors = np.array([analysis.gain(choice, action) for analysis in analyses]).T

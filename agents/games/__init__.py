@@ -1,15 +1,15 @@
 """The one place in `agents` that names the games."""
 
 from trickgym.agents.games import euchre, scrunch, sheepshead
-from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES, MOST_EVENTS, PEEK_WORDS
+from trickgym.agents.games.encoding import FEATURE_WORDS, HIDDEN_WORDS, MOST_CHOICES, MOST_EVENTS
 from trickgym.agents.games.profile import Profile
 from trickgym.envs.core.definition import check_ranges
 from trickgym.envs.core.layout import WORD
 from trickgym.envs.core.players import built_in
-from trickgym.envs.game import Game, engine_of
 from trickgym.envs.games import find
 from trickgym.envs.jit.compile import implements
 from trickgym.envs.jit.record import fields
+from trickgym.envs.tables.game import Game, engine_of
 
 PROFILES: dict[str, Profile] = {}
 
@@ -18,12 +18,13 @@ def register(name: str, profile: Profile) -> None:
     """Refuse a game that the agents' kernels would run out of bounds on."""
     for options in find(name).layouts():
         game = Game(name, **options)
-        features, peeks = profile.inputs(game, further=True), profile.sizes(game)[1]
+        features = profile.inputs(game, further=True)
+        peeks = profile.sizes(game)[1]
         engine = engine_of(game)
         cards_held = max(engine.definition.hand_sizes(fields(engine.blank)))
         limits = {
             "bits of features": (features, 1, FEATURE_WORDS * WORD),
-            "bits that a critic peeks at": (peeks, 0, PEEK_WORDS * WORD),
+            "bits that a critic peeks at": (peeks, 0, HIDDEN_WORDS * WORD),
             "choices at once": (profile.most_choices, cards_held, MOST_CHOICES),
             "events": (len(profile.events), 1, MOST_EVENTS),
         }

@@ -10,7 +10,11 @@ from trickgym.envs.core.state import Cards
 from trickgym.envs.jit.bits import count, either, extract, has
 from trickgym.envs.jit.compile import kernel
 
-FEATURE_WORDS, PEEK_WORDS, OUTPUTS, MOST_CHOICES, MOST_EVENTS = 11, 6, 64, 11, 5
+FEATURE_WORDS = 11
+HIDDEN_WORDS = 6
+OUTPUTS = 64
+MOST_CHOICES = 11
+MOST_EVENTS = 5
 
 
 @kernel
@@ -28,7 +32,8 @@ def exactly(value: int, width: int) -> int:
 @kernel
 def sort_three(a: int, b: int, c: int) -> tuple[int, int, int]:
     """Largest first."""
-    top, bottom = max(a, b, c), min(a, b, c)
+    top = max(a, b, c)
+    bottom = min(a, b, c)
     return top, a ^ b ^ c ^ top ^ bottom, bottom
 
 

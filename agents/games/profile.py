@@ -1,14 +1,15 @@
 """What the agents need from each game, beside the kernels of `generics`."""
 
 from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from trickgym.envs.core.state import State
-from trickgym.envs.game import Game
 from trickgym.envs.jit.compile import Callback
 from trickgym.envs.jit.record import Array
+from trickgym.envs.tables.game import Game
 
 
 class Profile(NamedTuple):
@@ -24,6 +25,10 @@ class Profile(NamedTuple):
     events: tuple[str, ...]  # what a player would count, as phrases; see `generics.events`
     # For the solver: a record's (by card points, how many) goals, easiest first; None where there are no sides.
     goals: Callable[[Any], list[tuple[int, int]] | None] | None = None
+    sideless: str = "this hand"  # names one that has no goals
+    tuned_under: Mapping[str, Mapping[str, Any]] = MappingProxyType(
+        {}
+    )  # options for a threshold that the defaults never use
     suffix: Callable[[Game], str] = lambda game: ""  # tells a layout's weights and preset from the usual one's
     situations: Callable[[Array, np.random.Generator], None] | None = None  # sets scores for training hands
     with_further: int = 0  # the bits of features with the further ones, which follow the others; 0 if there are none

@@ -11,13 +11,14 @@ import safetensors
 import safetensors.numpy
 
 from trickgym.agents.games import PROFILES
-from trickgym.envs.errors import InputError, show
-from trickgym.envs.files import write_whole
-from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.record import Array
+from trickgym.envs.support.errors import InputError, show
+from trickgym.envs.support.files import write_whole
+from trickgym.envs.tables.game import Game, engine_of
 
 FORMAT = 1  # of the file. The features that a network reads have their own version, for each game and layout.
-POLICY_FILE, RESUME_FILE = "policy.safetensors", "resume.safetensors"
+POLICY_FILE = "policy.safetensors"
+RESUME_FILE = "resume.safetensors"
 MOST_BYTES = 1 << 30
 _KEY = "trickgym"
 
@@ -40,10 +41,8 @@ def _features_version(game: Game) -> int:
 
 
 def save(path: Path, checkpoint: Checkpoint) -> None:
-    game, tensors = (
-        checkpoint.game,
-        {name: np.array(value, order="C") for name, value in checkpoint.tensors.items()},
-    )
+    game = checkpoint.game
+    tensors = {name: np.array(value, order="C") for name, value in checkpoint.tensors.items()}
     about = {"format": FORMAT, "game": game.name, "options": dict(game.options), "notes": checkpoint.notes}
     about["features"] = _features_version(game)
     header = json.dumps(about | {"checksum": _checksum(about, tensors)})
@@ -65,14 +64,16 @@ def load(path: Path) -> Checkpoint:
         raise InputError(f"{path} is a safetensors file, but not a trickgym checkpoint")
     try:
         about = json.loads(header)
-        version, checksum = about["format"], about.pop("checksum", None)
+        version = about["format"]
+        checksum = about.pop("checksum", None)
     except (ValueError, TypeError, KeyError, RecursionError):
         raise InputError(f"{path} is damaged: its header cannot be read") from None
     if version != FORMAT:
         raise InputError(f"{path} has format {show(version)}, and this trickgym reads {FORMAT}: upgrade it")
     if checksum != _checksum(about, tensors):
         raise InputError(f"{path} is damaged: its checksum does not match")
-    game, features = Game(about["game"], **about["options"]), about.get("features", 1)
+    game = Game(about["game"], **about["options"])
+    features = about.get("features", 1)
     if features != _features_version(game):
         raise InputError(
             f"{path} reads version {show(features)} of {game.name}'s features, "

@@ -23,7 +23,8 @@ from trickgym.envs.jit.compile import Callback, kernel, routine
 from trickgym.envs.jit.memory import record_at, stack
 from trickgym.envs.jit.record import Array
 
-BLOCK, BYTE = 128, 8
+BLOCK = 128
+BYTE = 8
 LANES = BLOCK // 2
 FIRST_ROW = 8  # a block begins with its biases and its scales, as floats
 _ALL_INPUTS = 32767  # what a layer's inputs sum to, at most
@@ -51,9 +52,12 @@ def scale_word(out: Array, sums: Array, scale: float) -> None:
 @routine
 def scores_of(network: int, features: Array, options: Array, choices: int, scores: Array) -> None:
     header = record_at(network, HEADER)
-    rows, positive = stack(np.uint16, ROWS_LISTED), stack(np.int64, MOST_WORDS)
-    factors, sums = stack(np.int16, MOST_WIDTH), stack(np.float32, MOST_WIDTH)
-    at, inputs = network + HEADER_BYTES, header.inputs
+    rows = stack(np.uint16, ROWS_LISTED)
+    positive = stack(np.int64, MOST_WORDS)
+    factors = stack(np.int16, MOST_WIDTH)
+    sums = stack(np.float32, MOST_WIDTH)
+    at = network + HEADER_BYTES
+    inputs = header.inputs
     active = inference.list_bits(rows, features, inputs)
     factor = _ALL_INPUTS // max(active, 1)
     unit = _ONE / factor
@@ -64,8 +68,10 @@ def scores_of(network: int, features: Array, options: Array, choices: int, score
         for column in range(0, header.width, BLOCK):
             total += sum_coarse_rows(at, rows, factors, active, unit, sums[column:], positive[column // WORD :])
             at += (FIRST_ROW + inputs) * BLOCK
-        active, inputs = inference.list_bits(rows, positive, header.width), header.width
-        unit, scale = total * (_ONE / _ALL_INPUTS), _ALL_INPUTS / total
+        active = inference.list_bits(rows, positive, header.width)
+        inputs = header.width
+        unit = total * (_ONE / _ALL_INPUTS)
+        scale = _ALL_INPUTS / total
         for column in range(0, inputs, WORD):
             scale_word(factors[column:], sums[column:], scale)
     sum_coarse_rows(at, rows, factors, active, unit, sums, positive)
@@ -74,7 +80,8 @@ def scores_of(network: int, features: Array, options: Array, choices: int, score
 
 @kernel
 def score_actions(t: State, actions: Actions, network: int, scores: Array) -> None:
-    features, options = stack(np.int64, FEATURE_WORDS), stack(np.int64, MOST_CHOICES)
+    features = stack(np.int64, FEATURE_WORDS)
+    options = stack(np.int64, MOST_CHOICES)
     inference.encode_for(t, actions, network, features, options)
     scores_of(network, features, options, count(actions), scores)
     inference.rule_out(t, actions, network, scores)

@@ -8,6 +8,7 @@ bits of their column's largest, two to a 32-bit lane, so that a whole network st
 import functools
 import math
 from collections.abc import Sequence
+from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
@@ -22,13 +23,17 @@ from trickgym.envs.jit.compile import Callback, instruction, kernel, routine
 from trickgym.envs.jit.memory import address_of, record_at, stack
 from trickgym.envs.jit.record import Array, Medium, Real, Record
 
-BLOCK, MOST_WIDTH, MOST_LAYERS = 64, 1024, 8
-LANES, HALF = BLOCK // 2, 16
+BLOCK = 64
+MOST_WIDTH = 1024
+MOST_LAYERS = 8
+LANES = BLOCK // 2
+HALF = 16
 _ROW_BYTES = 4 * LANES
 FIRST_ROW = 4  # a block begins with its biases and its scales, as floats
 HEADER_BYTES = ALIGNMENT = 64
 SENSELESS = -1e9  # as a score
-MOST_WORDS, ROWS_LISTED = MOST_WIDTH // WORD, MOST_WIDTH + 8
+MOST_WORDS = MOST_WIDTH // WORD
+ROWS_LISTED = MOST_WIDTH + 8
 
 
 class _Header(Record):
@@ -51,7 +56,8 @@ class Precision(NamedTuple):
 def _block(weight: Array, bias: Array, precision: Precision) -> Array:
     """A block's bytes. Each lane holds a column of the first half in its high bits, and one of the second below."""
     columns, bits, unit = precision
-    weight, bias = np.pad(weight, ((0, columns - len(bias)), (0, 0))), np.pad(bias, (0, columns - len(bias)))
+    weight = np.pad(weight, ((0, columns - len(bias)), (0, 0)))
+    bias = np.pad(bias, (0, columns - len(bias)))
     step = np.maximum(np.abs(weight).max(axis=1), 1e-20).astype(np.float64) / ((1 << (bits - 1)) - 2)
     first_half, second_half = np.hsplit(weight.T / step, 2)
     low = np.rint(second_half).astype(np.int64) % (1 << bits)
@@ -83,7 +89,13 @@ def pack(
     return packed
 
 
-vector_instruction = functools.partial(instruction, generators=f"{__package__}.vectors")
+def _generators() -> ModuleType:
+    from trickgym.agents.networks import vectors
+
+    return vectors
+
+
+vector_instruction = functools.partial(instruction, generators=_generators)
 
 
 @vector_instruction
@@ -111,9 +123,12 @@ def sum_rows(block: int, rows: Array, factors: Array, active: int, out: Array) -
 def scores_of(network: int, features: Array, options: Array, choices: int, scores: Array) -> None:
     """Run the packed network at that address, and score each of the options."""
     header = record_at(network, HEADER)
-    rows, positive = stack(np.uint16, ROWS_LISTED), stack(np.int64, MOST_WORDS)
-    factors, sums = stack(np.float32, MOST_WIDTH), stack(np.float32, MOST_WIDTH)
-    at, inputs = network + HEADER_BYTES, header.inputs
+    rows = stack(np.uint16, ROWS_LISTED)
+    positive = stack(np.int64, MOST_WORDS)
+    factors = stack(np.float32, MOST_WIDTH)
+    sums = stack(np.float32, MOST_WIDTH)
+    at = network + HEADER_BYTES
+    inputs = header.inputs
     active = list_bits(rows, features, inputs)
     for row in range(inputs):
         factors[row] = 1
@@ -121,7 +136,8 @@ def scores_of(network: int, features: Array, options: Array, choices: int, score
         for block in range(header.width // BLOCK):
             positive[block] = sum_rows(at, rows, factors, active, sums[block * BLOCK :])
             at += (FIRST_ROW + inputs) * _ROW_BYTES
-        active, inputs = list_bits(rows, positive, header.width), header.width
+        active = list_bits(rows, positive, header.width)
+        inputs = header.width
         factors, sums = sums, factors
     sum_rows(at, rows, factors, active, sums)
     add_up(sums, options, choices, scores)
@@ -130,7 +146,8 @@ def scores_of(network: int, features: Array, options: Array, choices: int, score
 @kernel
 def add_up(outputs: Array, options: Array, choices: int, scores: Array) -> None:
     for choice in range(choices):
-        bits, score = options[choice], np.float32(0)
+        bits = options[choice]
+        score = np.float32(0)
         while bits:
             score += outputs[first(bits)]
             bits &= bits - 1
@@ -148,7 +165,8 @@ def encode_for(t: State, actions: Actions, network: int, features: Array, option
 @kernel
 def score_actions(t: State, actions: Actions, network: int, scores: Array) -> None:
     """The network's score for each legal action of the seat to act, in order."""
-    features, options = stack(np.int64, FEATURE_WORDS), stack(np.int64, MOST_CHOICES)
+    features = stack(np.int64, FEATURE_WORDS)
+    options = stack(np.int64, MOST_CHOICES)
     encode_for(t, actions, network, features, options)
     scores_of(network, features, options, count(actions), scores)
     rule_out(t, actions, network, scores)
@@ -173,7 +191,8 @@ def best_of(scores: Array, choices: int) -> int:
 @kernel
 def softmax(scores: Array, choices: int, temperature: float) -> None:
     """Turn scores into probabilities, in place."""
-    top, total = scores[best_of(scores, choices)], 0.0
+    top = scores[best_of(scores, choices)]
+    total = 0.0
     for choice in range(choices):
         scores[choice] = math.exp((scores[choice] - top) / temperature)
         total += scores[choice]
@@ -193,7 +212,8 @@ def drawn_from(probabilities: Array, choices: int, noise: int) -> int:
 
 @kernel
 def chosen_by(scores: Array, actions: Actions, noise: int, network: int) -> int:
-    choices, temperature = count(actions), record_at(network, HEADER).temperature
+    choices = count(actions)
+    temperature = record_at(network, HEADER).temperature
     if temperature == 0:
         return nth(actions, best_of(scores, choices))
     softmax(scores, choices, temperature)

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from trickgym.agents.supplied import FromFunction, FromLogits
-from trickgym.envs.errors import InputError, require
-from trickgym.envs.game import Game
 from trickgym.envs.jit.record import Array
+from trickgym.envs.support.errors import InputError, require
+from trickgym.envs.tables.game import Game
 
 
 def is_module(spec: object) -> bool:
@@ -41,7 +41,7 @@ def as_input(module: Any, obs: Any) -> Any:
     return obs.float() if like is None else obs.to(like.device, like.dtype)
 
 
-class FromModule(FromLogits):
+class FromModule(FromLogits, keeps={"player": "_module"}):
     """It follows the module, so it changes if that trains on. The module plays in eval mode, on its own device."""
 
     def __init__(self, game: Game, module: Any, seed: int | None = 0, temperature: float = 0) -> None:
@@ -54,10 +54,12 @@ class FromModule(FromLogits):
             raise InputError(f"module {self.name} cannot take {wanted}: {error}") from error
 
     def logits(self, obs: Array) -> Array:
-        torch, module = require("torch", "train"), self._module
+        torch = require("torch", "train")
+        module = self._module
         with in_eval_mode(module), torch.no_grad():
             output = module(as_input(module, torch.from_numpy(obs)))
-        logits, shape = output[0] if isinstance(output, tuple | list) else output, (len(obs), len(self.game.actions))
+        logits = output[0] if isinstance(output, tuple | list) else output
+        shape = (len(obs), len(self.game.actions))
         if not (isinstance(logits, torch.Tensor) and logits.is_floating_point() and logits.shape == shape):
             given = (
                 f"{logits.dtype} of shape {tuple(logits.shape)}" if hasattr(logits, "shape") else type(logits).__name__

@@ -4,7 +4,6 @@ import functools
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -12,17 +11,18 @@ from trickgym.agents.base import Compiled, WithProbabilities, certain, check_tem
 from trickgym.agents.games import PROFILES
 from trickgym.agents.games.encoding import MOST_CHOICES, OUTPUTS
 from trickgym.agents.networks import checkpoint, coarse, inference
+from trickgym.envs.batches.views import Views, threads_of, visible_records
 from trickgym.envs.core import rules
 from trickgym.envs.core.players import Player
-from trickgym.envs.engine import TABLES_FOR_A_THREAD
-from trickgym.envs.errors import InputError
-from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.bits import count, nth
 from trickgym.envs.jit.compile import Callback, Entry
 from trickgym.envs.jit.memory import address_of, stack
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
-from trickgym.envs.view import Views, threads_of, visible_record
+from trickgym.envs.support.errors import InputError
+from trickgym.envs.support.stored import State
+from trickgym.envs.tables.engine import TABLES_FOR_A_THREAD
+from trickgym.envs.tables.game import Game, engine_of
 
 Layers = Sequence[tuple[Array, Array]]  # each one's weight, [outputs, inputs], and bias
 _WEIGHTS_IN_A_SLICE = 1 << 27  # a network's bytes times the hands in one compiled call, which then takes under 0.2 s
@@ -77,16 +77,16 @@ def _probabilities(tables: Array, address: int, temperature: float, out: Array, 
             out[i, nth(actions, choice)] = chances[choice]
 
 
-class Policy(Compiled, WithProbabilities):
+class Policy(
+    Compiled,
+    WithProbabilities,
+    keeps={"layers": "_layers", "temperature": "_temperature", "sensible": "_sensible"},
+    derives=["_packed", "_coarse"],
+):
     """Plays its best-scored action or, with a `temperature` above 0, draws one.
 
     If it is `sensible`, it never takes an action that plainly cannot pay.
     """
-
-    _sensible = False
-    _layers: Layers
-    _temperature: float
-    _packed: Array
 
     def __init__(
         self,
@@ -100,7 +100,8 @@ class Policy(Compiled, WithProbabilities):
         super().__init__(game, name, seed)
         self._temperature = check_temperature(temperature)
         _check_layers(name, game, layers)
-        self._layers, self._sensible = layers, sensible
+        self._layers = layers
+        self._sensible = sensible
         self._packed = inference.pack(layers, self._temperature, sensible)
 
     @property
@@ -128,9 +129,11 @@ class Policy(Compiled, WithProbabilities):
 
     def chances_for(self, views: Views) -> Array:
         """At the network's temperature, or at 1 if that is 0."""
-        runner, out = Runner(), np.zeros((len(views), len(self.game.actions)), np.float32)
-        player, kernel = self.as_player(runner), _probabilities[engine_of(self.game).state]
-        work = functools.partial(kernel, visible_record(views), player.settings, self._temperature or 1.0, out)
+        runner = Runner()
+        out = np.zeros((len(views), len(self.game.actions)), np.float32)
+        player = self.as_player(runner)
+        kernel = _probabilities[engine_of(self.game).state]
+        work = functools.partial(kernel, visible_records(views), player.settings, self._temperature or 1.0, out)
         runner.run(work, len(views), threads_of(views), TABLES_FOR_A_THREAD)
         return out
 
@@ -156,12 +159,9 @@ class Policy(Compiled, WithProbabilities):
     def _coarse(self) -> Array:
         return inference.pack(self._layers, self._temperature, self._sensible, coarse.PRECISION)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_packed", "_coarse")}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def _restore(self, kept: State) -> None:
         """A copy of the packed array would lose its alignment."""
-        vars(self).update(state)
+        super()._restore(kept)
         _check_layers(self.name, self.game, self._layers)
         self._packed = inference.pack(self._layers, self._temperature, self._sensible)
 

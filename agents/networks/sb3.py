@@ -16,9 +16,9 @@ from trickgym.agents.networks.inference import MOST_LAYERS, MOST_WIDTH
 from trickgym.agents.networks.module import in_eval_mode
 from trickgym.agents.supplied import FromLogits
 from trickgym.agents.trust import check_may_run
-from trickgym.envs.errors import InputError, file_path, require
-from trickgym.envs.game import Game
 from trickgym.envs.jit.record import Array
+from trickgym.envs.support.errors import InputError, file_path, require
+from trickgym.envs.tables.game import Game
 
 MODEL_FILE = "model.zip"
 
@@ -29,7 +29,8 @@ def is_model(spec: object) -> bool:
 
 def _was_normalised(saved: Mapping[str, Any]) -> bool:
     """From a model's attributes: whether the last observations that it learned from had been rescaled."""
-    seen, original = saved.get("_last_obs"), saved.get("_last_original_obs")
+    seen = saved.get("_last_obs")
+    original = saved.get("_last_original_obs")
     return seen is not None and original is not None and not np.array_equal(seen, original)
 
 
@@ -80,10 +81,8 @@ def _load_statistics(path: str, game: Game) -> Any:
     return statistics
 
 
-class FromModel(FromLogits):
+class FromModel(FromLogits, keeps={"player": "_policy", "statistics": "_statistics"}):
     """It follows the model, so it changes if that trains on."""
-
-    _statistics: Any = None  # the model's `VecNormalize`
 
     def __init__(self, game: Game, name: str, model: Any, statistics: Any = None) -> None:
         super().__init__(game, name, 0, 0)
@@ -96,6 +95,7 @@ class FromModel(FromLogits):
         layout = getattr(policy.observation_space, "shape", None), getattr(policy.action_space, "n", None)
         if layout != ((game.observation_size,), len(game.actions)):
             raise InputError(f"{name} was trained on other observations or actions than those of {game!r}")
+        # The model's `VecNormalize`, if it has one.
         self._statistics = statistics if policy is model else model.get_vec_normalize_env()
         if self._statistics is None and _was_normalised(vars(model)):
             raise InputError(f"{name} learned under VecNormalize: load it with env=VecNormalize.load(...)")
@@ -145,6 +145,3 @@ class FromModel(FromLogits):
             else:
                 scores = policy.action_net(policy.extract_features(tensor, policy.features_extractor))
         return np.asarray(scores.cpu().numpy())
-
-    def _best(self) -> None:
-        """Pickles of 0.1.0 name this method."""

@@ -12,7 +12,8 @@ from trickgym.agents.networks.inference import ALIGNMENT, BLOCK, FIRST_ROW, HALF
 from trickgym.envs.core.layout import WORD
 from trickgym.envs.jit.generators import I32, I64, call_llvm, data_of, in_each
 
-_FLOAT, _I16 = ir.FloatType(), ir.IntType(16)
+_FLOAT = ir.FloatType()
+_I16 = ir.IntType(16)
 
 
 def _data(context: Any, builder: Any, signature: Any, args: Any, *numbers: int) -> list[Any]:
@@ -23,7 +24,9 @@ def list_word(_: Any, rows: Any, at: Any, bits: Any, base: Any) -> Any:
     """A byte at a time, from a table, since a loop over the bits would end where no branch predictor expects."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        (out,), end, eight = _data(context, builder, signature, args, 0), args[1], ir.VectorType(_I16, 8)
+        (out,) = _data(context, builder, signature, args, 0)
+        end = args[1]
+        eight = ir.VectorType(_I16, 8)
         places = [eight(sorted(range(8), key=lambda place: not byte >> place & 1)) for byte in range(256)]
         table = cgutils.global_constant(builder, "places_of_bits", ir.ArrayType(eight, 256)(places))
         start = in_each(builder, builder.trunc(args[3], _I16), 8)
@@ -46,17 +49,16 @@ def sum_rows(_: Any, block: Any, rows: Any, factors: Any, active: Any, out: Any)
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         row_data, factor_data, out_data = _data(context, builder, signature, args, 1, 2, 4)
         vector, half, lanes = (ir.VectorType(*kind) for kind in ((_FLOAT, BLOCK), (_FLOAT, LANES), (I32, LANES)))
-        floats, first_row = (
-            builder.inttoptr(args[0], vector.as_pointer()),
-            builder.inttoptr(args[0], lanes.as_pointer()),
-        )
+        floats = builder.inttoptr(args[0], vector.as_pointer())
+        first_row = builder.inttoptr(args[0], lanes.as_pointer())
         first_row = builder.gep(first_row, [I64(FIRST_ROW)])
         add_product = functools.partial(call_llvm, builder, f"llvm.fmuladd.v{BLOCK}f32", vector)
         total = cgutils.alloca_once_value(builder, vector(None))
         with cgutils.for_range(builder, args[3]) as loop:
             row, factor = _row_and_factor(builder, row_data, factor_data, loop.index)
             pairs = builder.load(builder.gep(first_row, [row]), align=ALIGNMENT)
-            high, low = builder.sitofp(pairs, half), builder.sitofp(builder.shl(pairs, lanes([HALF] * LANES)), half)
+            high = builder.sitofp(pairs, half)
+            low = builder.sitofp(builder.shl(pairs, lanes([HALF] * LANES)), half)
             weights = builder.shuffle_vector(high, low, ir.VectorType(I32, BLOCK)(list(range(BLOCK))))
             builder.store(add_product(weights, in_each(builder, factor, BLOCK), builder.load(total)), total)
         bias, scale = (builder.load(builder.gep(floats, [I64(i)]), align=ALIGNMENT) for i in range(2))
@@ -88,17 +90,20 @@ def sum_coarse_rows(_: Any, block: Any, rows: Any, factors: Any, active: Any, un
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         row_data, factor_data, out_data, sign_data = _data(context, builder, signature, args, 1, 2, 5, 6)
         width = coarse.LANES
-        half, lanes = ir.VectorType(_FLOAT, width), ir.VectorType(_I16, width)
+        half = ir.VectorType(_FLOAT, width)
+        lanes = ir.VectorType(_I16, width)
         floats, pairs = (builder.inttoptr(args[0], kind.as_pointer()) for kind in (half, lanes))
         first_row = builder.gep(pairs, [I64(coarse.FIRST_ROW)])
         lost = in_each(builder, builder.trunc(builder.lshr(args[3], I64(1)), _I16), width)  # by rounding down
         totals = [cgutils.alloca_once_value(builder, lost) for _ in range(2)]
         with cgutils.for_range(builder, args[3]) as loop:
             row, factor = _row_and_factor(builder, row_data, factor_data, loop.index)
-            high, factor = builder.load(builder.gep(first_row, [row]), align=ALIGNMENT), in_each(builder, factor, width)
+            high = builder.load(builder.gep(first_row, [row]), align=ALIGNMENT)
+            factor = in_each(builder, factor, width)
             for total, weights in zip(totals, (high, builder.shl(high, lanes([coarse.BYTE] * width))), strict=True):
                 builder.store(builder.add(builder.load(total), _high_product(builder, weights, factor)), total)
-        kept, out_data = [], builder.bitcast(out_data, half.as_pointer())
+        kept = []
+        out_data = builder.bitcast(out_data, half.as_pointer())
         for part, total in enumerate(totals):
             bias, scale = (builder.load(builder.gep(floats, [I64(at + part)]), align=ALIGNMENT) for at in (0, 2))
             sums = builder.fmul(builder.sitofp(builder.load(total), half), in_each(builder, args[4], width))

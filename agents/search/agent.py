@@ -12,17 +12,18 @@ from trickgym.agents.games.encoding import MOST_CHOICES
 from trickgym.agents.networks.policy import Policy
 from trickgym.agents.search.rollouts import Report, SearchSettings, search
 from trickgym.agents.search.weighing import DOUBTS
+from trickgym.envs.batches.views import Views
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import SEARCH, seed_apart, word
 from trickgym.envs.core.players import Player
 from trickgym.envs.core.state import State
-from trickgym.envs.errors import InputError, whole_number
-from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.memory import address_of, call
 from trickgym.envs.jit.record import Array, packed, upgraded
 from trickgym.envs.jit.threads import Runner
-from trickgym.envs.view import View, Views, visible_record
+from trickgym.envs.support.errors import InputError, whole_number
+from trickgym.envs.tables.game import Game, engine_of
+from trickgym.envs.tables.view import View, visible_record
 
 MOST_WORLDS = 1_000_000
 MOST_NESTED = 4  # searches within searches, each of which takes 400 KB of the stack
@@ -87,7 +88,7 @@ class Analysis(NamedTuple):
         return Estimate(float(weights @ self.values), math.sqrt(max(weights @ self.covariance @ weights, 0)))
 
 
-class Search(Compiled, WithValues):
+class Search(Compiled, WithValues, keeps={"rollout": "_rollout", "settings": "_settings"}):
     """Tries each action in `worlds` deals that fit its view, with `rollout` playing every seat."""
 
     def __init__(
@@ -111,10 +112,14 @@ class Search(Compiled, WithValues):
 
     def analyse(self, view: View) -> Analysis:
         check_view(self, view)
-        report, actions = packed(Report, {}), view.legal_actions()
-        n, runner = len(actions), Runner()
-        player, noise = self._player(runner, report), self.next_turns(1)
-        choice, kernel = np.empty(1, np.int64), _search_at[engine_of(self.game).state]
+        report = packed(Report, {})
+        actions = view.legal_actions()
+        n = len(actions)
+        runner = Runner()
+        player = self._player(runner, report)
+        noise = self.next_turns(1)
+        choice = np.empty(1, np.int64)
+        kernel = _search_at[engine_of(self.game).state]
         runner.run(lambda a, b: kernel(visible_record(view)[a:b], *noise, *player.addresses, choice), 1)
         found = report["values"][0, :n], report["covariance"][0, :n, :n], report["events"][0, :n]
         return Analysis(self.game.actions[choice[0]], actions, *found)
@@ -124,15 +129,18 @@ class Search(Compiled, WithValues):
 
     def _player(self, runner: Runner, report: Array | None) -> Player:
         """Each player has its own copy of the settings, since they hold addresses."""
-        guide, settings = self._rollout, self._settings.copy()
+        guide = self._rollout
+        settings = self._settings.copy()
         rollout = guide.as_coarse_player(runner) if isinstance(guide, Policy) else guide.as_player(runner)
         settings["chooser"], settings["settings"] = rollout.addresses
         settings["network"] = rollout.settings if isinstance(guide, Policy) else 0
-        settings["report"], settings["stop"] = 0 if report is None else address_of(report), runner.stop_address()
+        settings["report"] = 0 if report is None else address_of(report)
+        settings["stop"] = runner.stop_address()
         return Player(search[engine_of(self.game).state], address_of(settings), (settings, rollout, report, runner))
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _settings=upgraded(state["_settings"], packed(SearchSettings, {})))
+    def _restore(self, kept: dict[str, Any]) -> None:
+        super()._restore(kept)
+        self._settings = upgraded(self._settings, packed(SearchSettings, {}))
 
 
 def _depth(agent: Compiled) -> int:

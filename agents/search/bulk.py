@@ -5,16 +5,17 @@ import numpy as np
 from trickgym.agents.base import Agent, Seeded, as_views, checked_choices
 from trickgym.agents.games import generics
 from trickgym.agents.search.agent import CAUTION, MOST_WORLDS, Estimate, WithValues
-from trickgym.envs.batch import records_of
+from trickgym.envs.batches.batch import records_of
+from trickgym.envs.batches.lineup import Lineup
+from trickgym.envs.batches.views import Views, visible_records
 from trickgym.envs.core import seated_loops
 from trickgym.envs.core.players import CHOICES_ONLY, OUTSIDE, Player
-from trickgym.envs.errors import whole_number
-from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
-from trickgym.envs.lineup import Lineup
-from trickgym.envs.view import View, Views, visible_record
+from trickgym.envs.support.errors import whole_number
+from trickgym.envs.tables.game import Game, engine_of
+from trickgym.envs.tables.view import View
 
 _WORLDS_AT_ONCE = 4096  # each is played once for each action
 
@@ -25,16 +26,18 @@ def _write_utilities(tables: Array, seats: Array, out: Array) -> None:
         out[i] = generics.utility(tables[i], seats[i])
 
 
-class BulkSearch(Seeded, WithValues):
+class BulkSearch(Seeded, WithValues, keeps={"rollout": "_rollout", "worlds": "_worlds"}):
     """Tries each action in `worlds` deals that fit its view. Unlike `Search`, it counts every deal alike."""
 
     def __init__(self, game: Game, rollout: Agent, worlds: int, seed: int | None = 0) -> None:
         super().__init__(game, "search", seed)
-        self._rollout, self._worlds = rollout, whole_number("worlds", worlds, 1, MOST_WORLDS)
+        self._rollout = rollout
+        self._worlds = whole_number("worlds", worlds, 1, MOST_WORLDS)
 
     def values_for(self, view: View) -> dict[str, Estimate]:
         outcomes = self._outcomes(as_views(self, view))[0]
-        means, errors = outcomes.mean(axis=0).tolist(), (outcomes.std(axis=0) / self._worlds**0.5).tolist()
+        means = outcomes.mean(axis=0).tolist()
+        errors = (outcomes.std(axis=0) / self._worlds**0.5).tolist()
         numbers = {name: engine_of(view.game).number(name) for name in view.legal_actions()}
         return {name: Estimate(means[number], errors[number]) for name, number in numbers.items()}
 
@@ -46,7 +49,8 @@ class BulkSearch(Seeded, WithValues):
         actions = checked_choices(self._rollout, views)
         size = max(_WORLDS_AT_ONCE // self._worlds, 1)
         for start in range(0, len(views), size):
-            some, usual = views[start : start + size], actions[start : start + size]
+            some = views[start : start + size]
+            usual = actions[start : start + size]
             outcomes = self._outcomes(some)
             gains = outcomes - np.take_along_axis(outcomes, usual[:, None, None], 2)
             sure = np.where(some.mask, gains.mean(axis=1) - CAUTION * gains.std(axis=1) / self._worlds**0.5, -np.inf)
@@ -55,9 +59,11 @@ class BulkSearch(Seeded, WithValues):
 
     def _outcomes(self, views: Views) -> Array:
         """[views, worlds, actions]: what the hand is worth after each legal action, and 0 for the others."""
-        game, state = views.game, engine_of(views.game).state
-        lineup, (rows, actions) = Lineup(game, [self._rollout] * game.num_seats), np.nonzero(views.mask)
-        seats = visible_record(views)["seat"][rows].astype(np.int64)
+        game = views.game
+        state = engine_of(views.game).state
+        lineup = Lineup(game, [self._rollout] * game.num_seats)
+        (rows, actions) = np.nonzero(views.mask)
+        seats = visible_records(views)["seat"][rows].astype(np.int64)
         outcomes = np.zeros((len(views), self._worlds, len(game.actions)), np.float32)
         for start in range(0, self._worlds, _WORLDS_AT_ONCE):
             each = min(_WORLDS_AT_ONCE, self._worlds - start)

@@ -45,7 +45,8 @@ def mean(outcomes: Outcomes, a: int) -> float:
 @kernel
 def covariance(outcomes: Outcomes, a: int, b: int) -> float:
     """Of two actions' means."""
-    first, second = mean(outcomes, a), mean(outcomes, b)
+    first = mean(outcomes, a)
+    second = mean(outcomes, b)
     cross = first * outcomes.heavy_sums[b] + second * outcomes.heavy_sums[a] - first * second * outcomes.weights[1]
     value: float = (outcomes.products[a, b] - cross) / outcomes.weights[0] ** 2
     return value

@@ -41,9 +41,14 @@ class Report(Record):
     events: Annotated[Array, np.float64, MOST_CHOICES, MOST_EVENTS]  # how often each followed; it starts at zero
 
 
-_SETTINGS, _REPORT = SearchSettings.dtype, Report.dtype
-_HOPELESS, _MOST_BEHIND = 5.0, 9.0  # logits below the network's choice
-_FIRST_LOOK, _LOOK_EVERY = 32, 8  # deals played out
+_SETTINGS = SearchSettings.dtype
+_REPORT = Report.dtype
+# In logits below the network's choice.
+_HOPELESS = 5.0
+_MOST_BEHIND = 9.0
+# In deals played out.
+_FIRST_LOOK = 32
+_LOOK_EVERY = 8
 _UNFORCED = 0.7  # roughly the share of a rollout's moves that are decisions
 _UNLIKELY = 2.0  # standard errors
 
@@ -77,13 +82,15 @@ def _leader(results: Outcomes, tried: int, behind: Array, caution: float) -> int
     for a in range(last(tried) + 1):
         if has(tried, a) and behind[a] < behind[usual]:
             usual = a
-    best, best_gain = usual, 1e-9
+    best = usual
+    best_gain = 1e-9
     for a in range(last(tried) + 1):
         if has(tried, a):
             handicap = caution * math.sqrt(outcomes.gap_variance(results, a, usual) * (behind[a] - behind[usual]))
             gain = outcomes.mean(results, a) - outcomes.mean(results, usual) - handicap
             if gain > best_gain:
-                best, best_gain = a, gain
+                best = a
+                best_gain = gain
     return best
 
 
@@ -112,16 +119,21 @@ def _count_events(view: State, ending: State, weight: float, sums: Array) -> Non
 
 @Callback
 def search(t: State, actions: Actions, noise: int, address: int) -> int:
-    k, seat, choices = record_at(address, _SETTINGS), t.seat, count(actions)
+    k = record_at(address, _SETTINGS)
+    seat = t.seat
+    choices = count(actions)
     if is_raised(k.stop):
         return first(actions)
-    view, behind = copy_of(t), stack(np.float32, MOST_CHOICES)
+    view = copy_of(t)
+    behind = stack(np.float32, MOST_CHOICES)
     hide(view, seat)
     tried = _shortlist(view, actions, noise, k, behind)
     if count(tried) == 1 and not k.report:
         return nth(actions, first(tried))
 
-    sampler, sieve, results = stack(SAMPLER, 1)[0], stack(SIEVE, 1)[0], stack(OUTCOMES, 1)[0]
+    sampler = stack(SAMPLER, 1)[0]
+    sieve = stack(SIEVE, 1)[0]
+    results = stack(OUTCOMES, 1)[0]
     utilities = stack(np.float64, MOST_CHOICES)
     prepare(sampler, view, seat)
     outcomes.reset(results)
@@ -133,7 +145,8 @@ def search(t: State, actions: Actions, noise: int, address: int) -> int:
             return first(actions)
         if k.effort and played and sieve.moves_weighed + moves_played * _UNFORCED > k.effort * k.worlds:
             break
-        key, world = word(noise, draw), copy_of(view)
+        key = word(noise, draw)
+        world = copy_of(view)
         redeal(sampler, world, seat, key)
         weight = weigh(world, seat, k, sieve, key)
         if weight == 0:

@@ -13,15 +13,17 @@ from trickgym.agents.games.encoding import MOST_CHOICES
 from trickgym.envs.core import rules
 from trickgym.envs.core.state import OVER, PLAYING, Cards, State
 from trickgym.envs.core.tricks import left_of
-from trickgym.envs.errors import InputError
-from trickgym.envs.game import engine_of
 from trickgym.envs.jit.bits import count, either, first, has, low_product, prefer, shift_down
 from trickgym.envs.jit.compile import Callback, Entry, kernel
 from trickgym.envs.jit.memory import address_of, call, copy_of, record_at, stack
 from trickgym.envs.jit.record import Array, Record, Word, fields
-from trickgym.envs.table import Table, record_of
+from trickgym.envs.support.errors import InputError
+from trickgym.envs.tables.game import engine_of
+from trickgym.envs.tables.table import Table, record_of
 
-_SLOT_BITS, _BOUND_BITS, _CARD_BITS = 16, 8, 6
+_SLOT_BITS = 16
+_BOUND_BITS = 8
+_CARD_BITS = 6
 _NO_BOUND = (1 << _BOUND_BITS) - 1
 _HASH = 0x2545F4914F6CDD1D
 
@@ -40,13 +42,18 @@ _SEARCH = _Search.dtype
 def _wins_trick(t: State, s: _Search, card: int) -> bool:
     """A guess, for ordering moves: whether the side to act takes this trick after `card`."""
     led = t.led if t.trick else rules.suit_cards(t, rules.suit_of(t, card))
-    side, seat, friends, foes = has(s.declarers, t.seat), t.seat, 0, 0
+    side = has(s.declarers, t.seat)
+    seat = t.seat
+    friends = 0
+    foes = 0
     to_play = t.to_play - 1
     while to_play:
         seat = left_of(seat, t.seats)
         if has(s.playing, seat):
-            cards, friendly = prefer(t.hands[seat], led), has(s.declarers, seat) == side
-            friends, foes = friends | either(friendly, cards, 0), foes | either(friendly, 0, cards)
+            cards = prefer(t.hands[seat], led)
+            friendly = has(s.declarers, seat) == side
+            friends = friends | either(friendly, cards, 0)
+            foes = foes | either(friendly, 0, cards)
             to_play -= 1
     takes = t.trick == 0 or has(t.beats, card) != 0
     beats = rules.stronger(t, card) if takes else t.beats
@@ -66,14 +73,18 @@ def _ordered_moves(t: State, s: _Search, cards: Cards, moves: Array) -> int:
     if count(cards) == 1:
         moves[0] = first(cards)
         return 1
-    others, kinds, found = t.trick, stack(np.int64, MOST_CHOICES), 0
+    others = t.trick
+    kinds = stack(np.int64, MOST_CHOICES)
+    found = 0
     for seat in range(t.seats):
         others |= either(has(s.playing, seat) and seat != t.seat, t.hands[seat], 0)
     while cards:
         card = first(cards)
         cards &= cards - 1
-        above, worth = rules.stronger(t, card) & others, generics.card_points(t, 1 << card) * s.by_points
-        kind, repeated = (above << _BOUND_BITS | worth) << 2 | rules.suit_of(t, card), False
+        above = rules.stronger(t, card) & others
+        worth = generics.card_points(t, 1 << card) * s.by_points
+        kind = (above << _BOUND_BITS | worth) << 2 | rules.suit_of(t, card)
+        repeated = False
         for other in kinds[:found]:
             repeated |= other == kind
         if repeated:
@@ -82,7 +93,9 @@ def _ordered_moves(t: State, s: _Search, cards: Cards, moves: Array) -> int:
             promise = 1000 + 2 * worth + either(t.trick, count(above), -count(above))
         else:
             promise = 100 - 2 * worth + count(above)
-        kinds[found], move, place = kind, promise << _CARD_BITS | card, found
+        kinds[found] = kind
+        move = promise << _CARD_BITS | card
+        place = found
         while place and moves[place - 1] < move:
             moves[place] = moves[place - 1]
             place -= 1
@@ -102,12 +115,15 @@ def _reaches(t: State, goal: int, itself: int, address: int) -> int:
     gone = (t.gone & ~rules.tokens(t)) << 1 | (t.gone & rules.tokens(t) != 0)
     position = ((gone << 3 | t.seat) << 1 | s.by_points) + 1
     slot = shift_down(low_product(position, _HASH), 64 - _SLOT_BITS)
-    least, most = 0, _NO_BOUND
+    least = 0
+    most = _NO_BOUND
     if t.trick == 0 and s.known[slot] >> 2 * _BOUND_BITS == position:
-        least, most = s.known[slot] >> _BOUND_BITS & _NO_BOUND, s.known[slot] & _NO_BOUND
+        least = s.known[slot] >> _BOUND_BITS & _NO_BOUND
+        most = s.known[slot] & _NO_BOUND
         if need <= least or need > most:
             return int(need <= least)
-    moves, wanted = stack(np.int64, MOST_CHOICES), has(s.declarers, t.seat)
+    moves = stack(np.int64, MOST_CHOICES)
+    wanted = has(s.declarers, t.seat)
     reached = 1 - wanted
     for move in moves[: _ordered_moves(t, s, rules.legal(t), moves)]:
         after = copy_of(t)
@@ -123,14 +139,18 @@ def _reaches(t: State, goal: int, itself: int, address: int) -> int:
 
 @Entry
 def _solve(tables: Array, reaches: int, address: int, goals: Array, margins: Array) -> None:
-    t, s, rung = tables[0], record_at(address, _SEARCH), len(goals) // 2
+    t = tables[0]
+    s = record_at(address, _SEARCH)
+    rung = len(goals) // 2
     s.declarers, s.playing = generics.sides(t)
     cards = rules.legal(t)
     for choice in range(len(margins)):
         after = copy_of(t)
         rules.apply(after, first(cards))
         cards &= cards - 1
-        low, high = 0, len(goals)  # goals below `low` are reached, and those from `high` on are not
+        # Goals below `low` are reached, and those from `high` on are not.
+        low = 0
+        high = len(goals)
         while low < high:  # cards tend to be alike, so start from the last one's rung
             rung = min(max(rung, low), high - 1)
             s.by_points = goals[rung, 0]
@@ -144,15 +164,15 @@ def _solve(tables: Array, reaches: int, address: int, goals: Array, margins: Arr
 
 def obstacle(table: Table) -> str | None:
     """Why this position cannot be solved, if it cannot."""
-    t, goals = fields(record_of(table)), PROFILES[table.game.name].goals
-    if goals is None:
-        return (
-            f"{table.game.name} has no two sides, so no value is exact: each player's best depends on the others' aims"
-        )
+    t = fields(record_of(table))
+    profile = PROFILES[table.game.name]
+    no_sides = "has no two sides, so no value is exact: each player's best depends on the others' aims"
+    if profile.goals is None:
+        return f"{table.game.name} {no_sides}"
     if t.phase != PLAYING:
         return "the game is over" if t.phase == OVER else "play has not begun: finish the calls first"
-    if goals(t) is None:
-        return "a leaster has no two sides, so no value is exact: each player's best depends on the others' aims"
+    if profile.goals(t) is None:
+        return f"{profile.sideless} {no_sides}"
     return None
 
 
@@ -160,11 +180,14 @@ def solve(table: Table) -> dict[str, float]:
     """Each legal card's margin for the seat to act, with all cards face up and best play by both sides."""
     if not isinstance(table, Table):
         raise InputError(f"solve takes a Table, not a {type(table).__name__}; for a view, solve view.sample()")
-    table, goals = table.copy(), PROFILES[table.game.name].goals  # another thread may play on meanwhile
+    table = table.copy()  # another thread may play on meanwhile
+    goals = PROFILES[table.game.name].goals
     if (reason := obstacle(table)) or goals is None:
         raise InputError(f"cannot solve: {reason}")
-    state, cards = engine_of(table.game).state, table.legal_actions()
-    search, margins = np.zeros(1, _SEARCH), np.empty(len(cards))
+    state = engine_of(table.game).state
+    cards = table.legal_actions()
+    search = np.zeros(1, _SEARCH)
+    margins = np.empty(len(cards))
     _solve[state](
         record_of(table), _reaches[state], address_of(search), np.array(goals(fields(record_of(table)))), margins
     )

@@ -21,7 +21,9 @@ from trickgym.envs.jit.record import Array, Real, Record, Word
 
 # Opponents are not assumed to be like us.
 DOUBTS = {"call_doubt": 0.1, "play_doubt": 0.5, "temperature": 1.5}
-_LAST, _EARLY = -2, -4  # counters of a deal's key that neither the sampler nor a rollout uses
+# Counters of a deal's key that neither the sampler nor a rollout uses.
+_LAST = -2
+_EARLY = -4
 
 
 class OpponentModel(Record):
@@ -51,7 +53,10 @@ SIEVE = Sieve.dtype
 
 @kernel
 def set_up(sieve: Sieve, draws: int, early: bool) -> None:
-    sieve.draws, sieve.early, sieve.drawn, sieve.moves_weighed = draws, early, 0, 0
+    sieve.draws = draws
+    sieve.early = early
+    sieve.drawn = 0
+    sieve.moves_weighed = 0
     sieve.sums[:] = sieve.squares[:] = 0
 
 
@@ -89,24 +94,32 @@ def weigh(t: State, seat: int, model: OpponentModel, sieve: Sieve, key: int) -> 
     if model.chooser == UNIFORM:
         return 1.0
     sieve.drawn += 1
-    moves, weight, buried, spare, voided, needed = t.moves, 1.0, 0, 0, 0, 0
+    moves = t.moves
+    weight = 1.0
+    buried = 0
+    spare = 0
+    voided = 0
+    needed = 0
     if t.taker >= 0 and t.taker != seat:
         clues = stack(CLUES, 1)[0]
         read_clues(t, clues)
-        buried, spare = t.buried, (t.hands[t.taker] | t.buried) & ~(clues.keeps | rules.tokens(t))
+        buried = t.buried
+        spare = (t.hands[t.taker] | t.buried) & ~(clues.keeps | rules.tokens(t))
         needed = spare & clues.keeps_one_of  # they cannot all be put away
         if not rules.may_bury_upcard(t):
             spare &= ~one_hot(t.upcard)
         for suit in range(4):
             voided |= rules.suit_cards(t, suit) & spare & -has(voids_of(t, t.taker), suit)
         # One deal comes up once for each bury that fits it.
-        free, room = count(spare & ~voided), count(buried) - count(voided)
+        free = count(spare & ~voided)
+        room = count(buried) - count(voided)
         too_bare = CHOOSE[free - count(needed), room - count(needed)] if 0 < count(needed) <= room else 0.0
         weight /= CHOOSE[free, room] - too_bare
     to_choose = count(buried)
     rewind(t)
     for move in range(moves):
-        action, actions = t.history[move], rules.legal(t)
+        action = t.history[move]
+        actions = rules.legal(t)
         if t.phase != PLAYING and has(buried, action):
             fitting = actions & (voided if count(voided & actions) == to_choose else spare)
             fitting &= ~either(count(needed & t.hands[t.seat]) == 1, needed, 0)

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from trickgym.envs import text
-from trickgym.envs.adapters import drawing
 from trickgym.envs.core import options
-from trickgym.envs.errors import InputError, show
 from trickgym.envs.jit.record import Array, fields
-from trickgym.envs.table import Table, record_of
-from trickgym.envs.view import visible_record
+from trickgym.envs.support.errors import InputError, show
+from trickgym.envs.tables import text
+from trickgym.envs.tables.table import Table, record_of
+from trickgym.envs.tables.view import visible_record
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
 METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 1}
@@ -47,7 +46,9 @@ def render(table: Table, mode: str | None, seat: int, show_all: bool) -> str | A
     face_up: Collection[int] = range(game.num_seats) if show_all else [seat]
     t = fields(record_of(table) if show_all else visible_record(table.view(seat)))
     if mode == "rgb_array":
-        return drawing.draw(game, t, face_up, 0 if show_all else seat)
+        from trickgym.envs.adapters.drawing import draw  # it imports Pillow
+
+        return draw(game, t, face_up, 0 if show_all else seat)
     picture = text.picture(game, t, face_up)
     if mode == "human":
         print(picture, end="\n\n")

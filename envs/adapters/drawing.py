@@ -1,84 +1,100 @@
-"""The table as an RGB picture, drawn with numpy alone."""
+"""The table as an RGB picture."""
 
+import functools
 import math
 from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+from PIL import Image, ImageDraw, ImageFont
 
-from trickgym.envs import text
 from trickgym.envs.core.cards import is_call
 from trickgym.envs.core.state import OVER
-from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.record import Array
+from trickgym.envs.tables import text
+from trickgym.envs.tables.game import Game, engine_of
 
-WIDTH, HEIGHT = 800, 600
-_CARD_WIDTH, _CARD_HEIGHT, _OVERLAP = 30, 46, 20
-_FELT, _PAPER, _BACK, _INK, _RED, _GOLD = (
-    (22, 96, 58),
-    (250, 248, 240),
-    (46, 72, 140),
-    (24, 24, 24),
-    (196, 30, 40),
-    (255, 214, 90),
-)
-Colour = tuple[int, int, int]
+WIDTH = 800
+HEIGHT = 600
+_CARD_WIDTH = 30
+_CARD_HEIGHT = 46
+_OVERLAP = 20
 
-# Each letter is five rows of three dots, one octal digit a row.
-_DOTS = """
-    75557 26227 71747 71317 55711 74717 74757 71122 75757 75717 25755 65656 34443 65556 74647 74644 34553 55755
-    72227 11152 55655 44447 57755 65555 25552 65644 25573 65655 34216 72222 55557 55552 55775 55255 55222 71247
-    00700 00024 02020 12221 42224 61202 42124
-"""
-_LETTERS = dict(zip("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ-,:()?>", _DOTS.split(), strict=True))
-# Each suit is seven rows of seven dots, two hexadecimal digits a row.
-_SUITS = {"C": "1c1c6b7f6b081c", "D": "081c3e7f3e1c08", "H": "367f7f7f3e1c08", "S": "081c3e7f7f081c"}
+_FELT = "#16603a"
+_PAPER = "#faf8f0"
+_BACK = "#2e488c"
+_INK = "#181818"
+_RED = "#c41e28"
+_GOLD = "#ffd65a"
 
+# Pillow's font has no suits, so each is some discs and polygons, about its own centre.
+_STEM = [(0, 1), (3, 7), (-3, 7)]
+_DISC = 3
+_SUITS: dict[str, tuple[list[tuple[int, int]], list[list[tuple[int, int]]]]] = {
+    "C": ([(0, -4), (-4, 1), (4, 1)], [[(0, -3), (3, 2), (-3, 2)], _STEM]),
+    "D": ([], [[(0, -7), (6, 0), (0, 7), (-6, 0)]]),
+    "H": ([(-3, -3), (3, -3)], [[(-6, -1), (6, -1), (0, 7)]]),
+    "S": ([(-3, 1), (3, 1)], [[(-6, 0), (6, 0), (0, -7)], _STEM]),
+}
 
-def _stamp(image: Array, x: int, y: int, rows: list[int], width: int, scale: int, colour: Colour) -> None:
-    dots = np.array(rows)[:, None] >> np.arange(width)[::-1] & 1
-    area = image[y : y + len(rows) * scale, x : x + width * scale]
-    area[dots.repeat(scale, 0).repeat(scale, 1)[: area.shape[0], : area.shape[1]] > 0] = colour
-
-
-def _write(image: Array, centre: int, y: int, words: str, colour: Colour = _PAPER, scale: int = 2) -> None:
-    pitch = 4 * scale
-    x = max(2, min(centre - pitch * len(words) // 2, WIDTH - pitch * len(words)))
-    for place, letter in enumerate(words.upper()):
-        _stamp(image, x + pitch * place, y, list(map(int, _LETTERS.get(letter, "0"))), 3, scale, colour)
+_font = functools.cache(ImageFont.load_default)
 
 
-def _card(image: Array, x: int, y: int, name: str | None, edge: Colour = _INK) -> None:
-    name = None if name and is_call(name) else name  # an under card lies face down
-    image[y : y + _CARD_HEIGHT, x : x + _CARD_WIDTH] = edge
-    image[y + 1 : y + _CARD_HEIGHT - 1, x + 1 : x + _CARD_WIDTH - 1] = _PAPER if name else _BACK
-    if name:
-        colour = _RED if name[1] in "DH" else _INK
-        _stamp(image, x + 6, y + 5, list(map(int, _LETTERS[name[0]])), 3, 3, colour)
-        _stamp(image, x + 4, y + 25, list(bytes.fromhex(_SUITS[name[1]])), 7, 2, colour)
+def _write(canvas: ImageDraw.ImageDraw, centre: int, y: int, words: str, colour: str = _PAPER) -> None:
+    """Centred, unless that would run off the picture."""
+    width = canvas.textlength(words, _font(14))
+    canvas.text((max(2, min(centre - width / 2, WIDTH - width - 2)), y), words, colour, _font(14))
+
+
+def _card(canvas: ImageDraw.ImageDraw, x: int, y: int, name: str | None, edge: str = _INK) -> None:
+    """Without a name, or if it is a token, it lies face down."""
+    box = (x, y, x + _CARD_WIDTH, y + _CARD_HEIGHT)
+    if name is None or is_call(name):
+        canvas.rounded_rectangle(box, 3, _BACK, edge)
+        return
+    rank = name[0]
+    suit = name[1]
+    colour = _RED if suit in "DH" else _INK
+    canvas.rounded_rectangle(box, 3, _PAPER, edge)
+    canvas.text((x + 10, y + 12), rank.replace("T", "10"), colour, _font(15), anchor="mm")
+    discs, polygons = _SUITS[suit]
+    for across, down in discs:
+        canvas.circle((x + 10 + across, y + 32 + down), _DISC, colour)
+    for corners in polygons:
+        canvas.polygon([(x + 10 + across, y + 32 + down) for across, down in corners], colour)
+
+
+def _centred_card(canvas: ImageDraw.ImageDraw, across: float, down: float, name: str, edge: str = _INK) -> None:
+    _card(canvas, round((WIDTH - _CARD_WIDTH) / 2 + across), round((HEIGHT - _CARD_HEIGHT) / 2 + down), name, edge)
 
 
 def draw(game: Game, t: Any, face_up: Collection[int], bottom: int) -> Array:
     """[HEIGHT, WIDTH, 3] uint8, with the seat `bottom` nearest."""
-    image = np.full((HEIGHT, WIDTH, 3), _FELT, np.uint8)
-    _write(image, WIDTH // 2, 8, text.title(game, t))
+    image = Image.new("RGB", (WIDTH, HEIGHT), _FELT)
+    canvas = ImageDraw.Draw(image)
+    _write(canvas, WIDTH // 2, 6, text.title(game, t))
     calls, tricks = text.calls_and_tricks(game, t)
+    played = dict(tricks[-1]) if tricks else {}
     for seat in range(game.num_seats):
         angle = 2 * math.pi * (seat - bottom) / game.num_seats
-        across, down = -math.sin(angle), math.cos(angle)
-        x, y = round(WIDTH / 2 + 285 * across), round(HEIGHT / 2 + 215 * down) - 25
+        across = -math.sin(angle)
+        down = math.cos(angle)
+        x = round(WIDTH / 2 + 285 * across)
+        y = round(HEIGHT / 2 + 215 * down) - 25
+
         cards = text.held(game, t, seat) if seat in face_up else [None] * text.cards_held(t, seat)
+        left = x - (_OVERLAP * (len(cards) - 1) + _CARD_WIDTH) // 2
         for place, card in enumerate(cards):
-            _card(image, x - (_OVERLAP * (len(cards) - 1) + _CARD_WIDTH) // 2 + _OVERLAP * place, y, card)
-        to_act = seat == t.seat and t.phase != OVER
-        _write(image, x, y - 16, ">" * int(to_act) + f"seat {seat}: {t.scores[seat]}", _GOLD if to_act else _PAPER)
-        _write(image, x, y + _CARD_HEIGHT + 6, ", ".join(text.roles(game, t, seat)))
+            _card(canvas, left + _OVERLAP * place, y, card)
+        if seat == t.seat and t.phase != OVER:
+            _write(canvas, x, y - 19, f"> seat {seat}: {t.scores[seat]}", _GOLD)
+        else:
+            _write(canvas, x, y - 19, f"seat {seat}: {t.scores[seat]}")
+        _write(canvas, x, y + _CARD_HEIGHT + 3, ", ".join(text.roles(game, t, seat)))
         said = [action for by, action in calls if by == seat and is_call(action)]
-        _write(image, x, y + _CARD_HEIGHT + 20, f"tricks {t.won[seat]}" if tricks else " ".join(said))
-        for by, card in tricks[-1] if tricks else ():
-            if by == seat:
-                centre = round(WIDTH / 2 + 85 * across), round(HEIGHT / 2 + 75 * down)
-                _card(image, centre[0] - _CARD_WIDTH // 2, centre[1] - _CARD_HEIGHT // 2, card)
+        _write(canvas, x, y + _CARD_HEIGHT + 19, f"tricks {t.won[seat]}" if tricks else " ".join(said))
+        if seat in played:
+            _centred_card(canvas, 85 * across, 75 * down, played[seat])
     if engine_of(game).definition.turns_up and not tricks:
-        _card(image, (WIDTH - _CARD_WIDTH) // 2, (HEIGHT - _CARD_HEIGHT) // 2, game.actions[t.upcard], _GOLD)
-    return image
+        _centred_card(canvas, 0, 0, game.actions[t.upcard], _GOLD)
+    return np.array(image)

@@ -11,11 +11,11 @@ from gymnasium.vector.utils import batch_space
 
 from trickgym.envs.adapters.common import METADATA, bits_space
 from trickgym.envs.adapters.one_seat import HoldsTables, OneSeatTables, Report, Resolver
-from trickgym.envs.errors import InputError, listed, show, whole_number
-from trickgym.envs.fixed import fixed
-from trickgym.envs.game import engine_of
 from trickgym.envs.jit.record import Array
-from trickgym.envs.table import Table
+from trickgym.envs.support.errors import InputError, listed, show, whole_number
+from trickgym.envs.support.fixed import fixed
+from trickgym.envs.tables.game import engine_of
+from trickgym.envs.tables.table import Table
 
 Info = dict[str, Any]
 
@@ -88,7 +88,6 @@ class SeatVectorEnv(HoldsTables, gymnasium.vector.VectorEnv[Array, Array, Array]
         self.single_action_space = spaces.Discrete(len(self.game.actions))
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._everywhere = np.ones(self.num_envs, np.bool_)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
@@ -99,7 +98,7 @@ class SeatVectorEnv(HoldsTables, gymnasium.vector.VectorEnv[Array, Array, Array]
             seeds = listed("seed", seed)
         elif seed is not None:
             seeds = [whole_number("seed", seed, 0) + row for row in range(self.num_envs)]
-        rows = np.asarray((options or {}).get("reset_mask", self._everywhere))
+        rows = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, np.bool_)))
         if rows.shape != (self.num_envs,) or rows.dtype != np.bool_:
             raise InputError(f"reset_mask must be a bool array of shape ({self.num_envs},)")
         report = self._tables.reset(seeds, rows)
@@ -133,5 +132,5 @@ class SeatVectorEnv(HoldsTables, gymnasium.vector.VectorEnv[Array, Array, Array]
         infos = {}
         for key, value in values.items():
             infos[key] = value if rows is None else (value.T * rows).T.copy()
-            infos["_" + key] = (self._everywhere if rows is None else rows).copy()
+            infos["_" + key] = np.ones(self.num_envs, np.bool_) if rows is None else rows.copy()
         return infos

@@ -9,26 +9,26 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from trickgym.envs.actions import NO_ACTIONS, action_array, refusal
 from trickgym.envs.adapters import one_seat_loops
 from trickgym.envs.adapters.common import ON_ILLEGAL, SHOW_ALL, check_dtype, check_render_mode, render
 from trickgym.envs.adapters.one_seat_loops import ENDED, RESTARTING, WAITING, Chair, Setup
+from trickgym.envs.batches.actions import NO_ACTIONS, action_array, refusal
+from trickgym.envs.batches.lineup import Lineup, Seated
 from trickgym.envs.core import options
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.core.players import OUTSIDE
 from trickgym.envs.core.state import NOBODY
-from trickgym.envs.engine import MOST_TABLES, TABLES_FOR_A_THREAD
-from trickgym.envs.errors import IllegalAction, InputError, whole_number
-from trickgym.envs.fixed import fixed, only_when_made
-from trickgym.envs.game import Game, as_game, check_seat, engine_of
 from trickgym.envs.jit.buffers import Recycler
 from trickgym.envs.jit.record import Array, copied, packed, upgraded
 from trickgym.envs.jit.threads import check_threads
-from trickgym.envs.lineup import Lineup, Seated
-from trickgym.envs.table import Table, table_of
+from trickgym.envs.support.errors import IllegalAction, InputError, whole_number
+from trickgym.envs.support.fixed import fixed, only_when_made
+from trickgym.envs.support.stored import State, Stored
+from trickgym.envs.tables.engine import MOST_TABLES, TABLES_FOR_A_THREAD
+from trickgym.envs.tables.game import Game, as_game, check_seat, engine_of
+from trickgym.envs.tables.table import Table, table_of
 
 Resolver = Callable[[Any, Game, int], Sequence[Seated]]  # from specs to that many agents
-_RENAMED = {"tables": "_tables", "_learners": "_chairs", "started": "_started"}  # as pickles of 0.1.0 have them
 
 
 class Report(NamedTuple):
@@ -56,7 +56,21 @@ class _Seating(NamedTuple):
         return cls(lineup, which, np.where(which[..., None] == NOBODY, OUTSIDE, lineup.players[which]))
 
 
-class OneSeatTables:
+class OneSeatTables(
+    Stored,
+    kind="one-seat tables",
+    version=1,
+    keeps={
+        "records": "_tables",
+        "chairs": "_chairs",
+        "setup": "_setup",
+        "started": "_started",
+        "show_all": "_show_all",
+        "threads": "_threads",
+        "resolve": "_resolve",
+    },
+    derives=["_seating", "_observations", "_lock"],
+):
     """Calls from several threads take turns. A call in which an opponent fails moves no table."""
 
     def __init__(
@@ -77,9 +91,12 @@ class OneSeatTables:
     ) -> None:
         self.game = game = as_game(game, rules)
         self.count = whole_number("the number of environments", count, 1, MOST_TABLES)
-        self.render_mode, self._show_all = check_render_mode(render_mode), SHOW_ALL.check(show_all)
-        self.lenient, self.dtype = ON_ILLEGAL.check(on_illegal) == "random", check_dtype(dtype)
-        self._resolve, self._threads = resolve, check_threads(threads)
+        self.render_mode = check_render_mode(render_mode)
+        self._show_all = SHOW_ALL.check(show_all)
+        self.lenient = ON_ILLEGAL.check(on_illegal) == "random"
+        self.dtype = check_dtype(dtype)
+        self._resolve = resolve
+        self._threads = check_threads(threads)
         unlimited = max_episode_steps is None or (isinstance(max_episode_steps, Integral) and max_episode_steps == -1)
         setup = {
             "seat": NOBODY if seat is None else check_seat(game, seat),
@@ -93,7 +110,8 @@ class OneSeatTables:
         self._tables = engine_of(game).new_tables(self.count, 0)
         self._chairs = np.zeros(self.count, Chair.dtype)
         self._observations = Recycler((self.count, game.observation_size), np.int8)
-        self._started, self._lock = False, threading.RLock()
+        self._started = False
+        self._lock = threading.RLock()
         self.set_opponents(opponents)
 
     @property
@@ -105,26 +123,26 @@ class OneSeatTables:
         seats = self.game.num_seats
         learner, other = np.ogrid[:seats, :seats]
         if isinstance(opponents, list | tuple) and len(opponents) == seats:
-            agents, which = self._resolve(opponents, self.game, seats), other + 0 * learner
+            agents = self._resolve(opponents, self.game, seats)
+            which = other + 0 * learner
         else:
-            agents, which = self._resolve(opponents, self.game, seats - 1), (other - learner - 1) % seats
+            agents = self._resolve(opponents, self.game, seats - 1)
+            which = (other - learner - 1) % seats
         self._seating = _Seating.of(Lineup(self.game, agents), np.where(learner == other, NOBODY, which))
 
-    def __getstate__(self) -> dict[str, Any]:
+    def _kept(self) -> State:
         with self._lock:
-            state = vars(self) | {"_tables": copied(self._tables), "_chairs": copied(self._chairs)}
-        lineup, which, _ = state.pop("_seating")  # the copied agents will have other addresses
-        del state["_lock"]
-        return state | {"_lineup": lineup, "_which": which}
+            arrays = {"records": copied(self._tables), "chairs": copied(self._chairs)}
+            return super()._kept() | arrays | {"opponents": self.opponents, "which": self._seating.which}
 
-    def __setstate__(self, stored: dict[str, Any]) -> None:
-        state = {_RENAMED.get(name, name): value for name, value in stored.items()}
-        state.setdefault("dtype", np.dtype(np.int8))
-        self._seating = _Seating.of(state.pop("_lineup"), state.pop("_which"))
-        state.pop("_players", None)
-        vars(self).update(state)
-        self._tables, self._lock = engine_of(self.game).upgraded(self._tables), threading.RLock()
-        self._chairs, self._setup = upgraded(self._chairs, packed(Chair, {})), upgraded(self._setup, packed(Setup, {}))
+    def _restore(self, kept: State) -> None:
+        super()._restore(kept)
+        self._tables = engine_of(self.game).upgraded(self._tables)
+        self._chairs = upgraded(self._chairs, packed(Chair, {}))
+        self._setup = upgraded(self._setup, packed(Setup, {}))
+        self._seating = _Seating.of(Lineup(self.game, kept["opponents"]), kept["which"])
+        self._observations = Recycler((self.count, self.game.observation_size), np.int8)
+        self._lock = threading.RLock()
 
     def reset(self, seeds: Sequence[int | None], rows: Array | None = None) -> Report:
         """Start new episodes: from its seed where a table has one, and otherwise with its next deal."""
@@ -147,11 +165,13 @@ class OneSeatTables:
     def step(self, actions: ArrayLike, restart_ended: bool = False) -> Report:
         """With `restart_ended`, a table whose episode is over ignores its action and begins the next."""
         self._check_started()
-        numbers, first_refused = action_array(actions, self.count), one_seat_loops.first_refused
+        numbers = action_array(actions, self.count)
+        first_refused = one_seat_loops.first_refused
         with self._lock:
             row = first_refused[engine_of(self.game).state](self._chairs, numbers, self._setup, restart_ended)
             if row >= 0:
-                raise IllegalAction(f"environment {row}: " * (self.count > 1) + self._refusal(row, numbers[row]))
+                why = self._refusal(row, numbers[row])
+                raise IllegalAction(f"environment {row}: {why}" if self.count > 1 else why)
             return self._run(numbers, self._new_report(), False)
 
     def restart_ended(self, report: Report, ended: Array) -> None:
@@ -182,7 +202,8 @@ class OneSeatTables:
 
     def render(self, row: int) -> str | Array | None:
         with self._lock:
-            table, seat = self.table(row), int(self._chairs["seat"][row])
+            table = self.table(row)
+            seat = int(self._chairs["seat"][row])
         return render(table, self.render_mode, seat, self._show_all)
 
     def _check_started(self) -> None:
@@ -199,12 +220,16 @@ class OneSeatTables:
 
     def _new_report(self) -> Report:
         n = self.count
-        mask, reward = np.empty((n, len(self.game.actions)), np.int8), np.zeros(n)
-        flags, numbers = np.zeros((3, n), np.bool_), np.empty((2, n), np.int64)
+        mask = np.empty((n, len(self.game.actions)), np.int8)
+        reward = np.zeros(n)
+        flags = np.zeros((3, n), np.bool_)
+        numbers = np.empty((2, n), np.int64)
         return Report(self._observations.new(), mask, reward, flags[0], flags[1], numbers[0], numbers[1], flags[2])
 
     def _run(self, actions: Array, report: Report, show_all: bool, prepare: Callable[[], None] | None = None) -> Report:
-        kernel, tables, chairs = one_seat_loops.advance[engine_of(self.game).state], self._tables, self._chairs
+        kernel = one_seat_loops.advance[engine_of(self.game).state]
+        tables = self._tables
+        chairs = self._chairs
         lineup, which, players = self._seating
 
         def work(start: int, stop: int) -> None:
@@ -223,13 +248,14 @@ class OneSeatTables:
 @only_when_made(
     "opponents", "seat", "skip_forced", "on_illegal", "show_all", "threads", "dtype", "max_episode_steps", "n_envs"
 )
-class HoldsTables:
+class HoldsTables(Stored, kind="one-seat env", version=1, keeps={"tables": "_tables"}):
     """What the one-seat adapters share."""
 
     game: Game = fixed()
 
     def _hold(self, tables: OneSeatTables) -> None:
-        self._tables, self.game = tables, tables.game
+        self._tables = tables
+        self.game = tables.game
 
     @property
     def render_mode(self) -> str | None:
@@ -246,6 +272,3 @@ class HoldsTables:
     def __copy__(self) -> Self:
         """It has tables of its own, and the same opponents."""
         return copy.deepcopy(self, {id(agent): agent for agent in self._tables.opponents})
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"_tables" if name == "_solo" else name: value for name, value in state.items()})

@@ -43,7 +43,8 @@ class Setup(Record):
 def first_refused(chairs: Array, actions: Array, setups: Array, restart_ended: bool) -> int:
     setup = setups[0]
     for i in range(len(chairs)):
-        stage, action = chairs[i].stage, actions[i]
+        stage = chairs[i].stage
+        action = actions[i]
         if stage == ENDED and restart_ended:
             continue
         if stage != WAITING and stage != UNPAID:
@@ -95,7 +96,8 @@ def advance(
     """Make the learners' checked moves, if `actions` has any, and report each table that settles."""
     setup = setups[0]
     for i in range(start, stop):
-        t, chair = tables[i], chairs[i]
+        t = tables[i]
+        chair = chairs[i]
         if len(actions) and chair.stage == ENDED:
             chair.stage = RESTARTING
         elif len(actions):
@@ -108,13 +110,16 @@ def advance(
             t.status = FINISHED
             deal_next(t)
             chair.seat = below(word(t.luck, -1 - t.deals), t.seats) if setup.seat == NOBODY else setup.seat
-            chair.owed, chair.steps, chair.stage = 0.0, 0, OPENING
+            chair.owed = 0.0
+            chair.steps = 0
+            chair.stage = OPENING
         if chair.stage >= OPENING:
             if not _play_to_turn(t, chair, lineups[chair.seat], setup.skip_forced):
                 continue
             running = t.status == RUNNING
             if chair.stage == MOVING:
-                reward[i], chair.owed = chair.owed, 0.0
+                reward[i] = chair.owed
+                chair.owed = 0.0
                 terminated[i] = t.status == FINISHED
                 truncated[i] = t.status == TRUNCATED or chair.steps == setup.most_steps
                 chair.stage = ENDED if terminated[i] or truncated[i] else WAITING
@@ -125,4 +130,5 @@ def advance(
             continue
         rules.observe(t, chair.seat, obs[i])
         expand_mask(chair.legal, mask[i])
-        seat[i], score[i] = chair.seat, t.scores[chair.seat]
+        seat[i] = chair.seat
+        score[i] = t.scores[chair.seat]

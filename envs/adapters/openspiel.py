@@ -13,20 +13,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyspiel
 
-from trickgym.envs import text
 from trickgym.envs.core import loops
 from trickgym.envs.core.options import COMMON
-from trickgym.envs.errors import IllegalAction, InputError
-from trickgym.envs.game import Game, check_seat, engine_of
 from trickgym.envs.games import DEFINITIONS
 from trickgym.envs.jit.bits import positions
 from trickgym.envs.jit.record import Array, fields
-from trickgym.envs.table import Table, record_of, table_of
-from trickgym.envs.view import View, visible_record
+from trickgym.envs.support.errors import IllegalAction, InputError
+from trickgym.envs.tables import text
+from trickgym.envs.tables.game import Game, check_seat, engine_of
+from trickgym.envs.tables.table import Table, record_of, table_of
+from trickgym.envs.tables.view import View, visible_record
 
 _REMEMBERED = 1 << 15  # deals and information states, which solvers visit again and again
 _TERMINAL = int(pyspiel.PlayerId.TERMINAL)
-_SEQUENCE = "sizes_"  # a parameter is a number or a word, so a schedule of (2, 3) is written sizes_2_3
+_SEQUENCE = "sizes_"  # a parameter is a number or a word, so an option of (2, 3) is written sizes_2_3
 
 
 def _parameters(game: Game) -> dict[str, Any]:
@@ -50,7 +50,8 @@ def _size_chances(game: Game) -> dict[int, float]:
 
 @functools.cache
 def _game_type(name: str) -> Any:
-    kind, seats = pyspiel.GameType, [Game(name, **options).num_seats for options in DEFINITIONS[name].layouts()]
+    kind = pyspiel.GameType
+    seats = [Game(name, **options).num_seats for options in DEFINITIONS[name].layouts()]
     return kind(
         short_name=f"trickgym_{name}",
         long_name=f"trickgym {name.capitalize()}",
@@ -75,7 +76,8 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
     def __init__(self, parameters: Mapping[str, Any] | None = None) -> None:
         options = {name: _option(value) for name, value in (parameters or {}).items()}
         self.game = game = Game(self.name, **options, episode="hand")
-        definition, self.root = engine_of(game).definition, _Node(game)
+        definition = engine_of(game).definition
+        self.root = _Node(game)
         about = pyspiel.GameInfo(
             num_distinct_actions=len(game.actions),
             max_chance_outcomes=len(definition.deck),
@@ -112,16 +114,21 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
 
     def state_at(self, table: Table) -> "SpielState":
         """The state with this table's deal and moves, and so with their history."""
-        state, deal, number = self.new_initial_state(), table.deal, engine_of(self.game).number
-        size = [len(deal["hands"][0])] * (len(_size_chances(self.game)) > 1)
-        cards = [card for hand in deal["hands"] for card in hand] + [deal.get("upcard")] * ("upcard" in deal)
-        for action in (deal["dealer"], *size, *map(number, cards + table.history)):
+        deal = table.deal
+        outcomes = [deal["dealer"]]
+        if len(_size_chances(self.game)) > 1:
+            outcomes.append(len(deal["hands"][0]))
+        cards = [card for hand in deal["hands"] for card in hand]
+        if "upcard" in deal:
+            cards.append(deal["upcard"])
+        state = self.new_initial_state()
+        for action in (*outcomes, *map(engine_of(self.game).number, cards + table.history)):
             state.apply_action(action)
         return state
 
 
 class _Node(NamedTuple):
-    """All of a state. It never changes, so OpenSpiel's clones share it."""
+    """All of a state. It never changes, so OpenSpiel's clones share it. Its serialised states name this class."""
 
     game: Game
     dealer: int = -1
@@ -146,7 +153,8 @@ class _Node(NamedTuple):
 
 @functools.lru_cache(maxsize=_REMEMBERED)
 def _chance_outcomes(node: _Node) -> dict[int, float]:
-    seats, engine = node.game.num_seats, engine_of(node.game)
+    seats = node.game.num_seats
+    engine = engine_of(node.game)
     if node.dealer < 0:
         return dict.fromkeys(range(seats), 1 / seats)
     if not node.size:
@@ -154,30 +162,37 @@ def _chance_outcomes(node: _Node) -> dict[int, float]:
     held = len(node.dealt) % node.size
     wanted = node.size - held if len(node.dealt) < seats * node.size else 1
     left = [n for n in map(engine.number, engine.cards) if n not in node.dealt and (not held or n > node.dealt[-1])]
-    hands, lowest = math.comb(len(left), wanted), left[: len(left) - wanted + 1]
+    hands = math.comb(len(left), wanted)
+    lowest = left[: len(left) - wanted + 1]
     return {card: math.comb(len(left) - place, wanted - 1) / hands for place, card in enumerate(lowest, 1)}
 
 
 @functools.lru_cache(maxsize=_REMEMBERED)
 def _after_chance(node: _Node, outcome: int) -> _Node:
-    game, sizes = node.game, _size_chances(node.game)
+    game = node.game
+    sizes = _size_chances(node.game)
     if outcome not in _chance_outcomes(node):
         raise IllegalAction(f"{outcome} is not among the chance outcomes")
     if node.dealer < 0:
         return node._replace(dealer=outcome, size=min(sizes) if len(sizes) == 1 else 0)
     if not node.size:
         return node._replace(size=outcome)
-    node, in_hands = node._replace(dealt=(*node.dealt, outcome)), game.num_seats * node.size
+    node = node._replace(dealt=(*node.dealt, outcome))
+    in_hands = game.num_seats * node.size
     if len(node.dealt) < in_hands + engine_of(game).definition.turns_up:
         return node
     cards = [game.actions[card] for card in node.dealt]
     deal = {"dealer": node.dealer, "hands": [cards[at : at + node.size] for at in range(0, in_hands, node.size)]}
-    table = Table(game, deal=deal | ({"upcard": cards[-1]} if cards[in_hands:] else {}))
+    if engine_of(game).definition.turns_up:
+        deal["upcard"] = cards[-1]
+    table = Table(game, deal=deal)
     return node.holding(record_of(table), table.seat)
 
 
 def _after_move(node: _Node, action: int) -> _Node:
-    engine, records, rewards = engine_of(node.game), node.records(), np.zeros(node.game.num_seats)
+    engine = engine_of(node.game)
+    records = node.records()
+    rewards = np.zeros(node.game.num_seats)
     player = loops.move[engine.state](records, engine.number(action), rewards, records)
     if player == loops.ILLEGAL:
         raise IllegalAction(text.why_illegal(node.game, records, action))
@@ -250,10 +265,11 @@ class _Observer:
     """With `recall`, the observation is followed by the seat and by every move, a card put away unseen last."""
 
     def __init__(self, game: Game, recall: bool) -> None:
-        self._recall, moves = recall, (engine_of(game).most_moves, len(game.actions) + 1)
-        shapes = {"observation": (game.observation_size,)} | (
-            {"seat": (game.num_seats,), "moves": moves} if recall else {}
-        )
+        self._recall = recall
+        shapes: dict[str, tuple[int, ...]] = {"observation": (game.observation_size,)}
+        if recall:
+            shapes["seat"] = (game.num_seats,)
+            shapes["moves"] = (engine_of(game).most_moves, len(game.actions) + 1)
         sizes = list(map(math.prod, shapes.values()))
         self.tensor = np.zeros(sum(sizes), np.float32)
         parts = np.split(self.tensor, np.cumsum(sizes)[:-1])

@@ -10,7 +10,6 @@ from numpy import empty
 from numpy.typing import DTypeLike
 from pettingzoo import AECEnv, ParallelEnv
 
-from trickgym.envs import text
 from trickgym.envs.adapters.common import (
     METADATA,
     ON_ILLEGAL,
@@ -22,28 +21,33 @@ from trickgym.envs.adapters.common import (
 )
 from trickgym.envs.core.loops import HAND_OVER, ILLEGAL, any_legal, move, observe_seat
 from trickgym.envs.core.state import FINISHED, RUNNING, TRUNCATED
-from trickgym.envs.engine import INTEGERS
-from trickgym.envs.errors import IllegalAction, InputError, show, whole_number
-from trickgym.envs.fixed import fixed, only_when_made
-from trickgym.envs.game import Game, as_game, engine_of
 from trickgym.envs.jit.record import Array
 from trickgym.envs.records.reading import FileName
 from trickgym.envs.records.writing import write_records
-from trickgym.envs.table import Table, next_episode, past_of, record_of
+from trickgym.envs.support.errors import IllegalAction, InputError, show, whole_number
+from trickgym.envs.support.fixed import fixed, only_when_made
+from trickgym.envs.support.stored import State, Stored
+from trickgym.envs.tables import text
+from trickgym.envs.tables.engine import INTEGERS
+from trickgym.envs.tables.game import Game, as_game, engine_of
+from trickgym.envs.tables.table import Table, next_episode, past_of, record_of
 
 Observation = dict[str, Array]
 _NOT_DEALT = "call reset() first"
-_DERIVED = ("_engine", "_state", "_held", "_ended")
 _INT8 = np.dtype(np.int8)
 
 
 @only_when_made("dtype", "record")
-class _Seats:
+class _Seats(
+    Stored,
+    kind="pettingzoo env",
+    version=1,
+    keeps={"table": "_table", "moves": "_moves", "dtype": "_dtype", "record_file": "_record_file"},
+    derives=["_engine", "_state", "_held", "_ended", "_paid", "_seat_of", "_no_rewards", "_actions", "_size"],
+):
     """One table, with an agent named for each seat."""
 
     game: Game = fixed()
-    _dtype: np.dtype[Any] | None = None  # of observations, unless they are int8
-    _replaced = False  # whether the last action was illegal, and gave way to a random one
 
     def __init__(
         self,
@@ -58,11 +62,12 @@ class _Seats:
     ) -> None:
         self.game = game = as_game(game, options)
         self.render_mode = check_render_mode(render_mode)
-        self.show_all, self.on_illegal = SHOW_ALL.check(show_all), ON_ILLEGAL.check(on_illegal)
+        self.show_all = SHOW_ALL.check(show_all)
+        self.on_illegal = ON_ILLEGAL.check(on_illegal)
         self.max_cycles = None if max_cycles is None else whole_number("max_cycles", max_cycles, 1)
         self.metadata = METADATA | {"name": f"{game.name}_v0", "is_parallelizable": False}
-        if (dtype := check_dtype(dtype)) != np.int8:
-            self._dtype = dtype
+        dtype = check_dtype(dtype)
+        self._dtype = None if dtype == np.int8 else dtype  # what observations must be converted to
         self.possible_agents = [f"player_{seat}" for seat in range(game.num_seats)]
         self.agents: list[str] = []
         self.observation_spaces = {
@@ -76,26 +81,24 @@ class _Seats:
         self._table: Table | None = None
         self._derive()
         self._moves = 0
-        self._record = record
+        self._record_file = record
         if record is not None:
             write_records(record, [], append=True)  # a file that cannot be written fails now, not after a game
 
     def _derive(self) -> None:
         """What a step would otherwise work out. A pickle does without it."""
-        self._engine, self._paid = engine_of(self.game), np.zeros(self.game.num_seats)
+        self._engine = engine_of(self.game)
+        self._paid = np.zeros(self.game.num_seats)
         self._seat_of = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self._no_rewards = dict.fromkeys(self.possible_agents, 0.0)
-        self._state, self._actions = self._engine.state, len(self.game.actions)
+        self._state = self._engine.state
+        self._actions = len(self.game.actions)
         self._ended = np.empty_like(self._engine.blank)  # for the next hand that ends
         self._held: Any = None if self._table is None else record_of(self._table)
         self._size = self.game.observation_size
-        self._dtype = self._dtype  # an instance's own attribute is quicker to read than its class's
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in _DERIVED}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+    def _restore(self, kept: State) -> None:
+        super()._restore(kept)
         self._derive()
 
     @property
@@ -131,7 +134,8 @@ class _Seats:
             self._table = next_episode(self._table)  # whoever kept the last episode's table keeps it whole
         else:
             self._table = Table(self.game, seed)
-        self._held, self.agents = record_of(self._table), list(self.possible_agents)
+        self._held = record_of(self._table)
+        self.agents = list(self.possible_agents)
         self._moves = 0
         self._paid.fill(0)
         if self.render_mode == "human":
@@ -139,10 +143,9 @@ class _Seats:
 
     def _follow_up(self, action: int, seat: int) -> int:
         """`seat` is what `move` returned for the action. Returns the next seat or HAND_OVER."""
-        self._replaced = seat == ILLEGAL
-        if self._replaced and self.on_illegal == "raise":
-            raise IllegalAction(text.why_illegal(self.game, self._held, int(action)))
-        if self._replaced:
+        if seat == ILLEGAL:
+            if self.on_illegal == "raise":
+                raise IllegalAction(text.why_illegal(self.game, self._held, int(action)))
             seat = move[self._state](self._held, any_legal[self._state](self._held), self._paid, self._ended)
         if seat == HAND_OVER:
             past_of(self.table).append(self._ended)
@@ -162,12 +165,14 @@ class _Seats:
 
     def _check_end(self, hand_over: bool, cycle: int) -> tuple[bool, bool]:
         """Whether the episode has terminated or is truncated, and if so record it. A cycle is `cycle` moves."""
-        ending = False, self.max_cycles is not None and self._moves >= self.max_cycles * cycle
+        terminated = False
+        truncated = self.max_cycles is not None and self._moves >= self.max_cycles * cycle
         if hand_over and (status := self._held["status"].item()) != RUNNING:
-            ending = status == FINISHED, status == TRUNCATED
-        if self._record is not None and any(ending):
-            write_records(self._record, self.table, append=True)
-        return ending
+            terminated = status == FINISHED
+            truncated = status == TRUNCATED
+        if self._record_file is not None and (terminated or truncated):
+            write_records(self._record_file, self.table, append=True)
+        return terminated, truncated
 
     def _info(self, replaced: bool = False) -> dict[str, int]:
         return {"illegal_action": int(replaced)} if self.on_illegal == "random" else {}
@@ -187,7 +192,8 @@ class TurnEnv(_Seats, AECEnv):  # type: ignore[misc]
         self._skip_agent_selection = None
 
     def observe(self, agent: str) -> Observation:
-        obs, mask = empty(self._size, _INT8), empty(self._actions, _INT8)
+        obs = empty(self._size, _INT8)
+        mask = empty(self._actions, _INT8)
         try:
             observe_seat[self._state](self._held, self._seat_of[agent], obs, mask)
         except (KeyError, TypeError):
@@ -223,11 +229,14 @@ class TurnEnv(_Seats, AECEnv):  # type: ignore[misc]
             self._moves += 1
             self.infos[agent] = {}
         else:
+            replaced = seat == ILLEGAL
             seat = self._follow_up(action, seat)
-            self.infos[agent] = self._info(self._replaced)
+            self.infos[agent] = self._info(replaced)
         self._cumulative_rewards[agent] = 0.0
-        if hand_over := seat == HAND_OVER:
-            self.rewards, seat = self._take_rewards(), self._held["seat"].item()
+        hand_over = seat == HAND_OVER
+        if hand_over:
+            self.rewards = self._take_rewards()
+            seat = self._held["seat"].item()
             self._accumulate_rewards()
         else:
             self.rewards = self._no_rewards.copy()
@@ -258,11 +267,13 @@ class SimultaneousEnv(_Seats, ParallelEnv):  # type: ignore[misc]
         if not isinstance(actions, Mapping) or actor not in actions:
             raise IllegalAction(f"{actor} is to act, and was given no action")
         action = self._engine.number(actions[actor])
-        seat = self._follow_up(action, move[self._state](self._held, action, self._paid, self._ended))
+        seat = move[self._state](self._held, action, self._paid, self._ended)
+        replaced = actor if seat == ILLEGAL else None
+        seat = self._follow_up(action, seat)
         paid = self._take_rewards()
         terminated, truncated = self._check_end(seat == HAND_OVER, 1)
         agents = self.agents
-        observations, infos = self._show(terminated or truncated, actor if self._replaced else None)
+        observations, infos = self._show(terminated or truncated, replaced)
         if terminated or truncated:
             self.agents = []
         return observations, paid, dict.fromkeys(agents, terminated), dict.fromkeys(agents, truncated), infos

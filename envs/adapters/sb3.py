@@ -12,12 +12,14 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from trickgym.envs.adapters.common import METADATA, bits_space
 from trickgym.envs.adapters.one_seat import HoldsTables, OneSeatTables, Resolver
-from trickgym.envs.errors import whole_number
-from trickgym.envs.fixed import fixed
 from trickgym.envs.jit.record import Array
+from trickgym.envs.support.errors import whole_number
+from trickgym.envs.support.fixed import fixed
 
 
-class SeatVecEnv(HoldsTables, VecEnv):
+class SeatVecEnv(
+    HoldsTables, VecEnv, keeps={"returns": "_returns", "lengths": "_lengths", "began": "_began", "actions": "_actions"}
+):
     num_envs: int = fixed()
 
     def __init__(self, resolve: Resolver, n_envs: int, seed: int | None, **arguments: Any) -> None:
@@ -25,7 +27,8 @@ class SeatVecEnv(HoldsTables, VecEnv):
         observation_space = bits_space(self.game.observation_size, tables.dtype)
         super().__init__(tables.count, observation_space, spaces.Discrete(len(self.game.actions)))
         self.metadata = self.metadata | {"render_fps": METADATA["render_fps"]}
-        self._returns, self._lengths = np.zeros(tables.count), np.zeros(tables.count, np.int64)
+        self._returns = np.zeros(tables.count)
+        self._lengths = np.zeros(tables.count, np.int64)
         self._began = time.time()
         self._actions: Array = np.empty(0, np.int64)
         if seed is not None:

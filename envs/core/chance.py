@@ -6,7 +6,6 @@ import secrets
 import numpy as np
 
 from trickgym.envs.core.state import Cards
-from trickgym.envs.errors import whole_number
 from trickgym.envs.jit.bits import (
     count,
     high_product,
@@ -18,6 +17,7 @@ from trickgym.envs.jit.bits import (
 )
 from trickgym.envs.jit.compile import kernel, routine
 from trickgym.envs.jit.piles import Pile, left_in, pile_of, without_nth
+from trickgym.envs.support.errors import whole_number
 
 
 def _signed(word: int) -> int:
@@ -97,7 +97,8 @@ def after_drawing(noise: int, pile: Pile, size: int, cards: int) -> Pile:
     that would favour some hands are rejected, as in Lemire's method.
     """
     while True:
-        left, rest = pile, noise
+        left = pile
+        rest = noise
         for bound in range(size, size - cards, -1):
             left = without_nth(left, high_product(rest, bound))
             rest = low_product(rest, bound)

@@ -71,7 +71,8 @@ def _surely_owned(clues: Clues, suit: Cards, owned: int) -> Cards:
 @kernel
 def holdings(clues: Clues, suit: Cards, owned: int, kept: int) -> float:
     """The ways for the taker to own that many of a suit's unseen cards, and to have `kept` of them in its hand."""
-    sure, keeps = count(_surely_owned(clues, suit, owned)), count(clues.keeps & suit)
+    sure = count(_surely_owned(clues, suit, owned))
+    keeps = count(clues.keeps & suit)
     if owned < sure or not keeps <= kept <= owned or (owned and clues.lacks & suit):
         return 0.0
     if suit & (clues.void if kept else clues.keeps_one_of):
@@ -83,7 +84,8 @@ def holdings(clues: Clues, suit: Cards, owned: int, kept: int) -> float:
 @kernel
 def draw_holding(clues: Clues, suit: Cards, owned: int, kept: int, key: int) -> tuple[Cards, Cards]:
     """One of those ways, at random: the cards in the hand, and those put away."""
-    sure, keeps = _surely_owned(clues, suit, owned), clues.keeps & suit
+    sure = _surely_owned(clues, suit, owned)
+    keeps = clues.keeps & suit
     cards = sure | draw(word(key, 0), suit & ~sure, owned - count(sure))
     hand = keeps | draw(word(key, 1), cards & ~keeps, kept - count(keeps))
     return hand, cards & ~hand

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from trickgym.envs.core.display import Display, Fact, Kitty
 from trickgym.envs.core.layout import WORD, Layout
 from trickgym.envs.core.observation import hidden_size
 from trickgym.envs.core.options import COMMON, Option
@@ -23,8 +24,8 @@ from trickgym.envs.core.state import (
     SUITS_IN_A_DECK,
     State,
 )
-from trickgym.envs.errors import InputError
 from trickgym.envs.jit.record import Array, fields
+from trickgym.envs.support.errors import InputError
 
 MOST_COUNTS = 8  # that `rules.count_behaviour` may keep
 MOST_ENTRIES = 4096  # of an observation, which is packed on the stack
@@ -53,6 +54,10 @@ class Definition(ABC):
     largest_margin: ClassVar[int]  # of a single hand, under any options
     teams: ClassVar[int] = 0  # fixed partnerships, of the seats that are equal modulo this; 0 for none
     has_clues: ClassVar[bool] = False  # whether it implements `clues.state_clues`
+    kitty: ClassVar[Kitty | None] = None
+    carried_over: ClassVar[tuple[str, ...]] = ()  # fields of the record that count something from hand to hand
+    notable_roles: ClassVar[tuple[str, ...]] = ()  # those to point out
+    restated_by: ClassVar[Mapping[str, str]] = {}  # for a call or a role, the role that makes it needless to show
 
     @abstractmethod
     def configure(self, t: Any, options: Mapping[str, Any]) -> None:
@@ -79,8 +84,12 @@ class Definition(ABC):
         """Orders a hand: trump first, then the other suits, each from high to low."""
 
     @abstractmethod
-    def headline(self, t: Any) -> list[str]:
-        """The public facts of the hand, as short phrases."""
+    def facts(self, t: Any) -> list[Fact]:
+        """What everyone knows about the hand."""
+
+    @abstractmethod
+    def display(self, t: Any, legal: Sequence[str]) -> Display:
+        """`t` is a view, and `legal` its owner's actions: none, unless that seat is to act."""
 
     @abstractmethod
     def roles(self, t: Any, seat: int) -> list[str]:
@@ -99,10 +108,14 @@ class Definition(ABC):
         values = {option.name: option.default for option in (*self.options, *COMMON)} | dict(options)
         blank = np.zeros(1, self.state.dtype)
         t = fields(blank)
-        t.episode, t.reward = EPISODES.index(values["episode"]), REWARDS.index(values["reward"])
+        t.episode = EPISODES.index(values["episode"])
+        t.reward = REWARDS.index(values["reward"])
         t.status = FINISHED
         self.configure(t, values)
         return blank
+
+    def headline(self, t: Any) -> list[str]:
+        return [fact.text for fact in self.facts(t)]
 
     def marks(self, t: Any, seat: int) -> list[str]:
         """What the owner of a view may be told about a seat, beyond its `roles`."""
@@ -134,7 +147,9 @@ class Definition(ABC):
 
 def check_limits(definition: Definition, t: Any) -> None:
     """Refuse a game that kernels would run out of bounds on. `t` is a record that `configure` has filled."""
-    seats, cards, dealt = int(t.seats), len(definition.deck), max(definition.hand_sizes(t))
+    seats = int(t.seats)
+    cards = len(definition.deck)
+    dealt = max(definition.hand_sizes(t))
     highest_count = max(max(rate.numerator, rate.denominator) for rate in definition.rates)
     limits = {
         "actions": (cards + len(definition.calls(t)), FEWEST_ACTIONS, MOST_ACTIONS),

@@ -7,7 +7,9 @@ from trickgym.envs.jit.bits import count, has, one_hot
 from trickgym.envs.jit.compile import kernel
 from trickgym.envs.jit.record import Array
 
-PADDING, PUT_AWAY = -1, -2  # in a written history
+# In a written history.
+PADDING = -1
+PUT_AWAY = -2
 
 
 @kernel
@@ -38,11 +40,14 @@ def hide(t: State, seat: int) -> None:
 @kernel
 def write_history(t: State, seat: int, out: Array) -> None:
     """Write the hand's moves as `seat` saw them: pairs of the mover, counted from `seat`, and the action."""
-    moves, seats, unseen = t.moves, t.seats, 0 if seat == t.taker else t.buried
+    moves = t.moves
+    seats = t.seats
+    unseen = 0 if seat == t.taker else t.buried
     for entry in range(len(out)):
         out[entry] = PADDING
     for move in range(moves):
-        out[2 * move], out[2 * move + 1] = places_from(seat, t.actors[move], seats), t.history[move]
+        out[2 * move] = places_from(seat, t.actors[move], seats)
+        out[2 * move + 1] = t.history[move]
     for move in range(calls_made(t)):
         if t.history[move] == HIDDEN or has(unseen, t.history[move]):
             out[2 * move + 1] = PUT_AWAY

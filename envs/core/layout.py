@@ -152,7 +152,8 @@ def clear(words: Array) -> None:
 @kernel
 def put_bits(words: Array, start: int, width: int, value: int) -> None:
     """With a constant `start` and `width` this is a shift and an OR."""
-    word, offset = start >> 6, start & (WORD - 1)
+    word = start >> 6
+    offset = start & (WORD - 1)
     words[word] |= value << offset
     if offset + width > WORD:
         words[word + 1] |= shift_down(value, WORD - offset)
@@ -172,7 +173,8 @@ def put_in(words: Array, block: int, slot: Slot, value: int) -> None:
 @kernel
 def put_each(blocks: Array, slot: Slot, values: Lanes) -> None:
     """Write one field of every seat's block. `blocks` holds all the seats' first words, and then their second."""
-    word, offset = slot.start >> 6, slot.start & (WORD - 1)
+    word = slot.start >> 6
+    offset = slot.start & (WORD - 1)
     merge_lanes(blocks, word * MOST_LANES, values << offset)
     if offset + slot.width > WORD:
         merge_lanes(blocks, MOST_LANES, values >> (WORD - offset))
@@ -196,7 +198,8 @@ def _expand_at(words: Array, size: int, out: Array, at: int) -> None:
     if size & _CHUNK:
         spread(out, at + (size & -WORD), words[size >> 6], 0)
     if size & (_CHUNK - 1):  # the last store overlaps the one before it
-        word, offset = (size - _CHUNK) >> 6, (size - _CHUNK) & (WORD - 1)
+        word = (size - _CHUNK) >> 6
+        offset = (size - _CHUNK) & (WORD - 1)
         prefetch(out, at + (size & -WORD) + _AHEAD)
         if offset <= _CHUNK:
             spread(out, at + size - _CHUNK, words[word], offset)
@@ -221,8 +224,11 @@ def expand_seats(words: Array, sizes: Sizes, blocks: Array, seat: int, seats: in
     if not holds_words(out):
         _expand_at(words, sizes.shared, out, 0)
     for place in range(seats):
-        other, at = index(seat_at(seat, place, seats), MOST_LANES), sizes.shared + place * sizes.seat
-        block[0], block[1], block[2] = blocks[other], blocks[MOST_LANES + other], 0
+        other = index(seat_at(seat, place, seats), MOST_LANES)
+        at = sizes.shared + place * sizes.seat
+        block[0] = blocks[other]
+        block[1] = blocks[MOST_LANES + other]
+        block[2] = 0
         if holds_words(out):
             put_bits(words, at, min(sizes.seat, WORD), block[0])
             put_bits(words, at + WORD, max(sizes.seat - WORD, 0), block[1])

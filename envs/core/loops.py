@@ -15,8 +15,11 @@ from trickgym.envs.jit.compile import AtomicEntry, Entry, kernel
 from trickgym.envs.jit.memory import assign, copy_of, prefetch_record, stack
 from trickgym.envs.jit.record import Array
 
-HAND_OVER, ILLEGAL = -1, -2  # in place of the next seat to act
-_TOGETHER, _MOST_ROWS = 32, 1 << 40
+# In place of the next seat to act.
+HAND_OVER = -1
+ILLEGAL = -2
+_TOGETHER = 32
+_MOST_ROWS = 1 << 40
 NO_MOVE = -1
 FAULT_BITS = 8  # a fault is a table's number plus 1, above this many bits of its action's plus 1
 
@@ -175,9 +178,12 @@ def step_tables(
             ended = _move_rows(tables, legal, moves, begin, moving)
             while ended:
                 i = index(begin + first(ended), _MOST_ROWS)
-                t, ended = tables[i], ended & (ended - 1)
+                t = tables[i]
+                ended = ended & (ended - 1)
                 settle(t, rewards[i])
-                hand_over[i], done[i], truncated[i] = True, t.status != RUNNING, t.status == TRUNCATED
+                hand_over[i] = True
+                done[i] = t.status != RUNNING
+                truncated[i] = t.status == TRUNCATED
                 if t.status != RUNNING and len(finished):
                     assign(finished[i], t)
                 if restart:
@@ -198,8 +204,10 @@ def _move_rows(tables: Array, legal: Array, moves: Array, begin: int, rows: int)
     ended = 0
     while rows:
         row = index(first(rows), _TOGETHER)
-        i, rows = index(begin + row, _MOST_ROWS), rows & (rows - 1)
-        t, action = tables[i], moves[row]
+        i = index(begin + row, _MOST_ROWS)
+        rows = rows & (rows - 1)
+        t = tables[i]
+        action = moves[row]
         if t.phase != OVER and action >= 0:
             rules.apply(t, index(action, MOST_ACTIONS))
         if t.phase != OVER:
@@ -215,7 +223,8 @@ def _forced_rows(legal: Array, moves: Array, begin: int, rows: int) -> int:
     again = 0
     while rows:
         row = index(first(rows), _TOGETHER)
-        actions, rows = legal[index(begin + row, _MOST_ROWS)], rows & (rows - 1)
+        actions = legal[index(begin + row, _MOST_ROWS)]
+        rows = rows & (rows - 1)
         again |= ((count(actions) == 1) & (moves[row] != NO_MOVE)) << row
         moves[row] = first(actions)
     return again

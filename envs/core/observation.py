@@ -82,7 +82,8 @@ def declare_common(
 
 @kernel
 def put_common(words: Array, at: Common, t: State, seat: int) -> None:
-    cards, faces = at.hand.width, ~rules.tokens(t)
+    cards = at.hand.width
+    faces = ~rules.tokens(t)
     put(words, at.hand, t.hands[seat] & faces)
     put(words, at.unseen, unseen(t, seat, (1 << cards) - 1))
     put(words, at.trick, t.trick & faces)

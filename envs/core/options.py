@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trickgym.envs.core.state import EPISODES, REWARDS
-from trickgym.envs.errors import InputError, show, whole_number
+from trickgym.envs.support.errors import InputError, show, whole_number
 
 
 class Option(NamedTuple):
@@ -16,6 +16,7 @@ class Option(NamedTuple):
     default: Any
     check: Callable[[Any], Any]
     values: Sequence[Any]
+    takes_list: bool = False  # of numbers
 
 
 def flag(name: str, default: bool) -> Option:

@@ -70,7 +70,8 @@ def play_on(t: State, lineup: Array) -> None:
     while t.phase != OVER:
         seat = index(t.seat, len(t.hands))
         chooser = lineup[seat, CHOOSER]
-        actions, settings = rules.legal(t), lineup[seat, SETTINGS]
+        actions = rules.legal(t)
+        settings = lineup[seat, SETTINGS]
         if chooser == OUTSIDE and (settings != CHOICES_ONLY or actions & (actions - 1)):
             return
         rules.apply(t, index(choose(t, actions, noise_now(t), chooser, settings), MOST_ACTIONS))
@@ -81,7 +82,8 @@ def play_at_random(t: State) -> None:
     """`play_on` for a lineup of UNIFORM players. The card play has its own loop, which tests no other phase."""
     while t.phase > PLAYING:
         rules.apply(t, index(any_of(noise_now(t), rules.legal(t)), MOST_ACTIONS))
-    luck, move = t.luck, t.deals * MOST_MOVES + t.moves
+    luck = t.luck
+    move = t.deals * MOST_MOVES + t.moves
     while t.phase == PLAYING:
         rules.apply(t, index(any_of(quick_word(luck, move), rules.legal(t)), MOST_ACTIONS))
         move += 1

@@ -24,7 +24,9 @@ from trickgym.envs.jit.compile import kernel, routine
 from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array, Word
 
-_SUITS, _SEATS, _CASES = 4, 8, 8
+_SUITS = 4
+_SEATS = 8
+_CASES = 8
 _PUT_AWAY = -2  # in place of the narrowed card's holder
 _MOST_SHAPES = 66  # of ten cards in three suits
 _BORROWS = 0x80808080  # set if a subtraction took more of some suit than there was
@@ -90,7 +92,9 @@ def _to_draw(s: Sampler, case: int, place: int) -> int:
 
 @kernel
 def _list_shapes(s: Sampler, case: int, step: int) -> None:
-    cards, allowed, found = _to_draw(s, case, s.bound[step]), s.allowed[step], 0
+    cards = _to_draw(s, case, s.bound[step])
+    allowed = s.allowed[step]
+    found = 0
     for a in range(cards * has(allowed, 0) + 1):
         for b in range((cards - a) * has(allowed, 1) + 1):
             for c in range((cards - a - b) * has(allowed, 2) + 1):
@@ -105,15 +109,19 @@ def _list_shapes(s: Sampler, case: int, step: int) -> None:
 @routine
 def _split(s: Sampler, case: int, shape: int, target: float) -> tuple[float, int]:
     """Sum the ways to divide the taker's shape, stopping past `target`. Also gives the last shape put away."""
-    cards, total, last = _to_draw(s, case, _PUT_AWAY), 0.0, 0
+    cards = _to_draw(s, case, _PUT_AWAY)
+    total = 0.0
+    last = 0
     for a in range(min(cards, _part(shape, 0)) + 1):
         for b in range(min(cards - a, _part(shape, 1)) + 1):
             for c in range(min(cards - a - b, _part(shape, 2)) + 1):
-                away, ways = a | b << 8 | c << 16 | (cards - a - b - c) << 24, 1.0
+                away = a | b << 8 | c << 16 | (cards - a - b - c) << 24
+                ways = 1.0
                 for suit in range(_SUITS):
                     ways *= holdings(s, s.suits[suit], _part(shape, suit), _part(shape, suit) - _part(away, suit))
                 if ways > 0 and total <= target:
-                    total, last = total + ways, away
+                    total = total + ways
+                    last = away
     return total, last
 
 
@@ -127,7 +135,8 @@ def _list_takers_shapes(s: Sampler, case: int, cards: int) -> int:
                 shape = a | b << 8 | c << 16 | (cards - a - b - c) << 24
                 ways = _split(s, case, shape, np.inf)[0]
                 if ways > 0:
-                    s.ways[_place(s, case, shape)], s.tallies[end] = ways, shape
+                    s.ways[_place(s, case, shape)] = ways
+                    s.tallies[end] = shape
                     end += 1
     return end
 
@@ -135,18 +144,24 @@ def _list_takers_shapes(s: Sampler, case: int, cards: int) -> int:
 @routine
 def _count_ways(s: Sampler, case: int) -> float:
     """Fill one case's table. Returns the chance that a free shuffle would respect the voids and the clues."""
-    start, cards, shuffles = case * s.size, count(s.suits[0] | s.suits[1] | s.suits[2] | s.suits[3]), 1.0
+    start = case * s.size
+    cards = count(s.suits[0] | s.suits[1] | s.suits[2] | s.suits[3])
+    shuffles = 1.0
     s.ways[start : start + s.size] = 0
     if s.first == NOBODY:
-        s.ways[start], s.tallies[start], stop = 1, 0, start + 1
+        s.ways[start] = 1
+        s.tallies[start] = 0
+        stop = start + 1
     else:
         kept = _to_draw(s, case, s.first)
         owned = kept + _to_draw(s, case, _PUT_AWAY)
-        stop, shuffles = _list_takers_shapes(s, case, owned), CHOOSE[cards, owned] * CHOOSE[owned, kept]
+        stop = _list_takers_shapes(s, case, owned)
+        shuffles = CHOOSE[cards, owned] * CHOOSE[owned, kept]
         cards -= owned
     for step in range(s.bound_seats):
         _list_shapes(s, case, step)
-        held, end = _to_draw(s, case, s.bound[step]), stop
+        held = _to_draw(s, case, s.bound[step])
+        end = stop
         if held == 0:  # it holds only the narrowed card
             continue
         for tally in s.tallies[start:stop]:
@@ -159,10 +174,12 @@ def _count_ways(s: Sampler, case: int) -> float:
                         s.tallies[end] = tally + shape
                         end += 1
                     s.ways[place] += ways
-        start, stop = stop, end
+        start = stop
+        stop = end
         shuffles *= CHOOSE[cards, held]
         cards -= held
-    s.finals[case, 0], s.finals[case, 1] = start, stop
+    s.finals[case, 0] = start
+    s.finals[case, 1] = stop
     total = 0.0
     for tally in s.tallies[start:stop]:
         total += s.ways[_place(s, case, tally)]
@@ -197,7 +214,8 @@ def prepare(s: Sampler, view: State, seat: int) -> bool:
         held = view.hand_size - count(view.played[other] | view.hands[other]) + view.to_bury * (other == view.taker)
         s.held[other] = held = 0 if other == seat else held
         if held and other != s.first and voids_of(view, other):
-            s.bound[s.bound_seats], s.allowed[s.bound_seats] = other, ~voids_of(view, other)
+            s.bound[s.bound_seats] = other
+            s.allowed[s.bound_seats] = ~voids_of(view, other)
             s.bound_seats += 1
         elif held and other != s.first:
             s.free |= 1 << other
@@ -222,15 +240,18 @@ def prepare(s: Sampler, view: State, seat: int) -> bool:
 def _deal_bound(s: Sampler, case: int, key: int, hands: list[int]) -> tuple[Cards, Cards]:
     """Deal to the seats that are not free. Returns the cards left, and any that it put away."""
     left: Cards = s.suits[0] | s.suits[1] | s.suits[2] | s.suits[3]
-    chosen, buried = stack(np.int64, _SEATS), 0
-    tally, target = 0, fraction(word(key, -1)) * s.totals[case]
+    chosen = stack(np.int64, _SEATS)
+    buried = 0
+    tally = 0
+    target = fraction(word(key, -1)) * s.totals[case]
     for final in s.tallies[s.finals[case, 0] : s.finals[case, 1]]:
         tally = final
         target -= s.ways[_place(s, case, final)]
         if target < 0:
             break
     for step in range(s.bound_seats - 1, -1, -1):
-        chosen[step], target = 0, fraction(word(key, -2 - step)) * s.ways[_place(s, case, tally)]
+        chosen[step] = 0
+        target = fraction(word(key, -2 - step)) * s.ways[_place(s, case, tally)]
         for shape in s.shapes[case, step, : s.shape_counts[case, step]]:
             before = tally - shape
             if before & _BORROWS == 0 and s.ways[_place(s, case, before)] > 0:
@@ -259,7 +280,8 @@ def _deal_bound(s: Sampler, case: int, key: int, hands: list[int]) -> tuple[Card
 @kernel
 def redeal(s: Sampler, t: State, seat: int, key: int) -> None:
     """Fill in a copy of the view that `s` was prepared for."""
-    case, chance = 0, fraction(word(key, 0))
+    case = 0
+    chance = fraction(word(key, 0))
     while case < s.cases - 1 and chance >= s.chances[case]:
         case += 1
     left, buried = _deal_bound(s, case, word(key, 1), t.hands[:])
@@ -276,7 +298,7 @@ def redeal(s: Sampler, t: State, seat: int, key: int) -> None:
             buried = draw(word(key, -1), left, _to_draw(s, case, _PUT_AWAY))
         t.buried = buried | s.card * (s.holder[case] == _PUT_AWAY)
         left &= ~buried
-        if t.taken_up == 0:  # a blind: any of the taker's cards may have come from it
+        if t.taken_up == 0:  # a face-down kitty: any of the taker's cards may have come from it
             cards = (t.hands[t.taker] | t.played[t.taker] | t.buried) & ~rules.tokens(t)
             t.taken_up = draw(word(key, -2), cards, count(cards) - t.hand_size)
         unlisted = t.buried

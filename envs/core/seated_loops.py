@@ -98,10 +98,13 @@ def advance_tables(
                 else:
                     legal[i] = rules.legal(t)
             elif done[i] or not paying:
-                t.seat, legal[i] = first(callers), 1 << idle_action
+                t.seat = first(callers)
+                legal[i] = 1 << idle_action
             else:
                 settle(t, rewards[i])
-                hand_over[i], done[i], truncated[i] = True, t.status != RUNNING, t.status == TRUNCATED
+                hand_over[i] = True
+                done[i] = t.status != RUNNING
+                truncated[i] = t.status == TRUNCATED
                 if done[i] and len(finished):
                     assign(finished[i], t)
                 if restart:

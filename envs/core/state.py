@@ -25,10 +25,13 @@ REWARDS = ("margin", "points", "win")
 MATCH, HAND = range(2)
 MARGIN, POINTS, WIN = range(3)
 
-FEWEST_ACTIONS, MOST_ACTIONS = 32, 63  # a mask is written 32 bytes at a time, and held in a signed word
+# A mask is written 32 bytes at a time, and held in a signed word.
+FEWEST_ACTIONS = 32
+MOST_ACTIONS = 63
 MOST_MOVES = 64  # in a hand
 MOST_CARDS_DEALT = 10  # to a seat; `draw` takes them all from one random word
-SUITS_IN_A_DECK, MOST_CARDS_IN_A_DECK = 4, 52
+SUITS_IN_A_DECK = 4
+MOST_CARDS_IN_A_DECK = 52
 TRICK_DIGITS = 4
 SEATS_IN_VOIDS = 8
 MOST_TALLIES = 13**4  # in the sampler's tables: of four suits, with at most 48 cards unseen once there is a void

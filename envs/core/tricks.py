@@ -43,7 +43,8 @@ def places_from(seat: int, other: int, seats: int) -> int:
 
 @kernel
 def deal_cards(t: State, key: int, deck: Cards, seats: int, size: int, turn_up: bool) -> None:
-    pile, cards = pile_of(deck), count(deck)
+    pile = pile_of(deck)
+    cards = count(deck)
     for seat in range(seats):
         pile = after_drawing(word(key, seat), pile, cards - seat * size, size)
         t.hands[seat] = deck ^ left_in(pile)
@@ -78,7 +79,8 @@ def open_hand(t: State, deck: Cards, seats: int) -> None:
 @kernel
 def note(t: State, action: int) -> None:
     """Add the action of the seat to act to the history."""
-    move, seat = index(t.moves, len(t.history)), t.seat
+    move = index(t.moves, len(t.history))
+    seat = t.seat
     t.moves = move + 1
     t.history[move] = action
     t.actors[move] = seat
@@ -116,7 +118,8 @@ def playable(t: State) -> Cards:
 @kernel
 def play_card(t: State, card: int, suit: int, suit_cards: Cards, stronger: Cards) -> bool:
     """Play a card of `suit`, which the `stronger` cards would beat. Returns whether the trick is full."""
-    seat, bit = index(t.seat, len(t.hands)), 1 << card
+    seat = index(t.seat, len(t.hands))
+    bit = 1 << card
     if t.to_play == t.active:
         t.led = suit_cards
         t.led_suit = suit
@@ -139,7 +142,9 @@ def play_card(t: State, card: int, suit: int, suit_cards: Cards, stronger: Cards
 @kernel
 def take_trick(t: State) -> bool:
     """The winner takes the trick and leads next. Returns whether it was the last."""
-    number, trick, winner = t.tricks + 1, t.trick, index(t.winner, len(t.won))
+    number = t.tricks + 1
+    trick = t.trick
+    winner = index(t.winner, len(t.won))
     for digit in range(TRICK_DIGITS):
         t.trick_digits[digit] |= trick & -has(number, digit)
     t.tricks = number

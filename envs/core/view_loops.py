@@ -45,7 +45,8 @@ def deal_worlds(
     """Fill in each view `each` times. A world's later hands are those of no real table."""
     sampler = stack(SAMPLER, 1)[0]
     for i in range(max(start, 0), stop):
-        view, seat = views[i // each], seats[i // each]
+        view = views[i // each]
+        seat = seats[i // each]
         if i == start or i % each == 0:
             prepare(sampler, view, seat)
         assign(worlds[i], view)

@@ -1,11 +1,11 @@
 """The one place in `envs` that names the games."""
 
 from trickgym.envs.core.definition import Definition, check_limits
-from trickgym.envs.errors import InputError, show
 from trickgym.envs.games.euchre import EuchreDefinition
 from trickgym.envs.games.scrunch import ScrunchDefinition
 from trickgym.envs.games.sheepshead import SheepsheadDefinition
 from trickgym.envs.jit.record import fields
+from trickgym.envs.support.errors import InputError, show
 
 DEFINITIONS: dict[str, Definition] = {}
 _OTHER_NAMES = {"oh_hell": "scrunch"}

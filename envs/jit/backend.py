@@ -15,10 +15,14 @@ class Wrapper:
     """A function being written with `builder`, around a call to `function`."""
 
     def __init__(self, function: Any, kinds: Kinds, name: str, result: Any, parameters: Sequence[Any]) -> None:
-        self._inner, self._name, self.module = translated(function, kinds), name, ir.Module()
-        self.context, self.signature = self._inner.target_context, self._inner.signature
+        self._inner = translated(function, kinds)
+        self._name = name
+        self.module = ir.Module()
+        self.context = self._inner.target_context
+        self.signature = self._inner.signature
         written = ir.Function(self.module, ir.FunctionType(result, parameters), name)
-        self.builder, self.parameters = ir.IRBuilder(written.append_basic_block()), written.args
+        self.builder = ir.IRBuilder(written.append_basic_block())
+        self.parameters = written.args
 
     def array(self, place: int, address: Any, shape: Sequence[Any]) -> Any:
         """The argument in that place, from the address of its data."""
@@ -27,16 +31,19 @@ class Wrapper:
 
     def call(self, arguments: Sequence[Any]) -> tuple[Any, Any]:
         """Returns numba's status, and the value."""
-        callee, signature = self.context.declare_function(self.module, self._inner.fndesc), self.signature
+        callee = self.context.declare_function(self.module, self._inner.fndesc)
+        signature = self.signature
         status, value = self.context.call_conv.call_function(
             self.builder, callee, signature.return_type, signature.args, arguments
         )
         return status, value
 
     def optimised(self, machine: Any) -> Any:
-        module, body = llvm.parse_assembly(str(self.module)), llvm.parse_assembly(self._inner.library.get_llvm_str())
+        module = llvm.parse_assembly(str(self.module))
+        body = llvm.parse_assembly(self._inner.library.get_llvm_str())
         for part in (module, body):
-            part.triple, part.data_layout = machine.triple, str(machine.target_data)
+            part.triple = machine.triple
+            part.data_layout = str(machine.target_data)
         module.link_in(body)
         for value in (*module.functions, *module.global_variables):
             if not value.is_declaration and value.name != self._name and not value.name.startswith("llvm."):

@@ -143,7 +143,8 @@ extract = by_target(kernel(lambda bits, mask: _pext(bits, mask)), extract_by_loo
 
 def positions(mask: int) -> list[int]:
     """The set bits of a mask, lowest first, for Python."""
-    mask, found = int(mask), []
+    mask = int(mask)
+    found = []
     while mask > 0:
         found.append((mask & -mask).bit_length() - 1)
         mask &= mask - 1

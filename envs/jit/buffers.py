@@ -5,7 +5,6 @@ import math
 import weakref
 from collections import deque
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -29,7 +28,8 @@ class Recycler:
     """
 
     def __init__(self, shape: tuple[int, ...], dtype: type[np.generic]) -> None:
-        self.shape, self.dtype = shape, np.dtype(dtype)
+        self.shape = shape
+        self.dtype = np.dtype(dtype)
         self._bytes = math.prod(shape) * self.dtype.itemsize
         self._spare: deque[Array] = deque(maxlen=_SPARES)
 
@@ -42,9 +42,6 @@ class Recycler:
         recycle.atexit = False  # by default it is also called at exit, when the array may still be in use
         return owner.reshape(self.shape)
 
-    def maker(self) -> Callable[[], Array]:
+    def allocator(self) -> Callable[[], Array]:
         """`new`, by the quickest way for this size."""
         return functools.partial(np.empty, self.shape, self.dtype) if self._bytes < _WORTH_KEEPING else self.new
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Recycler, (self.shape, self.dtype.type)

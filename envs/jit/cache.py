@@ -12,17 +12,17 @@ import importlib.metadata
 import os
 import stat
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import llvmlite
 import llvmlite.binding as llvm
 
-from trickgym.envs.errors import SetupError
-from trickgym.envs.files import write_private
 from trickgym.envs.jit import sources
 from trickgym.envs.jit.target import compiling, processor
+from trickgym.envs.support.errors import SetupError
+from trickgym.envs.support.files import write_private
 
 _CHECKSUM_BYTES = 32
 _USER = None if sys.platform == "win32" else os.geteuid()  # Windows keeps users apart by their folders' access lists
@@ -44,13 +44,16 @@ def _machine() -> str:
     return _short_hash(target, _compiler(), os.environ.get("NUMBA_BOUNDSCHECK"), _USER)
 
 
-def _folders(source: Path) -> list[Path]:
+def _folders(source: Path) -> Iterator[Path]:
     """Where a source file's code may be kept, best first. A folder that installs share has a part for each."""
-    own = Path("trickgym", _short_hash(str(source.parent)))
+    own = _short_hash(str(source.parent))
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
-        return [chosen / own]
-    users = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111, since it cannot fail
-    return [source.parent / "__pycache__", users / own]
+        yield Path(chosen, "trickgym", own)
+        return
+    yield source.parent / "__pycache__"
+    import platformdirs
+
+    yield platformdirs.user_cache_path("trickgym", appauthor=False) / own
 
 
 def _checksum(name: str, code: bytes) -> bytes:
@@ -99,7 +102,9 @@ def cached(function: Any, label: str, signature: object, make: Callable[[], byte
             return code
     with compiling(portable):
         code = make()
-    for folder in _folders(source) if sources.are_as_imported(files) else ():
+    if not sources.are_as_imported(files):
+        return code
+    for folder in _folders(source):
         with contextlib.suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
             for path in folder.glob(f"{stem}.*"):

@@ -13,8 +13,8 @@ The decorators only take note. numba is imported when something is missing from 
 """
 
 import functools
-import importlib
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 from trickgym.envs.jit import loading, sources
@@ -28,20 +28,32 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
-def _module(name: str) -> Any:
-    return importlib.import_module(f"{__package__}.{name}")
+def _generators() -> ModuleType:
+    from trickgym.envs.jit import generators
+
+    return generators
+
+
+def _native() -> ModuleType:
+    from trickgym.envs.jit import native
+
+    return native
 
 
 class Kernel:
     """A function for compiled code to call. Given `choose`, it stands for the kernel that suits its arguments."""
 
     def __init__(self, function: Any, inline: bool = True, choose: Callable[[Any], "Kernel"] | None = None) -> None:
-        self.function, self.inline, self.choose = function, inline, choose
+        self.function = function
+        self.inline = inline
+        self.choose = choose
         self.cases: dict[Any, Kernel] = {}
 
     @functools.cached_property
     def dispatcher(self) -> Any:
-        return _module("frontend").Dispatcher(self)
+        from trickgym.envs.jit.frontend import Dispatcher
+
+        return Dispatcher(self)
 
     @property
     def _numba_type_(self) -> Any:
@@ -53,14 +65,15 @@ class Kernel:
 
 
 class _Instruction(Kernel):
-    def __init__(self, declaration: Any, generators: str) -> None:
+    def __init__(self, declaration: Any, generators: Callable[[], ModuleType]) -> None:
         super().__init__(declaration)
         self._generators = generators
 
     @functools.cached_property
     def _numba_type_(self) -> Any:
-        generator = getattr(importlib.import_module(self._generators), self.function.__name__.lstrip("_"))
-        return _module("frontend").intrinsic_type(generator)
+        from trickgym.envs.jit.frontend import intrinsic_type
+
+        return intrinsic_type(getattr(self._generators(), self.function.__name__.lstrip("_")))
 
 
 def kernel(function: F) -> F:
@@ -73,8 +86,8 @@ def routine(function: F) -> F:
     return cast(F, Kernel(function, inline=False))
 
 
-def instruction(declaration: F, generators: str = f"{__package__}.generators") -> F:
-    """Declare and type an operation. The function of the same name in `generators` writes its code."""
+def instruction(declaration: F, generators: Callable[[], ModuleType] = _generators) -> F:
+    """Declare and type an operation. Its namesake in the module that `generators` imports writes its code."""
     return cast(F, _Instruction(declaration, generators))
 
 
@@ -131,14 +144,15 @@ class Entry(dict[type[Record], Callable[P, R]], Generic[P, R]):
         return self.setdefault(record, functools.partial(self._find_and_call, record))
 
     def _find_and_call(self, record: type[Record], *arguments: Any) -> Any:
-        function, kinds = self.function, kinds_of(self.function, arguments)
+        function = self.function
+        kinds = kinds_of(self.function, arguments)
         if (record, kinds) not in self._versions:
             with BUILDING:
                 code = cached(
                     function,
                     record.__name__,
                     kinds,
-                    lambda: _module("native").for_python(function, kinds, self.releases_gil),
+                    lambda: _native().for_python(function, kinds, self.releases_gil),
                 )
                 self[record] = self._versions[record, kinds] = loading.builtin(function.__name__, code, self[record])
         return self._versions[record, kinds](*arguments)
@@ -158,7 +172,8 @@ class Callback(dict[type[Record], int]):
         self.function = function
 
     def __missing__(self, record: type[Record]) -> int:
-        function, kinds = self.function, (record.dtype, int, int, int)
+        function = self.function
+        kinds = (record.dtype, int, int, int)
         with BUILDING:
-            code = cached(function, record.__name__, kinds, lambda: _module("native").for_kernels(function, kinds))
+            code = cached(function, record.__name__, kinds, lambda: _native().for_kernels(function, kinds))
             return self.setdefault(record, loading.address_of_code(code))

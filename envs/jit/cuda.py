@@ -6,8 +6,8 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from trickgym.envs.errors import SetupError, require
 from trickgym.envs.jit.loading import SYMBOL
+from trickgym.envs.support.errors import SetupError, require
 
 _THREADS_IN_A_BLOCK = 128
 
@@ -43,7 +43,8 @@ def load(code: bytes, gpu: int, current_stream: Callable[[], int]) -> Callable[.
         function = _call("cuModuleGetFunction", _call("cuModuleLoadData", ctypes.addressof(source)), SYMBOL.encode())
 
     def grid(*integers: int) -> None:
-        blocks, parameters = -(-integers[0] // _THREADS_IN_A_BLOCK), (integers, (ctypes.c_int64,) * len(integers))
+        blocks = -(-integers[0] // _THREADS_IN_A_BLOCK)
+        parameters = (integers, (ctypes.c_int64,) * len(integers))
         with _using(gpu):
             _call(
                 "cuLaunchKernel", function, blocks, 1, 1, _THREADS_IN_A_BLOCK, 1, 1, 0, current_stream(), parameters, 0

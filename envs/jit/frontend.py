@@ -27,24 +27,11 @@ _OPTIONS = {
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
 }
-_UNUSED_PASSES = {  # for what no kernel has: closures, exceptions, `with`, array expressions and numba's own inlining
-    "WithLifting",
-    "InlineClosureLikes",
-    "RewriteSemanticConstants",
-    "DeadBranchPrune",
-    "RewriteDynamicRaises",
-    "MakeFunctionToJitFunction",
-    "InlineInlinables",
-    "FindLiterallyCalls",
-    "LiteralUnroll",
-    "LiteralPropagationSubPipelinePass",
-    "InlineOverloads",
-    "NopythonRewrites",
-    "DumpParforDiagnostics",
-}
 
 
 class _Unassembled(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """numba would make machine code for every kernel that is only to be inlined. This saves a third of a cold start."""
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
@@ -63,11 +50,6 @@ class _Pipeline(compiler.Compiler):  # type: ignore[misc]
         self.state.library = _Unassembled(self.state.targetctx.codegen(), function.__qualname__)
         self.state.flags.no_compile = True
         return super().compile_extra(function)
-
-    def define_pipelines(self) -> list[Any]:
-        (manager,) = super().define_pipelines()
-        manager.passes[:] = [step for step in manager.passes if step[0].__name__ not in _UNUSED_PASSES]
-        return [manager]
 
 
 def _widen(argument: Any) -> Any:
@@ -101,7 +83,8 @@ class Dispatcher(CPUDispatcher):  # type: ignore[misc]
         if args not in self.overloads and self._choose:
             self.overloads[args] = self._choose(args[0]).dispatcher.compile(args)
         elif args not in self.overloads:
-            result, handle = self._compiler.compile(args, None), object()  # numba finds a callee by its entry point
+            result = self._compiler.compile(args, None)
+            handle = object()  # numba finds a callee by its entry point
             self.targetctx.insert_user_function(handle, result.fndesc, [result.library])
             self.overloads[args] = result._replace(entry_point=handle)
         return self.overloads[args]

@@ -198,7 +198,9 @@ def holds_words(_: Any, array: Any) -> Any:
 def _prefetch(builder: Any, pointer: Any, offset: Any) -> None:
     if not is_portable():
         address = builder.gep(builder.bitcast(pointer, I8.as_pointer()), [offset])
-        for_writing, nearest_cache, is_data = I32(1), I32(3), I32(1)
+        for_writing = I32(1)
+        nearest_cache = I32(3)
+        is_data = I32(1)
         call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_writing, nearest_cache, is_data)
 
 

@@ -19,7 +19,8 @@ Kinds: TypeAlias = tuple[Kind, ...]
 
 def kinds_of(function: Any, arguments: tuple[Any, ...]) -> Kinds:
     """A number's kind is the one that its parameter declares, and an array's is its own."""
-    code, kinds = function.__code__, list[Kind]()
+    code = function.__code__
+    kinds = list[Kind]()
     if len(arguments) != code.co_argcount:
         raise TypeError(f"{function.__name__} takes {code.co_argcount} arguments, not {len(arguments)}")
     for name, value in zip(code.co_varnames, arguments, strict=False):

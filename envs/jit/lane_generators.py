@@ -57,7 +57,8 @@ def _define(operation: Callable[..., Any], emit: Callable[..., Any], *operands: 
             return None
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        vector, given = signature.return_type.vector, zip(args, signature.args, strict=True)
+        vector = signature.return_type.vector
+        given = zip(args, signature.args, strict=True)
         return emit(builder, *(_in_each_lane(context, builder, value, kind, vector) for value, kind in given))
 
     for kinds in operands:
@@ -78,12 +79,14 @@ _define(abs, lambda b, x: b.select(b.icmp_signed("<", x, x.type(None)), b.sub(x.
 
 def lanes(_: Any, values: Any) -> Any:
     """The first and the last few entries are loaded whole. A vector of an odd length is put together byte by byte."""
-    (count,), kind = values.shape, _Lanes(values.shape[0])
+    (count,) = values.shape
+    kind = _Lanes(values.shape[0])
     part = min(count, MOST_LANES // 2)
     stored = ir.VectorType(ir.IntType(values.dtype.bitwidth), part)
 
     def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        data, ends = data_of(context, builder, values, args[0]), []
+        data = data_of(context, builder, values, args[0])
+        ends = []
         for at in (0, count - part):
             pointer = builder.bitcast(builder.gep(data, [I64(at)]), stored.as_pointer())
             ends.append(builder.sext(builder.load(pointer, align=values.dtype.bitwidth // 8), ir.VectorType(I64, part)))

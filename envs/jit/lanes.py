@@ -6,6 +6,7 @@ and a plain number stands for itself in each. A comparison gives lanes of 0 or 1
 
 import functools
 from collections.abc import Sequence
+from types import ModuleType
 from typing import Any, TypeAlias
 
 from trickgym.envs.jit.compile import instruction
@@ -13,7 +14,15 @@ from trickgym.envs.jit.record import Array
 
 Lanes: TypeAlias = Any
 MOST_LANES = 8
-_instruction = functools.partial(instruction, generators=f"{__package__}.lane_generators")
+
+
+def _generators() -> ModuleType:
+    from trickgym.envs.jit import lane_generators
+
+    return lane_generators
+
+
+_instruction = functools.partial(instruction, generators=_generators)
 
 
 @_instruction

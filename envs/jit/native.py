@@ -16,12 +16,15 @@ from trickgym.envs.jit.kinds import ArrayKind, Kinds
 from trickgym.envs.jit.loading import OBJECTS, SYMBOL
 from trickgym.envs.jit.target import machine, processor
 
-_OBJECT, _DOUBLE = I8.as_pointer(), ir.DoubleType()
+_OBJECT = I8.as_pointer()
+_DOUBLE = ir.DoubleType()
 _HEAD = object.__basicsize__
 _TYPE = _HEAD - 8
 _DATA, _NDIM, _SHAPE, _DTYPE, _FLAGS = (_HEAD + offset for offset in (0, 8, 16, 40, 48))  # in an array
 _KIND, _BYTE_ORDER, _ITEM_SIZE = (_HEAD + offset for offset in (8, 10, 24))  # in a dtype
-_CONTIGUOUS, _ALIGNED, _WRITABLE = 0x1, 0x100, 0x400
+_CONTIGUOUS = 0x1
+_ALIGNED = 0x100
+_WRITABLE = 0x400
 _SWAPPED = ord(">" if sys.byteorder == "little" else "<")
 _READERS = {int: ("PyLong_AsLongLong", I64), bool: ("PyObject_IsTrue", I32), float: ("PyFloat_AsDouble", _DOUBLE)}
 
@@ -36,7 +39,8 @@ def _object_file(wrapper: Wrapper) -> bytes:
 
 
 def _unlike(builder: Any, array: Any, kind: ArrayKind) -> Any:
-    dtype, flags = _field(builder, array, _DTYPE, _OBJECT), _field(builder, array, _FLAGS, I32)
+    dtype = _field(builder, array, _DTYPE, _OBJECT)
+    flags = _field(builder, array, _FLAGS, I32)
     wanted = (
         (_field(builder, array, _NDIM, I32), kind.ndim),
         (
@@ -55,7 +59,8 @@ def _unlike(builder: Any, array: Any, kind: ArrayKind) -> Any:
 def for_python(function: Any, kinds: Kinds, releases_gil: bool) -> bytes:
     """A C function of Python's METH_FASTCALL kind, whose `self` is called with arguments of any other `kinds`."""
     wrapper = Wrapper(function, kinds, SYMBOL, _OBJECT, [_OBJECT, _OBJECT, I64])
-    builder, (fallback, given, count) = wrapper.builder, wrapper.parameters
+    builder = wrapper.builder
+    (fallback, given, count) = wrapper.parameters
     ndarray, none, index_error = (ir.GlobalVariable(wrapper.module, I8, name) for name in OBJECTS)
     elsewhere = builder.append_basic_block()
     with builder.goto_block(elsewhere):
@@ -105,7 +110,9 @@ def for_python(function: Any, kinds: Kinds, releases_gil: bool) -> bytes:
 def for_kernels(function: Any, kinds: Kinds) -> bytes:
     """A C function from a record and some integers to an integer."""
     wrapper = Wrapper(function, kinds, SYMBOL, I64, [_OBJECT, *[I64] * (len(kinds) - 1)])
-    builder, context, (record, *numbers) = wrapper.builder, wrapper.context, wrapper.parameters
+    builder = wrapper.builder
+    context = wrapper.context
+    (record, *numbers) = wrapper.parameters
     _, value = wrapper.call([builder.bitcast(record, context.get_value_type(wrapper.signature.args[0])), *numbers])
     builder.ret(context.cast(builder, value, wrapper.signature.return_type, types.int64))
     return _object_file(wrapper)

@@ -8,7 +8,9 @@ from numba.extending import models, register_model
 
 from trickgym.envs.jit.generators import I1, I8, I32, I64
 
-_BYTES, _WORDS, _FLAGS = ir.VectorType(I8, 64), ir.VectorType(I64, 8), ir.VectorType(I1, 64)
+_BYTES = ir.VectorType(I8, 64)
+_WORDS = ir.VectorType(I64, 8)
+_FLAGS = ir.VectorType(I1, 64)
 
 
 class _Ranks(types.Type):  # type: ignore[misc]

@@ -6,6 +6,7 @@ each position: how many set bits lie below it, or -1 if its own is not set. Taki
 
 import functools
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any, TypeAlias
 
 from trickgym.envs.jit.bits import has_fast_bmi2, nth_bit
@@ -13,7 +14,15 @@ from trickgym.envs.jit.compile import by_target, instruction, kernel
 from trickgym.envs.jit.target import is_portable
 
 Pile: TypeAlias = Any
-_instruction = functools.partial(instruction, generators=f"{__package__}.pile_generators")
+
+
+def _generators() -> ModuleType:
+    from trickgym.envs.jit import pile_generators
+
+    return pile_generators
+
+
+_instruction = functools.partial(instruction, generators=_generators)
 
 
 @_instruction

@@ -20,7 +20,8 @@ from trickgym.envs.jit.generators import I32, I64, call_llvm
 from trickgym.envs.jit.kinds import ArrayKind, Kinds
 from trickgym.envs.jit.loading import SYMBOL, address_of_code
 
-_NVIDIA, _OLDEST_CHIP = "nvptx64-nvidia-cuda", "sm_75"  # the driver compiles such PTX for any later chip
+_NVIDIA = "nvptx64-nvidia-cuda"
+_OLDEST_CHIP = "sm_75"  # the driver compiles such PTX for any later chip
 _Rows = Callable[[Any, Any, Callable[[Any], object]], None]  # given a builder and the count, emits each row's work
 
 
@@ -44,8 +45,10 @@ def _rows_backwards(builder: Any, rows: Any, work: Callable[[Any], object]) -> N
 def _grid(function: Any, kinds: Kinds, over_rows: _Rows, machine: Any) -> Any:
     count = 1 + sum(1 + kind.ndim if isinstance(kind, ArrayKind) else 1 for kind in kinds)
     wrapper = Wrapper(function, (*kinds, int, int), SYMBOL, ir.VoidType(), [I64] * count)
-    builder, given = wrapper.builder, iter(wrapper.parameters)
-    rows, arguments = next(given), []
+    builder = wrapper.builder
+    given = iter(wrapper.parameters)
+    rows = next(given)
+    arguments = []
     for place, kind in enumerate(kinds):
         value = next(given)
         if isinstance(kind, ArrayKind):

@@ -8,9 +8,9 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 import numpy as np
 
-from trickgym.envs.errors import whole_number
 from trickgym.envs.jit.memory import address_of
 from trickgym.envs.jit.record import Array
+from trickgym.envs.support.errors import whole_number
 
 MOST_THREADS = 256
 _FINEST = 64  # the last slices are this fraction of a thread's share
@@ -30,7 +30,8 @@ def _pool(process: int) -> ThreadPoolExecutor:
 
 def _slices(total: int, threads: int, smallest: int, largest: int) -> Iterator[tuple[int, int]]:
     """They shrink, so that there are few of them and yet the threads finish together."""
-    start, least = 0, max(smallest, total // (threads * _FINEST))
+    start = 0
+    least = max(smallest, total // (threads * _FINEST))
     while start < total:
         size = total if threads == 1 else max((total - start) // (2 * threads), least)
         stop = min(start + min(size, largest), total)
@@ -77,7 +78,8 @@ class Runner:
 
     def _share(self, work: Callable[[int, int], object], slices: Iterator[tuple[int, int]], threads: int) -> None:
         """Threads take slices as they come free, so a busy core does not hold up the rest."""
-        stop, taking = np.zeros(1, np.int64) if self._stop is None else self._stop, threading.Lock()
+        stop = np.zeros(1, np.int64) if self._stop is None else self._stop
+        taking = threading.Lock()
         stop[0] = 0
 
         def drain() -> None:
@@ -89,7 +91,8 @@ class Runner:
                 work(*span)
 
         work(0, 0)  # any compiling happens here, where it can be interrupted
-        takes_part, others = self._stop is None, []
+        takes_part = self._stop is None
+        others = []
         try:
             for _ in range(threads - takes_part):
                 others.append(_pool(os.getpid()).submit(drain))

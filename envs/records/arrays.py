@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trickgym.envs.game import engine_of
 from trickgym.envs.jit.record import Array, copied
 from trickgym.envs.records.checks import RecordError, each_of
 from trickgym.envs.records.match import Match, positions
-from trickgym.envs.table import record_of
+from trickgym.envs.tables.game import engine_of
+from trickgym.envs.tables.table import record_of
 
 
 class Decisions(NamedTuple):
@@ -21,7 +21,10 @@ class Decisions(NamedTuple):
 
 
 def _decisions(match: Match) -> Decisions:
-    game, tables, actions, paid_before = match.game, [], [], []
+    game = match.game
+    tables = []
+    actions = []
+    paid_before = []
     paid = np.zeros(game.num_seats)
     for hand in range(len(match.hands)):
         known = [not match.unknown_cards(seat, hand) for seat in range(game.num_seats)]

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
-from trickgym.envs.errors import InputError, show
+from trickgym.envs.support.errors import InputError, show
 
 T = TypeVar("T")
 _REQUIRED: Any = object()

@@ -5,18 +5,24 @@ import warnings
 from typing import Any
 
 from trickgym.envs.core.cards import SUIT_NAMES, spelling
-from trickgym.envs.errors import show, whole_number
-from trickgym.envs.game import Game
 from trickgym.envs.records.checks import RecordError, RecordWarning, comments_in, expect, located, take, texts
 from trickgym.envs.records.match import Match, RecordedHand, add_hand, check_finished, ending, left_out
 from trickgym.envs.records.unknown import UNKNOWN
+from trickgym.envs.support.errors import show, whole_number
+from trickgym.envs.tables.game import Game
 
-FILE_TYPE, _NEWEST = "Euchre Game Notation", (1, 4)
-_SEATS, _HAND_SIZE, _MOST_DEALS = 4, 5, 100
-_BIDDING, _PLAY = "EUCHRE_BIDDING", "TRICK_PLAY"
+FILE_TYPE = "Euchre Game Notation"
+_NEWEST = (1, 4)
+_SEATS = 4
+_HAND_SIZE = 5
+_MOST_DEALS = 100
+_BIDDING = "EUCHRE_BIDDING"
+_PLAY = "TRICK_PLAY"
 _CALLS = {"Pass": "pass", "Order": "order"} | {name[0]: name for name in SUIT_NAMES}
 _LONGEST = {"title": 128, "description": 1024, "gameId": 64, "date": 64}  # the metadata that is kept
-_LONGEST_NAME, _LONGEST_COMMENT, _MOST_COMMENTS = 64, 1024, 50
+_LONGEST_NAME = 64
+_LONGEST_COMMENT = 1024
+_MOST_COMMENTS = 50
 _DATE = r"\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)|[T ]\d\d:\d\d(:\d\d(\.\d+)?)?)"
 # Its rules that are options of ours, with its defaults; and those that we play only one way.
 _OPTIONS = {
@@ -101,21 +107,25 @@ def _calls(game: Game, dealer: int, bidding: dict[str, Any], play: dict[str, Any
         actions.append(_CALLS[word])
     if not actions or actions[-1] == "pass":
         return actions
-    maker, ordered = (dealer + len(actions)) % _SEATS, actions[-1] == "order"
+    maker = (dealer + len(actions)) % _SEATS
+    ordered = actions[-1] == "order"
     declared = play is not None or "isAlone" in bidding
     alone = take(bidding, "isAlone", bool, False) or take(play or {}, "isAlone", bool, False)
     if ordered and game.options["forced_alone"] and maker == (dealer + 2) % _SEATS:
         alone = True
     else:
         discard = take(bidding, "discard", str, "")
-        actions += [_card(discard) if discard else UNKNOWN] * (ordered and bool(discard or declared))
-        actions += ["alone" if alone else "together"] * declared
+        if ordered and (discard or declared):
+            actions.append(_card(discard) if discard else UNKNOWN)
+        if declared:
+            actions.append("alone" if alone else "together")
     defender = take(bidding, "aloneDefender", int, -1)
     if alone and game.options["defend_alone"]:
         answers = {(maker + 1) % _SEATS: ["alone"], (maker + 3) % _SEATS: ["together", "alone"], -1: ["together"] * 2}
         if defender not in answers:
             raise RecordError(f"aloneDefender is {show(defender)}, which is not a defender's seat")
-        actions += answers[defender] * (play is not None or "aloneDefender" in bidding)
+        if play is not None or "aloneDefender" in bidding:
+            actions += answers[defender]
     elif defender != -1 and alone:
         raise RecordError("it has an aloneDefender, but its ruleset has no defend_alone")
     return actions
@@ -134,7 +144,8 @@ def _add_deal(match: Match, deal: Any) -> None:
     if phases.keys() - {_BIDDING, _PLAY} or len(phases) < len(deal["phases"]):
         raise RecordError(f"its phases must be one {_BIDDING} and at most one {_PLAY}")
     phases = {kind: _part(phase, kind, lost) for kind, phase in phases.items()}
-    bidding, play = phases.get(_BIDDING, {}), phases.get(_PLAY)
+    bidding = phases.get(_BIDDING, {})
+    play = phases.get(_PLAY)
     calls = _calls(match.game, dealer, bidding, play)
     tricks = [list(map(_card, expect(trick, list, "a trick"))) for trick in take(play or {}, "tricks", list, [])]
     tricks = [trick for trick in tricks if trick]
@@ -177,7 +188,8 @@ def read(document: dict[str, Any], source: str) -> Match:
     with located("initialScore"):
         scores = 2 * (take(metadata, "initialScore", list, None) or [0, 0])
         Match(game, scores)
-    match, deals = Match(game, scores, players, about), take(document, "deals", list)
+    match = Match(game, scores, players, about)
+    deals = take(document, "deals", list)
     left_out(match).update(lost)
     for number, deal in enumerate(deals):
         if match.done:
@@ -218,10 +230,12 @@ def _annotations(hand: RecordedHand, first_play: int, calls: int) -> tuple[dict[
 
 
 def _deal(match: Match, number: int) -> dict[str, Any]:
-    hand, theirs = match.hands[number], {ours: call for call, ours in _CALLS.items()}
+    hand = match.hands[number]
+    theirs = {ours: call for call, ours in _CALLS.items()}
     calls = [theirs[action] for action in hand.actions if action in theirs]
     t = ending(match, number)[0]
-    first_play, active = int(t["moves"]) - int(t["gone"]).bit_count(), int(t["active"])
+    first_play = int(t["moves"]) - int(t["gone"]).bit_count()
+    active = int(t["active"])
     bidding: dict[str, Any] = {"phaseNumber": 0, "type": _BIDDING, "calls": calls}
     if t["alone"] or t["together"]:
         bidding["isAlone"] = bool(t["alone"])
@@ -230,7 +244,8 @@ def _deal(match: Match, number: int) -> dict[str, Any]:
     if t["alone"] and match.game.options["defend_alone"] and t["to_play"]:
         bidding["aloneDefender"] = (int(t["alone"]) & ~(1 << int(t["maker"]))).bit_length() - 1
     on_calls, on_plays = _annotations(hand, first_play, len(calls))
-    cards, phases = list(map(_their_card, hand.actions[first_play:])), [bidding | on_calls]
+    cards = list(map(_their_card, hand.actions[first_play:]))
+    phases = [bidding | on_calls]
     if cards:
         tricks = [cards[at : at + active] for at in range(0, len(cards), active)]
         phases.append({"phaseNumber": 1, "type": _PLAY, "tricks": tricks} | on_plays)

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from trickgym.envs.errors import show
-from trickgym.envs.game import Game
 from trickgym.envs.records.checks import RecordError, comments_in, expect, located, take, texts
 from trickgym.envs.records.match import Match, RecordedHand, add_hand, check_finished
-from trickgym.envs.table import Table, record_of
+from trickgym.envs.support.errors import show
+from trickgym.envs.tables.game import Game
+from trickgym.envs.tables.table import Table, record_of
 
 FORMAT = 1
 

@@ -1,24 +1,25 @@
 """A recorded match. Every move in one has been checked against the rules."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from trickgym.envs.core.chance import SAMPLES, seed_word
 from trickgym.envs.core.loops import HAND_OVER
 from trickgym.envs.core.state import PLAYING
-from trickgym.envs.deals import Deal, write_deal
-from trickgym.envs.errors import IllegalAction, InputError, listed, show, whole_number
-from trickgym.envs.fixed import fixed
-from trickgym.envs.game import Game, as_game, check_seat, engine_of
 from trickgym.envs.jit.record import Array, copied, fields
 from trickgym.envs.records import unknown
 from trickgym.envs.records.checks import RecordError, located, texts
 from trickgym.envs.records.unknown import UNKNOWN, Partial
-from trickgym.envs.table import Table, past_of, play_paying, record_of, table_of
-from trickgym.envs.text import broken_rule, place_in_hand
-from trickgym.envs.view import View
+from trickgym.envs.support.errors import IllegalAction, InputError, listed, show, whole_number
+from trickgym.envs.support.fixed import fixed
+from trickgym.envs.support.stored import State, Stored
+from trickgym.envs.tables.deals import Deal, write_deal
+from trickgym.envs.tables.game import Game, as_game, check_seat, engine_of
+from trickgym.envs.tables.table import Table, past_of, play_paying, record_of, table_of
+from trickgym.envs.tables.text import broken_rule, place_in_hand
+from trickgym.envs.tables.view import View
 
 
 class RecordedHand(NamedTuple):
@@ -30,9 +31,11 @@ class RecordedHand(NamedTuple):
 
 def _played(start: Table, deal: Deal, actions: Sequence[str], whole: bool = True) -> Table:
     """A copy of a table between hands, given this deal and these moves."""
-    table, game = start.copy(), start.game
+    table = start.copy()
+    game = start.game
     write_deal(game, record_of(table), deal)
-    rewards, over = np.zeros(game.num_seats), False
+    rewards = np.zeros(game.num_seats)
+    over = False
     for action in actions:
         if over:
             raise RecordError(f"{game.actions[engine_of(game).number(action)]} comes after the hand's last move")
@@ -47,7 +50,12 @@ def _played(start: Table, deal: Deal, actions: Sequence[str], whole: bool = True
     return table
 
 
-class Match:
+class Match(
+    Stored,
+    kind="match",
+    version=1,
+    keeps={"table": "_table", "starts": "_starts", "partials": "_partials", "left_out": "_left_out"},
+):
     """One episode, or its beginning. Hands and moves are numbered from 0."""
 
     game: Game = fixed()
@@ -112,7 +120,8 @@ class Match:
 
     def unknown_cards(self, seat: int, hand: int = -1) -> int:
         """How many of a seat's cards the record does not show. An unknown discard counts if all are shown."""
-        seat, partial = check_seat(self.game, seat), self._partials.get(self._index(hand))
+        seat = check_seat(self.game, seat)
+        partial = self._partials.get(self._index(hand))
         if partial is None:
             return 0
         return int(partial.deal["hands"][seat].count(UNKNOWN) or (seat == partial.taker and UNKNOWN in partial.actions))
@@ -135,8 +144,9 @@ class Match:
                 failure = error
         raise failure
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _starts=list(map(engine_of(state["game"]).upgraded, state["_starts"])))
+    def _restore(self, kept: State) -> None:
+        super()._restore(kept)
+        self._starts = list(map(engine_of(self.game).upgraded, self._starts))
 
     def __repr__(self) -> str:
         return f"<Match of {self.game!r}: {len(self.hands)} hands, scores {self.scores}>"
@@ -182,7 +192,8 @@ def positions(match: Match, hand: int, seed: int = 0, rewards: Array | None = No
 
 def add_hand(match: Match, deal: Deal, actions: list[str], comments: dict[int, list[str]]) -> None:
     """Check a hand, and put it after the others."""
-    start, number = match._table, len(match.hands)
+    start = match._table
+    number = len(match.hands)
     if start.done:
         raise RecordError("the game was already over")
     if len(actions) > len(record_of(start)["history"][0]):
@@ -192,7 +203,8 @@ def add_hand(match: Match, deal: Deal, actions: list[str], comments: dict[int, l
     finished = len(past_of(table)) > len(past_of(start))
     played = table_of(match.game, past_of(table)[-1]) if finished else table
     for field, name in (("dealer", "the dealer"), ("hand_size", "the hand's size")):
-        due, given = record_of(start)[field][0], record_of(played)[field][0]
+        due = record_of(start)[field][0]
+        given = record_of(played)[field][0]
         if number and due != given:
             raise RecordError(f"{name} should be {due}, not {given}")
     deal, actions = partial[:2] if partial else (played.deal, played.history)

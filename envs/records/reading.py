@@ -6,20 +6,19 @@ import itertools
 import json
 import os
 import re
-import stat
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
-from trickgym.envs.errors import file_path
-from trickgym.envs.files import is_stream
-from trickgym.envs.passes import Passes
 from trickgym.envs.records import egn, lines
 from trickgym.envs.records.checks import RecordError, RecordWarning, expect, located
 from trickgym.envs.records.match import Match
+from trickgym.envs.support.errors import file_path
+from trickgym.envs.support.files import is_stream
+from trickgym.envs.support.passes import Passes
 
-MOST_CHARACTERS = 4_000_000  # in one match; a thousand hands of Sheepshead take about 500,000
+MOST_CHARACTERS = 4_000_000  # in one match; a thousand hands take about 500,000
 MARK_BYTES = 4  # that `json.detect_encoding` looks at
 FileName = str | os.PathLike[str]
 _HALF_A_TOKEN = re.compile(r"[\w.+\\-]{0,6}[\s\0]*")
@@ -36,22 +35,18 @@ def _drop_half_a_character(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error(_DROP_HALF_A_CHARACTER, _drop_half_a_character)
 
 
-class _Source(io.RawIOBase):
-    """A file's bytes, with `mark` read ahead, since a pipe cannot be opened twice.
-
-    It stops at the length that the file had when opened, so that appending what is being read comes to an end.
-    """
+class _UpToItsLength(io.RawIOBase):
+    """A file as long as it was when opened, so that appending what is being read comes to an end."""
 
     def __init__(self, file: BinaryIO) -> None:
-        status = os.fstat(file.fileno())
-        self._file, self._left = file, status.st_size if stat.S_ISREG(status.st_mode) else 1 << 62
-        self.mark = self._ahead = file.read(MARK_BYTES)
+        self._file = file
+        self._left = os.fstat(file.fileno()).st_size
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        content, self._ahead = self._ahead or self._file.read(min(len(buffer), max(self._left, 0))), b""
+        content = self._file.read(min(len(buffer), self._left))
         buffer[: len(content)] = content
         self._left -= len(content)
         return len(content)
@@ -89,9 +84,9 @@ def is_cut_off(line: str) -> bool:
 
 def _documents(file: IO[str], path: Path) -> Iterator[tuple[str, Any]]:
     """Each JSON value in a file, and where it is. A file has one on each line, or just one over many."""
-    numbered = enumerate(iter(lambda: file.readline(MOST_CHARACTERS + 1), ""), 1)
-    filled = ((number, line) for number, line in numbered if not line.isspace())
-    for found, (number, line) in zip(itertools.count(), filled):
+    every = iter(lambda: file.readline(MOST_CHARACTERS + 1), "")
+    filled = ((number, line) for number, line in enumerate(every, 1) if not line.isspace())
+    for found, (number, line) in enumerate(filled):
         if not found and (is_egn(path) or line.strip() == "{"):
             with located(str(path)):
                 document = parse(line + file.read(MOST_CHARACTERS + 1))
@@ -101,9 +96,10 @@ def _documents(file: IO[str], path: Path) -> Iterator[tuple[str, Any]]:
         try:
             document = parse(line)
         except RecordError as error:
-            more = len(line) <= MOST_CHARACTERS and next(filled, None)
-            if more or not (found and is_cut_off(line)):
-                raise RecordError(f"{where}: {error}" + "; the lines after it were not read" * bool(more)) from None
+            if len(line) <= MOST_CHARACTERS and next(filled, None):
+                raise RecordError(f"{where}: {error}; the lines after it were not read") from None
+            if not (found and is_cut_off(line)):
+                raise RecordError(f"{where}: {error}") from None
             warnings.warn(f"{where}: the last line is cut off, and is left out", RecordWarning, stacklevel=3)
             return
         yield where, document
@@ -111,13 +107,14 @@ def _documents(file: IO[str], path: Path) -> Iterator[tuple[str, Any]]:
 
 def _matches(path: Path) -> Iterator[Match]:
     with path.open("rb") as file:
-        source = _Source(file)
-        text = io.TextIOWrapper(io.BufferedReader(source), json.detect_encoding(source.mark), _DROP_HALF_A_CHARACTER)
+        source = file if is_stream(path) else io.BufferedReader(_UpToItsLength(file))
+        encoding = json.detect_encoding(source.peek(MARK_BYTES)[:MARK_BYTES])
+        text = io.TextIOWrapper(source, encoding, _DROP_HALF_A_CHARACTER)
         try:
             for where, document in _documents(text, path):
                 with located(where):
-                    theirs = "fileType" in expect(document, dict, "a match")
-                    match = egn.read(document, where) if theirs else lines.read(document)
+                    is_theirs = "fileType" in expect(document, dict, "a match")
+                    match = egn.read(document, where) if is_theirs else lines.read(document)
                 yield match
         except UnicodeError:
             raise RecordError(f"{path}: it is not JSON text in UTF-8 or UTF-16; save it as UTF-8") from None

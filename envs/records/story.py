@@ -1,41 +1,52 @@
 """A recorded match in words, trick by trick."""
 
+import textwrap
 from collections.abc import Iterator
+from typing import Any
 
-from trickgym.envs import text
 from trickgym.envs.core.cards import is_call
 from trickgym.envs.core.cards import names as names_of
-from trickgym.envs.errors import printable
-from trickgym.envs.game import engine_of
 from trickgym.envs.jit.record import fields
 from trickgym.envs.records.match import Match, ending
 from trickgym.envs.records.unknown import UNKNOWN
+from trickgym.envs.support.columns import columns
+from trickgym.envs.support.errors import printable
+from trickgym.envs.tables import text
+from trickgym.envs.tables.game import Game, engine_of
+
+
+def _sorted(game: Game, t: Any, cards: list[str]) -> list[str]:
+    """As a player would hold them, with the unknown ones last."""
+    engine = engine_of(game)
+    known = [card for card in cards if card != UNKNOWN]
+    known.sort(key=lambda card: engine.definition.sort_key(t, engine.number(card)))
+    return known + [UNKNOWN] * cards.count(UNKNOWN)
 
 
 def _hand(match: Match, number: int, seat: int | None, names: list[str]) -> Iterator[str]:
-    game, hand, t = match.game, match.hands[number], fields(ending(match, number))
-    width = max(map(len, names))
+    game = match.game
+    hand = match.hands[number]
+    t = fields(ending(match, number))
+    kitty = engine_of(game).definition.kitty
     yield f"Hand {number + 1}: " + ", ".join(
         [f"{names[hand.deal['dealer']]} deals", *engine_of(game).definition.headline(t)]
     )
-    for other, cards in enumerate(hand.deal["hands"]):
-        if seat in (None, other):
-            order = sorted(
-                cards,
-                key=lambda card: (
-                    (9,) if card == UNKNOWN else engine_of(game).definition.sort_key(t, engine_of(game).number(card))
-                ),
-            )
-            yield f"  {names[other]:<{width}}  {' '.join(order)}"
+    dealt = [
+        [names[other], " ".join(_sorted(game, t, cards))]
+        for other, cards in enumerate(hand.deal["hands"])
+        if seat in (None, other)
+    ]
+    yield from textwrap.indent(columns(dealt, "left"), "  ").splitlines()
     calls, tricks = text.calls_and_tricks(game, t)
     move = 0
     for place, moves in enumerate([calls, *tricks]):
-        first, said = move, []
+        first = move
+        said = []
         for by, _ in moves:
             action = hand.actions[move]
             if place == 0 and not is_call(action):
                 action = f"puts away {action if seat in (None, by) else 'a card'}"
-            elif action == "pick" and seat in (None, by):
+            elif kitty and action == kitty.call and seat in (None, by):
                 action += f" ({' '.join(names_of(t.taken_up, game.actions))})"
             said.append(f"{names[by]} {action}")
             move += 1

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 from trickgym.envs.core.cards import names
 from trickgym.envs.core.state import PLAYING
-from trickgym.envs.deals import Deal, card_number, read_deal, write_deal
-from trickgym.envs.game import Game, engine_of
 from trickgym.envs.jit.record import fields
 from trickgym.envs.records.checks import RecordError, located, texts
-from trickgym.envs.table import Table, record_of
-from trickgym.envs.text import FACE_DOWN, broken_rule, place_in_hand
+from trickgym.envs.tables.deals import Deal, card_number, read_deal, write_deal
+from trickgym.envs.tables.game import Game, engine_of
+from trickgym.envs.tables.table import Table, record_of
+from trickgym.envs.tables.text import FACE_DOWN, broken_rule, place_in_hand
 
 UNKNOWN = FACE_DOWN
 
@@ -54,13 +54,16 @@ def trace(game: Game, deal: Deal, actions: list[str]) -> Partial:
         raise RecordError(f"every hand must list the same number of cards, with {UNKNOWN} for each unknown one")
     known = [[game.actions[card_number(game, card)] for card in hand if card != UNKNOWN] for hand in listed]
     table = _guess_table(game, deal, known, size)
-    deal, t = read_deal(game, record_of(table)), fields(record_of(table))
+    deal = read_deal(game, record_of(table))
+    t = fields(record_of(table))
     failures: list[list[tuple[int, set[str], str]]] = [[] for _ in known]  # to follow: the move, the suit, the fault
     faults: list[tuple[int, str]] = []  # a revoke shows only later, so the hand is followed on and the first is told
     used: dict[str, int] = {}
     taker = -1
     for move, action in enumerate(actions):
-        seat, where, discarding = table.seat, place_in_hand(t), t.to_bury > 0
+        seat = table.seat
+        where = place_in_hand(t)
+        discarding = t.to_bury > 0
         taker = seat if discarding else taker
         with located(where):
             number = engine_of(game).number(table.legal_actions()[0] if action == UNKNOWN and discarding else action)
@@ -122,7 +125,8 @@ def _assign(slots: list[list[str]]) -> list[str] | None:
 def completions(game: Game, partial: Partial, seed: int | None) -> Iterator[tuple[Deal, list[str]]]:
     """Random whole deals with their actions, one for each card that an unknown discard may have been."""
     deal, actions, voids, taker = partial
-    chance, shown = random.Random(seed), {deal["upcard"]}.union(*deal["hands"])
+    chance = random.Random(seed)
+    shown = {deal["upcard"]}.union(*deal["hands"])
     spare = [card for card in engine_of(game).cards if card not in shown]
     gaps = [
         (seat, place) for seat, hand in enumerate(deal["hands"]) for place, card in enumerate(hand) if card == UNKNOWN

@@ -12,15 +12,17 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from trickgym.envs.errors import file_path
-from trickgym.envs.files import is_stream, lock, replacing
 from trickgym.envs.records import egn, lines
 from trickgym.envs.records.checks import RecordError, RecordWarning, each_of
 from trickgym.envs.records.match import Match, left_out
 from trickgym.envs.records.reading import MARK_BYTES, MOST_CHARACTERS, FileName, is_cut_off, is_egn, parse
-from trickgym.envs.table import Table
+from trickgym.envs.support.errors import file_path, flag
+from trickgym.envs.support.files import is_stream, replacing
+from trickgym.envs.tables.table import Table
 
-_FIRST_LOOK, _MOST_BYTES = 1 << 14, 4 * MOST_CHARACTERS
+_FIRST_LOOK = 1 << 14
+_MOST_BYTES = 4 * MOST_CHARACTERS
+_POLL_SECONDS = 0.002
 
 
 def line_of(document: dict[str, Any]) -> bytes:
@@ -58,9 +60,10 @@ def _joint(file: BinaryIO, size: int, path: Path) -> bytes:
 
 def _append(path: Path, content: bytes) -> None:
     """Add whole lines or nothing. Other processes that add to the file wait their turn."""
+    from filelock import lock_descriptor
+
     with path.open("a+b", buffering=0) as file:
-        if not lock(file, wait=True):
-            raise RecordError(f"cannot add to {path}: another program has locked it")
+        lock_descriptor(file.fileno(), poll_interval=_POLL_SECONDS)  # until the file is closed
         size = file.seek(0, os.SEEK_END)
         joint = _joint(file, size, path)
         unwritten = memoryview(content and joint + content)
@@ -121,7 +124,7 @@ def write_records(file: FileName, games: Table | Match | Iterable[Table | Match]
     path = file_path("file", file)
     each = each_of(games, Table | Match, "only a Table or a Match can be written")
     documents = map(_document, each)
-    if append:
+    if flag("append", append):
         parts: Iterable[bytes] = map(line_of, documents)
         if not isinstance(games, Iterator):  # all are at hand, so add all or none
             parts = [b"".join(parts)]

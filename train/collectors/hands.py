@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from trickgym.agents.games import generics
-from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES, PEEK_WORDS
+from trickgym.agents.games.encoding import FEATURE_WORDS, HIDDEN_WORDS, MOST_CHOICES
 from trickgym.agents.networks import coarse
 from trickgym.agents.networks.inference import best_of, drawn_from, scores_of, softmax
 from trickgym.agents.networks.policy import Policy
@@ -18,13 +18,21 @@ from trickgym.envs.core.chance import fraction, word
 from trickgym.envs.core.layout import clear
 from trickgym.envs.core.players import CHOOSER, OUTSIDE, SETTINGS, choose, noise_now, play_on
 from trickgym.envs.core.state import OVER, PLAYING, Actions, State
-from trickgym.envs.game import engine_of
 from trickgym.envs.jit.bits import count, first, has, nth
 from trickgym.envs.jit.compile import Entry, kernel
 from trickgym.envs.jit.memory import assign, copy_of, is_raised, stack
 from trickgym.envs.jit.record import Array, Medium, Real, Record, Small, Word, packed
 from trickgym.envs.jit.threads import Runner
-from trickgym.train.collectors.company import Company, coach_calls, deal_from, left_open, lineup_for, lineups, start_for
+from trickgym.envs.tables.game import engine_of
+from trickgym.train.collectors.opponents import (
+    Opponents,
+    coach_calls,
+    deal_from,
+    left_open,
+    lineup_for,
+    lineups,
+    start_for,
+)
 from trickgym.train.experience import Experience
 from trickgym.train.model import ActorCritic
 from trickgym.train.settings import Settings
@@ -32,16 +40,23 @@ from trickgym.train.settings import Settings
 LAST = -1  # in `Sample.following`
 _SHARDS = 16  # each has its own deals, so the samples do not depend on the number of threads
 _MOST_SEATS = 8
-_HANDS_FOR_A_SAMPLE, _SPARE_HANDS = 8, 64  # the most to play before every decision is kept
-_ALWAYS_TRIED, _TAIL = 1.25, 1.8  # logits behind the favourite; with each further tail, it is tried 1/e as often
-_GUIDED, _CURIOUS, _TRIED, _HURRIED = -2, -3, -4, -7  # counters that no move uses
+# The most hands to play before every decision is kept.
+_HANDS_FOR_A_SAMPLE = 8
+_SPARE_HANDS = 64
+_ALWAYS_TRIED = 1.25  # logits behind the favourite
+_TAIL = 1.8  # with each so many more, an action is tried 1/e as often
+# Counters that no move uses.
+_GUIDED = -2
+_CURIOUS = -3
+_TRIED = -4
+_HURRIED = -7
 
 
 class Sample(Record):
     """One decision."""
 
     features: Annotated[Array, np.int64, FEATURE_WORDS]
-    peek: Annotated[Array, np.int64, PEEK_WORDS]
+    hidden: Annotated[Array, np.int64, HIDDEN_WORDS]
     options: Annotated[Array, np.int64, MOST_CHOICES]  # 0 beyond the legal actions
     probabilities: Annotated[Array, np.float32, MOST_CHOICES]  # the network's, when it played
     rollouts: Annotated[Array, np.float32, MOST_CHOICES]  # each action's outcome; nan where none was played
@@ -62,12 +77,14 @@ class Plan(Record):
     pass_action: Small
     guided: Real  # the share of the learner's moves that the coach makes
     roll_out: Small  # whether to try actions other than the one taken
-    picky: Small  # whether it is mostly the actions near the favourite that are tried
+    near_favourite: Small  # whether it is mostly the actions near the favourite that are tried
     smooth: Small  # whether outcomes are `generics.smoothed_utility`
     coarse: Small  # whether the network is packed by `coarse`
     curious: Real  # the share of decisions at which all are tried
     hurried: Real  # the share of hands in which none are tried before a third of the tricks are over
-    carries: Small  # whether a rollout may serve the next decision, since the network finishes it with its favourites
+    reuses_rollouts: (
+        Small  # whether a rollout may serve the next decision, since the network finishes it with its favourites
+    )
     skip_ties: Small  # whether to leave out a decision whose tried actions all end alike
     stop: Word  # the address of a word that Ctrl-C raises
 
@@ -84,10 +101,11 @@ def _are_equals(t: State, a: int, b: int) -> bool:
 @kernel
 def _worth_trying(t: State, sample: Sample, choices: int, plan: Plan) -> int:
     """A mask of choices. The further one is behind the favourite, the less often it is among them."""
-    noise, tried = noise_now(t), 0
+    noise = noise_now(t)
+    tried = 0
     behind = _ALWAYS_TRIED - _TAIL * math.log(1 - fraction(word(noise, _TRIED)))
     least = sample.probabilities[best_of(sample.probabilities, choices)] * math.exp(-behind)
-    tries_all = not plan.picky or fraction(word(noise, _CURIOUS)) < plan.curious
+    tries_all = not plan.near_favourite or fraction(word(noise, _CURIOUS)) < plan.curious
     for choice in range(choices):
         tried |= (tries_all or sample.probabilities[choice] >= least) << choice
     return tried
@@ -102,9 +120,11 @@ def _try_actions(t: State, actions: Actions, sample: Sample, plan: Plan, finishe
     """
     if 3 * t.tricks < t.hand_size - 1 and fraction(word(t.luck, _HURRIED)) < plan.hurried:
         return False
-    favourite, tried = best_of(sample.probabilities, count(actions)), _worth_trying(t, sample, count(actions), plan)
+    favourite = best_of(sample.probabilities, count(actions))
+    tried = _worth_trying(t, sample, count(actions), plan)
     tricks_left = t.hand_size - t.tricks if plan.smooth and (t.phase == PLAYING or t.to_bury) else 0
-    foreseen, differ = forecast.phase == OVER, 0
+    foreseen = forecast.phase == OVER
+    differ = 0
     sample.rollouts[:] = np.nan
     if foreseen:
         sample.rollouts[favourite] = generics.smoothed_utility(forecast, t.seat, tricks_left)
@@ -114,7 +134,8 @@ def _try_actions(t: State, actions: Actions, sample: Sample, plan: Plan, finishe
         differ |= has(tried, choice) and not _are_equals(t, nth(actions, choice), nth(actions, favourite))
     if count(tried) < 2 or (plan.skip_ties and not differ):
         return False
-    lowest, highest = math.inf, -math.inf
+    lowest = math.inf
+    highest = -math.inf
     for choice in range(count(actions)):
         if not has(tried, choice):
             continue
@@ -123,18 +144,19 @@ def _try_actions(t: State, actions: Actions, sample: Sample, plan: Plan, finishe
             rules.apply(world, nth(actions, choice))
             play_on(world, finishers)
             sample.rollouts[choice] = generics.smoothed_utility(world, t.seat, tricks_left)
-            if plan.carries and choice == sample.chosen:
+            if plan.reuses_rollouts and choice == sample.chosen:
                 assign(forecast, world)
-        lowest, highest = min(lowest, sample.rollouts[choice]), max(highest, sample.rollouts[choice])
+        lowest = min(lowest, sample.rollouts[choice])
+        highest = max(highest, sample.rollouts[choice])
     return lowest < highest or not plan.skip_ties
 
 
 @kernel
 def _decide(t: State, actions: Actions, sample: Sample, plan: Plan) -> int:
     clear(sample.features)
-    clear(sample.peek)
+    clear(sample.hidden)
     clear(sample.options)
-    generics.encode(t, actions, sample.features, sample.options, sample.peek)
+    generics.encode(t, actions, sample.features, sample.options, sample.hidden)
     if plan.coarse:
         coarse.scores_of(plan.network, sample.features, sample.options, count(actions), sample.probabilities)
     else:
@@ -152,25 +174,32 @@ def _decide(t: State, actions: Actions, sample: Sample, plan: Plan) -> int:
 
 @Entry
 def _fill(samples: Array, plans: Array, starts: Array, seated: Array, finishers: Array, seed: int, shard: int) -> None:
-    plan, latest, key = copy_of(plans[0]), stack(np.int64, _MOST_SEATS), word(seed, shard)
+    plan = copy_of(plans[0])
+    latest = stack(np.int64, _MOST_SEATS)
+    key = word(seed, shard)
     filled = hand = 0
     while filled < len(samples) and not is_raised(plan.stop):
         if hand > _HANDS_FOR_A_SAMPLE * filled + _SPARE_HANDS:  # a network that is always sure would never finish
-            plan.picky = plan.skip_ties = plan.hurried = 0
+            plan.near_favourite = plan.skip_ties = plan.hurried = 0
         start = starts[start_for(key, hand, len(starts))]
         t = copy_of(start)
         deal_from(t, start, key, hand)
         for seat in range(t.seats):
             latest[seat] = LAST
-        table, began = lineup_for(t, len(seated)), filled
+        table = lineup_for(t, len(seated))
+        began = filled
         forecast = copy_of(t)
         while t.phase != OVER:
-            actions, seat = left_open(t, plan.passed, plan.pass_action), t.seat
-            chooser, settings = seated[table, seat, CHOOSER], seated[table, seat, SETTINGS]
+            actions = left_open(t, plan.passed, plan.pass_action)
+            seat = t.seat
+            chooser = seated[table, seat, CHOOSER]
+            settings = seated[table, seat, SETTINGS]
             if chooser == OUTSIDE and coach_calls(t, plan.coached):
-                chooser, settings = plan.coach, plan.coach_settings
+                chooser = plan.coach
+                settings = plan.coach_settings
             elif chooser == OUTSIDE and filled == len(samples):
-                chooser, settings = finishers[table, seat, CHOOSER], finishers[table, seat, SETTINGS]
+                chooser = finishers[table, seat, CHOOSER]
+                settings = finishers[table, seat, SETTINGS]
             if count(actions) == 1:
                 action = first(actions)
             elif chooser != OUTSIDE:
@@ -189,49 +218,56 @@ def _fill(samples: Array, plans: Array, starts: Array, seated: Array, finishers:
 
 
 def gather(
-    company: Company, policy: Policy, plan: Mapping[str, float], self_play: bool, size: int, random: np.random.Generator
+    opponents: Opponents,
+    policy: Policy,
+    plan: Mapping[str, float],
+    self_play: bool,
+    size: int,
+    random: np.random.Generator,
 ) -> Array:
     """`size` samples. `plan` has fields of `Plan`. Unless this is `self_play`, the heuristic finishes the rollouts."""
-    runner, samples = Runner(), np.zeros(size, Sample.dtype)
+    runner = Runner()
+    samples = np.zeros(size, Sample.dtype)
     network = policy.as_coarse_player(runner) if plan.get("coarse") else policy.as_player(runner)
-    coach = company.heuristic.as_player(runner)
+    coach = opponents.heuristic.as_player(runner)
     players = {"network": network.settings, "coach": coach.chooser, "coach_settings": coach.settings}
-    passing = {"passed": company.settings.passed, "pass_action": engine_of(company.game).idle_action}
-    plans, guests = (
-        packed(Plan, {**players, **passing, **plan, "stop": runner.stop_address()}),
-        company.guests(lambda agent: agent.as_player(runner), self_play),
-    )
-    starts, seated, seed = company.starts(random), lineups(company.game, guests, random), int(random.integers(2**63))
+    passing = {"passed": opponents.settings.passed, "pass_action": engine_of(opponents.game).idle_action}
+    plans = packed(Plan, {**players, **passing, **plan, "stop": runner.stop_address()})
+    seatings = opponents.seatings(lambda agent: agent.as_player(runner), self_play)
+    starts = opponents.starts(random)
+    seated = lineups(opponents.game, seatings, random)
+    seed = int(random.integers(2**63))
     finishers = np.where(seated[..., CHOOSER, None] == OUTSIDE, (network if self_play else coach).addresses, seated)
-    shards, fill = np.array_split(samples, _SHARDS), _fill[engine_of(company.game).state]
+    shards = np.array_split(samples, _SHARDS)
+    fill = _fill[engine_of(opponents.game).state]
 
     def work(start: int, stop: int) -> None:
         for shard in range(start, stop):
             fill(shards[shard], plans, starts, seated, finishers, seed, shard)
 
-    runner.run(work, _SHARDS, company.settings.threads)
+    runner.run(work, _SHARDS, opponents.settings.threads)
     return samples
 
 
-def as_experience(samples: Array, model: ActorCritic, settings: Settings, with_gains: bool) -> Experience:
+def as_experience(samples: Array, model: ActorCritic, settings: Settings, with_advantages: bool) -> Experience:
     def tensor(array: Array) -> Tensor:
         return torch.from_numpy(np.ascontiguousarray(array)).to(model.device)
 
     options, rollouts = (tensor(samples[name][:, : model.choices]) for name in ("options", "rollouts"))
-    experience = Experience(tensor(samples["features"]), tensor(samples["peek"]), options, rollouts=rollouts)
-    if not with_gains:
+    experience = Experience(tensor(samples["features"]), tensor(samples["hidden"]), options, rollouts=rollouts)
+    if not with_advantages:
         return experience
     with torch.no_grad():
         parts = torch.arange(len(samples), device=model.device).split(settings.batch_size)
         values = torch.cat([model.values(experience.take(rows)) for rows in parts])
     chosen = samples["chosen"].astype(np.int64)
-    gains = advantages(
+    estimates = advantages(
         samples["following"], samples["outcome"] / model.spread, values.cpu().numpy(), settings.gae_lambda
     )
     chance = tensor(samples["probabilities"][np.arange(len(samples)), chosen])
     known = torch.ones_like(values, dtype=torch.bool)
     return experience._replace(
-        chosen=tensor(chosen), chance=chance, values=values, gains=tensor(gains), known=known, rollouts=None
+        chosen=tensor(chosen), chance=chance, values=values, advantages=tensor(estimates), known=known, rollouts=None
     )
 
 
@@ -242,9 +278,7 @@ def advantages(following: Array, outcomes: Array, values: Array, gae_lambda: flo
     surprises = np.where(ends, outcomes, values[later]) - values
     carried = np.where(ends, 0, gae_lambda).astype(values.dtype)
     while carried.any():  # each pass doubles the number of decisions summed
-        surprises, carried, later = (
-            surprises + carried * surprises[later],
-            carried * carried[later],
-            later[later],
-        )
+        surprises = surprises + carried * surprises[later]
+        carried = carried * carried[later]
+        later = later[later]
     return np.asarray(surprises)

@@ -12,21 +12,29 @@ from torch import Tensor
 
 from trickgym.agents.base import Agent
 from trickgym.agents.games import PROFILES, generics
-from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES, PEEK_WORDS
+from trickgym.agents.games.encoding import FEATURE_WORDS, HIDDEN_WORDS, MOST_CHOICES
+from trickgym.envs.batches.device import Device, DeviceArray
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import word
 from trickgym.envs.core.layout import WORD, clear, expand_mask
 from trickgym.envs.core.players import CHOOSER, OUTSIDE, SETTINGS, Player, choose, noise_now
 from trickgym.envs.core.state import MOST_ACTIONS, OVER, Actions, State
-from trickgym.envs.game import engine_of
 from trickgym.envs.jit.bits import count, first, has, index, nth
 from trickgym.envs.jit.compile import Entry, kernel
 from trickgym.envs.jit.memory import assign, stack
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
-from trickgym.envs.place import Place, Stored
-from trickgym.train.collectors.company import Company, coach_calls, deal_from, left_open, lineup_for, lineups, start_for
-from trickgym.train.credit import estimate
+from trickgym.envs.tables.game import engine_of
+from trickgym.train.advantages import estimate
+from trickgym.train.collectors.opponents import (
+    Opponents,
+    coach_calls,
+    deal_from,
+    left_open,
+    lineup_for,
+    lineups,
+    start_for,
+)
 from trickgym.train.experience import Experience
 from trickgym.train.model import Model
 from trickgym.train.settings import Settings
@@ -45,13 +53,15 @@ def _action_for(actions: Actions, choice: int, observed: bool) -> int:
 
 
 @kernel
-def _encode(t: State, actions: Actions, features_out: Array, options_out: Array, peek_out: Array) -> None:
-    features, options, peek = stack(np.int64, FEATURE_WORDS), stack(np.int64, MOST_CHOICES), stack(np.int64, PEEK_WORDS)
+def _encode(t: State, actions: Actions, features_out: Array, options_out: Array, hidden_out: Array) -> None:
+    features = stack(np.int64, FEATURE_WORDS)
+    options = stack(np.int64, MOST_CHOICES)
+    hidden = stack(np.int64, HIDDEN_WORDS)
     clear(features)
     clear(options)
-    clear(peek)
-    generics.encode(t, actions, features[: len(features_out)], options, peek)
-    for out, words in ((features_out, features), (options_out, options), (peek_out, peek)):
+    clear(hidden)
+    generics.encode(t, actions, features[: len(features_out)], options, hidden)
+    for out, words in ((features_out, features), (options_out, options), (hidden_out, hidden)):
         for at in range(len(out)):
             out[at] = words[at]
 
@@ -70,7 +80,7 @@ def _advance(
     chosen: Array,
     features: Array,
     options: Array,
-    peek: Array,
+    hidden: Array,
     obs: Array,
     mask: Array,
     seat: Array,
@@ -85,7 +95,10 @@ def _advance(
     """
     observed = len(obs) > 0
     for i in range(max(start, 0), stop):
-        t, fresh, ended, actions = tables[i], len(chosen) == 0, False, 0
+        t = tables[i]
+        fresh = len(chosen) == 0
+        ended = False
+        actions = 0
         action = -1 if fresh else _action_for(rules.legal(t), chosen[i], observed)
         for other in range(paid.shape[1]):
             paid[i, other] = 0
@@ -102,26 +115,30 @@ def _advance(
                 assign(tables[i], opening)
                 deal_from(t, opening, key, 0)
                 fresh = False
-            actions, table = left_open(t, passed / _MILLION, pass_action), lineup_for(t, len(seated))
-            chooser, settings = seated[table, t.seat, CHOOSER], seated[table, t.seat, SETTINGS]
+            actions = left_open(t, passed / _MILLION, pass_action)
+            table = lineup_for(t, len(seated))
+            chooser = seated[table, t.seat, CHOOSER]
+            settings = seated[table, t.seat, SETTINGS]
             if chooser == OUTSIDE and coach_calls(t, coached / _MILLION):
-                chooser, settings = coach, coach_settings
+                chooser = coach
+                settings = coach_settings
             if chooser == OUTSIDE and count(actions) > 1:
                 break
             action = choose(t, actions, noise_now(t), chooser, settings)
-        seat[i], done[i] = t.seat, ended
+        seat[i] = t.seat
+        done[i] = ended
         if observed:
             rules.observe(t, t.seat, obs[i])
             expand_mask(actions, mask[i])
         else:
-            _encode(t, actions, features[i], options[i], peek[i])
+            _encode(t, actions, features[i], options[i], hidden[i])
 
 
 class Turn(NamedTuple):
     """The learner's next choice at every table, and what came of its last."""
 
     inputs: Tensor
-    peek: Tensor
+    hidden: Tensor
     options: Tensor
     seat: Tensor
     paid: Tensor  # [tables, seats]: what the hand was worth, if it is done
@@ -131,12 +148,20 @@ class Turn(NamedTuple):
 class LockstepTables:
     """One round's tables. If they are `observed`, a turn has observations and masks in place of our features."""
 
-    def __init__(self, company: Company, place: Place, observed: bool, count: int, random: np.random.Generator) -> None:
-        game, settings = company.game, company.settings
-        self._place, self._runner, self._observed, self._threads = place, Runner(), observed, settings.threads
-        self._coach, self._guests = self._player(company.heuristic), company.guests(self._player)
-        self._tables = place.empty((count,), engine_of(game).blank.dtype)
-        starts, seated = place.load(company.starts(random)), place.load(lineups(game, self._guests, random))
+    def __init__(
+        self, opponents: Opponents, device: Device, observed: bool, count: int, random: np.random.Generator
+    ) -> None:
+        game = opponents.game
+        settings = opponents.settings
+        self._device = device
+        self._runner = Runner()
+        self._observed = observed
+        self._threads = settings.threads
+        self._coach = self._player(opponents.heuristic)
+        self._seatings = opponents.seatings(self._player)
+        self._tables = device.empty((count,), engine_of(game).blank.dtype)
+        starts = device.load(opponents.starts(random))
+        seated = device.load(lineups(game, self._seatings, random))
         self._plan = (
             starts,
             seated,
@@ -148,10 +173,11 @@ class LockstepTables:
         )
         profile = PROFILES[game.name]
         sizes = profile.inputs(game, settings.further_features), profile.sizes(game)[1]
-        features, peeks = (-(-bits // WORD) for bits in sizes)
-        ours, theirs = count * (not observed), count * observed
+        features, hidden_size = (-(-bits // WORD) for bits in sizes)
+        ours = 0 if observed else count
+        theirs = count if observed else 0
         self._layout = (
-            *(((ours, width), np.int64) for width in (features, profile.most_choices, peeks)),
+            *(((ours, width), np.int64) for width in (features, profile.most_choices, hidden_size)),
             ((theirs, game.observation_size), np.int8),
             ((theirs, len(game.actions)), np.bool_),
             ((count,), np.int64),
@@ -160,36 +186,44 @@ class LockstepTables:
         )
 
     def begin(self) -> Turn:
-        return self._advance(self._place.empty((0,), np.int64))
+        return self._advance(self._device.empty((0,), np.int64))
 
     def move(self, chosen: Tensor) -> Turn:
-        return self._advance(self._place.actions(chosen, len(self._tables)))
+        return self._advance(self._device.actions(chosen, len(self._tables)))
 
     def _player(self, agent: Agent) -> Player:
-        return self._place.player(agent.as_player(self._runner), agent.name)
+        return self._device.player(agent.as_player(self._runner), agent.name)
 
-    def _advance(self, chosen: Stored) -> Turn:
-        place, outputs = self._place, [self._place.empty(shape, dtype) for shape, dtype in self._layout]
-        place.run(_advance, self._runner, len(self._tables), self._threads, self._tables, *self._plan, chosen, *outputs)
-        features, options, peek, obs, mask, *rest = map(place.show, outputs)
-        return Turn(obs, peek, mask, *rest) if self._observed else Turn(features, peek, options, *rest)
+    def _advance(self, chosen: DeviceArray) -> Turn:
+        device = self._device
+        outputs = [self._device.empty(shape, dtype) for shape, dtype in self._layout]
+        device.run(
+            _advance, self._runner, len(self._tables), self._threads, self._tables, *self._plan, chosen, *outputs
+        )
+        features, options, hidden, obs, mask, *rest = map(device.show, outputs)
+        return Turn(obs, hidden, mask, *rest) if self._observed else Turn(features, hidden, options, *rest)
 
 
 @torch.no_grad()
-def gather(company: Company, place: Place, model: Model, settings: Settings, random: np.random.Generator) -> Experience:
-    tables = LockstepTables(company, place, model.reads_observations, -(-settings.round_size // WINDOW), random)
-    device, rows = model.device, []
-    turn = Turn._make(column.to(device) for column in tables.begin())
+def gather(
+    opponents: Opponents, device: Device, model: Model, settings: Settings, random: np.random.Generator
+) -> Experience:
+    tables = LockstepTables(opponents, device, model.reads_observations, -(-settings.round_size // WINDOW), random)
+    rows = []
+    turn = Turn._make(column.to(model.device) for column in tables.begin())
     for _ in range(WINDOW):
-        log_policy, values = model.judge(Experience(turn.inputs, turn.peek, turn.options))
+        log_policy, values = model.forward(Experience(turn.inputs, turn.hidden, turn.options))
         noise = torch.empty_like(log_policy).exponential_().clamp_min_(1e-20).log_()
         chosen = (log_policy - noise).argmax(1)  # a draw from the policy, by Gumbel's trick
-        chance, before = log_policy.gather(1, chosen[:, None])[:, 0].exp(), turn
-        turn = Turn._make(column.to(device) for column in tables.move(chosen))
+        chance = log_policy.gather(1, chosen[:, None])[:, 0].exp()
+        before = turn
+        turn = Turn._make(column.to(model.device) for column in tables.move(chosen))
         rows.append(
-            (before.inputs, before.peek, before.options, chosen, chance, values, before.seat, turn.paid, turn.done)
+            (before.inputs, before.hidden, before.options, chosen, chance, values, before.seat, turn.paid, turn.done)
         )
     *decisions, seat, paid, done = (torch.stack(column) for column in zip(*rows, strict=True))
-    gains, known = estimate(torch, seat, paid / model.spread, done, decisions[-1], settings.gae_lambda, 1.0)
-    experience = Experience(*(column.flatten(0, 1)[: settings.round_size] for column in (*decisions, gains, known)))
-    return experience._replace(peek=None) if model.reads_observations else experience
+    advantages, known = estimate(torch, seat, paid / model.spread, done, decisions[-1], settings.gae_lambda, 1.0)
+    experience = Experience(
+        *(column.flatten(0, 1)[: settings.round_size] for column in (*decisions, advantages, known))
+    )
+    return experience._replace(hidden=None) if model.reads_observations else experience

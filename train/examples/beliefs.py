@@ -1,6 +1,6 @@
 """A sequence model on the moves of a hand, with a head that predicts who holds each hidden card.
 
-python train/examples/beliefs.py sheepshead --hands 100000
+python train/examples/beliefs.py GAME --hands 100000
 """
 
 import numpy as np
@@ -11,7 +11,8 @@ from torch import Tensor, nn
 
 import trickgym as tg
 
-BATCH, RATE = 512, 3e-3
+BATCH = 512
+RATE = 3e-3
 KEPT = 0.25  # of the positions; those of one hand are much alike
 WORLDS = 256
 
@@ -21,8 +22,11 @@ class Reader(nn.Module):
 
     def __init__(self, game: tg.Game, width: int = 64) -> None:
         super().__init__()
-        self.game, self.unseen, self.held = game, game.fields["unseen"], game.fields["hand"]
-        self.cards, self.kinds = self.held.stop - self.held.start, len(game.actions) + 2
+        self.game = game
+        self.unseen = game.fields["unseen"]
+        self.held = game.fields["hand"]
+        self.cards = self.held.stop - self.held.start
+        self.kinds = len(game.actions) + 2
         self.moves = nn.Embedding((game.num_seats + 1) * self.kinds, width)
         self.reader = nn.GRU(width, width, batch_first=True)
         self.body = nn.Sequential(nn.Linear(2 * width + 2 * self.cards, 4 * width), nn.ReLU())
@@ -33,10 +37,8 @@ class Reader(nn.Module):
         made = history[..., 0] >= 0
         moves = history[:, : max(int(made.sum(1).max()), 1)].long()
         read = self.reader(self.moves((moves[..., 0] + 1) * self.kinds + moves[..., 1] + 2))[0]
-        latest, every = (
-            read[range(len(read)), (made.sum(1) - 1).clamp(0)],
-            (read * made[:, : read.shape[1], None]).sum(1),
-        )
+        latest = read[range(len(read)), (made.sum(1) - 1).clamp(0)]
+        every = (read * made[:, : read.shape[1], None]).sum(1)
         hidden = self.body(torch.cat([latest, every / 8, obs[:, self.held].float(), obs[:, self.unseen].float()], 1))
         return self.next_move(hidden), self.holders(hidden).view(len(obs), -1, self.cards)
 
@@ -74,20 +76,24 @@ def train(model: Reader, hands: int) -> None:
 @torch.no_grad()
 def test(model: Reader, positions: int) -> None:
     """On one position from each of many fresh tables, at any point in the hand."""
-    game, batch = model.game, tg.Batch(model.game, positions, seed=0)
-    heuristic, waits = tg.agent("heuristic", game), np.random.default_rng(0).integers(0, 200, positions)
+    game = model.game
+    batch = tg.Batch(model.game, positions, seed=0)
+    heuristic = tg.agent("heuristic", game)
+    waits = np.random.default_rng(0).integers(0, 200, positions)
     batch.reset()
     sample = batch.copy()
     for move in range(200):
         sample[waits == move] = batch[waits == move]
         batch.step(heuristic.act(batch.views()))
-    views, held = sample.views(), hands_in(game, sample.hidden())
+    views = sample.views()
+    held = hands_in(game, sample.hidden())
 
     # A seat could hold a card if it does so in some deal that fits the view.
     could_hold = hands_in(game, views.worlds(WORLDS).hidden()).view(positions, WORLDS, *held.shape[1:]).any(1) | held
     uniform = torch.where(could_hold, 0.0, -1e9)
     belief = model(torch.from_numpy(views.obs), torch.from_numpy(views.history()))[1] + uniform
-    guessed, believed = surprise(uniform, held), surprise(belief, held)
+    guessed = surprise(uniform, held)
+    believed = surprise(belief, held)
     for label, losses in (("uniform guess", guessed), ("belief head", believed), ("gain", guessed - believed)):
         print(f"{label}: {losses.mean():.4f} ± {1.96 * losses.std() / positions**0.5:.4f} nats a card")
 

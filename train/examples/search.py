@@ -1,6 +1,6 @@
 """Search in Python over sampled deals, with a torch module as its rollout player.
 
-python train/examples/search.py euchre --deals 1000
+python train/examples/search.py GAME --deals 1000
 """
 
 import numpy as np
@@ -34,7 +34,9 @@ class Search:
     """Tries every legal action in the same sampled deals, and lets `rollout` finish each hand."""
 
     def __init__(self, rollout: tg.Agent, worlds: int) -> None:
-        self.rollout, self.worlds, self.seed = rollout, worlds, 0
+        self.rollout = rollout
+        self.worlds = worlds
+        self.seed = 0
 
     def act_many(self, views: tg.Views) -> NDArray[np.int64]:
         return np.concatenate(
@@ -50,7 +52,8 @@ class Search:
         margins = trials.play_out(self.rollout)[np.arange(len(trials)), views.seat[rows].repeat(self.worlds)]
 
         # Leave the rollout player's own choice only for a gain that is larger than its standard error.
-        outcomes, usual = np.zeros((*views.mask.shape, self.worlds)), self.rollout.act(views)
+        outcomes = np.zeros((*views.mask.shape, self.worlds))
+        usual = self.rollout.act(views)
         outcomes[rows, actions] = margins.reshape(-1, self.worlds)
         gains = outcomes - outcomes[np.arange(len(views)), usual][:, None]
         sure = np.where(views.mask, gains.mean(axis=2) - gains.std(axis=2) / self.worlds**0.5, -np.inf)

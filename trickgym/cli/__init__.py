@@ -11,9 +11,10 @@ import typer
 import trickgym
 from trickgym.cli import advise, bench, evaluate, ladder, play, records, train
 from trickgym.cli.common import compile_notice, complain
-from trickgym.envs.errors import InputError, MissingExtra, SetupError
+from trickgym.envs.support.errors import InputError, MissingExtra, SetupError
 
-_MISTAKE, _INTERRUPTED = 2, 130
+_MISTAKE = 2
+_INTERRUPTED = 130
 # The root of typer's errors, which has a public name only in its later releases.
 _BadCommand: Any = next(kind for kind in reversed(typer.BadParameter.__mro__) if hasattr(kind, "format_message"))
 
@@ -30,7 +31,7 @@ for _command in (records.replay, records.review, records.convert):
 
 @app.callback(invoke_without_command=True)
 def _root(context: typer.Context, version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
-    """Train, evaluate and play against agents for Euchre, Sheepshead and Scrunch."""
+    """Train, evaluate and play against agents for trick-taking card games."""
     if version:
         print(trickgym.__version__)
         raise typer.Exit

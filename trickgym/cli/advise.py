@@ -7,12 +7,15 @@ import typer
 
 from trickgym.agents import specs
 from trickgym.agents.search.agent import Search
-from trickgym.cli.common import GameName, Json, Rules, as_json, columns, game_of, say
-from trickgym.envs.errors import InputError, show, whole_number
-from trickgym.envs.game import Game, engine_of
-from trickgym.envs.view import View
+from trickgym.cli.common import GameName, Json, Rules, as_json, game_of, say
+from trickgym.envs.games import DEFINITIONS
+from trickgym.envs.support.columns import columns
+from trickgym.envs.support.errors import InputError, show, whole_number
+from trickgym.envs.tables.game import Game, engine_of
+from trickgym.envs.tables.view import View
 
 _ERRORS_TO_TELL_APART = 2
+_KITTY_FLAGS = [f"--{definition.kitty.name}" for definition in DEFINITIONS.values() if definition.kitty]
 
 
 def _words(text: str) -> list[str]:
@@ -21,7 +24,8 @@ def _words(text: str) -> list[str]:
 
 def _scores(game: Game, text: str) -> list[int]:
     """A dash after a digit joins two scores, and any other is a minus."""
-    sides, parts = engine_of(game).sides, _words(re.sub(r"(?<=\d)[-:]", " ", text))
+    sides = engine_of(game).sides
+    parts = _words(re.sub(r"(?<=\d)[-:]", " ", text))
     if len(parts) != sides or not all(re.fullmatch(r"[-+]?[0-9]{1,9}", part) for part in parts):
         raise InputError(f"--score takes {sides} whole numbers, yours first and then clockwise, not {show(text)}")
     return list(map(int, parts)) * (game.num_seats // sides)
@@ -30,13 +34,13 @@ def _scores(game: Game, text: str) -> list[int]:
 def command(
     game: GameName,
     hand: Annotated[str, typer.Option(help="The cards that you were dealt, such as JH,9H,TH,AS,TD.")],
-    upcard: Annotated[str | None, typer.Option(help="The card turned up, in Euchre and Scrunch.")] = None,
+    upcard: Annotated[str | None, typer.Option(help="The card turned up, if the game has one.")] = None,
     position: Annotated[int, typer.Option(help="1 is left of the dealer, and the last is the dealer.")] = 1,
     score: Annotated[
         str | None, typer.Option(help="Yours first, such as 6-9. Without it the hand stands alone.")
     ] = None,
     after: Annotated[str, typer.Option(help="Every move so far, with ?? for a card that another put away.")] = "",
-    blind: Annotated[str | None, typer.Option(help="The two cards that you picked, in Sheepshead.")] = None,
+    kitty: Annotated[str | None, typer.Option(*_KITTY_FLAGS, help="The face-down cards that you took up.")] = None,
     agent: Annotated[str, typer.Option(help="expert or search, with any settings.")] = "expert:worlds=4000",
     rule: Rules = None,
     seed: Annotated[int, typer.Option(help="Decides the sampled deals.")] = 0,
@@ -46,7 +50,7 @@ def command(
     played = game_of(game, rule).replace(episode="hand" if score is None else "match")
     dealer = -whole_number("--position", position, 1, played.num_seats) % played.num_seats
     scores = None if score is None else _scores(played, score)
-    view = View.of(played, 0, dealer, _words(hand), upcard, _words(after), scores, _words(blind or ""))
+    view = View.of(played, 0, dealer, _words(hand), upcard, _words(after), scores, _words(kitty or ""))
     adviser = specs.agent(agent, played, seed)
     if not isinstance(adviser, Search):
         raise InputError(f"advice needs expert, or search with a compiled rollout player, and not {show(agent)}")

@@ -8,8 +8,10 @@ import typer
 
 from trickgym.benchmarks import speed
 from trickgym.benchmarks.chart import draw_chart
-from trickgym.cli.common import Json, as_json, check_chart, columns, progress_bar, say
+from trickgym.benchmarks.games import PEERS
+from trickgym.cli.common import Json, as_json, check_chart, progress_bar, say
 from trickgym.envs.games import DEFINITIONS
+from trickgym.envs.support.columns import columns
 
 
 def _cell(value: float | None) -> str:
@@ -32,15 +34,19 @@ def command(
 ) -> None:
     """Measure the speed of everything, beside OpenSpiel where that is installed."""
     check_chart(chart)
-    names, parts = games or list(DEFINITIONS), only or (list(speed.PARTS) if device is None else [])
+    names = games or list(DEFINITIONS)
+    parts = only or (list(speed.PARTS) if device is None else [])
     figures: dict[str, speed.Figures] = {}
     with progress_bar("timing", len(names) * (len(parts) + (device is not None))) as show_progress:
         for done, (name, more) in enumerate(speed.measure(names, parts, seconds, device), 1):
             figures.setdefault(name, {}).update(more)
             show_progress(done, name)
-    ratios, machine = {name: speed.ratios(of_game) for name, of_game in figures.items()}, speed.machine(device)
-    notes = [speed.NO_PEER_NOTE] * ("sheepshead" in figures)
-    notes += ['OpenSpiel is not installed; run: pip install "trickgym[bench]"'] * ("open_spiel" not in machine)
+    ratios = {name: speed.ratios(of_game) for name, of_game in figures.items()}
+    machine = speed.machine(device)
+    alone = [name.capitalize() for name in figures if name not in PEERS]
+    notes = [f"OpenSpiel has no {name}, so that game has no ratios against it." for name in alone]
+    if "open_spiel" not in machine:
+        notes.append('OpenSpiel is not installed; run: pip install "trickgym[bench]"')
     if json:
         print(as_json({"machine": machine, "figures": figures, "ratios": ratios, "notes": notes}))
     else:

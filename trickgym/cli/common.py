@@ -5,7 +5,7 @@ import functools
 import json
 import math
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,11 +14,12 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 import trickgym
-from trickgym.envs.errors import InputError, printable, require, show
-from trickgym.envs.game import Game
+from trickgym.envs.games import DEFINITIONS, find
 from trickgym.envs.jit.target import LISTENERS
+from trickgym.envs.support.errors import InputError, printable, require, show
+from trickgym.envs.tables.game import Game
 
-GameName = Annotated[str, typer.Argument(metavar="GAME", help="euchre, sheepshead or scrunch.")]
+GameName = Annotated[str, typer.Argument(metavar="GAME", help=f"One of {', '.join(DEFINITIONS)}.")]
 Rules = Annotated[list[str] | None, typer.Option("--rule", metavar="NAME=VALUE", help="A game option; repeatable.")]
 Seed = Annotated[int, typer.Option(help="Decides the deals.")]
 Threads = Annotated[int, typer.Option(help="Threads to play on.")]
@@ -47,15 +48,16 @@ def assignments(flag: str, texts: list[str] | None) -> dict[str, Any]:
     return values
 
 
-def options_of(rules: list[str] | None) -> dict[str, Any]:
+def options_of(game: str, rules: list[str] | None) -> dict[str, Any]:
     options = assignments("--rule", rules)
-    if isinstance(options.get("schedule"), int):  # a list of one has no comma to show that it is a list
-        options["schedule"] = [options["schedule"]]
+    for option in find(game).options:
+        if option.takes_list and isinstance(options.get(option.name), int):  # a list of one has no comma to show it
+            options[option.name] = [options[option.name]]
     return options
 
 
 def game_of(name: str, rules: list[str] | None) -> Game:
-    return Game(name, **options_of(rules))
+    return Game(name, **options_of(name, rules))
 
 
 def say(text: str) -> None:
@@ -81,12 +83,6 @@ def as_json(report: Mapping[str, Any]) -> str:
 
 def rates(behaviour: Mapping[str, float | None]) -> str:
     return ", ".join(f"{name} {'-' if rate is None else f'{rate:.3f}'}" for name, rate in behaviour.items())
-
-
-def columns(rows: Sequence[Sequence[str]]) -> str:
-    """A table with its first column to the left and the others to the right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows)
 
 
 def check_folder(path: Path) -> None:

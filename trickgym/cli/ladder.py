@@ -15,12 +15,12 @@ from trickgym.cli.common import (
     Threads,
     as_json,
     check_chart,
-    columns,
     game_of,
     progress_bar,
     rates,
     say,
 )
+from trickgym.envs.support.columns import columns
 
 
 def command(

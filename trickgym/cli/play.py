@@ -11,9 +11,9 @@ import typer
 from trickgym.agents import specs
 from trickgym.cli.common import Rules, game_of
 from trickgym.envs.core.chance import seed_word
-from trickgym.envs.errors import InputError, require, show
-from trickgym.envs.game import Game
 from trickgym.envs.games import DEFINITIONS
+from trickgym.envs.support.errors import InputError, needing, show
+from trickgym.envs.tables.game import Game
 
 
 def _first_game(name: str | None, rules: list[str] | None, opponents: str | None) -> Game:
@@ -52,7 +52,12 @@ def command(
     seed: Annotated[int | None, typer.Option(help="Deal every table alike.")] = None,
 ) -> None:
     """Play against the agents in a browser."""
-    uvicorn, web = require("uvicorn", "web"), require("trickgym.web.app", "web")
+    with needing("web"):
+        import uvicorn
+
+        from trickgym.web.app import create_app
+    import platformdirs
+
     seed_word(seed)
     first = _first_game(game, rule, opponents)
     opponents = opponents or "policy"
@@ -63,12 +68,12 @@ def command(
         else f"your {Path(opponents.removeprefix('python:')).name or 'run'}"
     )
     secret = None if host is None else secrets.token_urlsafe(16)
-    folder = saves or Path(typer.get_app_dir("trickgym"), "tables")
-    app = web.create_app(offered | {label: opponents}, first, label, seed, folder, secret)
+    folder = saves or platformdirs.user_config_path("trickgym", appauthor=False, roaming=True) / "tables"
+    app = create_app(offered | {label: opponents}, first, label, seed, folder, secret)
     listener = _listener("127.0.0.1" if host is None else host, port)
     name, port = listener.getsockname()[:2]
     name = socket.gethostname() if name in ("0.0.0.0", "::") else f"[{name}]" if ":" in name else name
-    address = f"http://{name}:{port}/" + f"?secret={secret}" * bool(secret)
+    address = f"http://{name}:{port}/?secret={secret}" if secret else f"http://{name}:{port}/"
     print(f"The table is at {address} until you press Ctrl-C.", flush=True)
     if not no_browser:
         webbrowser.open(address)

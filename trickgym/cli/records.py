@@ -9,13 +9,13 @@ import typer
 from trickgym.agents.evaluation import pages, webpage
 from trickgym.agents.evaluation.review import Review
 from trickgym.cli.common import Json, as_json, check_folder, progress_bar, say
-from trickgym.envs.errors import InputError, whole_number
-from trickgym.envs.files import write_whole
 from trickgym.envs.records import lines
 from trickgym.envs.records.match import Match
 from trickgym.envs.records.reading import read_records
 from trickgym.envs.records.story import story
 from trickgym.envs.records.writing import write_records
+from trickgym.envs.support.errors import InputError, whole_number
+from trickgym.envs.support.files import write_whole
 
 File = Annotated[Path, typer.Argument(help="Our records, or Euchre Game Notation.")]
 Which = Annotated[int, typer.Option("--match", help="Which match of the file, from 1.")]
@@ -38,7 +38,8 @@ def _check_target(target: Path, source: Path) -> None:
 
 def _one(file: Path, which: int) -> tuple[Match, int]:
     """A match, and how many the file holds. All of them are checked."""
-    chosen, count = None, 0
+    chosen = None
+    count = 0
     for count, match in enumerate(_matches(file), 1):
         chosen = match if count == which else chosen
     if chosen is None:
@@ -61,11 +62,9 @@ def replay(
         record = {"record": lines.of_match(match)} if seat is None else {}
         print(as_json(summary | {"players": match.players, "match": which, "matches": count} | record))
     else:
-        say(
-            "\n".join(
-                [*story(match, seat), *[f"That was match {which} of {count}; --match picks another."] * (count > 1)]
-            )
-        )
+        say("\n".join(story(match, seat)))
+        if count > 1:
+            say(f"That was match {which} of {count}; --match picks another.")
 
 
 def review(

@@ -3,9 +3,9 @@
 import dataclasses
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -23,16 +23,20 @@ from trickgym.cli.common import (
     rates,
     say,
 )
-from trickgym.envs.errors import InputError, require, show
-from trickgym.envs.game import Game
-from trickgym.train.settings import PRESETS, read_toml
+from trickgym.envs.support.errors import InputError, needing, show
+from trickgym.envs.tables.game import Game
+from trickgym.train.config import PRESETS, read_toml
+
+if TYPE_CHECKING:
+    from trickgym.train.run import Outcome
 
 _MOST_DEFAULT_THREADS = 4
 
 
 def _merged(game: str, config: Path | None, flags: Mapping[str, Any], rule: list[str] | None) -> dict[str, Any]:
     """Flags win over the file. A budget in one unit replaces a budget in the other."""
-    values, name = read_toml(config) if config else {}, Game(game).name
+    values = read_toml(config) if config else {}
+    name = Game(game).name
     if Game(flags.get("game", name)).name != name:
         raise InputError(f"--set game={flags['game']} contradicts the command's game, {name}")
     if "rules" in flags:
@@ -41,11 +45,23 @@ def _merged(game: str, config: Path | None, flags: Mapping[str, Any], rule: list
         raise InputError(f"{config} is for {values['game']}, not {name}")
     if "minutes" in flags and "steps" in flags:
         raise InputError("give --minutes or --steps, not both")
-    values |= {"steps": 0} if "minutes" in flags else {}
+    if "minutes" in flags:
+        values["steps"] = 0
     rules = values.get("rules", {})
     if not isinstance(rules, dict):
         raise InputError(f"rules in {config} must be a table, not {show(rules)}")
-    return values | dict(flags) | {"game": name, "rules": rules | options_of(rule)}
+    return values | dict(flags) | {"game": name, "rules": rules | options_of(name, rule)}
+
+
+def _trainer(algo: str) -> Callable[..., "Outcome | None"]:
+    with needing("train"):
+        if algo == "sb3":
+            from trickgym.train import sb3
+
+            return sb3.train
+        from trickgym.train import run
+
+        return run.train
 
 
 def command(
@@ -86,7 +102,7 @@ def command(
     if not resume:
         processes = int(os.environ.get("LOCAL_WORLD_SIZE", os.environ.get("WORLD_SIZE", 1)))
         values.setdefault("threads", max(1, min((os.cpu_count() or 1) // processes, _MOST_DEFAULT_THREADS)))
-    run = require("trickgym.train.run" if algo == "native" else "trickgym.train.sb3", "train")
+    train = _trainer(algo)
     note = ""
 
     def report(figures: dict[str, Any]) -> None:
@@ -100,7 +116,7 @@ def command(
 
     with progress_bar("training", 1) as show_progress:
         try:
-            outcome = run.train(values, out, resume, report, named=flags.keys())
+            outcome = train(values, out, resume, report, named=flags.keys())
         except KeyboardInterrupt as stop:
             notes = getattr(stop, "__notes__", [])
             if notes and algo == "native":

@@ -14,10 +14,10 @@ from pydantic import BaseModel, ConfigDict
 
 from trickgym.agents import specs
 from trickgym.envs.core.options import COMMON
-from trickgym.envs.errors import InputError, show
-from trickgym.envs.game import Game
 from trickgym.envs.games import DEFINITIONS
 from trickgym.envs.records.writing import line_of
+from trickgym.envs.support.errors import InputError, show
+from trickgym.envs.tables.game import Game, engine_of
 from trickgym.web.guards import Guard
 from trickgym.web.scene import scene
 from trickgym.web.sitting import Sitting, Stale
@@ -72,7 +72,8 @@ def create_app(
 
     Games are saved in `folder`. With a `secret`, any host name is answered, but only to those who know it.
     """
-    app, tables = FastAPI(docs_url=None, redoc_url=None, openapi_url=None), Tables(offered, folder)
+    app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None)
+    tables = Tables(offered, folder)
     app.add_middleware(Guard, secret=secret)
 
     @app.exception_handler(InputError)
@@ -103,7 +104,8 @@ def create_app(
         """Those that can play under these rules, and the one to seat first."""
         game = Game(wanted.game, **wanted.options)
         able = [name for name, spec in offered.items() if _can_play(spec, game)]
-        return {"seats": game.num_seats, "agents": able, "usual": opponents if opponents in able else "policy"}
+        usual = opponents if opponents in able else "policy"
+        return {"seats": game.num_seats, "teams": engine_of(game).definition.teams, "agents": able, "usual": usual}
 
     @app.get("/api/rules/{name}")
     def rules(name: str) -> Response:

@@ -18,7 +18,8 @@ _SAFETY = {
 
 
 def _refusal(headers: Headers, any_host: bool) -> tuple[int, str] | None:
-    host, length = headers.get("host", ""), headers.get("content-length", "0")
+    host = headers.get("host", "")
+    length = headers.get("content-length", "0")
     name, _, port = host.partition(":")
     if not any_host and (name not in _LOCAL or not (port or "0").isdecimal()):
         return 403, "this server answers only as 127.0.0.1 or localhost"
@@ -33,10 +34,12 @@ class Guard:
     """A `secret` comes first in the address, and after that in a cookie."""
 
     def __init__(self, app: ASGIApp, secret: str | None = None) -> None:
-        self._app, self._secret = app, secret
+        self._app = app
+        self._secret = secret
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        added, refusal = dict(_SAFETY), None
+        added = dict(_SAFETY)
+        refusal = None
 
         async def with_safety(message: Message) -> None:
             if message["type"] == "http.response.start":

@@ -2,14 +2,18 @@
 
 from typing import Any
 
-from trickgym.envs import text
+from trickgym.agents.games import PROFILES
 from trickgym.envs.core.cards import is_call, names
+from trickgym.envs.core.display import Display
 from trickgym.envs.core.state import PLAYING
-from trickgym.envs.game import engine_of
 from trickgym.envs.jit.record import fields
-from trickgym.envs.table import past_of
-from trickgym.envs.view import View, visible_record
+from trickgym.envs.tables import text
+from trickgym.envs.tables.game import engine_of
+from trickgym.envs.tables.table import past_of
+from trickgym.envs.tables.view import View, visible_record
 from trickgym.web.sitting import PERSON, Sitting
+
+_LARGE_SPREAD = 5  # of a hand's margin; past it, a hint needs one decimal and not two
 
 
 def _cards(trick: list[text.Move]) -> list[dict[str, Any]]:
@@ -18,7 +22,8 @@ def _cards(trick: list[text.Move]) -> list[dict[str, Any]]:
 
 def _choices(view: View) -> dict[str, Any]:
     """The person's legal actions, and the reason against each other card or call."""
-    game, legal = view.game, view.legal_actions()
+    game = view.game
+    legal = view.legal_actions()
     calls = game.actions[len(engine_of(game).definition.deck) :]
     candidates = view.hand if legal[0] in view.hand else calls
     reasons = {
@@ -29,52 +34,70 @@ def _choices(view: View) -> dict[str, Any]:
     return {"legal": legal, "reasons": reasons}
 
 
+def _seat(sitting: Sitting, t: Any, display: Display, seat: int) -> dict[str, Any]:
+    game = sitting.table.game
+    definition = engine_of(game).definition
+    roles = definition.roles(t, seat) + definition.marks(t, seat)
+    calls = [action for by, action in text.calls_and_tricks(game, t)[0] if by == seat and is_call(action)]
+    said = calls[-1:] if t.phase > PLAYING else []
+    tags = [tag for tag in dict.fromkeys(roles + said) if definition.restated_by.get(tag) not in roles]
+    hand = None
+    if sitting.face_up(seat):
+        hand = text.held(game, fields(visible_record(View(game, sitting.shown, seat))), seat)
+    return {
+        "name": sitting.names[seat],
+        "score": int(t.scores[seat]),
+        "tricks": int(t.won[seat]),
+        "held": text.cards_held(t, seat),
+        "hand": hand,
+        "roles": roles,
+        "tags": [{"text": tag, "notable": tag in definition.notable_roles} for tag in tags],
+        "dealer": bool(seat == t.dealer),
+        "toAct": not sitting.pause and seat == sitting.table.seat,
+        "cheer": display.cheers.get(seat),
+    }
+
+
 def scene(sitting: Sitting) -> dict[str, Any]:
-    table, game = sitting.table, sitting.table.game
+    table = sitting.table
+    game = table.game
     definition = engine_of(game).definition
     view = View(game, sitting.shown, PERSON)
-    t, decoded = fields(visible_record(view)), game.decode(view.observe())
-    calls, tricks = text.calls_and_tricks(game, t)
+    t = fields(visible_record(view))
+    display = definition.display(t, view.legal_actions())
+    seats = [_seat(sitting, t, display, seat) for seat in range(game.num_seats)]
+
+    tricks = text.calls_and_tricks(game, t)[1]
     finished = tricks[: t.tricks]
     current = finished.pop() if sitting.pause and finished else next(iter(tricks[t.tricks :]), [])
-    winner = int(t.winner) if sitting.pause and current else None
-    seats = [
-        {
-            "name": sitting.names[seat],
-            "score": int(t.scores[seat]),
-            "tricks": int(t.won[seat]),
-            "held": text.cards_held(t, seat),
-            "hand": text.held(game, fields(visible_record(View(game, sitting.shown, seat))), seat)
-            if sitting.face_up(seat)
-            else None,
-            "roles": definition.roles(t, seat) + definition.marks(t, seat),
-            "calls": [action for by, action in calls if by == seat and is_call(action)],
-            "dealer": bool(seat == t.dealer),
-            "toAct": not sitting.pause and seat == table.seat,
-            "madeBid": sitting.pause == "hand" and "standing" in decoded and decoded["standing"][seat] == "exact",
-        }
-        for seat in range(game.num_seats)
-    ]
+    last_winner = None
+    if finished:
+        last_winner = current[0].seat if current else int(t.winner)
+    in_sight = {card for seat in seats for card in seat["hand"] or ()} | {card for trick in tricks for _, card in trick}
+
     return {
         "version": sitting.version,
         "game": game.name,
         "hand": sitting.hand_number,
         "watching": sitting.watching,
-        "phase": decoded["phase"],
-        "facts": definition.headline(t),
-        "upcard": decoded.get("upcard"),
-        "upcardLive": bool(t.phase > PLAYING) and "turned down" not in " ".join(definition.headline(t)),
-        "trump": decoded.get("trump"),
-        "putAway": [card for card in names(t.buried, game.actions) if card != decoded.get("under")],
-        "under": decoded.get("under"),
+        "prompt": display.prompt,
+        "bids": display.bids,
+        "facts": [fact._asdict() for fact in definition.facts(t) if fact.kind != "trump"],
+        "upcard": game.actions[t.upcard] if display.upcard_on_table else None,
+        "trump": display.trump,
+        "trumpSign": display.trump_sign,
+        "cardNotes": {card: note._asdict() for card, note in display.card_notes.items() if card in in_sight},
+        "putAway": [card for card in names(t.buried, game.actions) if card != display.token_face],
+        "tokenFace": display.token_face,
         "teams": definition.teams,
         "account": definition.account(fields(sitting.shown), sitting.places) if sitting.pause == "hand" else [],
         "hints": sitting.hints,
+        "hintDecimals": 1 if PROFILES[game.name].spread > _LARGE_SPREAD else 2,
         "seats": seats,
         "trick": _cards(current),
-        "winner": winner,
+        "winner": int(t.winner) if sitting.pause and current else None,
         "lastTrick": _cards(finished[-1]) if finished else [],
-        "lastWinner": (current[0].seat if current else int(t.winner)) if finished else None,
+        "lastWinner": last_winner,
         "sheet": [ended["points"][0, : game.num_seats].tolist() for ended in past_of(table)],
         "pause": sitting.pause,
         "done": table.done,

@@ -12,11 +12,11 @@ from trickgym.agents import specs
 from trickgym.agents.evaluation import webpage
 from trickgym.agents.evaluation.review import Review
 from trickgym.agents.search.agent import Search
-from trickgym.envs.errors import InputError, show, whole_number
-from trickgym.envs.game import Game
 from trickgym.envs.jit.record import Array
 from trickgym.envs.records import lines
-from trickgym.envs.table import Table, past_of, record_of
+from trickgym.envs.support.errors import InputError, show, whole_number
+from trickgym.envs.tables.game import Game
+from trickgym.envs.tables.table import Table, past_of, record_of
 
 PERSON = 0  # the seat
 FORMAT = 1  # of a saved sitting
@@ -62,7 +62,8 @@ class Sitting:
             raise InputError(f"name an agent for each of the {game.num_seats} seats; only the first can be yours")
         for name in {name for name in seating if name is not None} - offered.keys():
             raise InputError(f"{show(name)} is not on offer; the agents are {', '.join(offered)}")
-        self._seating, self._seed = list(seating), secrets.randbits(64) if seed is None else seed
+        self._seating = list(seating)
+        self._seed = secrets.randbits(64) if seed is None else seed
         self._agents = [
             None if name is None else specs.agent(offered[name], game, (self._seed + seat) % 2**64)
             for seat, name in enumerate(seating)
@@ -70,7 +71,8 @@ class Sitting:
         places = ("South", *_PLACES.get(len(seating), [f"Seat {seat}" for seat in range(1, len(seating))]))
         self.places = ["You" if name is None else place for place, name in zip(places, seating, strict=True)]
         self.names = [f"{place} ({name})" if name else place for place, name in zip(self.places, seating, strict=True)]
-        self.table, self.watching = Table(game, self._seed), seating[PERSON] is not None
+        self.table = Table(game, self._seed)
+        self.watching = seating[PERSON] is not None
         self.version = 0
         self.pause: str | None = None  # "trick" or "hand", until the page asks for the next
         self.hints: list[dict[str, Any]] | None = None  # until the move is made
@@ -99,7 +101,9 @@ class Sitting:
         sitting._replay(saved.moves)
         if any(choice >= len(saved.moves) for choice in saved.choices):
             raise InputError("its file is damaged: it lists a choice that was never made")
-        sitting._choices, sitting._peeks, sitting.version = saved.choices, saved.peeks, saved.version
+        sitting._choices = saved.choices
+        sitting._peeks = saved.peeks
+        sitting.version = saved.version
         if not saved.pause and not sitting.table.done:
             sitting.pause = None
         if saved.hints is not None:
@@ -134,7 +138,8 @@ class Sitting:
         self._check_turn()
         had_a_choice = len(self.table.legal_actions()) > 1
         self._play(action)
-        self._choices += [len(self._moves) - 1] * had_a_choice
+        if had_a_choice:
+            self._choices.append(len(self._moves) - 1)
 
     def advance(self) -> None:
         """Clear a finished trick or hand, or let the next agent move."""
@@ -170,7 +175,9 @@ class Sitting:
             raise InputError("you have made no move to take back")
         version = self.version + 1
         self._replay(self._moves[: self._choices.pop()])
-        self.pause, self.hints, self.version = None, None, version
+        self.pause = None
+        self.hints = None
+        self.version = version
 
     def record(self) -> dict[str, Any]:
         if not self.table.done:
@@ -194,14 +201,17 @@ class Sitting:
             raise InputError("it is not your turn")
 
     def _replay(self, moves: Sequence[str]) -> None:
-        self.table, self._moves = Table(self.table.game, self._seed), []
+        self.table = Table(self.table.game, self._seed)
+        self._moves = []
         for action in moves:
             self._play(action)
 
     def _play(self, action: str) -> None:
-        hands, tricks = len(past_of(self.table)), record_of(self.table)["tricks"][0]
+        hands = len(past_of(self.table))
+        tricks = record_of(self.table)["tricks"][0]
         self.table.play(action)
         self._moves.append(action)
         ended_trick = "trick" if record_of(self.table)["tricks"][0] > tricks else None
-        self.pause, self.hints = "hand" if len(past_of(self.table)) > hands else ended_trick, None
+        self.pause = "hand" if len(past_of(self.table)) > hands else ended_trick
+        self.hints = None
         self.version += 1

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from trickgym.envs.errors import InputError, show
-from trickgym.envs.files import write_whole
+from trickgym.envs.support.errors import InputError, show
+from trickgym.envs.support.files import write_whole
 from trickgym.web.sitting import FORMAT, Saved, Sitting
 
 MOST_TABLES = 32
@@ -45,7 +45,8 @@ def _read(path: Path) -> Saved:
 
 class Tables:
     def __init__(self, offered: Mapping[str, str], folder: Path | None) -> None:
-        self._offered, self._folder = offered, folder
+        self._offered = offered
+        self._folder = folder
         self._open: OrderedDict[str, Sitting] = OrderedDict()
         self._lock = threading.Lock()
 

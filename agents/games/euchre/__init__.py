@@ -20,6 +20,11 @@ PROFILE = Profile(
     worlds=512,
     expert_doubt=0.25,
     goals=sides.goals,
+    tuned_under={
+        "bower_up_for": {"forced_alone": False},
+        "order_1": {"forced_alone": False},
+        "defend_alone": {"defend_alone": True},
+    },
     most_choices=6,
     spread=1.6,
     situations=features.situations,

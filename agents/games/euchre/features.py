@@ -7,7 +7,6 @@ from trickgym.agents.games.encoding import in_order, lowest_bit, ranked, when
 from trickgym.envs.core.layout import FLAG, Layout, binary, level, put, put_bits, put_in, thermometer
 from trickgym.envs.core.state import HAND, MATCH, PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import unseen, voids_of
-from trickgym.envs.game import Game
 from trickgym.envs.games.euchre.rules import (
     ALONE,
     CARDS,
@@ -25,10 +24,12 @@ from trickgym.envs.games.euchre.rules import (
 from trickgym.envs.jit.bits import count, either, extract, first, has, last, mask_of, one_hot
 from trickgym.envs.jit.compile import implements, kernel
 from trickgym.envs.jit.record import Array
+from trickgym.envs.tables.game import Game
 
 # Cards are arranged as the two suits of the other colour, then "next", then trump, each from low to high.
 # Until trump is made, the upcard's suit stands for it.
-_STARTS, _WIDTHS = (0, 6, 12, 17), (6, 6, 5, 7)
+_STARTS = (0, 6, 12, 17)
+_WIDTHS = (6, 6, 5, 7)
 _PLACES = 24
 _JACKS = mask_of(card for card, name in enumerate(CARDS) if name[0] == "J")
 _FIRST_JACK = CARDS.index("JC")
@@ -58,7 +59,8 @@ _DEALER = LAYOUT.seat_field("dealer", FLAG, "")
 _MAKER = LAYOUT.seat_field("maker", FLAG, "")
 _ALONE = LAYOUT.seat_field("alone", FLAG, "")
 _WINNING = LAYOUT.seat_field("winning", FLAG, "")
-_SHARED_BITS, _SEAT_BITS = LAYOUT.shared_bits, LAYOUT.seat_bits
+_SHARED_BITS = LAYOUT.shared_bits
+_SEAT_BITS = LAYOUT.seat_bits
 
 Suits = tuple[int, int, int, int]
 
@@ -94,19 +96,24 @@ def _ranked(cards: int, live: int) -> int:
 def _standing(t: Euchre, trump: int, suit: int) -> int:
     """Orders the two suits that the rules treat alike."""
     cards = SUIT_CARDS[trump, suit]
-    own, gone = extract(t.hands[t.seat], cards), extract(t.gone, cards)
+    own = extract(t.hands[t.seat], cards)
+    gone = extract(t.gone, cards)
     return (suit == t.led_suit) << 20 | count(own) << 16 | own << 8 | gone << 1 | (suit == upcard_suit(t))
 
 
 @implements(generics.encode, Euchre)
 def encode(t: Euchre, actions: Actions, features: Array, options: Array, peek: Array) -> None:
-    seat, trump = t.seat, either(t.trump < 0, upcard_suit(t), t.trump)
+    seat = t.seat
+    trump = either(t.trump < 0, upcard_suit(t), t.trump)
     major = either(_standing(t, trump, trump ^ 1) > _standing(t, trump, trump ^ 2), trump ^ 1, trump ^ 2)
     suits = (major ^ 3, major, trump ^ 3, trump)
     held_upcard = when(seat != t.taker, t.taken_up & ~t.gone)
-    hand, out = arranged(t.hands[seat], suits), arranged(unseen(t, seat, DECK) | held_upcard, suits)
+    hand = arranged(t.hands[seat], suits)
+    out = arranged(unseen(t, seat, DECK) | held_upcard, suits)
     live = hand | out
-    mine, theirs, beats = _ranked(hand, live), _ranked(out, live), _ranked(arranged(t.beats, suits), live)
+    mine = _ranked(hand, live)
+    theirs = _ranked(out, live)
+    beats = _ranked(arranged(t.beats, suits), live)
     put(features, _HAND, mine)
     put(features, _OUT, theirs)
     put(features, _WINNERS, mine & beats)
@@ -127,7 +134,8 @@ def encode(t: Euchre, actions: Actions, features: Array, options: Array, peek: A
     rules = t.forced_alone | t.stick_the_dealer << 1 | t.discard_upcard << 2 | t.loner_lead << 3
     put(features, _OPTIONS, rules | t.defend_alone << 4)
     for place in range(SEATS):
-        other, block = (seat + place) & 3, _SHARED_BITS + place * _SEAT_BITS
+        other = (seat + place) & 3
+        block = _SHARED_BITS + place * _SEAT_BITS
         put_in(features, block, _PLAYED, arranged(t.played[other], suits))
         put_in(features, block, _VOIDS, in_order(voids_of(t, other), suits))
         put_in(features, block, _DEALER, other == t.dealer)
@@ -206,8 +214,10 @@ def nearness(t: Euchre, expected: int, made: int) -> float:
 
 @implements(generics.events, Euchre)
 def events(t: Euchre, seat: int, trick_winner: int) -> int:
-    makes, defends = t.maker >= 0 and team(t.maker) == team(seat), t.maker >= 0 and team(t.maker) != team(seat)
-    scored, swept = t.points[seat] > 0, team_tricks(t, seat) == t.hand_size
+    makes = t.maker >= 0 and team(t.maker) == team(seat)
+    defends = t.maker >= 0 and team(t.maker) != team(seat)
+    scored = t.points[seat] > 0
+    swept = team_tricks(t, seat) == t.hand_size
     trick = trick_winner >= 0 and team(trick_winner) == team(seat)
     return trick | (makes & scored) << 1 | (makes & swept) << 2 | (makes & (not scored)) << 3 | (defends & scored) << 4
 

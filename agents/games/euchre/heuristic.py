@@ -9,7 +9,6 @@ from trickgym.agents.games import generics
 from trickgym.agents.games.suits import masters, runs_out, singletons, under, whole_suits
 from trickgym.envs.core.state import MATCH, PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import shown_out, unseen
-from trickgym.envs.game import Game
 from trickgym.envs.games.euchre.rules import (
     ALONE,
     CARDS,
@@ -37,6 +36,7 @@ from trickgym.envs.jit.bits import count, either, first, has, last, mask_of, pre
 from trickgym.envs.jit.compile import Callback, implements, kernel
 from trickgym.envs.jit.memory import record_at
 from trickgym.envs.jit.record import Array, Medium, Record, packed
+from trickgym.envs.tables.game import Game
 
 _STRIDE = 4
 _JACKS, _KINGS, _ACES = (mask_of(c for c, name in enumerate(CARDS) if name[0] == rank) for rank in "JKA")
@@ -154,7 +154,9 @@ def _needed_to_call(t: Euchre, k: _Settings) -> int:
 
 @kernel
 def _round_one(t: Euchre, k: _Settings) -> int:
-    cards, trump, needed = t.hands[t.seat], upcard_suit(t), _needed_to_call(t, k)
+    cards = t.hands[t.seat]
+    trump = upcard_suit(t)
+    needed = _needed_to_call(t, k)
     bower_up = has(_JACKS, t.upcard)
     if t.seat == t.dealer:
         cards |= 1 << t.upcard
@@ -171,7 +173,8 @@ def _round_one(t: Euchre, k: _Settings) -> int:
 @kernel
 def _round_two(t: Euchre, k: _Settings, actions: Actions) -> int:
     """The dealer's team turned down a colour, so its other suit, "next", favours their opponents."""
-    best, choice = either(has(actions, PASS), _needed_to_call(t, k) - 1, -1_000_000), PASS
+    best = either(has(actions, PASS), _needed_to_call(t, k) - 1, -1_000_000)
+    choice = PASS
     lean = either(team(t.seat) == team(t.dealer), 0, k.next)
     for step in range(1, 4):
         suit = upcard_suit(t) ^ step
@@ -201,7 +204,9 @@ def _declare(t: Euchre, k: _Settings, actions: Actions) -> int:
 @kernel
 def _claim(t: Euchre, cards: Cards, out: Cards) -> Cards:
     """The cards that take this trick, and leave a hand that takes all the others, however the rest lie."""
-    trumps, hand, claims = SUIT_CARDS[t.trump, t.trump], t.hands[t.seat], 0
+    trumps = SUIT_CARDS[t.trump, t.trump]
+    hand = t.hands[t.seat]
+    claims = 0
     best = masters(hand & ~trumps, out & ~trumps, _STRIDE)
     if count(hand & ~trumps & ~best) > 1:
         return 0
@@ -223,9 +228,11 @@ def _claim(t: Euchre, cards: Cards, out: Cards) -> Cards:
 
 @kernel
 def _lead(t: Euchre, cards: Cards, out: Cards) -> int:
-    trump, seat = t.trump, t.seat
+    trump = t.trump
+    seat = t.seat
     trumps = SUIT_CARDS[trump, trump]
-    mine, side = cards & trumps, cards & ~trumps
+    mine = cards & trumps
+    side = cards & ~trumps
     opponents = (_TEAM_ZERO << team(left(seat))) & ~t.sitting_out
     their_trumps = either(opponents & ~shown_out(t, trump), out & trumps, 0)
     winners = masters(side, out & ~trumps, _STRIDE)
@@ -247,13 +254,17 @@ def _lead(t: Euchre, cards: Cards, out: Cards) -> int:
 
 @kernel
 def _follow(t: Euchre, cards: Cards, out: Cards) -> int:
-    trump, seat = t.trump, t.seat
+    trump = t.trump
+    seat = t.seat
     trumps = SUIT_CARDS[trump, trump]
-    side, winning = cards & ~trumps, cards & t.beats
+    side = cards & ~trumps
+    winning = cards & t.beats
     spare = prefer(cards, side & ~masters(side, out & ~trumps, _STRIDE))
     spare = prefer(spare, either(t.hands[seat] & trumps, singletons(side, _STRIDE) & ~_KINGS, 0))
-    throw, cheapest = _lowest(spare, trump), _lowest(winning, trump)
-    is_last, ruffing = t.to_play == 1, (cards & t.led) == 0
+    throw = _lowest(spare, trump)
+    cheapest = _lowest(winning, trump)
+    is_last = t.to_play == 1
+    ruffing = (cards & t.led) == 0
     threats = out & t.beats & t.led
     best = _highest(cards, trump)
     is_master = best == _highest(cards | out & t.led, trump)

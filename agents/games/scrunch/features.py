@@ -6,7 +6,6 @@ from trickgym.envs.core.cards import RANKS
 from trickgym.envs.core.layout import FLAG, Layout, binary, level, put, put_bits, put_in, thermometer
 from trickgym.envs.core.state import PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import seat_at, unseen, voids_of
-from trickgym.envs.game import Game
 from trickgym.envs.games.scrunch.rules import (
     BID_ZERO,
     CARDS,
@@ -20,8 +19,10 @@ from trickgym.envs.games.scrunch.rules import (
 from trickgym.envs.jit.bits import count, first, has, last
 from trickgym.envs.jit.compile import implements, kernel
 from trickgym.envs.jit.record import Array
+from trickgym.envs.tables.game import Game
 
-_PLACES, _SUIT = len(CARDS), len(RANKS)
+_PLACES = len(CARDS)
+_SUIT = len(RANKS)
 _NEAR_BID = 0.3
 
 # Suits are ordered: trump, any side suit led, then by your length in them.
@@ -47,7 +48,8 @@ _STATE = LAYOUT.seat_field("state", binary(3), "exact, over, winning this trick"
 _WON = LAYOUT.seat_field("won", level(4), "")
 _VOIDS = LAYOUT.seat_field("voids", binary(4), "")
 _TRUMPS_PLAYED = LAYOUT.seat_field("trumps_played", level(3), "")
-_SHARED_BITS, _SEAT_BITS = LAYOUT.shared_bits, LAYOUT.seat_bits
+_SHARED_BITS = LAYOUT.shared_bits
+_SEAT_BITS = LAYOUT.seat_bits
 
 
 def sizes(game: Game) -> tuple[int, int]:
@@ -56,17 +58,23 @@ def sizes(game: Game) -> tuple[int, int]:
 
 @kernel
 def _standing(t: Scrunch, out: Cards, suit: int) -> int:
-    hand, cards = t.hands[t.seat], suit_cards(suit)
+    hand = t.hands[t.seat]
+    cards = suit_cards(suit)
     own = ranked(hand, (hand | out) & cards, _SUIT)
     return (suit == t.led_suit) << 28 | count(own) << 24 | own << 8 | count(out & cards) << 2 | suit
 
 
 @implements(generics.encode, Scrunch)
 def encode(t: Scrunch, actions: Actions, features: Array, options: Array, peek: Array) -> None:
-    seat, trump, hand, out = t.seat, t.trump, t.hands[t.seat], unseen(t, t.seat, DECK)
+    seat = t.seat
+    trump = t.trump
+    hand = t.hands[t.seat]
+    out = unseen(t, t.seat, DECK)
     order = sort_three(_standing(t, out, trump ^ 1), _standing(t, out, trump ^ 2), _standing(t, out, trump ^ 3))
     suits = (trump & 3, order[0] & 3, order[1] & 3, order[2] & 3)
-    live, places, left = hand | out, 0, t.hand_size - t.tricks
+    live = hand | out
+    places = 0
+    left = t.hand_size - t.tricks
     for place in range(4):
         cards = suit_cards(suits[place])
         places |= place << (2 * suits[place])
@@ -89,8 +97,10 @@ def encode(t: Scrunch, actions: Actions, features: Array, options: Array, peek: 
 
     wanted = 0
     for place in range(t.seats):
-        other, block = seat_at(seat, place, t.seats), _SHARED_BITS + place * _SEAT_BITS
-        need, voids = t.bids[other] - t.won[other], voids_of(t, other)
+        other = seat_at(seat, place, t.seats)
+        block = _SHARED_BITS + place * _SEAT_BITS
+        need = t.bids[other] - t.won[other]
+        voids = voids_of(t, other)
         if t.bids[other] >= 0:
             wanted += when(need <= left, max(need, 0))
             put_in(features, block, _NEED, thermometer(max(need + 2, 1), _NEED.width))
@@ -118,8 +128,11 @@ def encode(t: Scrunch, actions: Actions, features: Array, options: Array, peek: 
 
 @kernel
 def _traits(t: Scrunch, action: int, out: Cards) -> int:
-    card, cards = 1 << action, suit_cards(suit_of(action))
-    suit, voids, wants = t.hands[t.seat] & cards, 0, 0
+    card = 1 << action
+    cards = suit_cards(suit_of(action))
+    suit = t.hands[t.seat] & cards
+    voids = 0
+    wants = 0
     for other in range(t.seats):
         void = has(voids_of(t, other), suit_of(action)) & (other != t.seat)
         voids |= void

@@ -28,7 +28,6 @@ from trickgym.agents.games.suits import masters, runs_out
 from trickgym.envs.core.cards import RANKS
 from trickgym.envs.core.state import PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import seats_after, shown_out, unseen
-from trickgym.envs.game import Game
 from trickgym.envs.games.scrunch.rules import (
     BID_ZERO,
     CLUBS,
@@ -45,8 +44,10 @@ from trickgym.envs.jit.bits import count, either, first, has, index, last, prefe
 from trickgym.envs.jit.compile import Callback, implements, kernel
 from trickgym.envs.jit.memory import record_at
 from trickgym.envs.jit.record import Array, Medium, packed
+from trickgym.envs.tables.game import Game
 
-_STRIDE, _SIZES = 4, MOST_CARDS + 1
+_STRIDE = 4
+_SIZES = MOST_CARDS + 1
 _TRICK = 100  # expected tricks are counted in hundredths
 _WILDLY_OVERBID = 3  # tricks; beyond this the bids say nothing about the cards
 _CARD_BITS = 6
@@ -123,7 +124,8 @@ _SETTINGS = _Settings.dtype
 def settings(game: Game, thresholds: Mapping[str, int]) -> Array:
     k = {name: value / _TRICK for name, value in thresholds.items()}
     size = np.arange(MOST_CARDS + 1).reshape(-1, 1, 1)
-    leads, above = np.arange(2).reshape(-1, 1), np.arange(len(RANKS))
+    leads = np.arange(2).reshape(-1, 1)
+    above = np.arange(len(RANKS))
     long = (size - 1) / (MOST_CARDS - 1)
     dealt = np.minimum(
         (game.num_seats - 1) * size / np.maximum(4 * game.options["ranks"] - 1 - size, 1), 0.95
@@ -135,7 +137,8 @@ def settings(game: Game, thresholds: Mapping[str, int]) -> Array:
     round_up = k["round_up"] * (1 - long) + k["round_up_long"] * long
     # One card is a plain bet: on lead that nothing beats it, and otherwise that it is the best trump.
     outranked = np.stack(np.broadcast_arrays(np.where(leads, above + game.options["ranks"] - 1, np.inf), above), axis=1)
-    worth[1], round_up[1] = (1 - dealt[1]) ** outranked, 0.5
+    worth[1] = (1 - dealt[1]) ** outranked
+    round_up[1] = 0.5
     by_aim = ("doubt_now", "doubt_later", "lead_trump", "ruffing", "void")
     return packed(
         _Settings,
@@ -164,7 +167,9 @@ def sensible(t: Scrunch, actions: Actions) -> Actions:
 
 @kernel
 def _bid(t: Scrunch, k: _Settings, actions: Actions) -> int:
-    hand, size, leads = t.hands[t.seat], t.hand_size, int(t.moves == 0)
+    hand = t.hands[t.seat]
+    size = t.hand_size
+    leads = int(t.moves == 0)
     out = unseen(t, t.seat, DECK)
     expected = k.round_up[size] + k.long_trump * max(count(hand & suit_cards(t.trump)) - 2, 0)
     surplus = _TRICK * t.bid_total - t.moves * k.share[size]
@@ -174,7 +179,8 @@ def _bid(t: Scrunch, k: _Settings, actions: Actions) -> int:
         card = first(hand)
         hand &= hand - 1
         expected += k.worth[size, leads, int(suit_of(card) == t.trump), count(out & CLUBS << card)]
-    bids, bid = sensible(t, actions) >> BID_ZERO, max(expected, 0) // _TRICK
+    bids = sensible(t, actions) >> BID_ZERO
+    bid = max(expected, 0) // _TRICK
     bid = min(max(bid, first(bids)), last(bids))
     if not has(bids, bid):  # hooked
         go_up = expected - bid * _TRICK > 2 * _TRICK // 3
@@ -193,7 +199,8 @@ def _standing(card: int, out: Cards) -> int:
 @kernel
 def _claim(t: Scrunch, cards: Cards, out: Cards, after: int) -> Cards:
     """The cards that take this trick, and leave a hand that takes all the others, however the rest lie."""
-    trumps, claims = suit_cards(t.trump), 0
+    trumps = suit_cards(t.trump)
+    claims = 0
     theirs = either(((1 << t.seats) - 1) & ~(shown_out(t, t.trump) | 1 << t.seat), out & trumps, 0)
     cards &= either(t.trick, t.beats, DECK)
     while cards:
@@ -213,7 +220,8 @@ def _claim(t: Scrunch, cards: Cards, out: Cards, after: int) -> Cards:
 @kernel
 def _escape(t: Scrunch, cards: Cards, after: int) -> Cards:
     """Of the last two cards, one that loses this trick and keeps a side suit that the next leader cannot lead."""
-    hand, escapes = t.hands[t.seat], 0
+    hand = t.hands[t.seat]
+    escapes = 0
     for card in (first(hand), last(hand)):
         kept = suit_of(first(hand ^ 1 << card))
         escapes |= ((kept != t.trump) & ((after | 1 << t.winner) & ~shown_out(t, kept) == 0)) << card
@@ -222,7 +230,10 @@ def _escape(t: Scrunch, cards: Cards, after: int) -> Cards:
 
 @kernel
 def _play(t: Scrunch, k: _Settings, cards: Cards, need: int) -> int:
-    hand, out, after, eager = t.hands[t.seat], unseen(t, t.seat, DECK), seats_after(t, t.seats), 0
+    hand = t.hands[t.seat]
+    out = unseen(t, t.seat, DECK)
+    after = seats_after(t, t.seats)
+    eager = 0
     losing = cards & t.led & ~t.beats
     if either(need, 0, losing):  # nothing is better than the highest card that follows suit and loses
         return last(losing)
@@ -250,18 +261,23 @@ def _play(t: Scrunch, k: _Settings, cards: Cards, need: int) -> int:
 
     ruffs = (t.trick != 0) & (t.led_suit != t.trump)
     spoil = either(t.trick, either(t.bids[t.winner] > t.won[t.winner], k.spoil, -k.spoil), 0)
-    winning, trump_kind = either(t.trick, t.beats, DECK), index(either(ruffs, RUFF, TRUMP), 4)
+    winning = either(t.trick, t.beats, DECK)
+    trump_kind = index(either(ruffs, RUFF, TRUMP), 4)
     for_trump = SURE * either(t.trick, ruffs * k.ruffing[aim], k.lead_trump[aim])
-    hand, least = t.hands[t.seat], 1 << 62
+    hand = t.hands[t.seat]
+    least = 1 << 62
     for_void = either(hand & suit_cards(t.trump), SURE * k.void[aim], 0)
     while cards:
         card = first(cards)
         cards &= cards - 1
-        standing, is_trump = _standing(card, out), int(suit_of(card) == t.trump)
-        now, later = played[trump_kind * is_trump, standing] * has(winning, card), int(kept[is_trump, standing])
+        standing = _standing(card, out)
+        is_trump = int(suit_of(card) == t.trump)
+        now = played[trump_kind * is_trump, standing] * has(winning, card)
+        later = int(kept[is_trump, standing])
         doubt = k.doubt_now[aim] * now * (SURE - now) - k.doubt_later[aim] * later * (SURE - later)
         bare = 1 - min(count(hand & suit_cards(suit_of(card))) - 1, 1)
-        miss, bonus = short + later - now, either(is_trump, for_trump, for_void * bare)
+        miss = short + later - now
+        bonus = either(is_trump, for_trump, for_void * bare)
         least = min(least, ((miss * miss - bonus - spoil * now) * SURE + doubt) << _CARD_BITS | card)
     return least & ((1 << _CARD_BITS) - 1)
 
@@ -269,7 +285,8 @@ def _play(t: Scrunch, k: _Settings, cards: Cards, need: int) -> int:
 @kernel
 def _need(t: Scrunch) -> int:
     """The tricks to play for. With its own bid lost, a seat plays to spoil the others'."""
-    need, left = t.bids[t.seat] - t.won[t.seat], t.hand_size - t.tricks
+    need = t.bids[t.seat] - t.won[t.seat]
+    left = t.hand_size - t.tricks
     for_tricks = either(t.missed_bid == PENALTY, need > 0, 1)
     to_spoil = either(t.trick, t.bids[t.winner] > t.won[t.winner], t.bid_total > t.hand_size)
     return either((need >= 0) & (need <= left), need, left * either(t.missed_bid == ZERO, to_spoil, for_tricks))

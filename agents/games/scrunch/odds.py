@@ -9,12 +9,15 @@ from typing import Annotated
 
 import numpy as np
 
-from trickgym.envs.game import Game
 from trickgym.envs.games.scrunch.rules import MOST_CARDS
 from trickgym.envs.jit.record import Array, Record
+from trickgym.envs.tables.game import Game
 
 SURE = 127  # a chance of 1
-MOST_ABOVE, MOST_BELOW, MOST_AFTER = 15, 7, 3  # larger counts are taken to be these
+# Larger counts are taken to be these.
+MOST_ABOVE = 15
+MOST_BELOW = 7
+MOST_AFTER = 3
 MOST_OVERBID = 2  # the most tricks by which a table is taken to be overbid, or underbid
 TRYING, DUCKING = range(2)
 STANDINGS = (MOST_ABOVE + 1) * (MOST_BELOW + 1)
@@ -33,11 +36,16 @@ class Odds(Record):
 
 def odds(game: Game, k: Mapping[str, float]) -> dict[str, Array]:
     """The fields of `Odds`. A chance is exactly 0 or 1 only where the cards make it so."""
-    others, size, taken = game.num_seats - 1, np.arange(MOST_CARDS + 1)[:, None], np.arange(MOST_CARDS + 1)
+    others = game.num_seats - 1
+    size = np.arange(MOST_CARDS + 1)[:, None]
+    taken = np.arange(MOST_CARDS + 1)
     density = (size - taken) / np.maximum(4 * game.options["ranks"] - 1 - size - others * taken, 1)
-    dense, above, below = _DENSITIES[:, None, None], np.arange(MOST_ABOVE + 1)[:, None], np.arange(MOST_BELOW + 1)
+    dense = _DENSITIES[:, None, None]
+    above = np.arange(MOST_ABOVE + 1)[:, None]
+    below = np.arange(MOST_BELOW + 1)
     none_above, none_below = np.broadcast_arrays((1 - dense) ** above, (1 - dense) ** below)  # with one seat
-    best, early = none_above**others, np.sqrt(dense / _DENSITIES[-1])
+    best = none_above**others
+    early = np.sqrt(dense / _DENSITIES[-1])
 
     def later(aim: str) -> Array:
         trump = best + (1 - best) * (k[f"{aim}trump_low"] + k[f"{aim}trump_middle"] * none_above)

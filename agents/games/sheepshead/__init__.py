@@ -2,9 +2,9 @@
 
 from trickgym.agents.games.profile import Profile
 from trickgym.agents.games.sheepshead import features, heuristic, sides
-from trickgym.envs.game import engine_of
 from trickgym.envs.games.sheepshead.calling import WideSheepshead
 from trickgym.envs.games.sheepshead.rules import Sheepshead
+from trickgym.envs.tables.game import engine_of
 
 PROFILE = Profile(
     heuristic=heuristic.choose,
@@ -17,6 +17,15 @@ PROFILE = Profile(
     worlds=512,
     expert_doubt=0.4,
     goals=sides.goals,
+    sideless="a leaster",
+    tuned_under={
+        "bump": {"double_on_bump": True},
+        "alone": {"go_alone": True},
+        "alone_on_eight": {"partner": "called_ace"},
+        "call_up": {"partner": "call_up"},
+        "crack": {"partner": "called_ace", "crack": True},
+        "recrack": {"partner": "called_ace", "crack": True},
+    },
     most_choices=8,
     spread=2.0,
     suffix=lambda game: "-wide" if engine_of(game).state is WideSheepshead else "",

@@ -12,7 +12,6 @@ from trickgym.envs.core.layout import FLAG, WORD, Layout, binary, clear, level, 
 from trickgym.envs.core.rules import stronger
 from trickgym.envs.core.state import NOBODY, PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import seat_at, unseen, voids_of
-from trickgym.envs.game import Game, engine_of
 from trickgym.envs.games.sheepshead import calling
 from trickgym.envs.games.sheepshead.calling import UNDER, WideSheepshead
 from trickgym.envs.games.sheepshead.rules import (
@@ -44,8 +43,11 @@ from trickgym.envs.jit.bits import count, either, extract, first, has, last, one
 from trickgym.envs.jit.compile import implements, kernel, overridable
 from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array
+from trickgym.envs.tables.game import Game, engine_of
 
-_PLACES, _FAIL_LENGTH, _TRUMP_LENGTH = len(CARDS), 6, 14
+_PLACES = len(CARDS)
+_FAIL_LENGTH = 6
+_TRUMP_LENGTH = 14
 _TRAITS = _PLACES + 4  # the first output after those of the actions
 _SOME_TRICKS = 3  # neither none nor all
 _LED_TRUMP, _LED_FAIL, _FED_PICKER, _FED_OTHER, _STARVED_PICKER, _STARVED_OTHER, _TOPPED_PICKER = range(7)
@@ -78,7 +80,8 @@ _ROLE = LAYOUT.seat_field("role", binary(3), "picker, holder of the jack, winnin
 _SIGNS = LAYOUT.seat_field("signs", binary(7), "what its play says about its side")
 _TRUMPS_PLAYED = LAYOUT.seat_field("trumps_played", level(4), "")
 _POINTS = LAYOUT.seat_field("points", level(8), "a trick, then points in sevens")
-_SHARED_BITS, _SEAT_BITS = LAYOUT.shared_bits, LAYOUT.seat_bits
+_SHARED_BITS = LAYOUT.shared_bits
+_SEAT_BITS = LAYOUT.seat_bits
 
 # The wider layout's further features follow all of those, so a network for it can start from one without them.
 CALLING = Layout()
@@ -91,7 +94,9 @@ _UNDER = CALLING.field("under", binary(4), "held, in this trick, and to the pick
 _CRACKED = CALLING.field("cracked", binary(SEATS), "by seat, as are the next two")
 _DECLINED = CALLING.field("declined", binary(SEATS), "")
 _NOT_PARTNER = CALLING.field("not_partner", binary(SEATS), "")
-_FIRST_CALL, _UNDER_OR_CRACK = 60, 63  # outputs; a call has one for each fail suit
+# Outputs. A call has one for each fail suit.
+_FIRST_CALL = 60
+_UNDER_OR_CRACK = 63
 
 _ROLES_AT = -(-CALLING.shared_bits // WORD)  # whole words, which a network without them never reads
 WITH_FURTHER = _ROLES_AT * WORD + roles.LAYOUT.shared_bits
@@ -112,7 +117,8 @@ def _arranged(cards: Cards, suits: Suits) -> int:
 
 @kernel
 def _standing(t: Sheepshead, out: Cards, suit: int) -> int:
-    own, live = extract(t.hands[t.seat], SUIT_CARDS[suit]), extract(out, SUIT_CARDS[suit])
+    own = extract(t.hands[t.seat], SUIT_CARDS[suit])
+    live = extract(out, SUIT_CARDS[suit])
     return (suit == t.led_suit) << 24 | count(own) << 20 | own << 12 | live << 2 | suit
 
 
@@ -120,14 +126,19 @@ def _standing(t: Sheepshead, out: Cards, suit: int) -> int:
 def _read_signs(t: Sheepshead, signs: Array) -> None:
     """Who led what, and who gave points to whose tricks."""
     clear(signs)
-    winner, beats, to_play = NOBODY, 0, 0
+    winner = NOBODY
+    beats = 0
+    to_play = 0
     for move in range(calls_made(t), t.moves):
-        seat, card = t.actors[move], t.history[move]
-        leads, wins = to_play == 0, has(beats, card) | (to_play == 0)
+        seat = t.actors[move]
+        card = t.history[move]
+        leads = to_play == 0
+        wins = has(beats, card) | (to_play == 0)
         gift = either(has(FAT, card), _FED_PICKER, _STARVED_PICKER) + (winner != t.taker)
         sign = either(wins, when(winner == t.taker, 1 << _TOPPED_PICKER), 1 << gift)
         signs[seat] |= either(leads, 1 << either(has(TRUMPS, card), _LED_TRUMP, _LED_FAIL), sign)
-        winner, beats = either(wins, seat, winner), either(wins, stronger(t, card), beats)
+        winner = either(wins, seat, winner)
+        beats = either(wins, stronger(t, card), beats)
         to_play = either(leads, SEATS, to_play) - 1
 
 
@@ -138,7 +149,10 @@ def _reached(points: int) -> int:
 
 @implements(generics.encode, Sheepshead)
 def encode(t: Sheepshead, actions: Actions, features: Array, options: Array, peek: Array) -> None:
-    seat, hand, out, holder = t.seat, t.hands[t.seat], unseen(t, t.seat, DECK), known_partner(t)
+    seat = t.seat
+    hand = t.hands[t.seat]
+    out = unseen(t, t.seat, DECK)
+    holder = known_partner(t)
     order = sort_three(_standing(t, out, 0), _standing(t, out, 1), _standing(t, out, 2))
     suits = (order[0] & 3, order[1] & 3, order[2] & 3)
     put(features, _HAND, _arranged(hand, suits))
@@ -166,10 +180,13 @@ def encode(t: Sheepshead, actions: Actions, features: Array, options: Array, pee
 
     signs = stack(np.int64, SEATS)
     _read_signs(t, signs)
-    picking_points, other_points = when(seat == t.taker, unseen_points(t, picking)), 0
+    picking_points = when(seat == t.taker, unseen_points(t, picking))
+    other_points = 0
     for place in range(SEATS):
-        other, block = seat_at(seat, place, SEATS), _SHARED_BITS + place * _SEAT_BITS
-        voids, points = voids_of(t, other), t.card_points[other]
+        other = seat_at(seat, place, SEATS)
+        block = _SHARED_BITS + place * _SEAT_BITS
+        voids = voids_of(t, other)
+        points = t.card_points[other]
         picking_points += when(has(picking, other), points)
         other_points += when(has(~picking, other), points)
         put_in(features, block, _VOIDS, in_order(voids, (suits[0], suits[1], suits[2], TRUMP)))
@@ -216,7 +233,8 @@ def _encode_calls(t: Sheepshead, suits: Suits, features: Array) -> None:
 
 @implements(_encode_calls, WideSheepshead)
 def _encode_wide(t: WideSheepshead, suits: Suits, features: Array) -> None:
-    card, under = partners_card(t), when(t.seat == t.taker, calling.under_card(t))
+    card = partners_card(t)
+    under = when(t.seat == t.taker, calling.under_card(t))
     put(features, _RULE, 1 << t.partner_rule | t.crack << 3)
     put(features, _LATER_PHASE, 1 << t.phase >> calling.CALLING)
     if calling.awaits_lead(t):
@@ -235,8 +253,10 @@ def _encode_wide(t: WideSheepshead, suits: Suits, features: Array) -> None:
 
 @kernel
 def _traits(t: Sheepshead, action: int, out: Cards) -> int:
-    card, whole_suit = 1 << action, int(SUIT_CARDS[SUIT_OF[action]])
-    suit, above = t.hands[t.seat] & whole_suit, count(out & whole_suit & -card)
+    card = 1 << action
+    whole_suit = int(SUIT_CARDS[SUIT_OF[action]])
+    suit = t.hands[t.seat] & whole_suit
+    above = count(out & whole_suit & -card)
     traits = (
         (card & TRUMPS != 0)
         | (card & FAT != 0) << 1
@@ -268,7 +288,8 @@ def nearness(t: Sheepshead, expected: int, made: int) -> float:
 
 @implements(generics.events, Sheepshead)
 def events(t: Sheepshead, seat: int, trick_winner: int) -> int:
-    picking, points = when(t.taker != NOBODY, one_hot(t.taker) | one_hot(partner_of_picker(t))), t.points[seat]
+    picking = when(t.taker != NOBODY, one_hot(t.taker) | one_hot(partner_of_picker(t)))
+    points = t.points[seat]
     side = either(picking, either(has(picking, seat), picking, ~picking), 1 << seat)
     big = picking != 0 and abs(points) > abs(share(seat, t.taker, partner_of_picker(t)))
     return (
@@ -286,8 +307,10 @@ def smoothed_utility(t: Sheepshead, seat: int, tricks_left: int) -> float:
     """The mean over nearby totals of card points: from afar nobody can aim at 61 rather than 60."""
     if t.taker == NOBODY:
         return margin(t, seat)
-    partner, reach = partner_of_picker(t), max(tricks_left - 2, 0) ** 2
-    points, total = pickers_take(t, partner)[1], 0
+    partner = partner_of_picker(t)
+    reach = max(tricks_left - 2, 0) ** 2
+    points = pickers_take(t, partner)[1]
+    total = 0
     for nearby in range(points - reach, points + reach + 1):
         total += stake(t, _SOME_TRICKS, nearby) - stake(t, _SOME_TRICKS, points)
     return margin(t, seat) + share(seat, t.taker, partner) * total / (2 * reach + 1)

@@ -9,7 +9,6 @@ from trickgym.agents.games.suits import masters, singletons, under, whole_suits
 from trickgym.envs.core.hiding import calls_made
 from trickgym.envs.core.state import NOBODY, PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import seats_after, shown_out, unseen
-from trickgym.envs.game import Game
 from trickgym.envs.games.sheepshead import calling
 from trickgym.envs.games.sheepshead.calling import WideSheepshead
 from trickgym.envs.games.sheepshead.rules import (
@@ -40,6 +39,7 @@ from trickgym.envs.jit.bits import count, either, first, has, last, one_hot, pre
 from trickgym.envs.jit.compile import Callback, implements, kernel, overridable
 from trickgym.envs.jit.memory import record_at
 from trickgym.envs.jit.record import Array, Medium, Record, packed
+from trickgym.envs.tables.game import Game
 
 _STRIDE = 3
 _FAIL = DECK & ~TRUMPS
@@ -127,7 +127,9 @@ def _strength(k: _Settings, cards: Cards) -> int:
 @kernel
 def _bury(t: Sheepshead, k: _Settings, cards: Cards) -> int:
     """Bury points and short fail suits; trump only when there is nothing else."""
-    room, best, choice = t.to_bury, -1_000_000, _richest(cards)
+    room = t.to_bury
+    best = -1_000_000
+    choice = _richest(cards)
     fail = cards & _FAIL
     while fail:
         card = first(fail)
@@ -180,7 +182,8 @@ def _picking_side(t: Sheepshead) -> int:
 
 @kernel
 def _lead(t: Sheepshead, cards: Cards, out: Cards, picking: int, foes: int) -> int:
-    trumps, fail = cards & TRUMPS, cards & _FAIL
+    trumps = cards & TRUMPS
+    fail = cards & _FAIL
     their_trumps = either(foes & ~shown_out(t, TRUMP), out & TRUMPS, 0)
     winners = masters(fail, out & _FAIL, _STRIDE)
     fresh = ~whole_suits(t.gone & _FAIL, _STRIDE)
@@ -197,8 +200,10 @@ def _lead(t: Sheepshead, cards: Cards, out: Cards, picking: int, foes: int) -> i
 @kernel
 def _follow(t: Sheepshead, k: _Settings, cards: Cards, out: Cards, foes: int) -> int:
     after = seats_after(t, SEATS)
-    foes_after, winning = after & foes, cards & t.beats
-    fail_led, threats = t.led_suit != TRUMP, out & t.beats
+    foes_after = after & foes
+    winning = cards & t.beats
+    fail_led = t.led_suit != TRUMP
+    threats = out & t.beats
     # A fail suit usually goes round once, except past a picker, who has buried to be void.
     may_trump = shown_out(t, t.led_suit) | 1 << t.taker | either(count(out & t.led) <= 2, _EVERYONE, 0)
     trumpers = foes_after & ~shown_out(t, TRUMP) & either(fail_led, may_trump, _EVERYONE)
@@ -229,7 +234,8 @@ def _leaster(t: Sheepshead, k: _Settings, cards: Cards, out: Cards) -> int:
     needs_trick = t.won[t.seat] == 0
     if t.trick == 0:
         return first(prefer(prefer(cards, ~_FAT), either(count(out & TRUMPS) > 2, _WORTHLESS & TRUMPS, _FAIL)))
-    winning, losing = cards & t.beats, cards & ~t.beats
+    winning = cards & t.beats
+    losing = cards & ~t.beats
     cheap = points_in(t.trick) + 4 * (t.to_play - 1) <= k.cheap_leaster + 2 * t.tricks
     if losing == 0 or (needs_trick and cheap and winning & ~_FAT):
         lean = prefer(winning, ~_FAT)
@@ -307,7 +313,8 @@ def _called_suit(t: WideSheepshead) -> Cards:
 
 @implements(_later_call, WideSheepshead)
 def _call_or_crack(t: WideSheepshead, k: _Settings, actions: Actions) -> int:
-    hand, calls = t.hands[t.seat], actions >> calling.FIRST_CALLED
+    hand = t.hands[t.seat]
+    calls = actions >> calling.FIRST_CALLED
     strength = _strength(k, hand)
     if t.phase == calling.LAYING:
         return first(prefer(prefer(actions, ~_POWER), _WORTHLESS))
@@ -325,7 +332,8 @@ def _call_or_crack(t: WideSheepshead, k: _Settings, actions: Actions) -> int:
 @kernel
 def _shortest_call(hand: Cards, calls: int) -> int:
     """The fewer of a suit the picker holds, the likelier the others are to follow it."""
-    choice, shortest = ALONE, len(CARDS)
+    choice = ALONE
+    shortest = len(CARDS)
     while calls:
         length = count(hand & SUIT_CARDS[SUIT_OF[calling.CALLED_BY[first(calls)]]])
         choice = either(length < shortest, calling.FIRST_CALLED + first(calls), choice)

@@ -35,8 +35,10 @@ from trickgym.envs.jit.record import Array
 Suits = tuple[int, int, int]  # the fail suits, in canonical order
 FAT = ACES | TENS
 _WORTHLESS = mask_of(card for card, name in enumerate(CARDS) if name[0] in "789")
-_FIRST_TRUMP, _TOP_TRUMP = len(FAIL_CARDS), 1 << (len(CARDS) - 1)
-_TABLE, _ALL_POINTS = (1 << SEATS) - 1, 120
+_FIRST_TRUMP = len(FAIL_CARDS)
+_TOP_TRUMP = 1 << (len(CARDS) - 1)
+_TABLE = (1 << SEATS) - 1
+_ALL_POINTS = 120
 _SUMS = mask_of((0, 2, 3, 4, 6, 7, 8, 10, 11, 13, 14, 15, 18, 21, 22, 25, 32))  # that a few cards may add
 
 LAYOUT = Layout()
@@ -76,7 +78,8 @@ class _Sides(NamedTuple):
 
 @kernel
 def _sides(t: Sheepshead, holder: int) -> _Sides:
-    you, picker = 1 << t.seat, one_hot(t.taker)
+    you = 1 << t.seat
+    picker = one_hot(t.taker)
     if t.taker == NOBODY:
         return _Sides(you, _TABLE & ~you, 0, 0, 0)
     picking = picker | one_hot(holder)
@@ -88,7 +91,8 @@ def _sides(t: Sheepshead, holder: int) -> _Sides:
 
 @kernel
 def _role(t: Sheepshead, sides: _Sides, holder: int) -> int:
-    you, card = 1 << t.seat, partners_card(t)
+    you = 1 << t.seat
+    card = partners_card(t)
     known = either(holder == NOBODY, 0, either(sides.partner, 1, 2))
     role = either(you == sides.partner, 3 + (card & t.hands[t.seat] == 0), either(you == sides.picker, 0, 5) + known)
     return either(t.taker == NOBODY, 1 << 8, 1 << role | ((t.gone & card == 0) & (t.alone == 0)) << 9)
@@ -112,7 +116,9 @@ def _group(seats: int, after: int, no_led: int, no_trump: int) -> int:
 @kernel
 def _player(t: Sheepshead, seat: int, after: int, no_led: int, suits: Suits) -> int:
     """A seat's trumps played and their number, its voids, its fail suits played, its part in this trick, its tricks."""
-    played, trumps, fail = t.played[seat], t.played[seat] & TRUMPS, 0
+    played = t.played[seat]
+    trumps = t.played[seat] & TRUMPS
+    fail = 0
     for place in range(3):
         fail |= (played & SUIT_CARDS[suits[place]] != 0) << place
     voids = in_order(voids_of(t, seat), (suits[0], suits[1], suits[2], TRUMP))
@@ -123,7 +129,9 @@ def _player(t: Sheepshead, seat: int, after: int, no_led: int, suits: Suits) -> 
 
 @kernel
 def _put_seats(t: Sheepshead, sides: _Sides, out: Cards, holder: int, suits: Suits, signs: Array, words: Array) -> None:
-    you, after, winner = 1 << t.seat, seats_after(t, SEATS), when(t.trick, one_hot(t.winner))
+    you = 1 << t.seat
+    after = seats_after(t, SEATS)
+    winner = when(t.trick, one_hot(t.winner))
     final = when(after, 1 << seat_at(t.seat, t.to_play - 1, SEATS))
     put(words, _WINNER, _kind(winner, sides))
     put(words, _NEXT, _kind(1 << left_of(t.seat, SEATS), sides))
@@ -148,7 +156,8 @@ def _put_seats(t: Sheepshead, sides: _Sides, out: Cards, holder: int, suits: Sui
 @kernel
 def _standing(t: Sheepshead, seats: int, picking: bool, face_down: int) -> tuple[int, int]:
     """A side's steps, and what it needs for the next."""
-    points, took = face_down, 0
+    points = face_down
+    took = 0
     for seat in range(SEATS):
         points += when(has(seats, seat), t.card_points[seat])
         took |= has(seats, seat) & (t.won[seat] > 0)
@@ -173,7 +182,9 @@ def _put_points(t: Sheepshead, sides: _Sides, words: Array) -> None:
 
 @kernel
 def _put_cards(t: Sheepshead, cards: Cards, out: Cards, suits: Suits, words: Array) -> None:
-    hand, fat, ranks = t.hands[t.seat], out & FAT, 0
+    hand = t.hands[t.seat]
+    fat = out & FAT
+    ranks = 0
     put(words, _POINTS_OUT, thermometer(points_in(out) // 6, _POINTS_OUT.width))
     fat_fail = thermometer(count(fat & ~TRUMPS), 4) | thermometer(count(fat & t.led & ~TRUMPS), 2) << 4
     put(words, _FAT_OUT, thermometer(count(fat & TRUMPS), 2) | fat_fail << 2)

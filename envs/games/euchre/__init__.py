@@ -1,18 +1,42 @@
 """Euchre: its options, and its rules in words."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from trickgym.envs.core.cards import SUIT_NAMES
 from trickgym.envs.core.definition import Definition, Rate
+from trickgym.envs.core.display import PLAY_A_CARD, CardNote, Display, Fact
 from trickgym.envs.core.options import choice, flag, number
-from trickgym.envs.errors import InputError
+from trickgym.envs.core.state import PLAYING
 from trickgym.envs.games.euchre import rules
 from trickgym.envs.games.euchre.observation import LAYOUT
+from trickgym.envs.support.errors import InputError
+
+_PROMPTS = {
+    rules.ROUND_ONE: "Order up the upcard's suit as trump, or pass.",
+    rules.ROUND_TWO: "Name trump.",
+    rules.DISCARD: "Tap a card to discard, then Submit.",
+    rules.MAKER_ALONE: "Will you play alone?",
+    rules.DEFENDER_ALONE: "Will you defend alone?",
+}
+_LEFT_BOWER = CardNote("bower", "trump", "the left bower, which is trump")
+_LONE_POINTS = 4
+
+
+def _was_turned_down(t: Any) -> bool:
+    return bool(t.passes >= rules.SEATS)
 
 
 def _was_forced_alone(t: Any) -> bool:
-    return bool(t.forced_alone and t.passes < rules.SEATS and t.maker == t.dealer ^ 2)
+    return bool(t.forced_alone and not _was_turned_down(t) and t.maker == t.dealer ^ 2)
+
+
+def _outcome(tricks: int, points: int) -> str:
+    if tricks == rules.HAND_SIZE:
+        return "A march alone" if points == _LONE_POINTS else "A march"
+    if tricks >= rules.TRICKS_TO_MAKE:
+        return "Made"
+    return "Euchred by a lone defender" if points == _LONE_POINTS else "Euchred"
 
 
 class EuchreDefinition(Definition):
@@ -25,6 +49,7 @@ class EuchreDefinition(Definition):
     score_limit = rules.HIGHEST_TARGET
     largest_margin = 4
     teams = 2
+    restated_by: ClassVar = {"alone": "forced alone"}
     options = (
         flag("forced_alone", True),
         flag("stick_the_dealer", False),
@@ -52,7 +77,8 @@ class EuchreDefinition(Definition):
         return range(rules.HAND_SIZE, rules.HAND_SIZE + 1)
 
     def most_moves(self, t: Any) -> int:
-        passes, after_trump = 2 * rules.SEATS - 1, 3  # the maker and two defenders say whether they go alone
+        passes = 2 * rules.SEATS - 1
+        after_trump = 3  # the maker and two defenders say whether they go alone
         return passes + 1 + after_trump + rules.SEATS * rules.HAND_SIZE
 
     def most_hands(self, t: Any) -> int:
@@ -64,9 +90,20 @@ class EuchreDefinition(Definition):
         suit = int(rules.SUIT_OF[t.trump, card])
         return suit != t.trump, suit, int(rules.STRONGER[t.trump, card]).bit_count()
 
-    def headline(self, t: Any) -> list[str]:
-        upcard = f"upcard {self.deck[t.upcard]}" + " (turned down)" * int(t.passes >= rules.SEATS)
-        return [upcard] if t.trump < 0 else [upcard, f"trump {SUIT_NAMES[t.trump]}"]
+    def facts(self, t: Any) -> list[Fact]:
+        upcard = f"upcard {self.deck[t.upcard]}"
+        facts = [Fact(f"{upcard} (turned down)" if _was_turned_down(t) else upcard)]
+        if t.trump >= 0:
+            facts.append(Fact(f"trump {SUIT_NAMES[t.trump]}", "trump"))
+        return facts
+
+    def display(self, t: Any, legal: Sequence[str]) -> Display:
+        shown = Display(
+            _PROMPTS.get(t.phase, PLAY_A_CARD), upcard_on_table=bool(t.phase > PLAYING) and not _was_turned_down(t)
+        )
+        if t.trump < 0:
+            return shown
+        return shown._replace(trump=SUIT_NAMES[t.trump], card_notes={rules.left_bower(t.trump): _LEFT_BOWER})
 
     def roles(self, t: Any, seat: int) -> list[str]:
         facts = {
@@ -77,23 +114,23 @@ class EuchreDefinition(Definition):
         return [role for role, holds in facts.items() if holds]
 
     def marks(self, t: Any, seat: int) -> list[str]:
-        return ["forced alone"] * int(seat == t.maker and _was_forced_alone(t))
+        return ["forced alone"] if seat == t.maker and _was_forced_alone(t) else []
 
     def account(self, t: Any, names: Sequence[str]) -> list[str]:
         if t.maker < 0:
             return ["Everyone passed twice, so nobody scores."]
-        makers, others = (int(t.maker), int(t.maker) ^ 2), ((int(t.maker) + 1) % 4, (int(t.maker) + 3) % 4)
-        tricks, points = int(sum(t.won[seat] for seat in makers)), int(max(t.points))
-        how = " and went alone" * int(t.alone >> t.maker & 1)
-        how = " by ordering up the dealer, which means going alone" if _was_forced_alone(t) else how
-        result = "A march" if tricks == rules.HAND_SIZE else "Made" if tricks >= rules.TRICKS_TO_MAKE else "Euchred"
-        result += " alone" * (tricks == rules.HAND_SIZE and points == 4) + " by a lone defender" * (
-            tricks < rules.TRICKS_TO_MAKE and points == 4
-        )
-        scorers = " and ".join(names[seat] for seat in sorted(makers if tricks >= rules.TRICKS_TO_MAKE else others))
+        makers = [seat for seat in range(rules.SEATS) if seat % 2 == t.maker % 2]
+        tricks = int(sum(t.won[seat] for seat in makers))
+        points = int(max(t.points))
+        scorers = " and ".join(names[seat] for seat in range(rules.SEATS) if t.points[seat])
+        how = ""
+        if _was_forced_alone(t):
+            how = " by ordering up the dealer, which means going alone"
+        elif t.alone >> t.maker & 1:
+            how = " and went alone"
         return [
             f"{names[t.maker]} made {SUIT_NAMES[t.trump]} trump{how}. The makers needed 3 tricks, and took {tricks}.",
-            f"{result}: {points} point{'s' * int(points > 1)} to {scorers}.",
+            f"{_outcome(tricks, points)}: {points} {'point' if points == 1 else 'points'} to {scorers}.",
         ]
 
     def forbids(self, t: Any, action: str) -> str | None:

@@ -47,12 +47,14 @@ _MAKER = LAYOUT.seat_field("maker", FLAG, "it made trump: by ordering, unless it
 _ALONE = LAYOUT.seat_field("alone", FLAG, "it plays alone, and its partner sits out")
 _TOGETHER = LAYOUT.seat_field("together", FLAG, "it said `together`")
 
-_SIZES, _WORDS = LAYOUT.sizes, LAYOUT.words(SEATS)
+_SIZES = LAYOUT.sizes
+_WORDS = LAYOUT.words(SEATS)
 
 
 @implements(rules.observe, Euchre)
 def observe(t: Euchre, seat: int, out: Array) -> None:
-    words, blocks = stack(np.int64, _WORDS), stack(np.int64, BLOCK_WORDS)
+    words = stack(np.int64, _WORDS)
+    blocks = stack(np.int64, BLOCK_WORDS)
     clear(words)
     clear(blocks)
     put_common(words, _COMMON, t, seat)

@@ -1,5 +1,7 @@
 """The rules of Euchre, as `seeds/euchre.md` states them."""
 
+import functools
+
 import numpy as np
 
 from trickgym.envs.core import rules
@@ -32,7 +34,11 @@ from trickgym.envs.jit.bits import first, has, index, mask_of
 from trickgym.envs.jit.compile import implements, kernel
 from trickgym.envs.jit.record import Array, Small
 
-SEATS, HAND_SIZE, TRICKS_TO_MAKE, MOST_HANDS, HIGHEST_TARGET = 4, 5, 3, 200, 50
+SEATS = 4
+HAND_SIZE = 5
+TRICKS_TO_MAKE = 3
+MOST_HANDS = 200
+HIGHEST_TARGET = 50
 CARDS = by_rank("9TJQKA")
 DECK = (1 << len(CARDS)) - 1
 CALLS = ("pass", "order", *SUIT_NAMES, "alone", "together")
@@ -47,22 +53,36 @@ HANDS, CALLED, CALLED_FREELY, WENT_ALONE, EUCHRED = range(5)  # the counts of `c
 _TWICE_ROUND = 1 | 1 << SEATS  # times a mask of seats, repeats it
 
 
+def left_bower(trump: int) -> str:
+    """The other jack of trump's colour. CDHS pairs the colours from the outside in."""
+    return "J" + SUITS[3 - trump]
+
+
+@functools.cache
 def _ranking(trump: int, suit: int) -> list[int]:
     """A suit's cards, low to high."""
-    right, left = "J" + SUITS[trump], "J" + SUITS[3 - trump]  # CDHS pairs the colours from the outside in
+    right = "J" + SUITS[trump]
+    left = left_bower(trump)
     plain = [name for name in CARDS if name[1] == SUITS[suit] and name not in (left, right)]
     return [CARDS.index(name) for name in ([*plain, left, right] if suit == trump else plain)]
 
 
+def _suit_of(trump: int, card: int) -> int:
+    return next(suit for suit in range(4) if card in _ranking(trump, suit))
+
+
+def _stronger(trump: int, card: int) -> Cards:
+    """The cards that take a trick from this one."""
+    suit = _suit_of(trump, card)
+    ranking = _ranking(trump, suit)
+    higher = ranking[ranking.index(card) + 1 :]
+    return mask_of(higher if suit == trump else higher + _ranking(trump, trump))
+
+
 # Each is indexed by trump first.
 SUIT_CARDS = np.array([[mask_of(_ranking(trump, suit)) for suit in range(4)] for trump in range(4)])
-SUIT_OF = np.zeros((4, len(CARDS)), np.int8)
-STRONGER = np.zeros((4, len(CARDS)), np.int64)  # the cards that take a trick from this one
-for _trump, _suit in np.ndindex(4, 4):
-    _cards = _ranking(_trump, _suit)
-    for _place, _card in enumerate(_cards):
-        SUIT_OF[_trump, _card] = _suit
-        STRONGER[_trump, _card] = mask_of(_cards[_place + 1 :] + _ranking(_trump, _trump) * (_suit != _trump))
+SUIT_OF = np.array([[_suit_of(trump, card) for card in range(len(CARDS))] for trump in range(4)], np.int8)
+STRONGER = np.array([[_stronger(trump, card) for card in range(len(CARDS))] for trump in range(4)], np.int64)
 
 
 class Euchre(State, seats=SEATS, moves=32):

@@ -1,16 +1,18 @@
 """Scrunch (Oh Hell): its options, and its rules in words."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from trickgym.envs.core.cards import RANKS, SUIT_NAMES
 from trickgym.envs.core.definition import Definition, Rate
+from trickgym.envs.core.display import PLAY_A_CARD, Display, Fact
 from trickgym.envs.core.options import Option, choice, flag, number
-from trickgym.envs.errors import InputError, listed, show, whole_number
+from trickgym.envs.core.state import OVER
 from trickgym.envs.games.scrunch import rules
 from trickgym.envs.games.scrunch.observation import LAYOUT
+from trickgym.envs.support.errors import InputError, listed, show, whole_number
 
 _NAMED = rules.SCHEDULES[:-1]
 
@@ -32,6 +34,10 @@ def largest_hand(seats: int, cards: int = len(rules.CARDS)) -> int:
     return min(rules.MOST_CARDS, (cards - 1) // int(seats))
 
 
+def _made_their_bids(t: Any) -> list[int]:
+    return [seat for seat in range(t.seats) if t.bids[seat] == t.won[seat]]
+
+
 class ScrunchDefinition(Definition):
     name = "scrunch"
     state = rules.Scrunch
@@ -41,9 +47,10 @@ class ScrunchDefinition(Definition):
     turns_up = True
     score_limit = 15_000
     largest_margin = rules.BONUS + 2 * rules.MOST_CARDS
+    restated_by: ClassVar = {f"bid{tricks}": f"bid {tricks}" for tricks in range(rules.MOST_CARDS + 1)}
     options = (
         number("players", 4, rules.FEWEST_SEATS, rules.MOST_SEATS),
-        Option("schedule", _NAMED[0], _check_schedule, _NAMED),
+        Option("schedule", _NAMED[0], _check_schedule, _NAMED, takes_list=True),
         flag("hook", True),
         choice("missed_bid", rules.MISSED_BIDS),
         number("ranks", len(RANKS), 2, len(RANKS)),
@@ -55,7 +62,8 @@ class ScrunchDefinition(Definition):
     )
 
     def configure(self, t: Any, options: Mapping[str, Any]) -> None:
-        seats, schedule = options["players"], options["schedule"]
+        seats = options["players"]
+        schedule = options["schedule"]
         cards = len(SUIT_NAMES) * options["ranks"]
         largest = largest_hand(seats, cards)
         up = list(range(1, largest + 1))
@@ -65,7 +73,8 @@ class ScrunchDefinition(Definition):
             raise InputError(
                 f"schedule has a hand of {max(sizes)}; {seats} players get at most {largest} of {cards} cards"
             )
-        t.seats, t.deck = seats, rules.DECK & -(1 << len(rules.CARDS) - cards)
+        t.seats = seats
+        t.deck = rules.DECK & -(1 << len(rules.CARDS) - cards)
         t.hook = options["hook"]
         t.missed_bid = rules.MISSED_BIDS.index(options["missed_bid"])
         t.schedule_kind = rules.SCHEDULES.index(schedule if schedule in _NAMED else "custom")
@@ -96,14 +105,31 @@ class ScrunchDefinition(Definition):
     def sort_key(self, t: Any, card: int) -> tuple[int, ...]:
         return card % 4 != t.trump, card % 4, -card
 
-    def headline(self, t: Any) -> list[str]:
-        return [f"hand size {t.hand_size}", f"upcard {self.deck[t.upcard]}", f"trump {SUIT_NAMES[t.trump]}"]
+    def facts(self, t: Any) -> list[Fact]:
+        return [
+            Fact(f"hand size {t.hand_size}"),
+            Fact(f"upcard {self.deck[t.upcard]}"),
+            Fact(f"trump {SUIT_NAMES[t.trump]}", "trump"),
+        ]
+
+    def display(self, t: Any, legal: Sequence[str]) -> Display:
+        shown = Display(PLAY_A_CARD, trump=SUIT_NAMES[t.trump])
+        if t.phase == OVER:
+            return shown._replace(cheers=dict.fromkeys(_made_their_bids(t), "I made mine!"))
+        if t.phase != rules.BIDDING:
+            return shown
+        bids = self.calls(t)[: t.hand_size + 1]
+        prompt = "Tap as many cards as you bid, then Submit."
+        for tricks, bid in enumerate(bids):
+            if legal and bid not in legal:
+                prompt += f" As dealer you may not bid {tricks}: the bids would add up to the tricks."
+        return shown._replace(prompt=prompt, bids=bids, upcard_on_table=True)
 
     def roles(self, t: Any, seat: int) -> list[str]:
         return [f"bid {t.bids[seat]}"] if t.bids[seat] != rules.NO_BID else []
 
     def account(self, t: Any, names: Sequence[str]) -> list[str]:
-        made = [seat for seat in range(t.seats) if t.bids[seat] == t.won[seat]]
+        made = _made_their_bids(t)
         missed = [seat for seat in range(t.seats) if seat not in made]
         lines = {
             f"Made, for {rules.BONUS} plus the bid": [f"{names[seat]} scored {t.points[seat]}" for seat in made],

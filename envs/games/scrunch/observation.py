@@ -53,12 +53,14 @@ _BIDS = LAYOUT.seat_field("bids", one_of(range(MOST_CARDS + 1)), "its bid, once 
 _STANDING = LAYOUT.seat_field("standing", one_of(("short", "exact", "over")), "its tricks against its bid")
 _SCORES = LAYOUT.seat_field("scores", signed(14), "its total")
 
-_SIZES, _WORDS = LAYOUT.sizes, LAYOUT.words(MOST_SEATS)
+_SIZES = LAYOUT.sizes
+_WORDS = LAYOUT.words(MOST_SEATS)
 
 
 @implements(rules.observe, Scrunch)
 def observe(t: Scrunch, seat: int, out: Array) -> None:
-    words, blocks = stack(np.int64, _WORDS), stack(np.int64, BLOCK_WORDS)
+    words = stack(np.int64, _WORDS)
+    blocks = stack(np.int64, BLOCK_WORDS)
     clear(words)
     clear(blocks)
     put_common(words, _COMMON, t, seat)
@@ -73,7 +75,8 @@ def observe(t: Scrunch, seat: int, out: Array) -> None:
     put(words, _SCHEDULE, 1 << t.schedule_kind)
     put(words, _HOOK, t.hook)
     put(words, _MISSED_BID, 1 << t.missed_bid)
-    bids, won = lanes(t.bids), lanes(t.won)
+    bids = lanes(t.bids)
+    won = lanes(t.won)
     put_common_seats(blocks, _COMMON, t)
     put_each(blocks, _BIDS, 1 << (bids + 1) >> 1)
     put_each(blocks, _STANDING, (bids >= 0) << ((won >= bids) + (won > bids)))

@@ -33,7 +33,11 @@ from trickgym.envs.jit.bits import either, index, mask_of
 from trickgym.envs.jit.compile import implements, kernel
 from trickgym.envs.jit.record import Array, Small, Word
 
-FEWEST_SEATS, MOST_SEATS, MOST_CARDS, MOST_HANDS, BONUS = 2, 7, 10, 64, 10
+FEWEST_SEATS = 2
+MOST_SEATS = 7
+MOST_CARDS = 10
+MOST_HANDS = 64
+BONUS = 10
 CARDS = by_rank(RANKS)
 DECK = (1 << len(CARDS)) - 1
 CLUBS = mask_of(range(0, len(CARDS), 4))

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from trickgym.envs.core.definition import Definition, Rate
+from trickgym.envs.core.display import PLAY_A_CARD, Display, Fact, Kitty
 from trickgym.envs.core.options import choice, flag, number
 from trickgym.envs.core.state import NO_CARD, NOBODY, PLAYING, State
 from trickgym.envs.games.sheepshead import account, calling, rules
@@ -13,6 +14,29 @@ _RULES_OF_CALLING = {
     "call_up": "a picker who had JD may call the next jack up that it did not have, and no other card",
     "called_ace": "call an ace that you lack, of a suit that you hold if there is one; with all three aces, a ten",
 }
+_PROMPTS = {
+    rules.PICKING: "Pick up the blind, or pass.",
+    rules.BURYING: "Bury two cards, one at a time: tap one, then Submit.",
+    rules.DECLARING: "Will you play alone?",
+    calling.CALLING: "Call a card: whoever holds it is your partner.",
+    calling.LAYING: "Tap a card to lay face down for the called suit, then Submit.",
+    calling.CRACKING: "Crack to double the stake, or pass.",
+    calling.RECRACKING: "You were cracked. Crack to double the stake again, or pass.",
+}
+
+
+def _prompt(t: Any, legal: Sequence[str]) -> str:
+    if t.phase == calling.CRACKING and len(legal) == 1:
+        return "You are the partner, so you may only pass. Nobody else is told why."
+    if t.phase == calling.CALLING and "together" in legal:
+        return "Together leaves the jack of diamonds as your partner's card."
+    return _PROMPTS.get(t.phase, PLAY_A_CARD)
+
+
+def _under_card(t: Any) -> int:
+    """It is the move after the pick and the call. It is NO_CARD until it is laid, and in any other seat's view."""
+    is_laid = t.is_under and t.phase != calling.LAYING
+    return int(t.history[t.passes + 2]) if is_laid else NO_CARD
 
 
 class SheepsheadDefinition(Definition):
@@ -24,6 +48,10 @@ class SheepsheadDefinition(Definition):
     turns_up = False
     score_limit = 80_000
     largest_margin = 24
+    kitty = Kitty("blind", call="pick", taker="picker", having_taken="picked")
+    carried_over = ("doublers",)
+    notable_roles = ("partner", "secret partner")
+    restated_by: ClassVar = {"pick": "picker", "crack": "cracked"}
     options = (
         number("hands", 10, 1, rules.MOST_HANDS),
         choice("all_pass", rules.ALL_PASS),
@@ -74,12 +102,20 @@ class SheepsheadDefinition(Definition):
     def sort_key(self, t: Any, card: int) -> tuple[int, ...]:
         return -int(rules.SUIT_OF[card]), -card
 
-    def headline(self, t: Any) -> list[str]:
-        leaster = t.passes == rules.SEATS and t.all_pass == rules.LEASTER
-        return ["leaster"] * int(leaster) + [f"doublers {t.doublers}"] * int(t.doublers > 0)
+    def facts(self, t: Any) -> list[Fact]:
+        facts = []
+        if t.passes == rules.SEATS and t.all_pass == rules.LEASTER:
+            facts.append(Fact("leaster", "notable"))
+        if t.doublers:
+            facts.append(Fact(f"doublers {t.doublers}"))
+        return facts
+
+    def display(self, t: Any, legal: Sequence[str]) -> Display:
+        return Display(_prompt(t, legal), trump_sign="Q, J, ♦\ufe0e")
 
     def roles(self, t: Any, seat: int) -> list[str]:
-        picker, card = seat == t.taker, self.partners_card(t)
+        picker = seat == t.taker
+        card = self.partners_card(t)
         showed = card != NO_CARD and t.played[seat] >> card & 1
         facts = {
             "picker": picker,
@@ -91,10 +127,10 @@ class SheepsheadDefinition(Definition):
 
     def marks(self, t: Any, seat: int) -> list[str]:
         card = self.partners_card(t)
-        holds = (
-            card != NO_CARD and t.hands[seat] >> card & 1 and t.phase in (PLAYING, calling.CRACKING, calling.RECRACKING)
-        )
-        return ["secret partner"] * int(holds and t.taker not in (NOBODY, seat) and not t.alone)
+        if card == NO_CARD or t.taker in (NOBODY, seat) or t.alone:
+            return []
+        is_settled = t.phase in (PLAYING, calling.CRACKING, calling.RECRACKING)
+        return ["secret partner"] if is_settled and t.hands[seat] >> card & 1 else []
 
     def account(self, t: Any, names: Sequence[str]) -> list[str]:
         return account.unpicked(t, names) if t.taker == NOBODY else self._account_of_pick(t, names)
@@ -114,7 +150,8 @@ class _WideDefinition(SheepsheadDefinition):
 
     def configure(self, t: Any, options: Mapping[str, Any]) -> None:
         super().configure(t, options)
-        t.partner_rule, t.crack = calling.PARTNER_RULES.index(options["partner"]), options["crack"]
+        t.partner_rule = calling.PARTNER_RULES.index(options["partner"])
+        t.crack = options["crack"]
 
     def layout(self, t: Any) -> str:
         return "called partners or cracking"
@@ -131,20 +168,30 @@ class _WideDefinition(SheepsheadDefinition):
     def sort_key(self, t: Any, card: int) -> tuple[int, ...]:
         return (-int(rules.SUIT_OF[t.called]), 1) if card == calling.UNDER else super().sort_key(t, card)
 
-    def headline(self, t: Any) -> list[str]:
-        named = t.called not in (NO_CARD, rules.PARTNER_CARD)
-        call = f"called {self.deck[t.called]}" + " under" * int(t.is_under)
-        return super().headline(t) + [call] * named + [f"stake x{1 << int(t.cracked).bit_count()}"] * bool(t.cracked)
+    def facts(self, t: Any) -> list[Fact]:
+        facts = super().facts(t)
+        if t.called not in (NO_CARD, rules.PARTNER_CARD):
+            call = f"called {self.deck[t.called]}"
+            facts.append(Fact(f"{call} under" if t.is_under else call, "notable"))
+        if t.cracked:
+            facts.append(Fact(f"stake x{1 << int(t.cracked).bit_count()}", "notable"))
+        return facts
+
+    def display(self, t: Any, legal: Sequence[str]) -> Display:
+        under = _under_card(t)
+        return super().display(t, legal)._replace(token_face=None if under == NO_CARD else self.deck[under])
 
     def roles(self, t: Any, seat: int) -> list[str]:
-        return super().roles(t, seat) + ["cracked"] * int(t.cracked >> seat & 1)
+        roles = super().roles(t, seat)
+        return [*roles, "cracked"] if t.cracked >> seat & 1 else roles
 
     def _account_of_pick(self, t: Any, names: Sequence[str]) -> list[str]:
-        under = 1 << int(t.history[t.passes + 2]) if t.is_under else 0
+        under = 1 << _under_card(t) if t.is_under else 0
         return account.picked(t, names, int(t.called), under, int(t.under_winner), int(t.cracked).bit_count())
 
     def forbids(self, t: Any, action: str) -> str | None:
-        number, hand = (*self.deck, *calling.CALLS).index(action), int(t.hands[t.seat])
+        number = (*self.deck, *calling.CALLS).index(action)
+        hand = int(t.hands[t.seat])
         if t.phase == calling.CALLING and action.startswith("call_"):
             return _RULES_OF_CALLING[calling.PARTNER_RULES[t.partner_rule]]
         if t.phase == calling.CRACKING and action == "crack":

@@ -13,7 +13,8 @@ from trickgym.envs.games.sheepshead.rules import (
     SEATS,
 )
 
-_CARD_POINTS, _ALL_POINTS = {"A": 11, "T": 10, "K": 4, "Q": 3, "J": 2}, 120
+_CARD_POINTS = {"A": 11, "T": 10, "K": 4, "Q": 3, "J": 2}
+_ALL_POINTS = 120
 
 
 def _points(cards: int) -> int:
@@ -27,7 +28,8 @@ def _listed(cards: int) -> str:
 def unpicked(t: Any, names: Sequence[str]) -> list[str]:
     if t.all_pass == DOUBLER:
         return ["Everyone passed, so nobody scores, and a later hand will score double."]
-    taken = [int(t.card_points[seat]) + _points(t.undealt) * int(seat == t.winner) for seat in range(SEATS)]
+    taken = t.card_points.tolist()
+    taken[t.winner] += _points(t.undealt)
     winners = [names[seat] for seat in range(SEATS) if t.points[seat] > 0]
     return [
         "Everyone passed, so this was a leaster: of those who took a trick, the fewest card points wins.",
@@ -56,19 +58,31 @@ def picked(
     """`called` is the partner's card, and `under` the under card as a mask."""
     picker = int(t.taker)
     partners = [seat for seat in range(SEATS) if not t.alone and seat != picker and t.played[seat] >> called & 1]
-    side, buried = [picker, *partners], int(t.buried) & ~under
-    points = sum(int(t.card_points[seat]) for seat in side) + _points(buried) + _points(under) * (under_winner in side)
+    side = [picker, *partners]
+    buried = int(t.buried) & ~under
+    points = sum(int(t.card_points[seat]) for seat in side) + _points(buried)
+    if under_winner in side:
+        points += _points(under)
     stake, reason = _reason(t, sum(t.won[seat] for seat in side), points)
-    won, paid = bool(t.points[picker] > 0), abs(int(t.points[picker])) // (2 if partners else 4)
-    doublings = ["for losing"] * int(t.double_on_bump and not won) + ["for the crack", "for the second crack"][:cracks]
-    doublings += ["for a doubler"] * (paid > stake << len(doublings))
+    won = bool(t.points[picker] > 0)
+    paid = abs(int(t.points[picker])) // (2 if partners else 4)
+
+    doublings = ["for losing"] if t.double_on_bump and not won else []
+    doublings += ["for the crack", "for the second crack"][:cracks]
+    if paid > stake << len(doublings):
+        doublings.append("for a doubler")
     doubled = f", doubled {' and '.join(doublings)} to {paid}" if doublings else ""
-    company = "played alone" if t.alone else f"had no partner, holding {CARDS[called]}"
-    company = f"had {names[partners[0]]}, who held {CARDS[called]}, as partner" if partners else company
+
+    if partners:
+        company = f"had {names[partners[0]]}, who held {CARDS[called]}, as partner"
+    else:
+        company = "played alone" if t.alone else f"had no partner, holding {CARDS[called]}"
+    face_down = f"Blind: {' '.join(names_of(t.taken_up, CARDS))}. Bury: {_listed(buried)}."
+    if under:
+        face_down += f" Under: {_listed(under)}, taken by {names[under_winner]}."
     return [
         f"{names[picker]} picked, and {company}.",
-        f"Blind: {' '.join(names_of(t.taken_up, CARDS))}. Bury: {_listed(buried)}."
-        + f" Under: {_listed(under)}, taken by {names[under_winner]}." * bool(under),
+        face_down,
         f"Card points: the picker's side {points}, the others {_ALL_POINTS - points}.",
         f"The picker's side {reason}, so it {'wins' if won else 'loses'} a stake of {stake}{doubled}. "
         + ("The picker counts it twice, and the partner once." if partners else "A lone picker counts it four times."),

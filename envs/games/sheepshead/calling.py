@@ -41,7 +41,8 @@ PHASES = (*plain.PHASES, "call", "under", "crack", "recrack")
 CALLING, LAYING, CRACKING, RECRACKING = range(DECLARING + 1, DECLARING + 5)
 PARTNER_RULES = ("jack", "call_up", "called_ace")
 JACK, CALL_UP, CALLED_ACE = range(3)
-FAIL_ACES, FAIL_TENS = ACES & ~TRUMPS, TENS & ~TRUMPS
+FAIL_ACES = ACES & ~TRUMPS
+FAIL_TENS = TENS & ~TRUMPS
 
 
 class WideSheepshead(Sheepshead, seats=SEATS, moves=40):
@@ -145,10 +146,12 @@ def _aces_beside(cards: Cards) -> Cards:
 def _may_call(t: WideSheepshead) -> Actions:
     eight = t.hands[t.seat] | t.buried
     if t.partner_rule == CALLED_ACE:
-        cards, calls = _aces_beside(eight) or FAIL_ACES & ~eight or FAIL_TENS & ~eight, 1 << ALONE
+        cards = _aces_beside(eight) or FAIL_ACES & ~eight or FAIL_TENS & ~eight
+        calls = 1 << ALONE
     else:
         missing = JACKS & ~eight
-        cards, calls = missing & -missing, 1 << TOGETHER | t.go_alone << ALONE  # JD itself has no call
+        cards = missing & -missing  # the lowest of them; JD itself has no call
+        calls = 1 << TOGETHER | t.go_alone << ALONE
     for number in range(len(CALLED_BY)):
         calls |= has(cards, CALLED_BY[number]) << (FIRST_CALLED + number)
     return calls
@@ -166,7 +169,8 @@ def hold_card(t: WideSheepshead) -> Cards:
 
 @kernel
 def _playable(t: WideSheepshead) -> Cards:
-    cards, held = playable(t), hold_card(t)
+    cards = playable(t)
+    held = hold_card(t)
     if not awaits_lead(t):
         return cards
     if t.trick == 0:  # of the called suit, only that card may be led
@@ -271,12 +275,15 @@ def not_partners(t: WideSheepshead) -> int:
 def _state_clues(t: WideSheepshead, clues: Clues) -> None:
     named = t.called != NO_CARD and t.called != PARTNER_CARD  # the picker has said that it lacks the card
     ruled_out = not_partners(t) | either(named, one_hot(t.taker), 0)
-    clues.card, clues.holders, clues.put_away = either(ruled_out, partners_card(t), 0), ~ruled_out, not named
+    clues.card = either(ruled_out, partners_card(t), 0)
+    clues.holders = ~ruled_out
+    clues.put_away = not named
     if named and t.partner_rule == CALL_UP:
         clues.owns = JACKS & (partners_card(t) - 1)
     elif t.is_under:
         clues.heads = FAIL_ACES
     elif ten_called(t):
-        clues.owns, clues.keeps = FAIL_ACES, ACES & SUIT_CARDS[called_suit(t)]
+        clues.owns = FAIL_ACES
+        clues.keeps = ACES & SUIT_CARDS[called_suit(t)]
     elif awaits_lead(t) and t.hand_size > count(t.played[t.taker]) and not has(not_partners(t), t.taker):
         clues.keeps_one_of = SUIT_CARDS[called_suit(t)]

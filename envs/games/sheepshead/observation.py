@@ -90,8 +90,10 @@ def _declare(layout: Layout, phases: Sequence[str], score_digits: int) -> Slots:
     )
 
 
-LAYOUT, WIDE_LAYOUT = Layout(), Layout()
-_PLAIN, _WIDE = _declare(LAYOUT, PHASES, 17), _declare(WIDE_LAYOUT, calling.PHASES, 19)
+LAYOUT = Layout()
+WIDE_LAYOUT = Layout()
+_PLAIN = _declare(LAYOUT, PHASES, 17)
+_WIDE = _declare(WIDE_LAYOUT, calling.PHASES, 19)
 _PARTNER_RULE = WIDE_LAYOUT.field("partner_rule", one_of(calling.PARTNER_RULES), "the option `partner`")
 _CRACK = WIDE_LAYOUT.field("crack", FLAG, "the option")
 _CALLED = WIDE_LAYOUT.field("called", one_of(CARDS), "the partner's card; under `called_ace`, once it is called")
@@ -102,8 +104,10 @@ _CRACKED = WIDE_LAYOUT.seat_field("cracked", FLAG, "it cracked, or cracked again
 _DECLINED = WIDE_LAYOUT.seat_field("declined", FLAG, "it passed when asked to")
 _TOOK_UNDER = WIDE_LAYOUT.seat_field("took_under", FLAG, "it took the under card")
 
-_SIZES, _WIDE_SIZES = LAYOUT.sizes, WIDE_LAYOUT.sizes
-_WORDS, _WIDE_WORDS = LAYOUT.words(SEATS), WIDE_LAYOUT.words(SEATS)
+_SIZES = LAYOUT.sizes
+_WIDE_SIZES = WIDE_LAYOUT.sizes
+_WORDS = LAYOUT.words(SEATS)
+_WIDE_WORDS = WIDE_LAYOUT.words(SEATS)
 
 
 @kernel
@@ -123,7 +127,9 @@ def _put_both(words: Array, blocks: Array, at: Slots, t: Sheepshead, seat: int, 
     put(words, at.double_on_bump, t.double_on_bump)
     put(words, at.safe_at, 1 << (t.picker_safe_at - _LOWER_SAFE_AT))
     put(words, at.go_alone, t.go_alone)
-    each, has_sides, card = places(t.hands), (t.taker >= 0) & (t.alone == 0), partners_card(t)
+    each = places(t.hands)
+    has_sides = (t.taker >= 0) & (t.alone == 0)
+    card = partners_card(t)
     turn = each - t.dealer - 1 + SEATS * (each <= t.dealer)
     has_card = (lanes(t.played) & card != 0) | (t.hands[seat] & card != 0) & (each == seat)
     put_common_seats(blocks, at.common, t)
@@ -136,15 +142,19 @@ def _put_both(words: Array, blocks: Array, at: Slots, t: Sheepshead, seat: int, 
 
 @implements(rules.observe, Sheepshead)
 def observe(t: Sheepshead, seat: int, out: Array) -> None:
-    words, blocks = stack(np.int64, _WORDS), stack(np.int64, BLOCK_WORDS)
+    words = stack(np.int64, _WORDS)
+    blocks = stack(np.int64, BLOCK_WORDS)
     _put_both(words, blocks, _PLAIN, t, seat, 0, NOBODY)
     expand_seats(words, _SIZES, blocks, seat, SEATS, out)
 
 
 @implements(rules.observe, WideSheepshead)
 def observe_wide(t: WideSheepshead, seat: int, out: Array) -> None:
-    words, blocks = stack(np.int64, _WIDE_WORDS), stack(np.int64, BLOCK_WORDS)
-    under, each, trick = under_card(t) * (seat == t.taker), places(t.hands), (t.tricks + 1) * has(t.trick, UNDER)
+    words = stack(np.int64, _WIDE_WORDS)
+    blocks = stack(np.int64, BLOCK_WORDS)
+    under = under_card(t) * (seat == t.taker)
+    each = places(t.hands)
+    trick = (t.tricks + 1) * has(t.trick, UNDER)
     for digit in range(_UNDER_TRICK.width):
         trick |= has(t.trick_digits[digit], UNDER) << digit
     _put_both(words, blocks, _WIDE, t, seat, under, t.under_winner)

@@ -32,8 +32,11 @@ from trickgym.envs.jit.bits import count, index, mask_of, one_hot
 from trickgym.envs.jit.compile import implements, kernel, overridable
 from trickgym.envs.jit.record import Array, Medium, Small
 
-SEATS, HAND_SIZE, MOST_HANDS = 5, 6, 1000
-POINTS_TO_WIN, POINTS_FOR_DOUBLE = 61, 91
+SEATS = 5
+HAND_SIZE = 6
+MOST_HANDS = 1000
+POINTS_TO_WIN = 61
+POINTS_FOR_DOUBLE = 91
 FAIL_CARDS = by_rank("789KTA", "CSH")
 TRUMP_CARDS = ("7D", "8D", "9D", "KD", "TD", "AD", "JD", "JH", "JS", "JC", "QD", "QH", "QS", "QC")
 CARDS = FAIL_CARDS + TRUMP_CARDS  # within a suit, a higher number is a higher card
@@ -239,7 +242,8 @@ def share(seat: int, picker: int, partner: int) -> int:
 def pickers_take(t: Sheepshead, partner: int) -> tuple[int, int]:
     """The tricks and the card points of the picker's side."""
     picker = t.taker
-    tricks, points = t.won[picker], t.card_points[picker] + unseen_points(t, 1 << picker | one_hot(partner))
+    tricks = t.won[picker]
+    points = t.card_points[picker] + unseen_points(t, 1 << picker | one_hot(partner))
     if partner != NOBODY:
         tricks += t.won[partner]
         points += t.card_points[partner]
@@ -248,7 +252,8 @@ def pickers_take(t: Sheepshead, partner: int) -> tuple[int, int]:
 
 @kernel
 def _score_picked(t: Sheepshead) -> None:
-    picker, partner = t.taker, partner_of_picker(t)
+    picker = t.taker
+    partner = partner_of_picker(t)
     tricks, points = pickers_take(t, partner)
     paid = stake(t, tricks, points)
     for seat in range(SEATS):
@@ -258,7 +263,8 @@ def _score_picked(t: Sheepshead) -> None:
 
 @kernel
 def _score_leaster(t: Sheepshead) -> None:
-    fewest, winner = 1000, NOBODY
+    fewest = 1000
+    winner = NOBODY
     for seat in range(SEATS):
         points = t.card_points[seat] + (points_in(t.undealt) if seat == t.winner else 0)
         if t.won[seat] and points <= fewest:

@@ -15,9 +15,6 @@ function around(scene, seat) {
 }
 
 function place(scene, seat, number) {
-  const said = scene.phase === "play" || scene.phase === "over" || scene.game === "scrunch" ? [] : seat.calls.slice(-1);
-  const repeated = { pick: "picker", crack: "cracked", alone: "forced alone" };
-  const tags = [...new Set([...seat.roles, ...said])].filter((tag) => !seat.roles.includes(repeated[tag]));
   const cards = seat.hand?.map((name) => card(name, { scene })) ?? Array.from({ length: seat.held }, cardBack);
   const flags = { dealer: seat.dealer, "to-act": seat.toAct, blink: scene.winner === number };
   return element(
@@ -30,21 +27,21 @@ function place(scene, seat, number) {
       "div",
       { class: "tags" },
       seat.dealer && element("span", { class: "chip" }, "dealer"),
-      tags.map((tag) => element("span", { class: tag.includes("partner") && "gold" }, inWords(tag))),
-      seat.madeBid && element("span", { class: "bubble" }, "I made mine!"),
+      seat.tags.map(({ text, notable }) => element("span", { class: notable && "gold" }, inWords(text))),
+      seat.cheer && element("span", { class: "bubble" }, seat.cheer),
     ),
   );
 }
 
 function facts(scene) {
-  const lines = scene.facts.filter((fact) => !fact.startsWith("trump"));
-  if (scene.putAway.length) lines.push(`put away ${scene.putAway.join(" ")}`);
-  const line = (fact) => element("div", { class: /^(leaster|called|stake)/.test(fact) && "gold" }, inWords(fact));
-  return element("div", { id: "facts" }, [`Hand ${scene.hand}`, ...lines].map(line));
+  const lines = [{ text: `Hand ${scene.hand}` }, ...scene.facts];
+  if (scene.putAway.length) lines.push({ text: `put away ${scene.putAway.join(" ")}` });
+  const line = ({ text, kind }) => element("div", { class: kind === "notable" && "gold" }, inWords(text));
+  return element("div", { id: "facts" }, lines.map(line));
 }
 
 function trumpSign(scene) {
-  const trump = scene.game === "sheepshead" ? `Q, J, ${symbolOf("D")}` : scene.trump && symbolOf(scene.trump);
+  const trump = scene.trumpSign ?? (scene.trump && symbolOf(scene.trump));
   const red = ["hearts", "diamonds"].includes(scene.trump);
   return trump && element("div", { id: "trump", class: classes("", { red }), title: scene.trump }, element("small", {}, "Trump"), trump);
 }
@@ -72,7 +69,7 @@ export function drawTable(scene) {
   const played = scene.trick.map(({ seat, card: name }) =>
     card(name, { scene, style: around(scene, seat), flags: { played: true, blink: scene.winner === seat } }),
   );
-  const upcard = scene.upcard && scene.upcardLive && card(scene.upcard, { flags: { played: true }, style: "--x: 0; --y: 0" });
+  const upcard = scene.upcard && card(scene.upcard, { flags: { played: true }, style: "--x: 0; --y: 0" });
   const [own, ...others] = scene.seats.map((seat, number) => place(scene, seat, number));
   const side = (id, at) => element("div", { id }, others.splice(0, SIDES[scene.seats.length][at]));
   fill(

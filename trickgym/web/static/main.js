@@ -1,7 +1,7 @@
 // The flow of a game: what the person can do now, and when the agents move.
 
 import { ask } from "./api.js";
-import { card, inWords, symbolOf } from "./cards.js";
+import { card, inWords, isSuit, symbolOf } from "./cards.js";
 import { $, capitalised, classes, element, fill } from "./dom.js";
 import { drawTable, shortName } from "./felt.js";
 import { guardGestures } from "./gestures.js";
@@ -30,7 +30,7 @@ let timer = null;
 const quick = () => preferences().quick === true;
 const speed = () => (scene.watching && SPEEDS.includes(preferences().speed) ? preferences().speed : 1);
 const myTurn = () => scene.legal.length > 0;
-const bidding = () => myTurn() && scene.phase === "bid";
+const bidding = () => myTurn() && scene.bids.length > 0;
 const wantsCard = () => myTurn() && scene.seats[0].hand.includes(scene.legal[0]);
 const lastCard = () => wantsCard() && scene.seats[0].held === 1;
 const clearsItself = () => scene.watching || (quick() && scene.pause === "trick");
@@ -97,7 +97,7 @@ function tap(name) {
 }
 
 function submit() {
-  const action = bidding() ? `bid${selected.size}` : [...selected][0];
+  const action = bidding() ? scene.bids[selected.size] : [...selected][0];
   if (action in scene.reasons) complain(`you cannot bid ${selected.size}, by ${scene.reasons[action]}`);
   else if (action) send("move", { action });
 }
@@ -106,7 +106,7 @@ function hintFor(action) {
   const hint = scene.hints?.find((one) => one.action === action);
   if (!hint) return null;
   const best = hint.value === Math.max(...scene.hints.map((one) => one.value));
-  const label = `${best ? "★" : ""}${hint.value >= 0 ? "+" : ""}${hint.value.toFixed(1 + (scene.game !== "scrunch"))}`;
+  const label = `${best ? "★" : ""}${hint.value >= 0 ? "+" : ""}${hint.value.toFixed(scene.hintDecimals)}`;
   return element("span", { class: classes("hint", { best }), title: `± ${hint.error.toFixed(2)}` }, label);
 }
 
@@ -132,11 +132,11 @@ function controls() {
   if (scene.watching) return watchControls();
   if (scene.pause) return [button("next", "Next", () => send("advance"), primary)];
   if (bidding()) {
-    const hints = (scene.hints ?? []).map(({ action }) => element("span", { class: "bid-hint" }, `${action.slice(3)}: `, hintFor(action)));
+    const hints = (scene.hints ?? []).map(({ action }) => element("span", { class: "bid-hint" }, `${scene.bids.indexOf(action)}: `, hintFor(action)));
     return [button("submit", `Submit: bid ${selected.size}`, submit, primary), hints].flat();
   }
   if (wantsCard()) return lastCard() || quick() ? [] : [button("submit", "Submit", submit, { ...primary, disabled: !selected.size })];
-  const label = (call) => (scene.phase === "round_two" && call !== "pass" ? `${symbolOf(call)} ` : "") + capitalised(inWords(call));
+  const label = (call) => (isSuit(call) ? `${symbolOf(call)} ` : "") + capitalised(inWords(call));
   return scene.legal.map((action) => button(action, [label(action), hintFor(action)], () => send("move", { action }), primary));
 }
 
@@ -196,7 +196,7 @@ $("#hand").addEventListener("keydown", (event) => {
 guardGestures($("#play"), () => scene && `${scene.id} ${scene.version}`);
 $("#open-setup").onclick = () => $("#setup").showModal();
 $("#open-shop").onclick = () => (draw(), $("#shop").showModal());
-$("#open-rules").onclick = () => attempt(() => showRules(scene?.game ?? menu?.game ?? "euchre"));
+$("#open-rules").onclick = () => attempt(async () => showRules((scene ?? menu ?? (await ask("menu"))).game));
 $("#to-glossary").onclick = () => $("#rules-glossary").scrollIntoView();
 for (const closer of document.querySelectorAll("[data-close]")) closer.onclick = () => closer.closest("dialog").close();
 draw();

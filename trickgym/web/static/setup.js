@@ -35,10 +35,10 @@ export async function prepareSetup(menu, start) {
     const mine = (asked = ask("agents", wanted));
     $("#seating").ariaBusy = "true";
     try {
-      const { seats, agents, usual } = await mine;
+      const { seats, teams, agents, usual } = await mine;
       if (asked !== mine) return;
       const valid = (seat, otherwise) => (agents.includes(chosen[seat]) ? chosen[seat] : otherwise);
-      const label = (seat) => (wanted.game === "euchre" && seat === 2 ? "Partner" : `Seat ${seat}`);
+      const label = (seat) => (teams && seat % teams === 0 ? "Partner" : `Seat ${seat}`);
       fill(
         $("#seating"),
         field("Your seat", list("seat0", [YOU, ...agents], valid(0, YOU), (name) => (name === YOU ? "you play" : `watch ${name}`))),

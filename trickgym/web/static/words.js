@@ -5,22 +5,6 @@ import { element } from "./dom.js";
 import { shortName, sides } from "./felt.js";
 import { PRIZE } from "./wallet.js";
 
-const PROMPTS = {
-  round_one: "Order up the upcard's suit as trump, or pass.",
-  round_two: "Name trump.",
-  discard: "Tap a card to discard, then Submit.",
-  alone: "Will you play alone?",
-  defend_alone: "Will you defend alone?",
-  pick: "Pick up the blind, or pass.",
-  call: "Call a card: whoever holds it is your partner.",
-  under: "Tap a card to lay face down for the called suit, then Submit.",
-  bury: "Bury two cards, one at a time: tap one, then Submit.",
-  crack: "Crack to double the stake, or pass.",
-  recrack: "You were cracked. Crack to double the stake again, or pass.",
-  bid: "Tap as many cards as you bid, then Submit.",
-  play: "Tap a card, then Submit.",
-};
-
 export const won = (scene) => !scene.watching && scene.winners.includes(0);
 
 function ending(scene) {
@@ -30,13 +14,8 @@ function ending(scene) {
   return won(scene) ? `You win, and earn ${PRIZE} coins!` : `${leaders[0].name} won.`;
 }
 
-function prompt(scene, quick) {
-  if (scene.phase === "crack" && scene.legal.length === 1) return "You are the partner, so you may only pass. Nobody else is told why.";
-  if (scene.phase === "call" && scene.legal.includes("together")) return "Together leaves the jack of diamonds as your partner's card.";
-  if (scene.phase !== "bid") return quick ? PROMPTS[scene.phase].replace(", then Submit", "") : PROMPTS[scene.phase];
-  const hooked = Object.keys(scene.reasons).find((call) => scene.reasons[call].includes("hook"));
-  return PROMPTS.bid + (hooked ? ` As dealer you may not bid ${hooked.slice(3)}: the bids would add up to the tricks.` : "");
-}
+// With quick play, one tap plays a card.
+const prompt = (scene, quick) => (quick && !scene.bids.length ? scene.prompt.replace(", then Submit", "") : scene.prompt);
 
 export function news(scene, quick) {
   const name = (seat) => shortName(scene.seats[seat]);

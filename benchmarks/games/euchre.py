@@ -1,0 +1,26 @@
+"""Euchre, as the benchmarks play it."""
+
+from trickgym.benchmarks.games.subject import Peer, Subject
+from trickgym.envs.core.cards import SUIT_NAMES, SUITS, by_rank
+from trickgym.envs.tables.deals import Deal
+from trickgym.envs.tables.game import Game
+
+
+def _actions(deal: Deal) -> list[str]:
+    """OpenSpiel orders up by naming the upcard's suit."""
+    suits = ["order" if letter == deal["upcard"][1] else name for letter, name in zip(SUITS, SUIT_NAMES, strict=True)]
+    return [*by_rank("9TJQKA"), "pass", *suits, "alone", "together"]
+
+
+SUBJECT = Subject(
+    Game("euchre", forced_alone=False, discard_upcard=False, episode="hand"),
+    Peer(
+        name="euchre",
+        parameters=lambda game, size: {"stick_the_dealer": game.options["stick_the_dealer"]},
+        actions=_actions,
+        dealing=lambda deal: ([deal["dealer"]], deal["dealer"]),
+        scoring={},
+        returns_points=False,
+        exploration=2.0,
+    ),
+)

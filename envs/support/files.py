@@ -1,0 +1,71 @@
+"""Writing files without ever spoiling what they held."""
+
+import contextlib
+import errno
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+_PARTIAL = ".partial"
+_NAME_KEPT = 40  # characters of a name in that of its partial file, which must not be too long either
+
+
+def is_stream(path: Path) -> bool:
+    """Whether this is a pipe, a terminal or the like, which holds nothing to keep and cannot be replaced."""
+    return path.exists() and not path.is_file()
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write beside the file, then swap. It stays whole, old or new, if the process dies or the disk fills.
+
+    A symbolic link is followed, and the file keeps its mode. Of two writers at once, the later to finish wins.
+    """
+    if is_stream(path):
+        with path.open("wb") as stream:
+            yield stream
+        return
+    target = Path(os.path.realpath(path))
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
+    with _swapping(target, 0o666, path) as file:
+        if target.exists():
+            shutil.copymode(target, file.name)
+        yield file
+
+
+@contextlib.contextmanager
+def _swapping(target: Path, mode: int, known_as: Path) -> Iterator[BinaryIO]:
+    partial = target.with_name(f"{target.name[:_NAME_KEPT]}.{secrets.token_hex(6)}{_PARTIAL}")
+    try:
+        file = open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode))  # noqa: SIM115
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(known_as)) from None
+    try:
+        with file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)
+
+
+def write_private(path: Path, content: bytes) -> None:
+    """As `write_whole`, but only this user can open the file, and it replaces a link instead of following it."""
+    with _swapping(path, 0o600, path) as file:
+        file.write(content)
+
+
+def is_partial(path: Path, name: str) -> bool:
+    """Whether a file is what a killed process left while it was writing the one of that name."""
+    return bool(re.fullmatch(rf"{re.escape(name[:_NAME_KEPT])}\.[0-9a-f]+{re.escape(_PARTIAL)}", path.name))

@@ -1,0 +1,1 @@
+"""One table: `Game`, `Table` and `View`."""

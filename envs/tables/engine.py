@@ -1,0 +1,107 @@
+"""What the rest of the package uses of a `Game`: its definition, and its kernels over arrays of records."""
+
+import functools
+import numbers
+from collections.abc import Mapping
+from typing import Any, cast
+
+import numpy as np
+
+from trickgym.envs.core import loops
+from trickgym.envs.core.cards import spelling
+from trickgym.envs.core.definition import Definition
+from trickgym.envs.core.observation import hidden_size
+from trickgym.envs.jit.compile import Entry
+from trickgym.envs.jit.record import Array, fields, upgraded
+from trickgym.envs.jit.threads import Runner
+from trickgym.envs.support.errors import IllegalAction, show
+
+MOST_TABLES = 1 << 24
+TABLES_FOR_A_THREAD = 2048  # fewer than this do not pay for waking one
+INTEGERS = (int, np.int64, np.int32)  # the usual ones, which are quicker to know than any `Integral`
+_BYTE = np.dtype(np.int8)
+
+
+class Engine:
+    """Nothing here checks seats or records: its callers do."""
+
+    def __init__(self, definition: Definition, options: Mapping[str, Any]) -> None:
+        self.definition = definition
+        self.state = definition.state
+        self.blank = definition.blank(options)
+        t = fields(self.blank)
+        self.seats = int(t.seats)
+        self.actions = (*definition.deck, *definition.calls(t))
+        self.layout = definition.layout(t)
+        self.cards = definition.cards(t)
+        self.sides = definition.teams or self.seats
+        self.observation_size = definition.observation.size(self.seats)
+        self.hidden_size = hidden_size(len(definition.deck), self.seats)
+        self.most_moves = definition.most_moves(t)
+        # The one action of a seat with nothing to do, since learners cannot take an empty mask: `pass` or `bid0`.
+        self.idle_action = len(definition.deck)
+        self._numbers = {action: number for number, action in enumerate(self.actions)}
+
+    def number(self, action: object) -> int:
+        """The number of an action given by name, in any spelling, or by number."""
+        if type(action) in INTEGERS and 0 <= (number := int(cast(int, action))) < len(self.actions):
+            return number
+        if isinstance(action, str):
+            name = action if action in self._numbers else spelling(action)
+            if name not in self._numbers:
+                raise IllegalAction(f"{show(action)} is not an action of {self.definition.name}")
+            return self._numbers[name]
+        if isinstance(action, np.ndarray) and action.ndim == 0:
+            action = action.item()
+        if not isinstance(action, numbers.Integral) or isinstance(action, bool):
+            raise IllegalAction(f"an action is a name or an integer, not {show(action)}")
+        if not 0 <= int(action) < len(self.actions):
+            raise IllegalAction(
+                f"action {action} is out of range: {self.definition.name} has 0 to {len(self.actions) - 1}"
+            )
+        return int(action)
+
+    def new_tables(self, count: int, seed: int, first: int = 0) -> Array:
+        """Records of the tables numbered from `first` under a `seed_word`, before any deal."""
+        tables = np.empty(count, self.blank.dtype)
+        self.run(loops.seed_tables, count, 1, self.blank, tables, seed, first)
+        return tables
+
+    def set_apart(self, tables: Array, seed: int, use: int, first: int = 0) -> None:
+        """Give records later deals that no real table has, for one of the uses that `chance` lists."""
+        loops.seed_tables_apart[self.state](tables, seed, use, first)
+
+    def observe(self, tables: Array, seats: Array, threads: int = 1) -> tuple[Array, Array]:
+        """What one seat of each table sees, and its legal actions."""
+        obs = np.empty((len(tables), self.observation_size), np.int8)
+        mask = np.empty((len(tables), len(self.actions)), np.int8)
+        self.run(loops.observe_seats, len(tables), threads, tables, seats, obs, mask)
+        return obs, mask
+
+    def observe_one(self, table: Array, seat: int) -> tuple[Array, Array]:
+        """The same for one table."""
+        obs = np.empty(self.observation_size, _BYTE)
+        mask = np.empty(len(self.actions), _BYTE)
+        loops.observe_seat[self.state](table, seat, obs, mask)
+        return obs, mask
+
+    def hidden(self, table: Array, seat: int) -> Array:
+        """What a seat of one table cannot see."""
+        out = np.empty((1, self.hidden_size), np.int8)
+        loops.observe_hidden_cards[self.state](table, np.array([seat]), len(self.definition.deck), out, 0, 1)
+        return np.asarray(out[0])
+
+    def open_episodes(self, tables: Array) -> None:
+        loops.open_episodes[self.state](tables, 0, len(tables))
+
+    def run(self, entry: Entry[..., None], rows: int, threads: int, *arguments: Any) -> None:
+        """Call a quick kernel whose last parameters are `start` and `stop`."""
+        Runner().run(functools.partial(entry[self.state], *arguments), rows, threads, TABLES_FOR_A_THREAD)
+
+    def legal(self, table: Array) -> int:
+        """The legal actions at one table, as a mask."""
+        return loops.legal_actions[self.state](table)
+
+    def upgraded(self, stored: Array) -> Array:
+        """Unpickled records, in today's layout."""
+        return upgraded(stored, self.blank)

@@ -1,0 +1,107 @@
+"""A game with its options fixed."""
+
+from collections.abc import Mapping
+from dataclasses import FrozenInstanceError
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trickgym.envs import games
+from trickgym.envs.core.observation import hidden_slices
+from trickgym.envs.core.options import COMMON
+from trickgym.envs.support.errors import InputError, show, whole_number
+from trickgym.envs.tables.engine import Engine
+
+
+class Game:
+    """A game and its options, which its rule sheet lists. Frozen, hashable, picklable."""
+
+    name: str
+    options: Mapping[str, Any]  # every option, defaults included
+    num_seats: int
+    actions: tuple[str, ...]  # a name's index is its action number
+    observation_size: int
+    hidden_size: int
+    _engine: Engine
+
+    def __init__(self, name: str, /, **options: Any) -> None:
+        definition = games.find(name)
+        known = {option.name: option for option in (*definition.options, *COMMON)}
+        for unknown in options.keys() - known.keys():
+            raise InputError(f"{definition.name} has no option {show(unknown)}; its options are {', '.join(known)}")
+        values = {key: option.check(options.get(key, option.default)) for key, option in known.items()}
+        engine = Engine(definition.for_options(values), values)
+        vars(self).update(
+            name=definition.name,
+            options=MappingProxyType(values),
+            num_seats=engine.seats,
+            actions=engine.actions,
+            observation_size=engine.observation_size,
+            hidden_size=engine.hidden_size,
+            _engine=engine,
+        )
+
+    def replace(self, **options: Any) -> "Game":
+        """The same game with some options changed."""
+        return Game(self.name, **{**self.options, **options})
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """Where each field lies in an observation: a slice or, for a field of each seat, a list of them."""
+        return self._engine.definition.observation.slices(self.num_seats)
+
+    @property
+    def hidden_fields(self) -> dict[str, Any]:
+        """The same for the hidden cards: the other seats' `hands`, clockwise, then `undealt` and `buried`."""
+        return hidden_slices(len(self._engine.definition.deck), self.num_seats)
+
+    def decode(self, obs: ArrayLike) -> dict[str, Any]:
+        """An observation's fields by name. A field of each seat is a list: you, then clockwise."""
+        bits = np.asarray(obs)
+        if bits.shape != (self.observation_size,) or bits.dtype.kind not in "biufO" or not np.isin(bits, (0, 1)).all():
+            raise InputError(
+                f"an observation of {self!r} is {self.observation_size} zeros and ones; "
+                f"this has shape {bits.shape}, or other values"
+            )
+        packed = int.from_bytes(np.packbits(bits != 0, bitorder="little").tobytes(), "little")
+        return self._engine.definition.observation.decode(packed, self.num_seats)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise FrozenInstanceError("a Game is frozen; use game.replace(...)")
+
+    def __delattr__(self, name: str) -> None:
+        raise FrozenInstanceError("a Game is frozen")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Game) and (self.name, self.options) == (other.name, other.options)
+
+    def __hash__(self) -> int:
+        return hash((self.name, *self.options.values()))
+
+    def __deepcopy__(self, memo: object) -> "Game":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return as_game, (self.name, dict(self.options))
+
+    def __repr__(self) -> str:
+        defaults = {option.name: option.default for option in (*self._engine.definition.options, *COMMON)}
+        changed = (f", {key}={value!r}" for key, value in self.options.items() if value != defaults[key])
+        return f"Game({self.name!r}{''.join(changed)})"
+
+
+def engine_of(game: Game) -> Engine:
+    return game._engine
+
+
+def check_seat(game: Game, seat: object) -> int:
+    return whole_number("seat", seat, 0, game.num_seats - 1)
+
+
+def as_game(game: Game | str, options: Mapping[str, Any] | None = None) -> Game:
+    """A game given as itself or by name, with any options on top."""
+    if isinstance(game, Game):
+        return game.replace(**options) if options else game
+    return Game(game, **(options or {}))

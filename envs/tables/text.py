@@ -1,0 +1,104 @@
+"""A table in words: its picture as text, and why a move is illegal."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from trickgym.envs.core.cards import names
+from trickgym.envs.core.state import HIDDEN, OVER, PLAYING
+from trickgym.envs.jit.bits import positions
+from trickgym.envs.jit.record import Array, fields
+from trickgym.envs.tables.game import Game, engine_of
+
+FACE_DOWN = "??"
+
+
+class Move(NamedTuple):
+    seat: int
+    action: str
+
+
+def moves_of(game: Game, t: Any) -> list[Move]:
+    return [
+        Move(seat, FACE_DOWN if action == HIDDEN else game.actions[action])
+        for seat, action in zip(t.actors[: t.moves].tolist(), t.history[: t.moves].tolist(), strict=True)
+    ]
+
+
+def calls_and_tricks(game: Game, t: Any) -> tuple[list[Move], list[list[Move]]]:
+    """The moves before the first lead, and the cards of each trick. The last trick may be unfinished."""
+    moves = moves_of(game, t)
+    calls = len(moves) - int(t.gone).bit_count()
+    return moves[:calls], [moves[at : at + t.active] for at in range(calls, len(moves), int(t.active))]
+
+
+def held(game: Game, t: Any, seat: int) -> list[str]:
+    """A seat's cards as a player would sort them: by suit, high to low."""
+    cards = sorted(positions(t.hands[seat]), key=lambda card: engine_of(game).definition.sort_key(t, card))
+    return [game.actions[card] for card in cards]
+
+
+def cards_held(t: Any, seat: int) -> int:
+    """How many cards a seat holds, which everyone can count."""
+    return int(t.hand_size) - int(t.played[seat]).bit_count() + int(t.to_bury if seat == t.taker else 0)
+
+
+def title(game: Game, t: Any) -> str:
+    return ", ".join(
+        [f"{game.name} hand {t.hands_played + (t.phase != OVER)}", *engine_of(game).definition.headline(t)]
+    )
+
+
+def place_in_hand(t: Any) -> str:
+    return f"trick {t.tricks + 1}" if t.phase == PLAYING else "calls"
+
+
+def roles(game: Game, t: Any, seat: int) -> list[str]:
+    own = engine_of(game).definition.roles(t, seat)
+    return ["dealer", *own] if seat == t.dealer else own
+
+
+def _in_words(moves: list[Move]) -> str:
+    return "  ".join(f"{seat}:{action}" for seat, action in moves)
+
+
+def picture(game: Game, t: Any, face_up: Collection[int]) -> str:
+    """The table as text, with the hands of the `face_up` seats shown."""
+    over = t.phase == OVER
+    lines = [title(game, t)]
+    for seat in range(game.num_seats):
+        marker = ">" if seat == t.seat and not over else " "
+        facts = ", ".join(roles(game, t, seat))
+        cards = " ".join(held(game, t, seat)) if seat in face_up else ""
+        about = f"{marker} seat {seat}  score {t.scores[seat]:>3}  tricks {t.won[seat]}"
+        lines.append("  ".join(filter(None, (about, cards, facts and f"({facts})"))))
+    calls, tricks = calls_and_tricks(game, t)
+    if calls:
+        lines.append(f"calls    {_in_words(calls)}")
+    lines += [f"trick {number:<2} {_in_words(trick)}" for number, trick in enumerate(tricks, 1)]
+    if over:
+        lines.append(f"points   {' '.join(map(str, t.points[: game.num_seats]))}")
+    return "\n".join(lines)
+
+
+def broken_rule(game: Game, tables: Array, action: int) -> str:
+    """The rule against an illegal action, naming no other card."""
+    definition = engine_of(game).definition
+    t = fields(tables)
+    name = game.actions[action]
+    if t.phase == OVER:
+        return f"{name} cannot be played: the game is over"
+    is_card = action < len(definition.deck)
+    wants_card = engine_of(game).legal(tables) % 2 ** len(definition.deck)
+    if is_card and wants_card and not t.hands[t.seat] >> action & 1:
+        return f"seat {t.seat} does not hold {name}"
+    if reason := definition.forbids(t, name):
+        return reason
+    if t.phase == PLAYING and t.hands[t.seat] >> action & 1:
+        return f"{name} does not follow {definition.suits[t.led_suit]}"
+    return f"{name} is not allowed now"
+
+
+def why_illegal(game: Game, tables: Array, action: int) -> str:
+    """What was wrong with an action, and what would be right."""
+    legal = names(engine_of(game).legal(tables), game.actions)
+    return broken_rule(game, tables, action) + (f"; legal: {', '.join(legal)}" if legal else "")

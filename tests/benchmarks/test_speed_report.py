@@ -1,0 +1,70 @@
+"""The benchmark runs and reports. Nothing here depends on how fast anything is."""
+
+import numpy as np
+import pytest
+
+from tests.helpers import each_name
+from trickgym import Game, Table
+from trickgym.benchmarks import openspiel, peer, speed, workloads
+from trickgym.benchmarks.games import PEERS, SUBJECTS
+from trickgym.benchmarks.timing import best_rates
+from trickgym.envs.batches.batch import bytes_for_a_table
+
+
+@pytest.mark.slow
+def test_ratios_are_of_figures_from_the_same_run(trickgym, tmp_path):
+    parts = " ".join(f"--only {part}" for part in speed.PARTS if part not in ("size", "start")) + " --device cpu"
+    report = trickgym(f"bench euchre {parts} --seconds 0 --json --chart", tmp_path / "chart.png").json()
+    figures, ratios = report["figures"]["euchre"], report["ratios"]["euchre"]
+    assert speed.LABELS.keys() - figures.keys() == {
+        "called_hands",
+        "called_batch",
+        "batch_quarter",
+        "batch_million",
+        "bytes",
+        "dataset_megabytes",
+        "cold",
+        "warm",
+    }
+    assert ratios["random hands, over OpenSpiel"] == figures["random"] / figures["peer_hands"]
+    assert (tmp_path / "chart.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_sheepshead_is_compared_with_no_other_game(trickgym):
+    report = trickgym("bench sheepshead --only hands --seconds 0 --json").json()
+    assert (
+        report["figures"]["sheepshead"].keys() == {"random", "heuristic", "called_hands"}
+        and "no Sheepshead" in report["notes"][0]
+    )
+
+
+@pytest.mark.parametrize("name", PEERS)
+def test_openspiel_is_timed_without_building_a_list_and_gives_the_same_values(name, monkeypatch):
+    state = openspiel.Mirror(Table(SUBJECTS[name].game)).state
+    (observation := peer.observer(state.get_game())).set_from(state, state.current_player())
+    assert observation.tensor.any() and np.array_equal(observation.tensor, state.information_state_tensor())
+    monkeypatch.delattr(openspiel.pyspiel().State, "information_state_tensor")
+    assert peer.steps(state.get_game(), 2)()[0] > 8
+
+
+@pytest.mark.parametrize(
+    "words", ["--only everything", "--seconds -1", "--chart nowhere/chart.png", "--chart x.doc", "--device mps", "go"]
+)
+def test_mistakes_are_refused_before_any_timing(trickgym, words):
+    assert words.split()[-1] in trickgym(f"bench {words}").mistake()
+
+
+def test_the_best_round_is_kept_and_the_warm_up_is_not():
+    seconds = iter([0.001, 4, 1, 2])
+    assert best_rates({"work": lambda: (8, next(seconds))}, 0) == {"work": 8}
+
+
+@each_name
+def test_a_table_takes_at_most_512_bytes(name):
+    assert bytes_for_a_table(Game(name)) <= 512
+
+
+def test_a_million_tables_step():
+    batch = workloads.Batch(Game("euchre"), 10**6, threads=2)
+    step = batch.reset()
+    assert batch.step(step.mask.argmax(1), out=step).mask.any(axis=1).all()

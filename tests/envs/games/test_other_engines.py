@@ -1,0 +1,57 @@
+"""The rules, checked against engines that other people wrote."""
+
+import json
+import random
+
+import pytest
+
+import trickgym as tg
+from tests.helpers import outside_data, play, random_move, replayed
+from trickgym.benchmarks.openspiel import Mirror
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize(
+    ("game", "hands"),
+    [
+        (tg.Game("euchre", forced_alone=False, discard_upcard=False), 2500),
+        (tg.Game("euchre", forced_alone=False, discard_upcard=False, stick_the_dealer=True), 2500),
+        (tg.Game("scrunch", missed_bid="tricks"), 2500),
+        (tg.Game("scrunch"), 2500),
+        *[(tg.Game("scrunch", players=players, missed_bid="tricks"), 200) for players in (3, 5, 6, 7)],
+    ],
+    ids=str,
+)
+def test_hands_go_in_step_with_openspiel(game, hands):
+    game, chance = game.replace(episode="hand"), random.Random(0)
+    for seed in range(hands):
+        table = tg.Table(game, seed)
+        mirror = Mirror(table)
+        while not table.done:
+            assert (mirror.state.current_player(), set(mirror.legal_actions())) == (
+                table.seat,
+                set(table.legal_actions()),
+            )
+            action = random_move(table, chance)
+            table.play(action)
+            mirror.play(action)
+        assert mirror.state.is_terminal()
+        points, returns = table.scores, mirror.state.returns()
+        if game.name == "euchre":
+            assert returns == [points[seat] - points[seat - 1] for seat in range(4)]
+        else:
+            assert [max(value, 0) for value in returns] == points
+
+
+def test_sheepshead_hands_replay():
+    lines = outside_data("sheepshead_hands.jsonl").read_text().splitlines()
+    assert len(lines) == 300
+    for hand in map(json.loads, lines):
+        for bump, expected in ((False, hand["scores"]), (True, hand["scores_double_on_bump"])):
+            game = tg.Game("sheepshead", go_alone=True, picker_safe_at=31, double_on_bump=bump, episode="hand")
+            table = replayed(game, hand["deal"], hand["calls"])
+            for card, legal in zip(hand["plays"], hand["legal"], strict=True):
+                assert set(table.legal_actions()) == set(legal.split())
+                play(table, card)
+            assert table.done and expected in (None, table.scores), hand["kind"]

@@ -1,0 +1,158 @@
+"""The tables that the learner sits at: their options, their scores and who else is there."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from trickgym.agents.base import Agent, Compiled, Random
+from trickgym.agents.games import PROFILES
+from trickgym.agents.heuristic import Heuristic
+from trickgym.agents.networks.policy import Policy, trained
+from trickgym.envs.core import rules
+from trickgym.envs.core.chance import below, fraction, word
+from trickgym.envs.core.episode import deal_next, seed_table
+from trickgym.envs.core.options import Option
+from trickgym.envs.core.players import OUTSIDE, Player
+from trickgym.envs.core.state import NOBODY, PLAYING, Actions, State
+from trickgym.envs.jit.bits import has
+from trickgym.envs.jit.compile import kernel
+from trickgym.envs.jit.record import Array
+from trickgym.envs.support.errors import InputError
+from trickgym.envs.tables.game import Game, engine_of
+from trickgym.train.settings import Settings
+
+_STARTS = 1024
+_LINEUPS = 256
+_VARIANTS = 64
+_MOST_VALUES = 3  # options with more, such as the length of a match, do not bear on one hand
+
+
+_POOL_SIZE = 8  # past networks, taken at even steps through the run
+_PASSED, _START, _LINEUP, _COACHED = range(-6, -2)  # counters that no move or hand uses
+
+
+class Seating(NamedTuple):
+    player: Player
+    share: float  # of the tables
+    surrounds: bool = False  # the learner keeps one side, rather than a random number of them
+
+
+def _variants(game: Game, random: np.random.Generator) -> Array:
+    """Blank records of single hands: first under the game's options, then under random ones of its layout."""
+    layout = engine_of(game).layout
+
+    def can_vary(option: Option) -> bool:
+        if len(option.values) > _MOST_VALUES:
+            return False
+        return sum(engine_of(game.replace(**{option.name: value})).layout == layout for value in option.values) > 1
+
+    options = list(filter(can_vary, engine_of(game).definition.options))
+    changes = [{o.name: o.values[int(random.integers(len(o.values)))] for o in options} for _ in range(_VARIANTS)]
+    games = [game.replace(episode="hand", **change) for change in [{}, *changes]]
+    games = [variant for variant in games if engine_of(variant).layout == layout]
+    return np.concatenate([engine_of(variant).blank for variant in games], dtype=engine_of(game).blank.dtype)
+
+
+def _starts(game: Game, blanks: Array, vary: float, random: np.random.Generator) -> Array:
+    """Records for hands to start from, a share `vary` of them under the random options of `blanks`."""
+    variants = random.integers(1, len(blanks), _STARTS)
+    tables: Array = blanks[np.where(random.random(_STARTS) < vary, variants, 0)]
+    if situations := PROFILES[game.name].situations:
+        situations(tables, random)
+    return tables
+
+
+def lineups(game: Game, seatings: Sequence[Seating], random: np.random.Generator) -> Array:
+    """[lineups, seats, 2]. Each opponent sits in its share of them, and the learner has the other seats."""
+    sides = engine_of(game).sides
+    seated = np.full((_LINEUPS, game.num_seats, 2), OUTSIDE, np.int64)
+    row = 0
+    for opponent, share, surrounds in seatings:
+        for lineup in seated[row : row + round(share * _LINEUPS)]:
+            theirs = random.permutation(sides) >= (1 if surrounds else random.integers(1, sides))
+            lineup[np.resize(theirs, game.num_seats)] = opponent.addresses
+            row += 1
+    return seated
+
+
+class Opponents:
+    """What a run's tables are drawn from."""
+
+    def __init__(self, settings: Settings, against: Agent | None = None) -> None:
+        self.settings = settings
+        self.game = settings.played()
+        self.heuristic = Heuristic(self.game)
+        self.pool: deque[Policy] = deque(maxlen=_POOL_SIZE)
+        self.against = against
+        if self.against and not isinstance(self.against, Compiled):
+            raise InputError(f"training needs a compiled opponent, and {settings.against} runs in Python")
+        self._blanks = _variants(self.game, np.random.default_rng(settings.seed))
+
+    @property
+    def fits_a_gpu(self) -> bool:
+        """Whether every opponent can play there."""
+        return isinstance(self.against, Heuristic | Random) if self.against else not self.settings.pool_tables
+
+    def starts(self, random: np.random.Generator) -> Array:
+        return _starts(self.game, self._blanks, self.settings.vary, random)
+
+    def remember(self, network: Callable[[], Agent], progress: float) -> None:
+        """Add the network to the pool, if another is due."""
+        settings = self.settings
+        if (
+            settings.pool_tables
+            and not self.against
+            and len(self.pool) <= settings.self_play_progress(progress) * _POOL_SIZE
+        ):
+            self.pool.append(trained(network(), "a past network"))
+
+    def seatings(self, player_for: Callable[[Agent], Player], self_play: bool = True) -> list[Seating]:
+        settings = self.settings
+        if self.against:
+            return [Seating(player_for(self.against), 1.0, surrounds=True)]
+        if not self_play:
+            return []
+        pool = [Seating(player_for(past), settings.pool_tables / len(self.pool)) for past in self.pool]
+        heuristic = player_for(self.heuristic)
+        return [
+            *pool,
+            Seating(heuristic, settings.heuristic_tables),
+            Seating(heuristic, settings.lone_tables, surrounds=True),
+        ]
+
+
+@kernel
+def start_for(key: int, hand: int, starts: int) -> int:
+    return below(word(word(key, _START), hand), starts)
+
+
+@kernel
+def deal_from(t: State, start: State, key: int, hand: int) -> None:
+    """Deal a copy of one of the starts, keeping its scores."""
+    seed_table(t, key, hand)
+    deal_next(t)
+    for seat in range(t.seats):
+        t.scores[seat] = start.scores[seat]
+
+
+@kernel
+def lineup_for(t: State, lineups: int) -> int:
+    return below(word(t.luck, _LINEUP), lineups)
+
+
+@kernel
+def coach_calls(t: State, share: float) -> bool:
+    """Whether the learner's seat is to make a call, in one of that share of hands in which the heuristic makes them."""
+    return t.phase != PLAYING and fraction(word(t.luck, _COACHED)) < share
+
+
+@kernel
+def left_open(t: State, share: float, pass_action: int) -> Actions:
+    """The legal actions. That share of hands begins with a run of passes, from two short of a round to nearly two."""
+    actions = rules.legal(t)
+    noise = word(t.luck, _PASSED)
+    all_passed = t.moves == 0 or (t.taker == NOBODY and t.history[t.moves - 1] == pass_action)
+    passing = has(actions, pass_action) and all_passed and fraction(noise) < share
+    return 1 << pass_action if passing and t.moves < t.seats - 2 + below(word(noise, 0), t.seats) else actions
