@@ -33,7 +33,14 @@ GAMES = [
 ]
 
 each_name = pytest.mark.parametrize("name", NAMES)
-each_game = pytest.mark.parametrize("game", GAMES, ids=[f"{game.name}{i}" for i, game in enumerate(GAMES)])
+QUICK_GAMES = (0, 4, 7, 12)  # one for each kind of record
+each_game = pytest.mark.parametrize(
+    "game",
+    [
+        pytest.param(game, id=f"{game.name}{i}", marks=() if i in QUICK_GAMES else pytest.mark.slow)
+        for i, game in enumerate(GAMES)
+    ],
+)
 
 
 def outside_data(name):

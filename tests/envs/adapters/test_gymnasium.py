@@ -90,6 +90,7 @@ def test_each_seat_can_have_its_own_opponent(listed):
 
 @each_game
 @pytest.mark.parametrize("mode", list(AutoresetMode))
+@pytest.mark.slow
 def test_vector_modes_match_single_environments(game, mode):
     opponents = ["random", highest, *["heuristic"] * (game.num_seats - 3)]
     arguments = {**game.options, "opponents": opponents, "on_illegal": "random", "skip_forced": game.num_seats > 4}

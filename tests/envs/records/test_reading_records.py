@@ -125,6 +125,7 @@ def loads_or_is_refused(path):
 
 
 @pytest.mark.parametrize("fixture", ["records-v1.jsonl", "small.egn"])
+@pytest.mark.slow
 def test_mutated_files_load_or_raise_our_own_error(fixture, tmp_path):
     content, chance, path = (FIXTURES / fixture).read_bytes(), random.Random(0), tmp_path / fixture
     documents = [json.loads(content)] if fixture.endswith("egn") else list(map(json.loads, content.splitlines()))
@@ -248,6 +249,7 @@ def test_bad_files_say_why_and_leave_the_target_alone(saved, trickgym, tmp_path,
     assert (tmp_path / "out.jsonl").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_reading_streams_in_flat_memory(saved):
     def peak(copies):
         saved.write_text(text * copies)
