@@ -7,7 +7,16 @@ from typing import Any, overload
 import numpy as np
 
 from trickgym.envs.batches.actions import action_array, check_actions, refusal
-from trickgym.envs.batches.views import Views, legal_at, lent, threads_of, views_of, visible_records
+from trickgym.envs.batches.views import (
+    Views,
+    feature_numbers,
+    in_their_numbering,
+    legal_at,
+    lent,
+    threads_of,
+    views_of,
+    visible_records,
+)
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import seed_word, word
 from trickgym.envs.core.players import CHOICES_ONLY, OUTSIDE, UNIFORM, Player, choose
@@ -95,8 +104,9 @@ def certain(actions: Array, views: Views) -> Array:
 
 
 def in_play(agent: Agent, views: Views) -> tuple[Array, Views]:
-    """Which rows have a move to make, and their views."""
+    """Which rows have a move to make, and their views, without features."""
     check_game(agent, views.game)
+    views = lent(views) if views.features else views
     playing = visible_records(views)["phase"] != OVER
     return playing, views if playing.all() else views[playing]
 
@@ -116,6 +126,8 @@ class Batched(Stored, Agent, kind="agent", version=1):
         if len(asked):
             actions[playing] = action_array(self.choose_for(asked), len(asked), self.name)
         check_actions(view.game, visible_records(view), legal_at(view), actions, f"agent {self.name}, row")
+        if view.features:
+            return np.asarray(feature_numbers(view)[np.arange(len(view)), actions], np.int64)
         return actions
 
     @abstractmethod
@@ -141,11 +153,11 @@ class WithProbabilities(Batched):
             return {name: chances[engine_of(view.game).number(name)] for name in view.legal_actions()}
         playing, asked = in_play(self, view)
         if len(asked) == len(view) > 0:
-            return self.chances_for(asked)
-        out = view.mask.astype(np.float32)
+            return in_their_numbering(view, self.chances_for(asked))
+        out = lent(view).mask.astype(np.float32)
         if len(asked):
             out[playing] = self.chances_for(asked)
-        return out
+        return in_their_numbering(view, out)
 
     def exact_chances(self, views: Views) -> Array:
         """Unless this is overridden, it plays its probabilities."""

@@ -9,6 +9,7 @@ import numpy as np
 from trickgym.agents.evaluation.arena import MOST_HANDS
 from trickgym.agents.specs import AgentSpec, agents_for
 from trickgym.envs.batches.lineup import Lineup
+from trickgym.envs.batches.views import feature_numbers, views_of
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.core.episode import settle
@@ -18,7 +19,7 @@ from trickgym.envs.core.observation import observe_hidden
 from trickgym.envs.core.state import SEATS_IN_VOIDS
 from trickgym.envs.jit.buffers import Recycler
 from trickgym.envs.jit.compile import Entry
-from trickgym.envs.jit.memory import stack
+from trickgym.envs.jit.memory import assign, stack
 from trickgym.envs.jit.record import Array, copied
 from trickgym.envs.jit.threads import Runner, check_threads
 from trickgym.envs.support.errors import flag, whole_number
@@ -32,7 +33,7 @@ _HANDS_FOR_A_THREAD = 64
 class Chunk(NamedTuple):
     """Every move of some whole hands, forced ones too, in the order that they were made."""
 
-    obs: Array  # [rows, observation_size] int8, of the seat that moved
+    obs: Array  # [rows, observation_size] int8, of the seat that moved; or its features
     mask: Array  # [rows, actions] bool
     action: Array  # [rows] int64
     returns: Array  # [rows] float32: that seat's reward for the hand
@@ -54,10 +55,14 @@ def _replay(
     seat: Array,
     hidden: Array,
     history: Array,
+    positions: Array,
     start: int,
     stop: int,
 ) -> None:
-    """Make the moves of `played` again at `dealt`, writing a row before each, from the hand's row in `firsts`."""
+    """Make the moves of `played` again at `dealt`, writing a row before each, from the hand's row in `firsts`.
+
+    `obs`, `hidden`, `history` and `positions` may each be empty.
+    """
     rewards = stack(np.float64, SEATS_IN_VOIDS)
     for i in range(max(start, 0), stop):
         t = dealt[i]
@@ -65,8 +70,11 @@ def _replay(
         for row in range(first, first + played[i].moves):
             seat[row] = t.seat
             action[row] = played[i].history[row - first]
-            rules.observe(t, t.seat, obs[row])
             expand_mask(rules.legal(t), mask[row])
+            if len(obs):
+                rules.observe(t, t.seat, obs[row])
+            if len(positions):
+                assign(positions[row], t)
             if len(hidden):
                 observe_hidden(t, t.seat, hidden.shape[1] // (t.seats + 1), hidden[row])
             if len(history):
@@ -79,11 +87,31 @@ def _replay(
             returns[row] = rewards[seat[row]]
 
 
-def _chunks(lineup: Lineup, hands: int, key: int, hidden: bool, history: bool, threads: int) -> Iterator[Chunk]:
+class _Wanted(NamedTuple):
+    hidden: bool
+    history: bool
+    features: bool
+
+
+def _with_features(chunk: Chunk, positions: Array, game: Game, wanted: _Wanted, threads: int) -> Chunk:
+    views = views_of(game, positions, threads=threads, features=True)
+    return chunk._replace(
+        obs=views.obs,
+        mask=views.mask,
+        action=feature_numbers(views)[np.arange(len(views)), chunk.action].astype(np.int64),
+        hidden=engine_of(game).hidden(positions, chunk.seat, features=True) if wanted.hidden else None,
+        history=views.history() if wanted.history else None,
+    )
+
+
+def _chunks(lineup: Lineup, hands: int, key: int, wanted: _Wanted, threads: int) -> Iterator[Chunk]:
     game = lineup.game
     engine = engine_of(lineup.game)
+    plain = not wanted.features
+    hidden = wanted.hidden and plain
+    history = wanted.history and plain
     memory = [
-        Recycler((_MOST_ROWS, game.observation_size), np.int8),
+        Recycler((_MOST_ROWS if plain else 0, game.observation_size), np.int8),
         Recycler((_MOST_ROWS if hidden else 0, game.hidden_size), np.int8),
         Recycler((_MOST_ROWS if history else 0, 2 * engine.most_moves), np.int8),
     ]
@@ -99,20 +127,14 @@ def _chunks(lineup: Lineup, hands: int, key: int, hidden: bool, history: bool, t
         returns = np.empty(rows, np.float32)
         action = np.empty(rows, np.int64)
         seat = np.empty(rows, np.int64)
-        outputs = obs, mask, action, returns, seat, unseen, past
+        positions = np.empty(0 if plain else rows, dealt.dtype)
+        outputs = obs, mask, action, returns, seat, unseen, past, positions
         replay = functools.partial(_replay[engine.state], dealt, played, moves.cumsum() - moves, *outputs)
         Runner().run(replay, len(dealt), threads, _HANDS_FOR_A_THREAD)
         hand = np.arange(start, start + len(dealt)).repeat(moves)
-        yield Chunk(
-            obs,
-            mask,
-            action,
-            returns,
-            seat,
-            hand,
-            unseen if hidden else None,
-            past.reshape(rows, -1, 2) if history else None,
-        )
+        optional = unseen if hidden else None, past.reshape(rows, -1, 2) if history else None
+        chunk = Chunk(obs, mask, action, returns, seat, hand, *optional)
+        yield chunk if plain else _with_features(chunk, positions, game, wanted, threads)
 
 
 def dataset(
@@ -123,6 +145,7 @@ def dataset(
     hidden: bool = False,
     *,
     history: bool = False,
+    features: bool = False,
     threads: int = 1,
 ) -> Iterator[Chunk]:
     """The hands that `simulate` would play, a chunk of up to 32,768 moves at a time. Each pass has the same deals."""
@@ -131,6 +154,5 @@ def dataset(
     threads = check_threads(threads)
     key = seed_word(seed)
     lineup = Lineup(game, agents_for(agents, game, game.num_seats))
-    hidden = flag("hidden", hidden)
-    history = flag("history", history)
-    return Passes(lambda: _chunks(lineup, hands, key, hidden, history, threads))
+    wanted = _Wanted(flag("hidden", hidden), flag("history", history), flag("features", features))
+    return Passes(lambda: _chunks(lineup, hands, key, wanted, threads))

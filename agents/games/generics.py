@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from trickgym.envs.core.state import Actions, Cards
+from trickgym.envs.core.state import Actions
 from trickgym.envs.jit.compile import generic, overridable
 from trickgym.envs.jit.record import Array
 
@@ -38,11 +38,6 @@ def nearness(t: Any, expected: int, made: int) -> float:
 def sensible(t: Any, actions: Actions) -> Actions:
     """The actions without any that plainly cannot pay, whatever the hidden cards are. At least one is left."""
     return actions
-
-
-@overridable
-def card_points(t: Any, cards: Cards) -> int:
-    return 0
 
 
 @generic

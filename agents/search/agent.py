@@ -12,7 +12,7 @@ from trickgym.agents.games.encoding import MOST_CHOICES
 from trickgym.agents.networks.policy import Policy
 from trickgym.agents.search.rollouts import Report, SearchSettings, search
 from trickgym.agents.search.weighing import DOUBTS
-from trickgym.envs.batches.views import Views
+from trickgym.envs.batches.views import Views, in_their_numbering
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import SEARCH, seed_apart, word
 from trickgym.envs.core.players import Player
@@ -53,7 +53,7 @@ class WithValues(Agent):
             for name, estimate in self.values_for(one).items():
                 action = engine_of(view.game).number(name)
                 values[row, action], errors[row, action] = estimate
-        return Estimate(values, errors)
+        return Estimate(in_their_numbering(view, values), in_their_numbering(view, errors))
 
     @abstractmethod
     def values_for(self, view: View) -> dict[str, Estimate]: ...

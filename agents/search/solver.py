@@ -10,7 +10,7 @@ import numpy as np
 
 from trickgym.agents.games import PROFILES, generics
 from trickgym.agents.games.encoding import MOST_CHOICES
-from trickgym.envs.core import rules
+from trickgym.envs.core import hints, rules
 from trickgym.envs.core.state import OVER, PLAYING, Cards, State
 from trickgym.envs.core.tricks import left_of
 from trickgym.envs.jit.bits import count, either, first, has, low_product, prefer, shift_down
@@ -82,7 +82,7 @@ def _ordered_moves(t: State, s: _Search, cards: Cards, moves: Array) -> int:
         card = first(cards)
         cards &= cards - 1
         above = rules.stronger(t, card) & others
-        worth = generics.card_points(t, 1 << card) * s.by_points
+        worth = hints.card_points(t, 1 << card) * s.by_points
         kind = (above << _BOUND_BITS | worth) << 2 | rules.suit_of(t, card)
         repeated = False
         for other in kinds[:found]:

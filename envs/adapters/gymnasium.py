@@ -25,7 +25,7 @@ class SeatEnv(HoldsTables, gymnasium.Env[Array, Any]):
 
     def __init__(self, resolve: Resolver, **arguments: Any) -> None:
         self._hold(OneSeatTables(resolve, 1, **arguments))
-        self.observation_space = bits_space(self.game.observation_size, self._tables.dtype)
+        self.observation_space = bits_space(self._tables.size, self._tables.dtype)
         self.action_space = spaces.Discrete(len(self.game.actions))
 
     @property
@@ -39,7 +39,7 @@ class SeatEnv(HoldsTables, gymnasium.Env[Array, Any]):
         return self._tables.typed(report.obs[0]), self._shown(report)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, Info]:
-        report = self._tables.step(np.array([engine_of(self.game).number(action)]))
+        report = self._tables.step(np.array([engine_of(self.game).number(action)]), named=isinstance(action, str))
         return (
             self._tables.typed(report.obs[0]),
             report.reward.item(),
@@ -84,7 +84,7 @@ class SeatVectorEnv(HoldsTables, gymnasium.vector.VectorEnv[Array, Array, Array]
         self.num_envs = self._tables.count
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
-        self.single_observation_space = bits_space(self.game.observation_size, self._tables.dtype)
+        self.single_observation_space = bits_space(self._tables.size, self._tables.dtype)
         self.single_action_space = spaces.Discrete(len(self.game.actions))
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)

@@ -14,14 +14,14 @@ from trickgym.envs.adapters.common import ON_ILLEGAL, SHOW_ALL, check_dtype, che
 from trickgym.envs.adapters.one_seat_loops import ENDED, RESTARTING, WAITING, Chair, Setup
 from trickgym.envs.batches.actions import NO_ACTIONS, action_array, refusal
 from trickgym.envs.batches.lineup import Lineup, Seated
-from trickgym.envs.core import options
+from trickgym.envs.core import feature_loops
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.core.players import OUTSIDE
 from trickgym.envs.core.state import NOBODY
 from trickgym.envs.jit.buffers import Recycler
 from trickgym.envs.jit.record import Array, copied, packed, upgraded
 from trickgym.envs.jit.threads import check_threads
-from trickgym.envs.support.errors import IllegalAction, InputError, whole_number
+from trickgym.envs.support.errors import IllegalAction, InputError, flag, whole_number
 from trickgym.envs.support.fixed import fixed, only_when_made
 from trickgym.envs.support.stored import State, Stored
 from trickgym.envs.tables.engine import MOST_TABLES, TABLES_FOR_A_THREAD
@@ -68,6 +68,7 @@ class OneSeatTables(
         "show_all": "_show_all",
         "threads": "_threads",
         "resolve": "_resolve",
+        "features": "_features",
     },
     derives=["_seating", "_observations", "_lock"],
 ):
@@ -87,6 +88,7 @@ class OneSeatTables(
         threads: int = 1,
         dtype: DTypeLike = "float32",
         max_episode_steps: int | None = None,
+        features: bool = False,
         **rules: Any,
     ) -> None:
         self.game = game = as_game(game, rules)
@@ -95,12 +97,13 @@ class OneSeatTables(
         self._show_all = SHOW_ALL.check(show_all)
         self.lenient = ON_ILLEGAL.check(on_illegal) == "random"
         self.dtype = check_dtype(dtype)
+        self._features = flag("features", features)
         self._resolve = resolve
         self._threads = check_threads(threads)
         unlimited = max_episode_steps is None or (isinstance(max_episode_steps, Integral) and max_episode_steps == -1)
         setup = {
             "seat": NOBODY if seat is None else check_seat(game, seat),
-            "skip_forced": options.flag("skip_forced", False).check(skip_forced),
+            "skip_forced": flag("skip_forced", skip_forced),
             "idle_action": engine_of(game).idle_action,
             "lenient": self.lenient,
             "actions": len(game.actions),
@@ -109,10 +112,15 @@ class OneSeatTables(
         self._setup = packed(Setup, setup)
         self._tables = engine_of(game).new_tables(self.count, 0)
         self._chairs = np.zeros(self.count, Chair.dtype)
-        self._observations = Recycler((self.count, game.observation_size), np.int8)
+        self._observations = Recycler((self.count, self.size), np.int8)
         self._started = False
         self._lock = threading.RLock()
         self.set_opponents(opponents)
+
+    @property
+    def size(self) -> int:
+        """Of what the learner is shown."""
+        return engine_of(self.game).size(self._features)
 
     @property
     def opponents(self) -> list[Seated | None]:
@@ -141,7 +149,7 @@ class OneSeatTables(
         self._chairs = upgraded(self._chairs, packed(Chair, {}))
         self._setup = upgraded(self._setup, packed(Setup, {}))
         self._seating = _Seating.of(Lineup(self.game, kept["opponents"]), kept["which"])
-        self._observations = Recycler((self.count, self.game.observation_size), np.int8)
+        self._observations = Recycler((self.count, self.size), np.int8)
         self._lock = threading.RLock()
 
     def reset(self, seeds: Sequence[int | None], rows: Array | None = None) -> Report:
@@ -162,12 +170,17 @@ class OneSeatTables(
             self._started = True
             return report
 
-    def step(self, actions: ArrayLike, restart_ended: bool = False) -> Report:
-        """With `restart_ended`, a table whose episode is over ignores its action and begins the next."""
+    def step(self, actions: ArrayLike, restart_ended: bool = False, named: bool = False) -> Report:
+        """With `restart_ended`, a table whose episode is over ignores its action and begins the next.
+
+        Actions that were `named` are not in the features' numbering.
+        """
         self._check_started()
         numbers = action_array(actions, self.count)
         first_refused = one_seat_loops.first_refused
         with self._lock:
+            if self._features and not named:
+                engine_of(self.game).to_actions(self._tables, numbers)
             row = first_refused[engine_of(self.game).state](self._chairs, numbers, self._setup, restart_ended)
             if row >= 0:
                 why = self._refusal(row, numbers[row])
@@ -191,6 +204,10 @@ class OneSeatTables(
         """[tables, actions] bool, as last reported."""
         self._check_started()
         with self._lock:
+            if self._features:
+                mask = np.empty((self.count, len(self.game.actions)), np.bool_)
+                self._show_features(np.empty((0, 0), np.int8), mask)
+                return mask
             bits = self._chairs["legal"].copy()[:, None].view(np.uint8)
         return np.unpackbits(bits, axis=1, count=len(self.game.actions), bitorder="little").view(np.bool_)
 
@@ -226,14 +243,20 @@ class OneSeatTables(
         numbers = np.empty((2, n), np.int64)
         return Report(self._observations.new(), mask, reward, flags[0], flags[1], numbers[0], numbers[1], flags[2])
 
+    def _show_features(self, obs: Array, mask: Array) -> None:
+        seats = self._chairs["seat"].astype(np.int64)
+        arguments = self._tables, seats, self._chairs["legal"].copy(), obs, mask.view(np.bool_)
+        engine_of(self.game).run(feature_loops.show_features, self.count, self._threads, *arguments)
+
     def _run(self, actions: Array, report: Report, show_all: bool, prepare: Callable[[], None] | None = None) -> Report:
         kernel = one_seat_loops.advance[engine_of(self.game).state]
         tables = self._tables
         chairs = self._chairs
         lineup, which, players = self._seating
+        outputs = report._replace(obs=report.obs[:0]) if self._features else report
 
         def work(start: int, stop: int) -> None:
-            kernel(tables, chairs, self._setup, players, actions, show_all, *report, start, stop)
+            kernel(tables, chairs, self._setup, players, actions, show_all, *outputs, start, stop)
 
         with lineup.all_or_nothing(tables, chairs):
             if prepare:
@@ -241,12 +264,24 @@ class OneSeatTables(
             while True:
                 lineup.runner.run(work, self.count, self._threads, TABLES_FOR_A_THREAD)
                 if lineup.compiled or not lineup.move_outsiders(tables, which[chairs["seat"], tables["seat"]]):
-                    return report
+                    break
                 actions = NO_ACTIONS
+        if self._features:
+            self._show_features(report.obs, report.mask)
+        return report
 
 
 @only_when_made(
-    "opponents", "seat", "skip_forced", "on_illegal", "show_all", "threads", "dtype", "max_episode_steps", "n_envs"
+    "opponents",
+    "seat",
+    "skip_forced",
+    "on_illegal",
+    "show_all",
+    "threads",
+    "dtype",
+    "max_episode_steps",
+    "n_envs",
+    "features",
 )
 class HoldsTables(Stored, kind="one-seat env", version=1, keeps={"tables": "_tables"}):
     """What the one-seat adapters share."""

@@ -128,7 +128,8 @@ def advance(
             chair.legal = rules.legal(t) if running else 1 << setup.idle_action
         elif not show_all:
             continue
-        rules.observe(t, chair.seat, obs[i])
+        if len(obs):
+            rules.observe(t, chair.seat, obs[i])
         expand_mask(chair.legal, mask[i])
         seat[i] = chair.seat
         score[i] = t.scores[chair.seat]

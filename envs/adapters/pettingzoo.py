@@ -24,7 +24,7 @@ from trickgym.envs.core.state import FINISHED, RUNNING, TRUNCATED
 from trickgym.envs.jit.record import Array
 from trickgym.envs.records.reading import FileName
 from trickgym.envs.records.writing import write_records
-from trickgym.envs.support.errors import IllegalAction, InputError, show, whole_number
+from trickgym.envs.support.errors import IllegalAction, InputError, flag, show, whole_number
 from trickgym.envs.support.fixed import fixed, only_when_made
 from trickgym.envs.support.stored import State, Stored
 from trickgym.envs.tables import text
@@ -37,12 +37,18 @@ _NOT_DEALT = "call reset() first"
 _INT8 = np.dtype(np.int8)
 
 
-@only_when_made("dtype", "record")
+@only_when_made("dtype", "record", "features")
 class _Seats(
     Stored,
     kind="pettingzoo env",
     version=1,
-    keeps={"table": "_table", "moves": "_moves", "dtype": "_dtype", "record_file": "_record_file"},
+    keeps={
+        "table": "_table",
+        "moves": "_moves",
+        "dtype": "_dtype",
+        "record_file": "_record_file",
+        "features": "_features",
+    },
     derives=["_engine", "_state", "_held", "_ended", "_paid", "_seat_of", "_no_rewards", "_actions", "_size"],
 ):
     """One table, with an agent named for each seat."""
@@ -58,6 +64,7 @@ class _Seats(
         max_cycles: int | None = None,
         record: FileName | None = None,
         dtype: DTypeLike = "float32",
+        features: bool = False,
         **options: Any,
     ) -> None:
         self.game = game = as_game(game, options)
@@ -66,18 +73,18 @@ class _Seats(
         self.on_illegal = ON_ILLEGAL.check(on_illegal)
         self.max_cycles = None if max_cycles is None else whole_number("max_cycles", max_cycles, 1)
         self.metadata = METADATA | {"name": f"{game.name}_v0", "is_parallelizable": False}
+        self._features = flag("features", features)
+        size = engine_of(game).size(self._features)
         dtype = check_dtype(dtype)
         self._dtype = None if dtype == np.int8 else dtype  # what observations must be converted to
         self.possible_agents = [f"player_{seat}" for seat in range(game.num_seats)]
         self.agents: list[str] = []
         self.observation_spaces = {
-            agent: spaces.Dict(
-                observation=bits_space(game.observation_size, dtype), action_mask=bits_space(len(game.actions))
-            )
+            agent: spaces.Dict(observation=bits_space(size, dtype), action_mask=bits_space(len(game.actions)))
             for agent in self.possible_agents
         }
         self.action_spaces = {agent: spaces.Discrete(len(game.actions)) for agent in self.possible_agents}
-        self.state_space = bits_space(game.observation_size + game.hidden_size, dtype)
+        self.state_space = bits_space(size + game.hidden_size, dtype)
         self._table: Table | None = None
         self._derive()
         self._moves = 0
@@ -116,7 +123,10 @@ class _Seats(
 
     def state(self) -> Array:
         """For centralised critics: seat 0's observation, then all that it cannot see."""
-        return np.concatenate([self.table.observe(0), self.table.hidden(0)], dtype=self._dtype)
+        record = record_of(self.table)
+        seat = np.zeros(1, np.int64)
+        seen = self._engine.observe(record, seat, features=self._features)[0]
+        return np.concatenate([seen[0], self._engine.hidden(record, seat, self._features)[0]], dtype=self._dtype)
 
     def render(self) -> str | Array | None:
         """The view of the seat to act, unless `show_all` was asked for."""
@@ -140,6 +150,13 @@ class _Seats(
         self._paid.fill(0)
         if self.render_mode == "human":
             self.render()
+
+    def _action(self, given: Any) -> int:
+        """A name means the same with features as without."""
+        action = self._engine.number(given)
+        if self._features and not isinstance(given, str):
+            return int(self._engine.to_actions(self._held, np.array([action]))[0])
+        return action
 
     def _follow_up(self, action: int, seat: int) -> int:
         """`seat` is what `move` returned for the action. Returns the next seat or HAND_OVER."""
@@ -195,7 +212,10 @@ class TurnEnv(_Seats, AECEnv):  # type: ignore[misc]
         obs = empty(self._size, _INT8)
         mask = empty(self._actions, _INT8)
         try:
-            observe_seat[self._state](self._held, self._seat_of[agent], obs, mask)
+            if self._features:
+                (obs,), (mask,) = self._engine.observe(self._held, np.array([self._seat_of[agent]]), features=True)
+            else:
+                observe_seat[self._state](self._held, self._seat_of[agent], obs, mask)
         except (KeyError, TypeError):
             if self._table is None:
                 raise InputError(_NOT_DEALT) from None
@@ -222,8 +242,8 @@ class TurnEnv(_Seats, AECEnv):  # type: ignore[misc]
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        if type(action) not in INTEGERS or not 0 <= action < self._actions:
-            action = self._engine.number(action)
+        if type(action) not in INTEGERS or not 0 <= action < self._actions or self._features:
+            action = self._action(action)
         seat = move[self._state](self._held, action, self._paid, self._ended)
         if seat >= 0 and self.on_illegal == "raise" and self.render_mode != "human":
             self._moves += 1
@@ -266,7 +286,7 @@ class SimultaneousEnv(_Seats, ParallelEnv):  # type: ignore[misc]
         actor = self.possible_agents[self.table.seat]
         if not isinstance(actions, Mapping) or actor not in actions:
             raise IllegalAction(f"{actor} is to act, and was given no action")
-        action = self._engine.number(actions[actor])
+        action = self._action(actions[actor])
         seat = move[self._state](self._held, action, self._paid, self._ended)
         replaced = actor if seat == ILLEGAL else None
         seat = self._follow_up(action, seat)
@@ -280,7 +300,9 @@ class SimultaneousEnv(_Seats, ParallelEnv):  # type: ignore[misc]
 
     def _show(self, over: bool, replaced: str | None) -> tuple[dict[str, Observation], dict[str, dict[str, int]]]:
         seats = np.arange(self.game.num_seats)
-        obs, masks = engine_of(self.game).observe(record_of(self.table).repeat(len(seats)), seats)
+        obs, masks = engine_of(self.game).observe(
+            record_of(self.table).repeat(len(seats)), seats, features=self._features
+        )
         obs = obs.astype(self._dtype or np.int8, copy=False)
         acting = (seats == self.table.seat) & (not over)
         masks[~acting] = np.arange(len(self.game.actions)) == engine_of(self.game).idle_action

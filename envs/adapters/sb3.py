@@ -24,7 +24,7 @@ class SeatVecEnv(
 
     def __init__(self, resolve: Resolver, n_envs: int, seed: int | None, **arguments: Any) -> None:
         self._hold(tables := OneSeatTables(resolve, n_envs, **arguments))
-        observation_space = bits_space(self.game.observation_size, tables.dtype)
+        observation_space = bits_space(tables.size, tables.dtype)
         super().__init__(tables.count, observation_space, spaces.Discrete(len(self.game.actions)))
         self.metadata = self.metadata | {"render_fps": METADATA["render_fps"]}
         self._returns = np.zeros(tables.count)

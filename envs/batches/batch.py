@@ -76,14 +76,15 @@ def _records(tables: Iterable[Table]) -> tuple[Game, Array]:
     return given[0].game, np.frombuffer(content, engine_of(given[0].game).blank.dtype)
 
 
-@only_when_made("seed", "seats", "restart", "packed")
+@only_when_made("seed", "seats", "restart", "packed", "features")
 class Batch(Stored, kind="batch", version=1, derives=("_stepper", "_device", "_lock", "_obstacle", "_just_done")):
     """`tables` independent tables. The results do not depend on `threads` or on the `device`.
 
     With `skip_forced`, a move with only one legal action is made at once and never shown. `seats` has an agent
     for each seat that is to be played inside `step`, and None for each of yours. Without `restart`, a table stops
     when its hand ends. With a `device`, torch tensors go in and out. With `packed`, observations are bits, for
-    `unpack`. Calls from several threads take turns.
+    `unpack`. With `features`, those replace the observation, and masks, actions and hidden cards have their numbering.
+    Calls from several threads take turns.
     """
 
     game: Game = fixed()
@@ -103,13 +104,16 @@ class Batch(Stored, kind="batch", version=1, derives=("_stepper", "_device", "_l
         restart: bool = True,
         device: Any = None,
         packed: bool = False,
+        features: bool = False,
     ) -> None:
         game = as_game(game)
         count = whole_number("tables", tables, 1, MOST_TABLES)
         key = seed_word(seed)
         device = device_for(game, device)
         undealt = Positions(device.empty((count,), engine_of(game).blank.dtype), device.full((count,), 0))
-        setup = Setup(_seated(game, seats), flag("restart", restart), flag("packed", packed))
+        setup = Setup(
+            _seated(game, seats), flag("restart", restart), flag("packed", packed), flag("features", features)
+        )
         self._hold(Stepper(device, undealt, setup), threads, skip_forced)
         self._obstacle = _NOT_DEALT
         self._stepper.seed(undealt.records, key)
@@ -138,12 +142,15 @@ class Batch(Stored, kind="batch", version=1, derives=("_stepper", "_device", "_l
         seats: Sequence[Any] | None = None,
         device: Any = None,
         packed: bool = False,
+        features: bool = False,
     ) -> "Batch":
         """Copies of tables of one game, each going on as it would have."""
         game, records = _records(tables)
         device = device_for(game, device)
         loaded = Positions(device.load(records), device.load(np.where(records["phase"] == OVER, 0, MOVING)))
-        setup = Setup(_seated(game, seats), flag("restart", restart), flag("packed", packed))
+        setup = Setup(
+            _seated(game, seats), flag("restart", restart), flag("packed", packed), flag("features", features)
+        )
         batch = cls.__new__(cls)._hold(Stepper(device, loaded, setup), threads, skip_forced)
         batch._stepper.take_up(loaded)
         return batch
@@ -242,7 +249,7 @@ class Batch(Stored, kind="batch", version=1, derives=("_stepper", "_device", "_l
         """What the seat to act may know, at every table. Views are numpy arrays, on any device."""
         with self._lock:
             records, legal = map(self._device.fetch, self._ready().positions)
-            return views_of(self.game, records, None, legal.copy(), self.threads)
+            return views_of(self.game, records, None, legal.copy(), self.threads, self._stepper.setup.features)
 
     def play_out(self, agents: Any = "random", seed: int | None = 0) -> Any:
         """[tables, seats] float32: the margins of the current hands, finished by one agent or a list by seat.
@@ -339,7 +346,7 @@ class Batch(Stored, kind="batch", version=1, derives=("_stepper", "_device", "_l
             return copies | settings | stepper.setup._asdict()
 
     def _take_over(self, device: Device, snapshot: State) -> None:
-        setup = Setup(snapshot["seats"], snapshot["restart"], snapshot["packed"])
+        setup = Setup(snapshot["seats"], snapshot["restart"], snapshot["packed"], snapshot["features"])
         stepper = Stepper(device, Positions(snapshot["records"], snapshot["legal"]), setup)
         stepper.finished = snapshot["finished"]
         stepper.fault = snapshot["fault"]
@@ -372,7 +379,7 @@ def bytes_for_a_table(game: Game) -> int:
     return sum(array.nbytes for array in Batch(game, 1)._stepper.positions)
 
 
-def batch_of_worlds(game: Game, records: Array, legal: Array, threads: int) -> Batch:
+def batch_of_worlds(game: Game, records: Array, legal: Array, threads: int, features: bool) -> Batch:
     """It takes the arrays over, and its tables stop when their hands end."""
-    stepper = Stepper(Device(game), Positions(records, legal), Setup(restart=False))
+    stepper = Stepper(Device(game), Positions(records, legal), Setup(restart=False, features=features))
     return Batch.__new__(Batch)._hold(stepper, threads, False)

@@ -7,30 +7,32 @@ import numpy as np
 
 from trickgym.envs.batches.rows import as_array
 from trickgym.envs.core.layout import WORD
-from trickgym.envs.support.errors import InputError
-from trickgym.envs.tables.game import Game, as_game
+from trickgym.envs.support.errors import InputError, flag
+from trickgym.envs.tables.game import Game, as_game, engine_of
 
 
-def packed_size(game: Game) -> int:
+def packed_size(game: Game, features: bool = False) -> int:
     """In bytes."""
-    return -(-game.observation_size // WORD) * 8
+    return -(-engine_of(game).size(features) // WORD) * 8
 
 
-def unpack(packed: Any, game: Game | str) -> Any:
-    """The int8 observations in those of `Batch(game, packed=True)`, with any leading axes.
+def unpack(packed: Any, game: Game | str, features: bool = False) -> Any:
+    """The int8 observations, or `features`, in those of `Batch(game, packed=True)`, with any leading axes.
 
     A tensor gives a tensor, on its device.
     """
     game = as_game(game)
+    size = packed_size(game, flag("features", features))
     torch = sys.modules.get("torch")
     library: Any = torch if torch and isinstance(packed, torch.Tensor) else np
     packed = as_array("packed", packed) if library is np else packed
-    if packed.dtype != library.uint8 or tuple(packed.shape[-1:]) != (packed_size(game),):
+    if packed.dtype != library.uint8 or tuple(packed.shape[-1:]) != (size,):
         raise InputError(
-            f"a packed observation of {game!r} is {packed_size(game)} of uint8; "
+            f"a packed observation of {game!r} is {size} of uint8; "
             f"this is {packed.dtype}, of shape {tuple(packed.shape)}"
         )
-    return (_bits_of_array if library is np else bits_of_tensor)(packed, game.observation_size).view(library.int8)
+    bits_of = _bits_of_array if library is np else bits_of_tensor
+    return bits_of(packed, engine_of(game).size(features)).view(library.int8)
 
 
 def _bits_of_array(packed: Any, count: int) -> Any:

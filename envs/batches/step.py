@@ -8,6 +8,7 @@ import numpy as np
 from trickgym.envs.batches.device import Device
 from trickgym.envs.batches.packing import packed_size
 from trickgym.envs.support.errors import InputError
+from trickgym.envs.tables.game import engine_of
 
 
 class Step(NamedTuple):
@@ -28,10 +29,10 @@ class Step(NamedTuple):
 class Outputs:
     """Makes and checks the arrays of a `Step`, for some number of tables."""
 
-    def __init__(self, device: Device, tables: int, packed: bool) -> None:
+    def __init__(self, device: Device, tables: int, packed: bool, features: bool) -> None:
         game = device.game
         self._device = device
-        self.obs_size = packed_size(game) if packed else game.observation_size
+        self.obs_size = packed_size(game, features) if packed else engine_of(game).size(features)
         self.obs_type: type[np.generic] = np.uint8 if packed else np.int8
         self._layout = (
             ((tables, self.obs_size), self.obs_type),

@@ -8,7 +8,7 @@ from trickgym.envs.batches.actions import NO_ACTIONS, check_actions
 from trickgym.envs.batches.device import Device, DeviceArray
 from trickgym.envs.batches.lineup import Lineup, Seated
 from trickgym.envs.batches.step import Outputs, Step
-from trickgym.envs.core import loops, seated_loops
+from trickgym.envs.core import feature_loops, loops, seated_loops
 from trickgym.envs.core.seated_loops import MOVING
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array
@@ -30,6 +30,7 @@ class Setup(NamedTuple):
     seats: list[Seated | None] | None = None
     restart: bool = True
     packed: bool = False
+    features: bool = False
 
 
 class Stepper:
@@ -46,9 +47,10 @@ class Stepper:
         self.skip_forced = False
         self._engine = engine_of(device.game)
         self._runner = Runner()
-        self.outputs = Outputs(device, len(positions.legal), setup.packed)
+        self.outputs = Outputs(device, len(positions.legal), setup.packed, setup.features)
         self._lineup = Lineup(device.game, setup.seats, device) if setup.seats else None
         self._no_actions = device.load(NO_ACTIONS)
+        self._no_obs = device.empty((0, 1), np.int64)
         self._no_tables = device.empty((0,), self._engine.blank.dtype)
         self.finished = self._no_tables  # once asked for, each table as its last episode ended
         self.fault: DeviceArray = None  # once a step has not waited: a word, as `loops.screen_actions` writes it
@@ -108,9 +110,14 @@ class Stepper:
             raise IllegalAction(f"table {row} was given {name} in an earlier step, which was illegal, and did not move")
 
     def check_actions(self, actions: DeviceArray, wait: bool) -> None:
-        """Refuse them all if one is illegal or, without `wait`, replace it with no move and note the fault."""
+        """Refuse them all if one is illegal or, without `wait`, replace it with no move and note the fault.
+
+        The features' numbers become actions here, in place.
+        """
         device = self.device
-        (records, legal) = self.positions
+        records, legal = self.positions
+        if self.setup.features:
+            self.run(feature_loops.to_actions, len(legal), records, actions)
         if not wait:
             self.fault = device.full((1,), 0) if self.fault is None else self.fault
             self.run(loops.screen_actions, len(legal), legal, actions, self.fault)
@@ -126,21 +133,19 @@ class Stepper:
     def observe(self, records: DeviceArray, seats: DeviceArray) -> DeviceArray:
         obs = self.device.empty((len(records), self.outputs.obs_size), self.outputs.obs_type)
         mask = self.device.empty((len(records), len(self._engine.actions)), np.int8)
-        self.run(
-            loops.observe_seats,
-            len(records),
-            records,
-            seats,
-            self.device.words(obs) if self.setup.packed else obs,
-            mask,
-        )
+        out = self.device.words(obs) if self.setup.packed else obs
+        if self.setup.features:
+            self.run(feature_loops.show_features, len(records), records, seats, self._no_actions, out, mask)
+        else:
+            self.run(loops.observe_seats, len(records), records, seats, out, mask)
         return obs
 
     def hidden(self) -> DeviceArray:
         records = self.positions.records
         cards = len(self._engine.definition.deck)
         out = self.device.empty((len(records), self._engine.hidden_size), np.int8)
-        self.run(loops.observe_hidden_cards, len(records), records, self._no_actions, cards, out)
+        entry = feature_loops.show_hidden if self.setup.features else loops.observe_hidden_cards
+        self.run(entry, len(records), records, self._no_actions, cards, out)
         return out
 
     def taken(self, rows: Array) -> Positions:
@@ -149,9 +154,14 @@ class Stepper:
 
     def _show(self, positions: Positions, actions: DeviceArray, step: Step, finished: DeviceArray) -> Step:
         """Make the caller's moves, if there are any, and fill in `step`."""
-        outputs = (self.device.words(step.obs), *step[1:]) if self.setup.packed else step
-        arguments = *positions, actions, self.skip_forced, self.setup.restart, *outputs, finished
+        setup = self.setup
+        obs = self.device.words(step.obs) if setup.packed else step.obs
+        outputs = self._no_obs if setup.features else obs, *step[1:]
+        arguments = *positions, actions, self.skip_forced, setup.restart, *outputs, finished
         self.device.run(loops.step_tables, self._runner, len(step.seat), self.threads, *arguments)
+        if setup.features:
+            records, legal = positions
+            self.run(feature_loops.show_features, len(legal), records, self._no_actions, legal, obs, step.mask)
         return step
 
     def _advance(self, positions: Positions, actions: DeviceArray, finished: DeviceArray) -> tuple[DeviceArray, ...]:

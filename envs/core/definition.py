@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from trickgym.envs.core.display import Display, Fact, Kitty
+from trickgym.envs.core.features import MOST_FEATURES, MOST_FOR_A_SEAT
 from trickgym.envs.core.layout import WORD, Layout
 from trickgym.envs.core.observation import hidden_size
 from trickgym.envs.core.options import COMMON, Option
@@ -17,6 +18,7 @@ from trickgym.envs.core.state import (
     MOST_ACTIONS,
     MOST_CARDS_DEALT,
     MOST_CARDS_IN_A_DECK,
+    MOST_ENTRIES,
     MOST_MOVES,
     MOST_TALLIES,
     REWARDS,
@@ -28,7 +30,6 @@ from trickgym.envs.jit.record import Array, fields
 from trickgym.envs.support.errors import InputError
 
 MOST_COUNTS = 8  # that `rules.count_behaviour` may keep
-MOST_ENTRIES = 4096  # of an observation, which is packed on the stack
 
 
 class Rate(NamedTuple):
@@ -48,6 +49,7 @@ class Definition(ABC):
     suits: ClassVar[tuple[str, ...]]  # as the record numbers them
     options: ClassVar[tuple[Option, ...]]
     observation: ClassVar[Layout]
+    features: ClassVar[Layout]
     rates: ClassVar[tuple[Rate, ...]]  # the first is how often a seat bids of its own accord
     turns_up: ClassVar[bool]  # whether a deal has an upcard
     score_limit: ClassVar[int]  # of a starting score, so that any total fits in an observation
@@ -161,6 +163,8 @@ def check_limits(definition: Definition, t: Any) -> None:
         "entries in an observation": (definition.observation.size(seats), FEWEST_ACTIONS, MOST_ENTRIES),
         "entries for each seat": (definition.observation.seat_bits, FEWEST_ACTIONS, 2 * WORD),
         "entries for hidden cards": (hidden_size(cards, seats), FEWEST_ACTIONS, MOST_ENTRIES),
+        "features": (definition.features.size(seats), FEWEST_ACTIONS, MOST_FEATURES),
+        "features for each seat": (definition.features.seat_bits, 1, MOST_FOR_A_SEAT),
         "counts of behaviour": (highest_count + 1, 1, MOST_COUNTS),
     }
     if definition.has_clues:  # the sampler has a table for each other seat, and one for the cards put away

@@ -43,6 +43,7 @@ class Coding(NamedTuple):
     width: int
     name: str
     read: Callable[[int], Any]
+    names_cards: bool = False  # or suits, so that the features cannot keep it as it is
 
 
 FLAG = Coding(1, "flag", bool)
@@ -55,6 +56,10 @@ def set_of(labels: Sequence[str]) -> Coding:
 def one_of(labels: Sequence[Any]) -> Coding:
     """One bit set, or none for `None`."""
     return Coding(len(labels), "one-hot", lambda bits: labels[bits.bit_length() - 1] if bits else None)
+
+
+def one_card_or_suit(labels: Sequence[str]) -> Coding:
+    return one_of(labels)._replace(names_cards=True)
 
 
 def binary(width: int) -> Coding:

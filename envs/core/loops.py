@@ -158,6 +158,7 @@ def step_tables(
     """Make one checked move at each table, or none if `actions` is empty, and report.
 
     `legal` is kept up to date for the next check. `finished`, unless empty, gets each table that ends.
+    `obs` may be empty too.
     A table whose hand is over has either stopped, with no legal action, or has one that only collects its pay.
 
     A few tables at a time go through each part of the work: moving, paying and showing. Each part is then a tight
@@ -195,7 +196,8 @@ def step_tables(
             prefetch_record(t, _TOGETHER)
             seat[i] = t.seat
             expand_mask(legal[i], mask[i])
-            rules.observe(t, index(t.seat, len(t.hands)), obs[i])
+            if len(obs):
+                rules.observe(t, index(t.seat, len(t.hands)), obs[i])
 
 
 @kernel

@@ -14,6 +14,7 @@ from trickgym.envs.core.layout import (
     clear,
     expand,
     number_by_card,
+    one_card_or_suit,
     one_of,
     put,
     put_bits,
@@ -61,7 +62,7 @@ def declare_common(
         layout.field("unseen", cards, "the cards that you have not seen in this hand"),
         layout.field("trick", cards, "the cards in the trick being played"),
         layout.field("winners", cards, "your cards that beat the trick so far"),
-        layout.field("suit_led", one_of(suits), "the suit led to this trick"),
+        layout.field("suit_led", one_card_or_suit(suits), "the suit led to this trick"),
         layout.field(
             "trick_number",
             number_by_card(deck, most_tricks.bit_length()),

@@ -32,6 +32,7 @@ MOST_MOVES = 64  # in a hand
 MOST_CARDS_DEALT = 10  # to a seat; `draw` takes them all from one random word
 SUITS_IN_A_DECK = 4
 MOST_CARDS_IN_A_DECK = 52
+MOST_ENTRIES = 4096  # of an observation, which is packed on the stack
 TRICK_DIGITS = 4
 SEATS_IN_VOIDS = 8
 MOST_TALLIES = 13**4  # in the sampler's tables: of four suits, with at most 48 cards unseen once there is a void

@@ -118,6 +118,17 @@ def extract_by_loop(bits: int, mask: int) -> int:
     return result
 
 
+@kernel
+def deposit_by_loop(bits: int, mask: int) -> int:
+    """The reverse: spread the low bits of `bits` over those of `mask`."""
+    result = 0
+    while bits and mask:
+        result |= mask & ~(mask - 1) & -(bits & 1)
+        mask &= mask - 1
+        bits = shift_down(bits, 1)
+    return result
+
+
 def has_fast_bmi2() -> bool:
     return has_feature("bmi2") and processor()[0] not in ("bdver4", "znver1", "znver2")  # those emulate it
 
@@ -138,6 +149,7 @@ nth: Callable[[int, int], int] = by_target(
 nth_bit: Callable[[int, int], int] = by_target(
     kernel(lambda mask, n: _pdep(1 << n, mask)), kernel(lambda mask, n: 1 << nth_by_loop(mask, n)), has_fast_bmi2
 )
+deposit = by_target(kernel(lambda bits, mask: _pdep(bits, mask)), deposit_by_loop, has_fast_bmi2)
 extract = by_target(kernel(lambda bits, mask: _pext(bits, mask)), extract_by_loop, has_fast_bmi2)
 
 

@@ -22,12 +22,18 @@ _ONE_SEAT_ENV: dict[str, tuple[tuple[str, ...], Any]] = {
 _KEPT: dict[str, dict[str, tuple[tuple[str, ...], Any]]] = {
     "table": {"record": (("_tables",), None), "past": (("_past",), None)},
     "view": {"record": (("_tables",), None)},
-    "views": {"records": (("_tables",), None), "legal": (("_legal",), None), "threads": (("_threads",), 1)},
+    "views": {
+        "records": (("_tables",), None),
+        "legal": (("_legal",), None),
+        "threads": (("_threads",), 1),
+        "features": ((), False),
+    },
     "batch": {
         "records": (("_tables",), None),
         **{name: ((f"_{name}",), None) for name in ("legal", "finished", "fault", "just_done")},
         "threads": (("threads",), 1),
         "skip_forced": (("skip_forced",), False),
+        "features": ((), False),
     },
     "match": {name: ((f"_{name}",), None) for name in ("table", "starts", "partials", "left_out")},
     "result": {"per_deal": (("_per_deal",), None)},
@@ -36,11 +42,13 @@ _KEPT: dict[str, dict[str, tuple[tuple[str, ...], Any]]] = {
         "records": (("_tables", "tables"), None),
         "chairs": (("_chairs", "_learners"), None),
         "started": (("_started", "started"), None),
+        "features": ((), False),
         **{name: ((f"_{name}",), None) for name in ("resolve", "setup", "show_all", "threads", "which")},
     },
     "one-seat env": _ONE_SEAT_ENV,
     "pettingzoo env": {
         "record_file": (("_record",), None),
+        "features": ((), False),
         **{name: ((f"_{name}",), None) for name in ("table", "moves", "dtype")},
     },
 }

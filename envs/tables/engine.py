@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from trickgym.envs.core import loops
+from trickgym.envs.core import feature_loops, loops
 from trickgym.envs.core.cards import spelling
 from trickgym.envs.core.definition import Definition
 from trickgym.envs.core.observation import hidden_size
@@ -19,6 +19,7 @@ from trickgym.envs.support.errors import IllegalAction, show
 MOST_TABLES = 1 << 24
 TABLES_FOR_A_THREAD = 2048  # fewer than this do not pay for waking one
 INTEGERS = (int, np.int64, np.int32)  # the usual ones, which are quicker to know than any `Integral`
+EMPTY = np.empty(0, np.int64)  # for a kernel's optional seats or actions
 _BYTE = np.dtype(np.int8)
 
 
@@ -36,6 +37,7 @@ class Engine:
         self.cards = definition.cards(t)
         self.sides = definition.teams or self.seats
         self.observation_size = definition.observation.size(self.seats)
+        self.feature_size = definition.features.size(self.seats)
         self.hidden_size = hidden_size(len(definition.deck), self.seats)
         self.most_moves = definition.most_moves(t)
         # The one action of a seat with nothing to do, since learners cannot take an empty mask: `pass` or `bid0`.
@@ -71,12 +73,30 @@ class Engine:
         """Give records later deals that no real table has, for one of the uses that `chance` lists."""
         loops.seed_tables_apart[self.state](tables, seed, use, first)
 
-    def observe(self, tables: Array, seats: Array, threads: int = 1) -> tuple[Array, Array]:
+    def size(self, features: bool) -> int:
+        """Of the features, or of the observation."""
+        return self.feature_size if features else self.observation_size
+
+    def observe(self, tables: Array, seats: Array, threads: int = 1, features: bool = False) -> tuple[Array, Array]:
         """What one seat of each table sees, and its legal actions."""
-        obs = np.empty((len(tables), self.observation_size), np.int8)
-        mask = np.empty((len(tables), len(self.actions)), np.int8)
-        self.run(loops.observe_seats, len(tables), threads, tables, seats, obs, mask)
-        return obs, mask
+        obs = np.empty((len(tables), self.size(features)), np.int8)
+        mask = np.empty((len(tables), len(self.actions)), np.bool_)
+        if features:
+            self.run(feature_loops.show_features, len(tables), threads, tables, seats, EMPTY, obs, mask)
+        else:
+            self.run(loops.observe_seats, len(tables), threads, tables, seats, obs, mask.view(np.int8))
+        return obs, mask.view(np.int8)
+
+    def feature_numbers(self, tables: Array, threads: int = 1) -> Array:
+        """[tables, actions]: each action's number among the features', for the seat to act."""
+        numbers = np.empty((len(tables), len(self.actions)), np.int32)
+        self.run(feature_loops.write_numbers, len(tables), threads, tables, numbers)
+        return numbers
+
+    def to_actions(self, tables: Array, numbers: Array) -> Array:
+        """The reverse, in place, for one int64 at each table."""
+        feature_loops.to_actions[self.state](tables, numbers, 0, len(tables))
+        return numbers
 
     def observe_one(self, table: Array, seat: int) -> tuple[Array, Array]:
         """The same for one table."""
@@ -85,11 +105,12 @@ class Engine:
         loops.observe_seat[self.state](table, seat, obs, mask)
         return obs, mask
 
-    def hidden(self, table: Array, seat: int) -> Array:
-        """What a seat of one table cannot see."""
-        out = np.empty((1, self.hidden_size), np.int8)
-        loops.observe_hidden_cards[self.state](table, np.array([seat]), len(self.definition.deck), out, 0, 1)
-        return np.asarray(out[0])
+    def hidden(self, tables: Array, seats: Array, features: bool = False) -> Array:
+        """What one seat of each table cannot see."""
+        out = np.empty((len(tables), self.hidden_size), np.int8)
+        entry = feature_loops.show_hidden if features else loops.observe_hidden_cards
+        self.run(entry, len(tables), 1, tables, seats, len(self.definition.deck), out)
+        return out
 
     def open_episodes(self, tables: Array) -> None:
         loops.open_episodes[self.state](tables, 0, len(tables))

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trickgym.envs import games
+from trickgym.envs.core.features import VERSION
 from trickgym.envs.core.observation import hidden_slices
 from trickgym.envs.core.options import COMMON
-from trickgym.envs.support.errors import InputError, show, whole_number
+from trickgym.envs.support.errors import InputError, flag, show, whole_number
 from trickgym.envs.tables.engine import Engine
 
 
@@ -24,6 +25,9 @@ class Game:
     actions: tuple[str, ...]  # a name's index is its action number
     observation_size: int
     hidden_size: int
+    feature_size: int
+    feature_actions: int
+    feature_version = VERSION
     _engine: Engine
 
     def __init__(self, name: str, /, **options: Any) -> None:
@@ -40,6 +44,8 @@ class Game:
             actions=engine.actions,
             observation_size=engine.observation_size,
             hidden_size=engine.hidden_size,
+            feature_size=engine.feature_size,
+            feature_actions=len(engine.actions),
             _engine=engine,
         )
 
@@ -53,20 +59,28 @@ class Game:
         return self._engine.definition.observation.slices(self.num_seats)
 
     @property
+    def feature_fields(self) -> dict[str, Any]:
+        """The same for the features."""
+        return self._engine.definition.features.slices(self.num_seats)
+
+    @property
     def hidden_fields(self) -> dict[str, Any]:
         """The same for the hidden cards: the other seats' `hands`, clockwise, then `undealt` and `buried`."""
         return hidden_slices(len(self._engine.definition.deck), self.num_seats)
 
-    def decode(self, obs: ArrayLike) -> dict[str, Any]:
-        """An observation's fields by name. A field of each seat is a list: you, then clockwise."""
+    def decode(self, obs: ArrayLike, features: bool = False) -> dict[str, Any]:
+        """An observation's fields by name, or those of the `features`. A seat's is a list: you, then clockwise."""
+        definition = self._engine.definition
+        layout = definition.features if flag("features", features) else definition.observation
+        size = layout.size(self.num_seats)
         bits = np.asarray(obs)
-        if bits.shape != (self.observation_size,) or bits.dtype.kind not in "biufO" or not np.isin(bits, (0, 1)).all():
+        if bits.shape != (size,) or bits.dtype.kind not in "biufO" or not np.isin(bits, (0, 1)).all():
             raise InputError(
-                f"an observation of {self!r} is {self.observation_size} zeros and ones; "
+                f"{'a row of features' if features else 'an observation'} of {self!r} is {size} zeros and ones; "
                 f"this has shape {bits.shape}, or other values"
             )
         packed = int.from_bytes(np.packbits(bits != 0, bitorder="little").tobytes(), "little")
-        return self._engine.definition.observation.decode(packed, self.num_seats)
+        return layout.decode(packed, self.num_seats)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise FrozenInstanceError("a Game is frozen; use game.replace(...)")

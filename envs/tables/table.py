@@ -106,7 +106,8 @@ class Table(Stored, kind="table", version=1, keeps={"record": "_record", "past":
 
         They are the other hands clockwise, the undealt cards, and another seat's discard or bury.
         """
-        return engine_of(self.game).hidden(self._record, check_seat(self.game, seat))
+        hidden: Array = engine_of(self.game).hidden(self._record, np.array([check_seat(self.game, seat)]))[0]
+        return hidden
 
     def view(self, seat: int) -> View:
         return View(self.game, self._record, seat)

@@ -11,7 +11,7 @@ from trickgym.envs.core.cards import names
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.jit.record import Array, copied, fields
 from trickgym.envs.jit.threads import Runner
-from trickgym.envs.support.errors import InputError, whole_number
+from trickgym.envs.support.errors import InputError, flag, whole_number
 from trickgym.envs.support.fixed import fixed
 from trickgym.envs.support.stored import State, Stored
 from trickgym.envs.tables import text
@@ -106,11 +106,11 @@ class View(Stored, kind="view", version=1, keeps={"record": "_record"}):
 
         return table_of(self.game, self._worlds(1, seed)[0])
 
-    def worlds(self, worlds: int, seed: int | None = 0) -> "Batch":
+    def worlds(self, worlds: int, seed: int | None = 0, features: bool = False) -> "Batch":
         """A batch of that many samples. Each stops when its hand ends."""
         from trickgym.envs.batches.batch import batch_of_worlds  # one of the two upward imports in docs/code.md
 
-        return batch_of_worlds(self.game, *self._worlds(worlds, seed), threads=1)
+        return batch_of_worlds(self.game, *self._worlds(worlds, seed), threads=1, features=flag("features", features))
 
     def _worlds(self, each: int, seed: int | None) -> tuple[Array, Array]:
         return redeals(self.game, self._record, np.array([self.seat]), np.zeros(1, np.int64), each, seed, 1)

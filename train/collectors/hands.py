@@ -13,7 +13,7 @@ from trickgym.agents.games.encoding import FEATURE_WORDS, HIDDEN_WORDS, MOST_CHO
 from trickgym.agents.networks import coarse
 from trickgym.agents.networks.inference import best_of, drawn_from, scores_of, softmax
 from trickgym.agents.networks.policy import Policy
-from trickgym.envs.core import rules
+from trickgym.envs.core import hints, rules
 from trickgym.envs.core.chance import fraction, word
 from trickgym.envs.core.layout import clear
 from trickgym.envs.core.players import CHOOSER, OUTSIDE, SETTINGS, choose, noise_now, play_on
@@ -95,7 +95,7 @@ def _are_equals(t: State, a: int, b: int) -> bool:
     if t.phase != PLAYING or rules.suit_of(t, a) != rules.suit_of(t, b):
         return a == b
     between = (rules.stronger(t, a) ^ rules.stronger(t, b)) & (~(t.gone | t.hands[t.seat]) | t.trick)
-    return between == 0 and generics.card_points(t, 1 << a) == generics.card_points(t, 1 << b)
+    return between == 0 and hints.card_points(t, 1 << a) == hints.card_points(t, 1 << b)
 
 
 @kernel

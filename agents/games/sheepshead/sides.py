@@ -3,9 +3,8 @@
 from typing import Any
 
 from trickgym.agents.games import generics
-from trickgym.envs.core import rules
-from trickgym.envs.core.state import NOBODY, Cards
-from trickgym.envs.games.sheepshead.calling import UNDER, WideSheepshead, under_card
+from trickgym.envs.core import hints, rules
+from trickgym.envs.core.state import NOBODY
 from trickgym.envs.games.sheepshead.rules import (
     DECK,
     HAND_SIZE,
@@ -14,13 +13,12 @@ from trickgym.envs.games.sheepshead.rules import (
     SEATS,
     Sheepshead,
     partner_of_picker,
-    points_in,
     share,
     stake,
     unseen_points,
 )
-from trickgym.envs.jit.bits import either, has, one_hot
-from trickgym.envs.jit.compile import implements, overridable
+from trickgym.envs.jit.bits import has, one_hot
+from trickgym.envs.jit.compile import implements
 
 
 def goals(t: Any) -> list[tuple[int, int]] | None:
@@ -34,28 +32,13 @@ def sides(t: Sheepshead) -> tuple[int, int]:
     return 1 << t.taker | one_hot(partner_of_picker(t)), (1 << SEATS) - 1
 
 
-@overridable
-def faces(t: Sheepshead, cards: Cards) -> Cards:
-    return cards
-
-
-@implements(faces, WideSheepshead)
-def _with_under_card(t: WideSheepshead, cards: Cards) -> Cards:
-    return cards | either(has(cards, UNDER), under_card(t), 0)
-
-
-@implements(generics.card_points, Sheepshead)
-def card_points(t: Sheepshead, cards: Cards) -> int:
-    return points_in(faces(t, cards))
-
-
 @implements(generics.progress, Sheepshead)
 def progress(t: Sheepshead, declarers: int, by_points: int) -> tuple[int, int]:
     won = unseen_points(t, declarers) * by_points
     for seat in range(SEATS):
         won += has(declarers, seat) * (t.card_points[seat] if by_points else t.won[seat])
     in_play = (DECK & ~t.buried | rules.tokens(t)) & ~t.gone | t.trick
-    return won, card_points(t, in_play) if by_points else HAND_SIZE - t.tricks
+    return won, hints.card_points(t, in_play) if by_points else HAND_SIZE - t.tricks
 
 
 @implements(generics.margin_at, Sheepshead)

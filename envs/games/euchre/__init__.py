@@ -9,6 +9,7 @@ from trickgym.envs.core.display import PLAY_A_CARD, CardNote, Display, Fact
 from trickgym.envs.core.options import choice, flag, number
 from trickgym.envs.core.state import PLAYING
 from trickgym.envs.games.euchre import rules
+from trickgym.envs.games.euchre.features import FEATURES
 from trickgym.envs.games.euchre.observation import LAYOUT
 from trickgym.envs.support.errors import InputError
 
@@ -45,6 +46,7 @@ class EuchreDefinition(Definition):
     deck = rules.CARDS
     suits = SUIT_NAMES
     observation = LAYOUT
+    features = FEATURES
     turns_up = True
     score_limit = rules.HIGHEST_TARGET
     largest_margin = 4

@@ -12,6 +12,7 @@ from trickgym.envs.core.layout import (
     clear,
     expand_seats,
     level,
+    one_card_or_suit,
     one_of,
     put,
     put_each,
@@ -27,9 +28,9 @@ from trickgym.envs.jit.record import Array
 
 LAYOUT = Layout()
 _COMMON = declare_common(LAYOUT, CARDS, SUIT_NAMES, PHASES, HAND_SIZE)
-_UPCARD = LAYOUT.field("upcard", one_of(CARDS), "the card turned up")
-_DISCARD = LAYOUT.field("discard", one_of(CARDS), "your own discard")
-_TRUMP = LAYOUT.field("trump", one_of(SUIT_NAMES), "the trump suit, once made")
+_UPCARD = LAYOUT.field("upcard", one_card_or_suit(CARDS), "the card turned up")
+_DISCARD = LAYOUT.field("discard", one_card_or_suit(CARDS), "your own discard")
+_TRUMP = LAYOUT.field("trump", one_card_or_suit(SUIT_NAMES), "the trump suit, once made")
 _PICKED_UP = LAYOUT.field("picked_up", FLAG, "the dealer took the upcard")
 _SCORE = LAYOUT.field("score", binary(6), "your team's total")
 _THEIR_SCORE = LAYOUT.field("their_score", binary(6), "the other team's total")

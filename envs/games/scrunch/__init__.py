@@ -11,6 +11,7 @@ from trickgym.envs.core.display import PLAY_A_CARD, Display, Fact
 from trickgym.envs.core.options import Option, choice, flag, number
 from trickgym.envs.core.state import OVER
 from trickgym.envs.games.scrunch import rules
+from trickgym.envs.games.scrunch.features import FEATURES
 from trickgym.envs.games.scrunch.observation import LAYOUT
 from trickgym.envs.support.errors import InputError, listed, show, whole_number
 
@@ -44,6 +45,7 @@ class ScrunchDefinition(Definition):
     deck = rules.CARDS
     suits = SUIT_NAMES
     observation = LAYOUT
+    features = FEATURES
     turns_up = True
     score_limit = 15_000
     largest_margin = rules.BONUS + 2 * rules.MOST_CARDS

@@ -12,6 +12,7 @@ from trickgym.envs.core.layout import (
     clear,
     expand_seats,
     level,
+    one_card_or_suit,
     one_of,
     put,
     put_each,
@@ -39,8 +40,8 @@ from trickgym.envs.jit.record import Array
 
 LAYOUT = Layout()
 _COMMON = declare_common(LAYOUT, CARDS, SUIT_NAMES, PHASES, MOST_CARDS)
-_UPCARD = LAYOUT.field("upcard", one_of(CARDS), "the card turned up")
-_TRUMP = LAYOUT.field("trump", one_of(SUIT_NAMES), "its suit")
+_UPCARD = LAYOUT.field("upcard", one_card_or_suit(CARDS), "the card turned up")
+_TRUMP = LAYOUT.field("trump", one_card_or_suit(SUIT_NAMES), "its suit")
 _TRUMPS_HELD = LAYOUT.field("trumps_held", level(MOST_CARDS), "how many trumps you hold")
 _SIZE = LAYOUT.field("size", level(MOST_CARDS), "the cards dealt to each seat")
 _NEXT_SIZE = LAYOUT.field("next_size", binary(4), "the same for the next hand; 0 if this is the last")

@@ -8,6 +8,7 @@ from trickgym.envs.core.display import PLAY_A_CARD, Display, Fact, Kitty
 from trickgym.envs.core.options import choice, flag, number
 from trickgym.envs.core.state import NO_CARD, NOBODY, PLAYING, State
 from trickgym.envs.games.sheepshead import account, calling, rules
+from trickgym.envs.games.sheepshead.features import FEATURES, WIDE_FEATURES
 from trickgym.envs.games.sheepshead.observation import LAYOUT, SAFE_AT, WIDE_LAYOUT
 
 _RULES_OF_CALLING = {
@@ -45,6 +46,7 @@ class SheepsheadDefinition(Definition):
     deck = rules.CARDS
     suits = rules.SUITS
     observation = LAYOUT
+    features = FEATURES
     turns_up = False
     score_limit = 80_000
     largest_margin = 24
@@ -145,6 +147,7 @@ class SheepsheadDefinition(Definition):
 class _WideDefinition(SheepsheadDefinition):
     state = calling.WideSheepshead
     observation = WIDE_LAYOUT
+    features = WIDE_FEATURES
     largest_margin = 96
     has_clues = True
 

@@ -14,6 +14,7 @@ from trickgym.envs.core.layout import (
     binary,
     clear,
     expand_seats,
+    one_card_or_suit,
     one_of,
     put,
     put_each,
@@ -96,9 +97,13 @@ _PLAIN = _declare(LAYOUT, PHASES, 17)
 _WIDE = _declare(WIDE_LAYOUT, calling.PHASES, 19)
 _PARTNER_RULE = WIDE_LAYOUT.field("partner_rule", one_of(calling.PARTNER_RULES), "the option `partner`")
 _CRACK = WIDE_LAYOUT.field("crack", FLAG, "the option")
-_CALLED = WIDE_LAYOUT.field("called", one_of(CARDS), "the partner's card; under `called_ace`, once it is called")
+_CALLED = WIDE_LAYOUT.field(
+    "called", one_card_or_suit(CARDS), "the partner's card; under `called_ace`, once it is called"
+)
 _IS_UNDER = WIDE_LAYOUT.field("is_under", FLAG, "the call was under")
-_UNDER = WIDE_LAYOUT.field("under", one_of(CARDS), "your own under card. Only you count it in the card points.")
+_UNDER = WIDE_LAYOUT.field(
+    "under", one_card_or_suit(CARDS), "your own under card. Only you count it in the card points."
+)
 _UNDER_TRICK = WIDE_LAYOUT.field("under_trick", binary(3), "the trick that it was played to, from 1")
 _CRACKED = WIDE_LAYOUT.seat_field("cracked", FLAG, "it cracked, or cracked again")
 _DECLINED = WIDE_LAYOUT.seat_field("declined", FLAG, "it passed when asked to")
