@@ -5,21 +5,24 @@ PYTEST := TRICKGYM_SMALL=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 # Without bytecode, each of the tests' many processes would parse torch and numba afresh.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo quick test suite gpu lint installs format docs browser
+.PHONY: demo quick test suite exhaustive gpu lint installs format docs browser
 
 demo: .venv/installed
 	$(BIN)/trickgym train euchre --minutes 1
 
 quick: .venv/installed
 	$(BIN)/ruff check .
-	$(PYTEST) -q -m "not slow" tests
+	$(PYTEST) -q -m "not slow and not exhaustive" tests
 
 test:
 	$(MAKE) -j3 .venv/installed browser installs
 	$(MAKE) -j2 lint suite
 
 suite: .venv/installed
-	$(PYTEST) --nbmake tests notebooks
+	$(PYTEST) --nbmake -m "not exhaustive" tests notebooks
+
+exhaustive: .venv/installed
+	$(PYTEST) -m exhaustive tests
 
 # Needs an NVIDIA GPU, a CUDA build of torch, and compute-sanitizer from NVIDIA's toolkit.
 gpu: .venv/installed

@@ -81,8 +81,8 @@ class FromLogits(Seeded, WithProbabilities, keeps={"temperature": "_temperature"
         self._temperature = check_temperature(temperature)
 
     @abstractmethod
-    def logits(self, obs: Array) -> Array:
-        """[tables, actions] of floats."""
+    def logits(self, views: Views) -> Array:
+        """[tables, actions] of floats, by the actions' own numbers."""
 
     def at_temperature(self, temperature: float, seed: int | None) -> Self:
         """Internal: another agent with the same network."""
@@ -119,7 +119,7 @@ class FromLogits(Seeded, WithProbabilities, keeps={"temperature": "_temperature"
 
     def _legal_logits(self, views: Views) -> Array:
         """Finite for the legal actions, and minus infinity for the others."""
-        logits = self.logits(views.obs)
+        logits = self.logits(views)
         if not np.isfinite(logits).all():
             if np.isnan(logits).any():
                 raise InputError(f"agent {self.name}, row {np.isnan(logits).any(axis=1).argmax()}: its logits hold NaN")

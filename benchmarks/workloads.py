@@ -41,9 +41,9 @@ def hands(game: Game, agent: str | Agent, count: int, threads: int = 1) -> Trial
     return timed(count, lambda: simulate(game, agent, count, threads=threads))
 
 
-def mid_play(game: Game, tables: int, threads: int = 1, packed: bool = False) -> Batch:
+def mid_play(game: Game, tables: int, threads: int = 1, packed: bool = False, features: bool = False) -> Batch:
     """A batch after some random play, so that its tables are in every phase."""
-    batch = Batch(game, tables, threads=threads, packed=packed)
+    batch = Batch(game, tables, threads=threads, packed=packed, features=features)
     chance = np.random.default_rng(0)
     step = batch.reset()
     for _ in range(min(100, 400_000 // tables)):

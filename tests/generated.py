@@ -13,16 +13,29 @@ def _fields(fields):
     return "| Field | Offset | Size | Coding | Meaning |\n|---|---|---|---|---|\n" + "".join(rows)
 
 
-def environments():
+def _layouts():
     wide = {"Sheepshead with called partners or cracking": tg.Game("sheepshead", partner="called_ace")}
-    for heading, game in ({name.capitalize(): tg.Game(name) for name in NAMES} | wide).items():
-        layout = engine_of(game).definition.observation
+    return ({name.capitalize(): tg.Game(name) for name in NAMES} | wide).items()
+
+
+def _tables(layout):
+    yield _fields(layout.shared)
+    yield f"\nSeat `k`'s block starts at {layout.shared_bits} + {layout.seat_bits} × `k`.\n\n"
+    yield _fields(layout.by_seat)
+
+
+def environments():
+    for heading, game in _layouts():
         yield f"\n## {heading}\n\nActions: "
         yield ", ".join(f"{number} `{action}`" for number, action in enumerate(game.actions))
         yield f".\n\nThe observation has {game.observation_size} entries with {game.num_seats} seats.\n\n"
-        yield _fields(layout.shared)
-        yield f"\nSeat `k`'s block starts at {layout.shared_bits} + {layout.seat_bits} × `k`.\n\n"
-        yield _fields(layout.by_seat)
+        yield from _tables(engine_of(game).definition.observation)
+
+
+def features():
+    for heading, game in _layouts():
+        yield f"\n## {heading}\n\nThere are {game.feature_size} features with {game.num_seats} seats.\n\n"
+        yield from _tables(engine_of(game).definition.features)
 
 
 def training():
@@ -33,7 +46,7 @@ def training():
 
 
 def pages():
-    for page in (environments, training):
+    for page in (environments, features, training):
         path = ROOT / "docs" / f"{page.__name__}.md"
         yield path, path.read_text().partition(MARKER)[0] + MARKER + "".join(page())
 

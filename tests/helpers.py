@@ -32,6 +32,9 @@ GAMES = [
     tg.Game("sheepshead", hands=3, partner="call_up", go_alone=True, all_pass="doubler", reward="points"),
 ]
 
+first_name_always = pytest.mark.parametrize(
+    "name", [NAMES[0], *(pytest.param(name, marks=pytest.mark.exhaustive) for name in NAMES[1:])]
+)
 each_name = pytest.mark.parametrize("name", NAMES)
 QUICK_GAMES = (0, 4, 7, 12)  # one for each kind of record
 each_game = pytest.mark.parametrize(

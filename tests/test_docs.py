@@ -4,7 +4,6 @@ from pathlib import Path
 
 import gymnasium
 import pytest
-import torch
 
 import trickgym as tg
 from tests import generated
@@ -47,6 +46,7 @@ OUTCOMES = {
     ),
     "agents.md-0": (r"\{'pass': .*'order': .*\}\n\{.*'pass': .*\}\n", lambda n: n["view"].seat == n["table"].seat),
     "environments.md-0": ("", lambda n: n["stored"].shape == (256, 64) and (n["obs"] == n["batch"].views().obs).all()),
+    "features.md-0": (r"\['.*'\]\n", lambda n: n["step"].obs.shape == (256, n["batch"].game.feature_size)),
     "gpu.md-0": ("", lambda n: (n["batch"].views().history()[:, 0] >= 0).any() and n["step"].obs.is_contiguous()),
     "judging.md-0": (f"{SCORE}{NUMBER} {NUMBER}\n", lambda n: n["shipped"].mean > 0 and n["gain"].shape == (64,)),
     "judging.md-1": (f"{SCORE}.*\n", lambda n: n["ladder"].results["lowest", "shipped"].mean < 0),
@@ -58,27 +58,28 @@ OUTCOMES = {
     ),
     "recipes.md-0": (SCORE, lambda n: n["model"].num_timesteps == 16 * 256),
     "recipes.md-1": (SCORE, lambda n: play_alike("scrunch", n["bot"], n["model"])),
-    "recipes.md-2": ("", lambda n: n["model"].num_timesteps == 2 * 16 * 64),
-    "recipes.md-3": ("", lambda n: n["obs"] in n["envs"].observation_space and n["info"]["action_mask"].any(1).all()),
-    "recipes.md-4": ("", lambda n: n["env"].table.done and not n["env"].agents),
-    "recipes.md-5": (f"(?s).*{SCORE}", tianshou_is_handed_every_point),
-    "recipes.md-6": (SCORE, lambda n: len({str(copy.par_env.table.deal) for copy in n["envs"].vec_envs}) == 16),
+    "recipes.md-2": (r"1\.0\n", lambda n: (n["views"].mask.sum(1) > 1).all()),
+    "recipes.md-3": (
+        r"\(100, 256, 4\)\n",
+        lambda n: n["rewards"].any() and (n["last"][0] == n["batch"].current().obs).all(),
+    ),
+    "recipes.md-4": ("", lambda n: n["model"].num_timesteps == 2 * 16 * 64),
+    "recipes.md-5": ("", lambda n: n["obs"] in n["envs"].observation_space and n["info"]["action_mask"].any(1).all()),
+    "recipes.md-6": ("", lambda n: n["env"].table.done and not n["env"].agents),
+    "recipes.md-7": (f"(?s).*{SCORE}", tianshou_is_handed_every_point),
+    "recipes.md-8": (SCORE, lambda n: len({str(copy.par_env.table.deal) for copy in n["envs"].vec_envs}) == 16),
     "records.md-0": (
         r"(?s).*hand 3.*",
         lambda n: len(n["data"].action) == sum(len(hand.actions) for hand in n["table"].past_hands),
     ),
     "training.md-0": (rf"(\d+ {NUMBER}\n)+", lambda n: n["agent"].game == tg.Game("euchre")),
-    "your-own-network.md-0": (
-        SCORE * 2,
-        lambda n: play_alike("euchre", n["net"], torch.load("net.pt", weights_only=False)),
-    ),
-    "your-own-network.md-1": (SCORE, lambda n: Path("runs/net/module.safetensors").exists()),
-    "your-own-network.md-2": ("", lambda n: n["advantages"].shape == (32, 1024) and n["advantages"][n["known"]].any()),
-    "your-own-network.md-3": (
+    "your-own-network.md-0": (SCORE, lambda n: Path("runs/net/module.safetensors").exists()),
+    "your-own-network.md-1": ("", lambda n: n["advantages"].shape == (32, 1024) and n["advantages"][n["known"]].any()),
+    "your-own-network.md-2": (
         "",
         lambda n: n["history"].shape == (256, 38, 2) and not any((n["hand"] & cards).any() for cards in n["holders"]),
     ),
-    "your-own-network.md-4": (f"pass {NUMBER}\norder {NUMBER}\n", lambda n: n["trial"].table(0).history == ["order"]),
+    "your-own-network.md-3": (f"pass {NUMBER}\norder {NUMBER}\n", lambda n: n["trial"].table(0).history == ["order"]),
 }
 
 

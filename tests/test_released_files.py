@@ -64,7 +64,7 @@ def test_a_run_folder_plays_alike_and_resumes(trickgym, tmp_path, release):
     before = checkpoint.load(tmp_path / "resume.safetensors")
     assert trickgym("train euchre --resume --steps 128 --json --out", tmp_path).json()["steps"] == 128
     after = checkpoint.load(tmp_path / "resume.safetensors")
-    assert after.notes["curve"][:1] == before.notes["curve"] and after.tensors.keys() >= before.tensors.keys()
+    assert [after.notes["curve"][0][:-1]] == before.notes["curve"] and after.tensors.keys() >= before.tensors.keys()
     assert [after.tensors[f"{net}_optimizer.steps"] for net in ("policy", "critic")] == [1, 2]
 
 
@@ -80,6 +80,12 @@ def test_a_run_of_a_users_module_plays_alike_and_resumes(tmp_path, name, network
     told = []
     tg.learn("euchre", tmp_path, told.append, network, resume=True, steps=192)
     assert [figures["steps"] for figures in told] == [192]
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_runs_settings_file_is_still_a_config(trickgym, tmp_path, release):
+    config = unpacked(release, "run", tmp_path) / "settings.toml"
+    assert trickgym(f"train euchre --config {config} --json --out", tmp_path / "again").json()["steps"] == 64
 
 
 def test_saved_tables_open_whole_and_play_on_alike(tmp_path):

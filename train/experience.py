@@ -1,31 +1,55 @@
-"""A round's decisions, as tensors on the learner's device."""
+"""Decisions to learn from."""
 
-from typing import Any, NamedTuple
+import copy
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from trickgym.envs.batches.packing import bits_of_tensor
+from trickgym.agents.networks.inputs import SEEN, Inputs
+from trickgym.envs.jit.record import Array
+
+_COLUMNS = ("action", "old_logits", "advantages", "returns", "known", "rollouts")
 
 
-class Experience(NamedTuple):
-    """One row for each decision. What a stage or a model does not need is None."""
+class Experience:
+    """Named tensors, with a row for each decision. Cards and actions are numbered as the policy numbers them.
 
-    inputs: Tensor  # our features, packed in words, or the observation
-    hidden: Any  # the hidden cards for our critic, packed
-    options: Tensor  # a word of outputs for each legal action and then zeros, or the mask
-    chosen: Any = None  # an index into `options`
-    chance: Any = None  # of that choice, when it was made
-    values: Any = None  # the critic's, in standard deviations of the margin
-    advantages: Any = None  # likewise
-    known: Any = None  # whether the advantage is
-    rollouts: Any = None  # each option's outcome; nan where none was played
+    `obs`, `features`, `history`, `mask` and `hidden` are worked out from the tables when they are asked for. The rest
+    are None in a stage that does not have them. Values are in standard deviations of the margin.
+    """
 
-    def take(self, rows: Tensor) -> "Experience":
-        return Experience._make(None if column is None else column[rows] for column in self)
+    action: Any = None  # the one taken
+    old_logits: Any = None  # the log of each action's probability, when that was chosen
+    advantages: Any = None
+    returns: Any = None
+    known: Any = None  # whether those two are
+    rollouts: Any = None  # each action's outcome; nan where none was played
 
+    def __init__(self, inputs: Inputs, by_features: bool, device: torch.device, **columns: Tensor) -> None:
+        self.inputs = inputs
+        self._by_features = by_features
+        self._device = device
+        vars(self).update({name: column.to(device) for name, column in columns.items()})
 
-def unpacked(words: Tensor, count: int, dtype: torch.dtype = torch.float32) -> Tensor:
-    """The first `count` bits of each row of words, as floats."""
-    bits: Tensor = bits_of_tensor(words.contiguous().view(torch.uint8), count)
-    return bits.to(dtype)
+    def __getattr__(self, name: str) -> Tensor:
+        if name not in (*SEEN, "hidden"):
+            raise AttributeError(f"a batch has {', '.join((*SEEN, 'hidden', *_COLUMNS))}; not {name}")
+        return self.inputs.get(name, self._by_features, self._device)
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    def batches(self, order: Array, size: int) -> list["Experience"]:
+        """The rows in that order, so many at a time."""
+        tables = self.inputs.device
+        records = tables.take(self.inputs.records, tables.load(order.astype(np.int64)))
+        rows = torch.from_numpy(order).to(self._device)
+        columns = {name: column[rows] for name in _COLUMNS if (column := getattr(self, name)) is not None}
+        batches = []
+        for start in range(0, len(order), size):
+            batches.append(batch := copy.copy(self))
+            batch.inputs = Inputs(tables, records[start : start + size], self.inputs.threads)
+            vars(batch).update({name: column[start : start + size] for name, column in columns.items()})
+        return batches

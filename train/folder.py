@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from trickgym.agents.evaluation.duplicate import Result
 from trickgym.agents.networks import checkpoint
-from trickgym.agents.networks.checkpoint import POLICY_FILE, RESUME_FILE, Checkpoint
+from trickgym.agents.networks.checkpoint import MODULE_FILE, POLICY_FILE, RESUME_FILE, Checkpoint
 from trickgym.agents.networks.policy import layers_of, tensors_of
 from trickgym.envs.support.errors import InputError
 from trickgym.envs.support.files import is_partial, write_whole
@@ -24,7 +24,6 @@ from trickgym.train.settings import MAY_CHANGE_ON_RESUME, Settings
 
 SETTINGS_FILE = "settings.toml"
 CURVE_FILE = "curve.png"
-MODULE_FILE = "module.safetensors"
 LOCK_FILE = ".lock"
 
 
@@ -37,13 +36,16 @@ class Point(NamedTuple):
     margin: float
     ci95: float
     bid_rate: float
+    judge: str = ""  # unless it is the first
 
     @classmethod
-    def of(cls, seconds: float, steps: int, stage: str, result: Result) -> "Point":
-        return cls(seconds / 60, steps, stage, result.mean, result.ci95, next(iter(result.behaviour.values())) or 0.0)
+    def of(cls, seconds: float, steps: int, stage: str, result: Result, judge: str = "") -> "Point":
+        bid_rate = next(iter(result.behaviour.values())) or 0.0
+        return cls(seconds / 60, steps, stage, result.mean, result.ci95, bid_rate, judge)
 
     def figures(self) -> dict[str, float]:
-        return {"score/margin": self.margin, "score/ci95": self.ci95, "score/bid_rate": self.bid_rate}
+        group = f"score against {self.judge}" if self.judge else "score"
+        return {f"{group}/margin": self.margin, f"{group}/ci95": self.ci95, f"{group}/bid_rate": self.bid_rate}
 
 
 def _is_leftover(path: Path) -> bool:
@@ -105,29 +107,38 @@ def reopen(folder: Path, changes: Mapping[str, Any]) -> tuple[Settings, Checkpoi
     return after, saved
 
 
+def save_player(folder: Path, snapshot: Snapshot, suffix: str = "") -> None:
+    state = snapshot.state
+    path = folder / (POLICY_FILE if snapshot.module is None else MODULE_FILE)
+    path = path.with_stem(path.stem + suffix)
+    if snapshot.module is None:
+        checkpoint.save(path, state._replace(tensors=tensors_of(layers_of(state.tensors))))
+    else:
+        write_whole(path, safetensors.torch.save(snapshot.module))
+
+
 def save(folder: Path, settings: Settings, snapshot: Snapshot) -> None:
     """The state goes first: the other files can be made again from it."""
-    state = snapshot.state
-    checkpoint.save(folder / RESUME_FILE, state)
-    if snapshot.module is None:
-        checkpoint.save(folder / POLICY_FILE, state._replace(tensors=tensors_of(layers_of(state.tensors))))
-    else:
-        write_whole(folder / MODULE_FILE, safetensors.torch.save(snapshot.module))
+    checkpoint.save(folder / RESUME_FILE, snapshot.state)
+    save_player(folder, snapshot)
     write_whole(folder / SETTINGS_FILE, as_toml(settings.model_dump()).encode())
 
 
 def draw_curve(figure: Any, title: str, curve: Sequence[Point]) -> None:
     score, bidding = figure.subplots(2, sharex=True, height_ratios=(3, 1))
-    for stage, group in itertools.groupby(curve, key=lambda point: point.stage):
-        minutes, _, _, margins, errors, rates = zip(*group, strict=True)
-        line = score.errorbar(minutes, margins, errors, marker=".", elinewidth=0.6, label=stage)
+    by_judge = sorted(curve, key=lambda point: point.judge)
+    for label, group in itertools.groupby(
+        by_judge, key=lambda point: f"against {point.judge}" if point.judge else point.stage
+    ):
+        minutes, _, _, margins, errors, rates, _ = zip(*group, strict=True)
+        line = score.errorbar(minutes, margins, errors, marker=".", elinewidth=0.6, label=label.replace("$", r"\$"))
         bidding.plot(minutes, rates, marker=".", color=line[0].get_color())
     score.axhline(0, color="grey", linewidth=0.8)
     score.set_title(title, parse_math=False)
     score.set(ylabel="margin a hand, 95% interval")
     bidding.set(xlabel="minutes", ylabel="bid rate", ylim=(0, 1.05))
     if curve:
-        score.legend(title="stage")
+        score.legend()
 
 
 def save_curve(folder: Path, title: str, curve: Sequence[Point]) -> None:

@@ -5,37 +5,36 @@ resumed carries on exactly as it would have.
 """
 
 import contextlib
+import copy
 import dataclasses
 import math
-import os
-from collections.abc import Callable, Collection, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from trickgym.agents import specs
+from trickgym.agents.base import WithProbabilities
 from trickgym.agents.networks.checkpoint import Checkpoint
-from trickgym.agents.networks.policy import Policy, layers_of, reads_further, tensors_of, trained
-from trickgym.agents.trust import running_no_code
+from trickgym.agents.networks.inputs import COMPILED, Inputs, unwrapped
+from trickgym.agents.networks.module import FromModule, first_positions
+from trickgym.agents.networks.policy import Policy, layers_of, tensors_of
 from trickgym.envs.batches.batch import device_for
+from trickgym.envs.batches.views import in_their_numbering, views_of
 from trickgym.envs.jit.record import Array
-from trickgym.envs.support.errors import InputError
-from trickgym.envs.tables.game import Game
-from trickgym.train.collectors import hands, lockstep
+from trickgym.envs.support.errors import InputError, show
+from trickgym.train import starting
+from trickgym.train.collectors import hands, lockstep, rollouts
 from trickgym.train.collectors.opponents import Opponents
 from trickgym.train.experience import Experience
-from trickgym.train.model import ActorCritic, Model
-from trickgym.train.own_module import COMPILED, CallersModule
+from trickgym.train.model import Model, Own
 from trickgym.train.ranks import Ranks
 from trickgym.train.settings import Settings
-from trickgym.train.stages import STAGES, Stage, stage_due
+from trickgym.train.stages import STAGES, Figures, Stage, critic_figures, own_value_figures, stage_due
 
-Network: TypeAlias = Callable[[Game], Any]  # builds a caller's module
+_PROBES = 64  # decisions
 
 
 @dataclass
@@ -44,6 +43,13 @@ class Counters:
     steps: int = 0  # decisions learned from, over all ranks
     seconds: float = 0.0
     stage: int = 0  # an index into STAGES
+
+
+class Snapshot(NamedTuple):
+    """A run between two rounds."""
+
+    state: Checkpoint  # everything needed to carry on; with our own network it is also an agent
+    module: dict[str, Tensor] | None  # the weights of a caller's module, as its own class loads them
 
 
 @contextlib.contextmanager
@@ -57,40 +63,17 @@ def _seeded(seed: int, device: torch.device) -> Iterator[None]:
         yield
 
 
-def as_named(setting: str, named: Collection[str]) -> AbstractContextManager[None]:
-    """A spec that only a run's folder or a settings file holds may not run code."""
-    advice = f"if you trust it, give {setting} yourself, as a keyword or with --set"
-    return contextlib.nullcontext() if setting in named else running_no_code(advice)
-
-
-def _first_network(settings: Settings) -> Policy:
-    """The one that `Settings.start` names."""
-    spec = settings.start
-    game = settings.played()
-    made_for = Policy.game_of(Path(spec)) if spec not in specs.NAMES and os.path.exists(spec) else game  # noqa: PTH110
-    start = trained(specs.agent(spec, made_for if made_for.name == game.name else game), "start")
-    width = len(start.layers[0][1])
-    depth = len(start.layers) - 1
-    if (width, depth) != (settings.width, settings.depth):
-        raise InputError(f"to start from {start.name}, set width = {width} and depth = {depth}")
-    return start
-
-
-def _as_array(tensor: Tensor) -> Array:
-    """A copy. numpy has no bfloat16, and float32 holds one exactly."""
-    return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).cpu().numpy().copy()
+def _as_arrays(module: nn.Module, prefix: str = "") -> dict[str, Array]:
+    """Copies. numpy has no bfloat16, and float32 holds one exactly."""
+    return {
+        name: (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).cpu().numpy().copy()
+        for name, tensor in module.state_dict(prefix=prefix).items()
+    }
 
 
 def _uncompiled(name: str) -> str:
     """So that a run resumes with or without `torch.compile`."""
     return name.replace(COMPILED, "")
-
-
-class Snapshot(NamedTuple):
-    """A run between two rounds."""
-
-    state: Checkpoint  # everything needed to carry on; with our own network it is also an agent
-    module: dict[str, Tensor] | None  # the weights of a caller's module, as its own class loads them
 
 
 class Learner:
@@ -104,120 +87,189 @@ class Learner:
         settings: Settings,
         ranks: Ranks,
         device: torch.device,
-        network: Network | None = None,
+        own: Own = Own(),  # noqa: B008
         resuming: bool = False,
         named: Collection[str] = (),
     ) -> None:
-        with as_named("start", named):
-            start = _first_network(settings) if settings.start and not resuming else None
-        with as_named("against", named):
-            against = specs.agent(settings.against, settings.played()) if settings.against else None
-        if start and reads_further(start.game, start.layers):
-            settings = settings.model_copy(update={"further_features": True})
-        self.settings = settings
         self.ranks = ranks
-        self.game = settings.played()
+        self.game = game = settings.played()
         self.counters = Counters()
-        self.opponents = Opponents(settings, against)
+        self._named = named
+        self._loss = own.loss
+        self._is_warm = False
+        self._imitated: WithProbabilities | None = None
         with _seeded(settings.seed, device):
-            self.model: Model = CallersModule(settings, network) if network else ActorCritic(settings)
-        if start:
-            cast(ActorCritic, self.model).adopt(start.layers)
-        self.optimizers = self.model.optimizers(settings.optimizer)
+            if settings.start and not resuming:
+                settings, self.model, self._imitated = starting.started(settings, own, named)
+            else:
+                self.model = Model(settings, own)
+        self.settings = settings
+        against = starting.named_agent("against", settings.against, game, named) if settings.against else None
+        self.opponents = Opponents(settings, against)
+        self._tables = device_for(game, device if device.type == "cuda" and self.opponents.fits_a_gpu else "cpu")
+        self.model.modules.to(device)
+        positions = first_positions(game, 7)
+        with _seeded(settings.seed, device):  # lazy layers get their weights here
+            self.model.check(*(self._experience(positions[rows]) for rows in ([0, 1, 2, 3], [0, 4, 5, 6])))
+        self.optimizers = self.model.optimizers()
         parts = {f"{name}_optimizer": optimizer for name, optimizer in self.optimizers.items()}
-        self._state = nn.ModuleDict({"model": self.model, **parts}).to(device)
-        self._tables_device = device_for(
-            self.game, device if device.type == "cuda" and self.opponents.fits_a_gpu else "cpu"
-        )
+        self._state = nn.ModuleDict({"model": self.model.modules, **parts}).to(device)
 
     @property
     def progress(self) -> float:
         return self.settings.progress(self.counters.steps, self.counters.seconds)
 
-    def warm_up(self) -> None:
-        """Compile the kernels, which the clock should not count."""
-        settings = self.settings
-        random = np.random.default_rng(0)
-        if settings.teacher or settings.self_teacher or settings.collector == "hands":
-            hands.gather(self.opponents, cast(Policy, self.model.agent()), {}, False, 0, random)
-        if settings.collector == "lockstep":
-            lockstep.LockstepTables(
-                self.opponents, self._tables_device, self.model.reads_observations, 0, random
-            ).begin()
-
     def round(self) -> dict[str, float]:
-        """Returns the mean of each of the stage's figures."""
+        """Returns the mean of each figure."""
         settings = self.settings
         counters = self.counters
         progress = self.progress
-        model = self.model
+        weights = list(self.model.modules.parameters())
         counters.stage = max(counters.stage, stage_due(settings, progress))
         stage = STAGES[counters.stage](settings)
-        random = np.random.default_rng([settings.seed, counters.rounds, self.ranks.rank])
-        self.ranks.share([*model.parameters(), *model.buffers()])
-
         rates = stage.rates(progress)
-        sums = dict[str, Tensor]()
-        with _seeded(int(random.spawn(1)[0].integers(2**63)), model.device):
-            experience = self.gather(stage, random)
-            batches = (
-                torch.from_numpy(random.permutation(settings.round_size)).to(model.device).split(settings.batch_size)
-            )
-            for rows in batches:
-                figures = stage.figures(model, experience.take(rows), progress)
-                torch.stack([figure for name, figure in figures.items() if name.startswith("loss/")]).sum().backward()
-                self.ranks.average_gradients(list(model.parameters()))
-                for name, optimizer in self.optimizers.items():
-                    if name in rates:
-                        optimizer.step(rates[name])
-                sums = {name: sums.get(name, 0) + figure.detach() for name, figure in figures.items()}
-            model.after_round(experience.take(batches[0]))
+        random = np.random.default_rng([settings.seed, counters.rounds, self.ranks.rank])
+        self.ranks.share([*weights, *self.model.modules.buffers()])
+        if stage.name != "teacher" and self.opponents.is_pool_due(progress):
+            self.opponents.pool.append(self._frozen())
 
-        means = dict(zip(sums, (torch.stack(list(sums.values())) / len(batches)).tolist(), strict=True))
+        sums = dict[str, Tensor]()
+        with _seeded(int(random.spawn(1)[0].integers(2**63)), self.model.device):
+            experience = self.gather(stage, settings.round_size, random)
+            batches = experience.batches(random.permutation(settings.round_size), settings.batch_size)
+            self.model.modules.zero_grad()
+            count = len(batches)
+            while batches:  # each is let go, with the inputs that it has worked out
+                batch = batches.pop()
+                figures = self.figures(stage, batch, progress)
+                torch.stack([figure for name, figure in figures.items() if name.startswith("loss/")]).sum().backward()
+                self.ranks.average_gradients(weights)
+                for name, rate in rates.items():
+                    self.optimizers[name].step(rate)
+                sums = {name: sums.get(name, 0) + figure.detach() for name, figure in figures.items()}
+            self.model.update_statistics(batch)
+
+        means = dict(zip(sums, (torch.stack(list(sums.values())) / count).tolist(), strict=True))
         self._check_finite(means)
         counters.rounds += 1
         counters.steps += settings.round_size * self.ranks.count
         return means
 
+    def gather(self, stage: Stage, size: int, random: np.random.Generator) -> Experience:
+        model = self.model
+        trials = stage.trials()
+        if trials is None:
+            return lockstep.gather(self.opponents, self._tables, model, size, random)
+        agent = model.agent()
+        if isinstance(agent, Policy) and self.opponents.are_compiled:
+            records, outcomes = hands.gather(self.opponents, agent, trials, size, random)
+        else:
+            drawing = model.agent(1, int(random.integers(2**63)))
+            records, outcomes = rollouts.gather(self.opponents, agent, drawing, trials, size, random, self._imitated)
+        if model.by_features:
+            outcomes = in_their_numbering(views_of(self.game, records, features=True), outcomes)
+        return self._experience(records, rollouts=torch.from_numpy(outcomes).float() / model.spread)
+
+    def figures(self, stage: Stage, batch: Experience, progress: float) -> Figures:
+        rates = stage.rates(progress)
+        figures = critic_figures(batch, self.model.values(batch)) if "critic" in rates else {}
+        if "policy" in rates:
+            output = self.model.output(batch)
+            figures |= stage.policy_figures(batch, output, progress) | own_value_figures(batch, output)
+            if self._loss:
+                figures["loss/yours"] = _scalar(self._loss(batch, output.whole))
+        return figures
+
+    def warm_up(self) -> None:
+        """Compile the kernels, which the clock should not count, and try the caller's loss in each stage to come."""
+        if self._is_warm:
+            return
+        self._is_warm = True
+        settings = self.settings
+        edges = self.progress, settings.teacher, settings.teacher + settings.critic, 1 - settings.self_teacher
+        for progress in sorted({edge for edge in edges if self.progress <= edge < 1}):
+            stage = STAGES[max(self.counters.stage, stage_due(settings, progress))](settings)
+            with _seeded(settings.seed, self.model.device):
+                figures = self.figures(stage, self.gather(stage, _PROBES, np.random.default_rng(0)), progress)
+            if "loss/yours" in figures and not figures["loss/yours"].isfinite():
+                raise InputError(f"loss must be finite, and in the {stage.name} stage it is {figures['loss/yours']}")
+
+    def _experience(self, records: Array, **columns: Tensor) -> Experience:
+        inputs = Inputs(self._tables, self._tables.load(records), self.settings.threads)
+        return self.model.experience(inputs, **columns)
+
+    def _frozen(self) -> WithProbabilities:
+        """The policy as it is now, for the pool."""
+        if self.model.is_ours:
+            return self.model.agent()
+        return FromModule(self.game, copy.deepcopy(unwrapped(self.model.policy)))
+
     def _check_finite(self, figures: dict[str, float]) -> None:
         """A loss can be finite while its gradient is not. That leaves its mark on the weights or the optimisers."""
-        learned: list[Tensor] = [weight for weight in self.model.parameters() if weight.requires_grad]
+        learned: list[Tensor] = [weight for weight in self.model.modules.parameters() if weight.requires_grad]
         learned += [buffer for optimizer in self.optimizers.values() for buffer in optimizer.buffers()]
-        is_sound = torch.stack([tensor.isfinite().all() for tensor in learned]).all().item()
+        is_sound = torch.stack([tensor.detach().sum(dtype=torch.float32) for tensor in learned]).isfinite().all().item()
         if self.ranks.largest(not (is_sound and all(map(math.isfinite, figures.values()))))[0]:
             raise InputError(
                 "the loss or its gradient is no longer a number: lower learning_rate, or look for NaN in your network"
             )
 
-    def gather(self, stage: Stage, random: np.random.Generator) -> Experience:
-        settings = self.settings
-        if stage.self_play:
-            self.opponents.remember(self.model.agent, self.progress)
-        if stage.needs_advantages and settings.collector == "lockstep":
-            return lockstep.gather(self.opponents, self._tables_device, self.model, settings, random)
-        model = cast(ActorCritic, self.model)
-        samples = hands.gather(
-            self.opponents, model.agent(), stage.plan(), stage.self_play, settings.round_size, random
-        )
-        return hands.as_experience(samples, model, settings, stage.needs_advantages)
+    def _about(self) -> dict[str, Any]:
+        return {"reads": [list(reads) for reads in self.model.reads.values()], "imitates": self._imitated is not None}
 
     def snapshot(self, notes: dict[str, Any]) -> Snapshot:
-        tensors = {name: _as_array(tensor) for name, tensor in self._state.state_dict().items()}
+        model = self.model
+        tensors = _as_arrays(self._state)
         for number, past in enumerate(self.opponents.pool):
-            tensors |= tensors_of(past.layers, f"pool.{number}")
-        tensors |= tensors_of(self.model.export()) if isinstance(self.model, ActorCritic) else {}
-        about = {"settings": self.settings.model_dump(), "counters": dataclasses.asdict(self.counters)}
-        module = self.model.own_weights() if isinstance(self.model, CallersModule) else None
-        return Snapshot(Checkpoint(self.game, tensors, about | notes), module)
+            name = f"pool.{number}"
+            tensors |= (
+                _as_arrays(past.module, name + ".") if isinstance(past, FromModule) else tensors_of(past.layers, name)
+            )
+        if isinstance(agent := model.is_ours and model.agent(), Policy):
+            tensors |= tensors_of(agent.layers)
+        about = {"settings": self.settings.model_dump(), "counters": dataclasses.asdict(self.counters)} | self._about()
+        return Snapshot(Checkpoint(self.game, tensors, about | notes), None if model.is_ours else model.own_weights())
 
     def restore(self, saved: Checkpoint) -> None:
-        wanted = self._state.state_dict()
-        held = {_uncompiled(n): array for n, array in saved.tensors.items() if not n.startswith(("policy.", "pool."))}
-        if {_uncompiled(n): tensor.shape for n, tensor in wanted.items()} != {n: a.shape for n, a in held.items()}:
+        """A module's run of 0.2.0 had no critic, so that one starts afresh."""
+        held = {_uncompiled(name): torch.tensor(array) for name, array in saved.tensors.items()}
+        state = self._state.state_dict()
+        wanted = {
+            name: tensor
+            for name, tensor in state.items()
+            if "reads" in saved.notes
+            or _uncompiled(name) in held
+            or not name.startswith(("model.critic.", "critic_optimizer."))
+        }
+        shapes = {name: tensor.shape for name, tensor in held.items() if not name.startswith(("policy.", "pool."))}
+        reads = self._about()["reads"]
+        if {_uncompiled(name): tensor.shape for name, tensor in wanted.items()} != shapes or saved.notes.get(
+            "reads", reads
+        ) != reads:
             how = "without network=" if layers_of(saved.tensors) else "from Python, with the same network="
-            raise InputError(f"this run trained another network: resume it {how}")
-        self._state.load_state_dict({name: torch.tensor(held[_uncompiled(name)]) for name in wanted})
+            raise InputError(f"this run trained another network or critic: resume it {how}, and the same critic")
+        self._state.load_state_dict(state | {name: held[_uncompiled(name)] for name in wanted})
         self.counters = Counters(**saved.notes["counters"])
+        self._restore_pool(saved, held)
+        if saved.notes.get("imitates") and self.progress < self.settings.teacher and not self._imitated:
+            self._imitated = starting.to_imitate(self.settings, self._named)
+
+    def _restore_pool(self, saved: Checkpoint, held: dict[str, Tensor]) -> None:
         pool = self.opponents.pool
-        while len(pool) != pool.maxlen and (layers := layers_of(saved.tensors, f"pool.{len(pool)}")):
-            pool.append(Policy(self.game, "a past network", layers))
+        pool.clear()
+        while any(name.startswith(prefix := f"pool.{len(pool)}.") for name in held) and len(pool) != pool.maxlen:
+            past = self._frozen()
+            if isinstance(past, FromModule):
+                past.module.load_state_dict(
+                    {name: held[prefix + _uncompiled(name)] for name in past.module.state_dict()}
+                )
+            else:
+                past = Policy(self.game, "a past network", layers_of(saved.tensors, prefix.rstrip(".")))
+            pool.append(past)
+
+
+def _scalar(loss: object) -> Tensor:
+    if not (isinstance(loss, Tensor) and loss.ndim == 0 and loss.is_floating_point()):
+        given = f"{loss.dtype} of shape {tuple(loss.shape)}" if isinstance(loss, Tensor) else show(loss)
+        raise InputError(f"loss(batch, output) must give a scalar tensor of floats, not {given}")
+    return loss.float()

@@ -20,18 +20,22 @@ def learn(
     callback: Callable[[dict[str, Any]], object] | None = None,
     network: Callable[[Game], Any] | None = None,
     *,
+    critic_network: Callable[[Game], Any] | None = None,
+    loss: Callable[[Any, Any], Any] | None = None,
     resume: bool = False,
     **settings: Any,
 ) -> Any:
     """Train a player with the settings of `trickgym train`, and return it. Of several ranks, only the first has one.
 
     `out` names the run's folder; without it, only a run that is cut short is kept. `callback(figures)` is called
-    after each round, and returns False to stop. `network(game)` builds your own torch module, from observations to
-    (logits, values).
+    after each round, and returns False to stop. `network(game)` builds your own torch module, and
+    `critic_network(game)` your own critic. `loss(batch, output)` gives a scalar to add to each stage's own loss.
     """
-    for name, function in (("callback", callback), ("network", network)):
+    for name, function in (("callback", callback), ("network", network), ("critic_network", critic_network)):
         if function is not None and (not callable(function) or is_module(function)):
             raise InputError(f"{name} must be a function, not {show(function)}")
+    if loss is not None and not callable(loss):
+        raise InputError(f"loss must be a function, not {show(loss)}")
     if flag("resume", resume) and out is None:
         raise InputError("resume needs out, the folder of the run to continue")
     if "minutes" in settings and settings.setdefault("steps", 0):
@@ -46,9 +50,10 @@ def learn(
     )
     with needing("train"):
         from trickgym.train import run
+        from trickgym.train.model import Own
     folder = Path(tempfile.mkdtemp(prefix="trickgym-run-")) if out is None else file_path("out", out)
     try:
-        outcome = run.train(values | settings, folder, resume, callback, network)
+        outcome = run.train(values | settings, folder, resume, callback, Own(network, critic_network, loss))
     except BaseException:
         if out is None and (folder / RESUME_FILE).exists():
             print(f"The run was cut short. It is saved in {folder} for learn(out=..., resume=True).", file=sys.stderr)

@@ -1,129 +1,173 @@
-"""What the learner needs of the thing that it trains, and our own two networks."""
+"""The two modules that a run trains: a policy and a critic. Each may be ours or the caller's."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from itertools import pairwise
+import contextlib
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from trickgym.agents.base import Agent
+from trickgym.agents.base import WithProbabilities
 from trickgym.agents.games import PROFILES
-from trickgym.agents.games.encoding import OUTPUTS
-from trickgym.agents.networks.policy import Layers, Policy
-from trickgym.train.experience import Experience, unpacked
+from trickgym.agents.networks.inputs import COMPILED, Inputs, as_weights_are, name_of, reads_of, unwrapped
+from trickgym.agents.networks.module import FromModule, in_eval_mode
+from trickgym.agents.networks.perceptron import SHARPNESS, OurCritic, OurNetwork
+from trickgym.agents.networks.policy import Policy
+from trickgym.envs.support.errors import InputError, show
+from trickgym.envs.tables.game import Game
+from trickgym.train.experience import Experience
 from trickgym.train.optimizer import Adam, Muon, Optimizer, Soap, linear_layers
 from trickgym.train.settings import Settings
 
-SHARPNESS = 8.0  # logits for each standard deviation of the margin, when the teacher's values become a policy
+Network: TypeAlias = Callable[[Game], Any]  # builds a module
 ILLEGAL = -1e9
+_NARROWEST_HIDDEN = 64  # more outputs than any game has actions
 
 
-class Model(nn.Module, ABC):
-    """Values are in standard deviations of the margin, which is `spread`."""
+class Own(NamedTuple):
+    """The parts of a run that a caller may bring."""
 
-    reads_observations: bool
+    network: Network | None = None
+    critic_network: Network | None = None
+    loss: Callable[[Experience, Any], Any] | None = None
 
-    def __init__(self, settings: Settings) -> None:
-        super().__init__()
-        self.game = settings.played()
-        self.spread = PROFILES[settings.game].spread
+
+class Output(NamedTuple):
+    """Of the policy, for a batch."""
+
+    whole: Any  # as the module gave it
+    logits: Tensor  # ILLEGAL for an action that is
+    values: Tensor | None
+
+
+def _built(name: str, network: Network, game: Game) -> nn.Module:
+    module = network(game)
+    if not isinstance(module, nn.Module) or not any(weight.requires_grad for weight in module.parameters()):
+        raise InputError(f"{name}(game) must give a torch module with weights to train, not {show(module)}")
+    return module
+
+
+def _one_for_each_row(values: object, rows: int) -> bool:
+    return isinstance(values, Tensor) and values.is_floating_point() and values.shape in ((rows,), (rows, 1))
+
+
+class Model:
+    """PPO's ratio needs one function for collecting and for updating, so modules always run in eval mode, as they play.
+
+    Running statistics, such as a BatchNorm's, move between rounds, unless their owner has put that part in eval mode.
+    Values are in standard deviations of the margin, which is `spread`.
+    """
+
+    def __init__(self, settings: Settings, own: Own) -> None:
+        self.game = game = settings.played()
+        self.spread = PROFILES[game.name].spread
+        self.is_ours = own.network is None
+        self._settings = settings
+        self._made_by_its_class = isinstance(own.network, type)
+        self.policy: nn.Module
+        if own.network:
+            self.policy = _built("network", own.network, game)
+        else:
+            self.policy = OurNetwork(game, settings.width, settings.depth, settings.further_features)
+        self.critic: nn.Module
+        if own.critic_network:
+            self.critic = _built("critic_network", own.critic_network, game)
+        else:
+            self.critic = OurCritic(game, settings.critic_width, settings.further_features)
+        self.reads = {self.policy: reads_of(self.policy), self.critic: reads_of(self.critic, is_critic=True)}
+        self.by_features = "features" in self.reads[self.policy]
+        self.modules = nn.ModuleDict({"policy" if self.is_ours else "module": self.policy, "critic": self.critic})
+        self._is_recurrent = any(isinstance(part, nn.RNNBase) for part in self.modules.modules())
 
     @property
     def device(self) -> torch.device:
-        return next(self.parameters()).device
+        return as_weights_are(self.policy)[0]
 
-    @abstractmethod
-    def forward(self, batch: Experience) -> tuple[Tensor, Tensor]:
-        """Each option's log-probability, and the position's value."""
+    def experience(self, inputs: Inputs, **columns: Tensor) -> Experience:
+        return Experience(inputs, self.by_features, self.device, **columns)
 
-    @abstractmethod
-    def optimizers(self, kind: str) -> dict[str, Optimizer]:
-        """By the name of the rate in `stages.Rates` that each one follows."""
+    def _call(self, module: nn.Module, batch: Experience) -> Any:
+        """cuDNN's recurrent layers have no gradient in eval mode, so those do without it."""
+        tensors = batch.inputs.for_module(module, self.reads[module])
+        with in_eval_mode(module), contextlib.ExitStack() as stack:
+            if self._is_recurrent:
+                stack.enter_context(torch.backends.cudnn.flags(enabled=False))
+            if self._settings.precision == "bfloat16":
+                stack.enter_context(torch.autocast(self.device.type, torch.bfloat16))
+            return module(*tensors)
 
-    @abstractmethod
-    def agent(self) -> Agent: ...
+    def output(self, batch: Experience) -> Output:
+        whole = self._call(self.policy, batch)
+        parts: list[Any] = [*whole, None] if isinstance(whole, tuple | list) else [whole, None]
+        logits, values, *_ = parts
+        if values is not None and not _one_for_each_row(values, len(batch)):
+            raise InputError(
+                f"module {name_of(self.policy)} must give logits, or (logits, values, ...) with one value for each row "
+                "or None"
+            )
+        legal = torch.where(batch.mask, logits.float().clamp(min=ILLEGAL), ILLEGAL)
+        return Output(whole, legal, None if values is None else values.float().reshape(-1))
 
-    def after_round(self, batch: Experience) -> None:
-        """Bring up to date whatever is learned without gradients."""
-
-
-def _perceptron(sizes: Sequence[int]) -> nn.Sequential:
-    layers = [nn.Linear(inputs, outputs) for inputs, outputs in pairwise(sizes)]
-    with torch.no_grad():
-        layers[-1].weight.mul_(0.1)
-        layers[-1].bias.zero_()
-    return nn.Sequential(*[part for layer in layers for part in (layer, nn.ReLU(inplace=True))][:-1])
-
-
-def _outputs(perceptron: nn.Sequential, x: Tensor) -> Tensor:
-    """The hidden layers work in the precision of `x`. The last does not, since its rounding would show."""
-    *hidden, last = linear_layers(perceptron)
-    for layer in hidden:
-        x = nn.functional.linear(x, layer.weight.to(x.dtype), layer.bias.to(x.dtype)).relu_()
-    return nn.functional.linear(x.float(), last.weight, last.bias)
-
-
-class ActorCritic(Model):
-    """One policy for all seats, and a smaller critic that also sees the hidden cards."""
-
-    reads_observations = False
-
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
-        profile = PROFILES[settings.game]
-        self.inputs = profile.inputs(self.game, settings.further_features)
-        self.hidden_size = profile.sizes(self.game)[1]
-        self.choices = profile.most_choices
-        self.precision: torch.dtype = getattr(torch, settings.precision)
-        self.policy = _perceptron([self.inputs, *[settings.width] * settings.depth, OUTPUTS])
-        self.critic = _perceptron([self.inputs + self.hidden_size, settings.critic_width, settings.critic_width, 1])
-
-    def _bits(self, words: Tensor, count: int) -> Tensor:
-        return unpacked(words, count, self.precision)
-
-    def scores(self, batch: Experience, features: Tensor | None = None) -> Tensor:
-        """Each option's score, in standard deviations of the margin: [rows, choices]."""
-        outputs = _outputs(self.policy, self._bits(batch.inputs, self.inputs) if features is None else features)
-        members = unpacked(batch.options, self.choices * OUTPUTS).view(-1, self.choices, OUTPUTS)
-        return (outputs[:, None] @ members.mT)[:, 0]
-
-    def log_policy(self, batch: Experience, features: Tensor | None = None) -> Tensor:
-        return torch.where(batch.options != 0, SHARPNESS * self.scores(batch, features), ILLEGAL).log_softmax(1)
-
-    def values(self, batch: Experience, features: Tensor | None = None) -> Tensor:
-        features = self._bits(batch.inputs, self.inputs) if features is None else features
-        return _outputs(self.critic, torch.cat([features, self._bits(batch.hidden, self.hidden_size)], 1))[:, 0]
-
-    def forward(self, batch: Experience) -> tuple[Tensor, Tensor]:
-        features = self._bits(batch.inputs, self.inputs)
-        return self.log_policy(batch, features), self.values(batch, features)
-
-    def optimizers(self, kind: str) -> dict[str, Optimizer]:
-        if kind == "muon":
-            return {
-                name: Muon(network, linear_layers(network)[:-1], rest, self.precision)
-                for name, network, rest in (("policy", self.policy, 1 / SHARPNESS), ("critic", self.critic, 1))
-            }
-        return {"policy": Soap(self.policy) if kind == "soap" else Adam(self.policy), "critic": Adam(self.critic)}
-
-    def agent(self) -> Policy:
-        return Policy(self.game, "the network", self.export())
-
-    def export(self) -> Layers:
-        """The policy as an agent takes it, giving logits."""
-        layers = [
-            (layer.weight.detach().cpu().numpy().copy(), layer.bias.detach().cpu().numpy().copy())
-            for layer in linear_layers(self.policy)
-        ]
-        return [*layers[:-1], (layers[-1][0] * SHARPNESS, layers[-1][1] * SHARPNESS)]
+    def values(self, batch: Experience) -> Tensor:
+        values: Tensor = self._call(self.critic, batch)
+        if not _one_for_each_row(values, len(batch)):
+            given = f"shape {tuple(values.shape)}" if isinstance(values, Tensor) else f"a {type(values).__name__}"
+            raise InputError(f"critic {name_of(self.critic)} must give one value for each row, not {given}")
+        return values.float().reshape(-1)
 
     @torch.no_grad()
-    def adopt(self, layers: Layers) -> None:
-        """The reverse of `export`. Features that this layout lacks are dropped, and new ones begin with no weight."""
-        (weight, bias), *rest = layers
-        layers = [(np.pad(weight, ((0, 0), (0, self.inputs)))[:, : self.inputs], bias), *rest]
-        for layer, (weight, bias) in zip(linear_layers(self.policy), layers, strict=True):
-            scale = SHARPNESS if layer is self.policy[-1] else 1
-            layer.load_state_dict({"weight": torch.tensor(weight / scale), "bias": torch.tensor(bias / scale)})
+    def check(self, first: Experience, second: Experience) -> None:
+        """Refuse modules that cannot be trained. The two batches share only their first row."""
+        self.agent()  # checks the logits
+        try:
+            self.values(first)
+        except (RuntimeError, TypeError, IndexError) as error:
+            reads = ", ".join(self.reads[self.critic])
+            raise InputError(
+                f"critic {name_of(self.critic)} cannot take the {reads} of {self.game!r}: {error}"
+            ) from error
+        is_coarse = self._settings.precision == "bfloat16"
+        rounding = max(1e-4, 8 * torch.finfo(torch.bfloat16 if is_coarse else as_weights_are(self.policy)[1]).eps)
+        if not torch.allclose(self.output(first).logits[0], self.output(second).logits[0], rounding, rounding):
+            raise InputError(
+                f"in eval mode, module {name_of(self.policy)} gives logits that are random or depend on the other "
+                "rows, and PPO cannot train that"
+            )
+
+    @torch.no_grad()
+    def update_statistics(self, batch: Experience) -> None:
+        for module, reads in self.reads.items():
+            parts = [part for part in module.modules() if part.training and list(part.buffers(recurse=False))]
+            if parts:
+                with in_eval_mode(module):
+                    for part in parts:
+                        part.training = True
+                    module(*batch.inputs.for_module(module, reads))
+
+    def optimizers(self) -> dict[str, Optimizer]:
+        """By the name of the rate in `stages.Rates` that each one follows."""
+        kind = self._settings.optimizer
+        if kind != "muon":
+            return {"policy": Soap(self.policy) if kind == "soap" else Adam(self.policy), "critic": Adam(self.critic)}
+        precision = getattr(torch, self._settings.precision)
+
+        def muon(module: nn.Module, rest: float) -> Muon:
+            layers = linear_layers(module)
+            if isinstance(module, OurNetwork | OurCritic):
+                return Muon(module, layers[:-1], rest, precision)
+            return Muon(module, [layer for layer in layers if layer.out_features >= _NARROWEST_HIDDEN], 1, precision)
+
+        return {"policy": muon(self.policy, 1 / SHARPNESS), "critic": muon(self.critic, 1)}
+
+    def agent(self, temperature: float = 0, seed: int = 0) -> WithProbabilities:
+        """Our own network has a quicker route: it is copied into the kernels."""
+        if self.is_ours and isinstance(self.policy, OurNetwork):
+            return Policy(self.game, "the network", self.policy.export(), seed, temperature)
+        return FromModule(self.game, self.policy, seed, temperature)
+
+    def own_weights(self) -> dict[str, Tensor]:
+        """Copies, named as the caller's class names them. It has a compiled part only if it compiled that itself."""
+        return {
+            name if self._made_by_its_class else name.replace(COMPILED, ""): weight.cpu().contiguous().clone()
+            for name, weight in unwrapped(self.policy).state_dict().items()
+        }

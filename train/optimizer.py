@@ -1,15 +1,18 @@
 """The optimisers. Their state is held as modules' buffers, so that it is saved and moved as the networks are."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import torch
 from torch import Tensor, nn
+from torch.optim.adam import adam
 
 _MOMENTUM = 0.9
 _DECAY = 0.99
 _EPSILON = 1e-8
 _REFRESH = 32  # steps between changes of SOAP's axes
 _AXES_DECAY = 0.98
+_MOST_AXES = 2048
 _MUON_RATE = 10.0  # times Adam's
 _MUON_MOMENTUM = 0.95
 _WEIGHT_DECAY = 0.01
@@ -19,7 +22,10 @@ _WARM_UP = 100  # steps
 
 
 def linear_layers(network: nn.Module) -> list[nn.Linear]:
-    return [layer for layer in network.modules() if isinstance(layer, nn.Linear)]
+    """Those that train a weight of their own. One that is worked out, as under `weight_norm`, is left to Adam."""
+    layers = (layer for layer in network.modules() if isinstance(layer, nn.Linear))
+    by_weight = {id(layer.weight): layer for layer in layers if isinstance(layer.weight, nn.Parameter)}
+    return [layer for layer in by_weight.values() if layer.weight.requires_grad]
 
 
 class Optimizer(nn.Module):
@@ -69,13 +75,9 @@ def _take_gradient(weight: Tensor) -> Tensor:
     return gradient
 
 
-def _average(mean: Tensor, square: Tensor, gradient: Tensor) -> Tensor:
-    """Fold a gradient into Adam's two averages, spoiling it. Returns the divisor for `mean`."""
-    mean.lerp_(gradient, 1 - _MOMENTUM)
-    return square.lerp_(gradient.square_(), 1 - _DECAY).sqrt().add_(_EPSILON)
-
-
 class Adam(Optimizer):
+    """torch's, for all the weights but those `without`."""
+
     def __init__(self, network: nn.Module, without: Sequence[Tensor] = ()) -> None:
         super().__init__()
         weights = [weight for weight in network.parameters() if not any(weight is other for other in without)]
@@ -85,11 +87,23 @@ class Adam(Optimizer):
             self.register_buffer(f"square_{number}", torch.zeros_like(weight))
 
     def _follow(self, steps: int, rate: float) -> None:
-        for number, weight in enumerate(self._weights):
-            if weight.grad is not None:  # a caller's module may have weights that it does not use
-                mean = self.get_buffer(f"mean_{number}")
-                square = self.get_buffer(f"square_{number}")
-                weight.addcdiv_(mean, _average(mean, square, _take_gradient(weight)), value=-_corrected(rate, steps))
+        used = [number for number, weight in enumerate(self._weights) if weight.grad is not None]
+        weights = [self._weights[number] for number in used]
+        adam(
+            weights,
+            list(map(_take_gradient, weights)),
+            [self.get_buffer(f"mean_{number}") for number in used],
+            [self.get_buffer(f"square_{number}") for number in used],
+            [],
+            [torch.tensor(steps - 1.0) for _ in used],
+            amsgrad=False,
+            beta1=_MOMENTUM,
+            beta2=_DECAY,
+            lr=rate,
+            weight_decay=0,
+            eps=_EPSILON,
+            maximize=False,
+        )
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
@@ -178,26 +192,35 @@ class _RotatedLayer(nn.Module):
             self.square.copy_(left.square() @ self.square @ right.square())
         left = self.outputs.basis
         right = self.inputs.basis
-        divisor = _average(self.mean, self.square, left.T @ gradient @ right)
-        return left @ (self.mean / divisor) @ right.T
+        rotated = left.T @ gradient @ right
+        self.mean.lerp_(rotated, 1 - _MOMENTUM)
+        self.square.lerp_(rotated.square_(), 1 - _DECAY)
+        return left @ (self.mean / self.square.sqrt().add_(_EPSILON)) @ right.T
 
 
-class Soap(Optimizer):
+class Soap(Adam):
     """Adam along the principal axes of each layer's gradients (Vyas and others, 2024, arXiv:2409.11321).
 
     The features are strongly correlated bits, so Adam along their own axes learns the rarer patterns slowly.
-    A bias counts as the weight of one more input.
+    A bias counts as the weight of one more input. Whatever is not a linear layer of modest size is left to Adam.
     """
 
     def __init__(self, network: nn.Module) -> None:
-        super().__init__()
-        linear = linear_layers(network)
-        self._pairs = [(layer, _RotatedLayer(layer.out_features, layer.in_features + 1)) for layer in linear]
-        self.layers = nn.ModuleList(rotated for _, rotated in self._pairs)
+        linear = [layer for layer in linear_layers(network) if max(layer.weight.shape) <= _MOST_AXES]
+        groups = [
+            [part for part in (layer.weight, layer.bias) if part is not None and part.requires_grad] for layer in linear
+        ]
+        super().__init__(network, [part for group in groups for part in group])
+        self._groups = [list(map(self._to_follow, group)) for group in groups]
+        self.layers = nn.ModuleList(
+            _RotatedLayer(len(group[0]), group[0].shape[1] + len(group) - 1) for group in groups
+        )
 
     def _follow(self, steps: int, rate: float) -> None:
-        for layer, rotated in self._pairs:
-            gradient = torch.column_stack([_take_gradient(layer.weight), _take_gradient(layer.bias)])
-            direction = rotated.direction(gradient, steps)
-            layer.weight.add_(direction[:, :-1], alpha=-_corrected(rate, steps))
-            layer.bias.add_(direction[:, -1], alpha=-_corrected(rate, steps))
+        super()._follow(steps, rate)
+        for (weight, *bias), rotated in zip(self._groups, self.layers, strict=True):
+            parts = [weight, *bias]
+            gradients = [torch.zeros_like(part) if part.grad is None else _take_gradient(part) for part in parts]
+            direction = cast(_RotatedLayer, rotated).direction(torch.column_stack(gradients).float(), steps)
+            for part, change in zip(parts, (direction[:, : weight.shape[1]], direction[:, -1]), strict=False):
+                part.add_(change, alpha=-_corrected(rate, steps))

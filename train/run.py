@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -19,10 +19,12 @@ from trickgym.agents.evaluation.duplicate import NeverBids, Result, evaluate
 from trickgym.envs.support.errors import InputError
 from trickgym.train import folder
 from trickgym.train.folder import Point
-from trickgym.train.learner import Learner, Network
+from trickgym.train.learner import Learner
+from trickgym.train.model import Own
 from trickgym.train.ranks import Ranks, pick_device
 from trickgym.train.settings import FOR_A_MODULE, Settings, in_plain_types, with_defaults
 from trickgym.train.stages import STAGES
+from trickgym.train.starting import named_agent
 
 _POINTS = 25
 CURVE_DEALS = 2_000
@@ -33,6 +35,7 @@ FINAL_SEED = 1 << 42
 # At a point of the curve. The steps are the whole run's.
 _FEWEST_DEALS = 100
 _STEPS_FOR_A_DEAL = 500
+_STEPS_FOR_A_MODULES_DEAL = 10_000  # it is far slower to play than our compiled network
 _PATIENCE = 0.4  # seconds that Ctrl-C waits for a round
 
 
@@ -88,23 +91,24 @@ def flushing_denormals() -> Iterator[None]:
         torch.set_flush_denormal(False)
 
 
-def _measure(learner: Learner) -> Point:
+def _measure(learner: Learner, judges: Sequence[Agent]) -> list[Point]:
     """A very short run gets fewer deals, since it would spend longer measuring than learning."""
+    settings = learner.settings
     counters = learner.counters
-    deals = min(CURVE_DEALS, max(_FEWEST_DEALS, round(counters.steps / learner.progress) // _STEPS_FOR_A_DEAL))
-    with warnings.catch_warnings(action="ignore", category=NeverBids):  # the curve shows the rate itself
-        result = evaluate(
-            learner.game,
-            learner.model.agent(),
-            learner.opponents.against or "heuristic",
-            deals,
-            CURVE_SEED,
-            threads=learner.settings.threads,
-        )
-    return Point.of(counters.seconds, counters.steps, STAGES[counters.stage].name, result)
+    affordable = round(counters.steps / learner.progress) // (
+        _STEPS_FOR_A_DEAL if learner.model.is_ours else _STEPS_FOR_A_MODULES_DEAL
+    )
+    deals = settings.judge_deals or min(CURVE_DEALS, max(_FEWEST_DEALS, affordable))
+    agent = learner.model.agent()
+    points = []
+    for judge, name in zip(judges, ["", *settings.judge[1:]], strict=True):
+        with warnings.catch_warnings(action="ignore", category=NeverBids):  # the curve shows the rate itself
+            result = evaluate(learner.game, agent, judge, deals, CURVE_SEED, threads=settings.threads)
+        points.append(Point.of(counters.seconds, counters.steps, STAGES[counters.stage].name, result, name))
+    return points
 
 
-def _learn(learner: Learner, out: Path, curve: list[Point], callback: Callback | None) -> None:
+def _learn(learner: Learner, out: Path, judges: Sequence[Agent], curve: list[Point], callback: Callback | None) -> None:
     settings = learner.settings
     counters = learner.counters
     leads = learner.ranks.rank == 0
@@ -125,13 +129,17 @@ def _learn(learner: Learner, out: Path, curve: list[Point], callback: Callback |
             enough = False
             while learner.progress < 1 and not enough:
                 before = learner.progress
+                steps = counters.steps
                 figures = learner.round()
                 (counters.seconds,) = learner.ranks.largest(time.perf_counter() - clock)
                 if log:
                     if int(learner.progress * _POINTS) > int(before * _POINTS):
-                        curve.append(_measure(learner))
-                        figures |= curve[-1].figures()
+                        for point in _measure(learner, judges):
+                            curve.append(point)
+                            figures |= point.figures()
                     whole = learner.snapshot({"curve": list(curve)})
+                    if settings.keep_every and counters.steps // settings.keep_every > steps // settings.keep_every:
+                        folder.save_player(out, whole, f"-{counters.steps}")
                     for name, value in figures.items():
                         log.add_scalar(name, value, counters.steps)
                     where = {"steps": counters.steps, "seconds": counters.seconds, "progress": min(learner.progress, 1)}
@@ -168,7 +176,7 @@ def train(
     out: Path | None = None,
     resume: bool = False,
     callback: Callback | None = None,
-    network: Network | None = None,
+    own: Own = Own(),  # noqa: B008
     named: Collection[str] | None = None,
 ) -> Outcome | None:
     """Train with these `Settings`, given by name. Under `torchrun`, only the first rank has an outcome.
@@ -179,28 +187,33 @@ def train(
     named = values.keys() if named is None else named
     resume = resume and out is not None
     if resume and out:
-        settings = folder.reopen(out, values)[0]
-        settings.check_used((), network is not None)
+        settings, saved = folder.reopen(out, values)
     else:
-        settings = Settings.of(with_defaults(values, FOR_A_MODULE) if network else values)
-        settings.check_used(named, network is not None)
+        settings, saved = Settings.of(with_defaults(values, FOR_A_MODULE) if own.network else values), None
+    settings.check_used(() if saved else named, own.network is not None, own.critic_network is not None)
     ranks = Ranks.as_launched()
     device = pick_device(settings.device)
     with contextlib.ExitStack() as stack:
         stack.callback(torch.set_num_threads, torch.get_num_threads())
         torch.set_num_threads(settings.threads)
         with ranks.joined(device), flushing_denormals():
-            learner = Learner(settings, ranks, device, network, resume, named)
+            learner = Learner(settings, ranks, device, own, resume, named)
+            judges = [named_agent("judge", spec, learner.game, named) for spec in settings.judge]
+            judges = judges or [learner.opponents.against or learner.opponents.heuristic]
+            if saved:
+                learner.restore(saved)
+            if own.loss:  # so that a bad one leaves the folder alone
+                learner.warm_up()
             curve = []
             out = _claim(stack, ranks, out, settings.game, resume)
-            if resume:  # read again, now that no other run can be writing
+            if saved:  # read again, now that no other run can be writing
                 saved = folder.reopen(out, values)[1]
                 learner.restore(saved)
                 curve = [Point(*point) for point in saved.notes["curve"]]
                 ranks.largest(0)  # every rank has read it before the first writes
-            _learn(learner, out, curve, callback)
+            _learn(learner, out, judges, curve, callback)
         if ranks.rank:
             return None
-        folder.save_curve(out, f"{settings.game}, against {settings.against or 'heuristic'}", curve)
+        folder.save_curve(out, f"{settings.game}, against {judges[0].name}", curve)
     counters = learner.counters
     return Outcome(learner.settings, out, counters.steps, counters.seconds, learner.model.agent())

@@ -1,7 +1,7 @@
 """MaskablePPO, by a recipe that does not collapse into passing.
 
-From nothing, passing is right while the card play is bad, and the policy stops bidding before it learns to
-play. So it first imitates the heuristic. PPO then plays against the heuristic and its own snapshots.
+From nothing, passing is right while the card play is bad, and the policy stops bidding before it learns to play. So it
+reads the features, and first imitates the heuristic. PPO then plays against the heuristic and its own snapshots.
 """
 
 import io
@@ -15,6 +15,7 @@ import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import configure
+from stable_baselines3.common.utils import FloatSchedule
 
 from trickgym.agents import specs
 from trickgym.agents.base import Agent
@@ -28,10 +29,10 @@ from trickgym.envs.support.errors import InputError
 from trickgym.envs.support.files import write_whole
 from trickgym.train import folder
 from trickgym.train.folder import Point
-from trickgym.train.learner import as_named
 from trickgym.train.ranks import Ranks, pick_device
 from trickgym.train.run import CURVE_DEALS, CURVE_SEED, Callback, Outcome
 from trickgym.train.settings import Settings
+from trickgym.train.starting import named_agent
 
 USED = {"game", "rules", "seed", "minutes", "steps", "threads", "device", "against", "width", "depth", "teacher"}
 _ENVS = 256
@@ -39,6 +40,8 @@ _STEPS = 32
 _BATCH = 1024
 _SNAPSHOTS = 5
 _POINTS = 10
+_DEFAULTS = {"teacher": 0.25, "width": 128}
+_RATE = 1e-3  # it falls to zero
 _IMITATION_RATE = 2e-3
 _IMITATION_TABLES = 512
 _STRAYING = 0.1
@@ -47,7 +50,7 @@ _STRAYING = 0.1
 def _imitator(model: MaskablePPO, settings: Settings) -> Callable[[], int]:
     """Returns a function that makes one update towards the heuristic's moves, and gives their number."""
     game = settings.played().replace(episode="hand")
-    batch = Batch(game, _IMITATION_TABLES, settings.seed, skip_forced=True)
+    batch = Batch(game, _IMITATION_TABLES, settings.seed, skip_forced=True, features=True)
     teacher = Heuristic(game)
     optimizer = torch.optim.Adam(model.policy.parameters(), _IMITATION_RATE)
     chance = np.random.default_rng(settings.seed)
@@ -83,11 +86,10 @@ def train(
     named: Collection[str] = (),
 ) -> Outcome:
     """As `run.train`, with the settings in `USED`. `teacher` is the share of the budget spent imitating."""
-    settings = Settings.of(values)
+    settings = Settings.of({**_DEFAULTS, **values})
     if resume or Ranks.as_launched().count > 1 or values.keys() - USED:
         raise InputError(f"--algo sb3 runs in one process, cannot resume, and takes only: {', '.join(sorted(USED))}")
-    with as_named("against", named):
-        rival = specs.agent(settings.against or "heuristic", settings.played())
+    rival = named_agent("against", settings.against or "heuristic", settings.played(), named)
     device = pick_device(settings.device)
     with folder.claimed(out, settings.game) as claimed:
         return _train(settings, claimed, rival, device, callback)
@@ -96,15 +98,16 @@ def train(
 def _train(settings: Settings, out: Path, rival: Agent, device: torch.device, callback: Callback | None) -> Outcome:
     torch.set_num_threads(settings.threads)
     game = settings.played().replace(episode="hand")
-    env = SeatVecEnv(specs.agents_for, _ENVS, None, game=game, opponents=rival, skip_forced=True)
+    env = SeatVecEnv(specs.agents_for, _ENVS, None, game=game, opponents=rival, skip_forced=True, features=True)
     model = MaskablePPO(
         "MlpPolicy",
         env,
-        learning_rate=1e-4,
+        learning_rate=_RATE,
         n_steps=_STEPS,
         batch_size=_BATCH,
         n_epochs=2,
         gamma=1.0,
+        gae_lambda=0.9,
         ent_coef=0.01,
         vf_coef=0.5 / PROFILES[game.name].spread ** 2,
         policy_kwargs=recipes_network([settings.width] * settings.depth),
@@ -129,6 +132,8 @@ def _train(settings: Settings, out: Path, rival: Agent, device: torch.device, ca
                     seats = range(game.num_seats - 1)
                     past = snapshots[chance.integers(len(snapshots))]
                     env.set_opponents([past if chance.random() < 0.5 else rival for _ in seats])
+                model.learning_rate = _RATE * (1 - settings.self_play_progress(progress))
+                model.lr_schedule = FloatSchedule(model.learning_rate)
                 model.learn(_ENVS * _STEPS, reset_num_timesteps=False)
                 steps += _ENVS * _STEPS
             seconds = time.perf_counter() - began

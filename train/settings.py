@@ -14,18 +14,11 @@ from trickgym.agents.networks.inference import BLOCK, MOST_LAYERS, MOST_WIDTH
 from trickgym.envs.jit.threads import MOST_THREADS
 from trickgym.envs.support.errors import InputError, show
 from trickgym.envs.tables.game import Game
+from trickgym.train.config import without_retired
 
-MAY_CHANGE_ON_RESUME = ("minutes", "steps", "threads", "device", "precision")
-_ONLY_OURS = (
-    "width",
-    "depth",
-    "critic_width",
-    "further_features",
-    "teacher",
-    "critic",
-    "self_teacher",
-    "pool_tables",
-    "start",
+MAY_CHANGE_ON_RESUME = (
+    *("minutes", "steps", "threads", "device", "precision"),
+    *("learning_rate", "entropy", "last_entropy", "judge", "judge_deals", "keep_every"),
 )
 _IN_WORDS = {
     "bool_type": "true or false",
@@ -33,11 +26,10 @@ _IN_WORDS = {
     "float_type": "a number",
     "string_type": "text",
 }
-_WORDS_FOR_OURS = {"optimizer": "soap", "collector": "hands", "precision": "bfloat16"}
 
 # Defaults that replace the usual ones, best first. Values that belong together apply only if none of them is given.
 Defaults: TypeAlias = tuple[dict[str, Any], ...]
-FOR_A_MODULE: Defaults = ({"teacher": 0.0}, {"critic": 0.0}, {"optimizer": "muon"}, {"learning_rate": 1e-3})
+FOR_A_MODULE: Defaults = ({"teacher": 0.85, "self_teacher": 0.0}, {"teacher_rate": 8e-3})
 _ON_A_GPU: Defaults = ({"width": 256}, {"critic_width": 128}, {"round_size": 1 << 20, "batch_size": 1 << 14})
 _FROM_NOTHING: Defaults = (
     {"width": 128},
@@ -64,6 +56,9 @@ def in_plain_types(values: Mapping[str, Any]) -> dict[str, Any]:
             plain[name] = value.item()
         elif isinstance(value, os.PathLike):
             plain[name] = os.fspath(value)
+    if isinstance(judge := plain.get("judge"), str | list | tuple):
+        specs = [judge] if isinstance(judge, str) else judge
+        plain["judge"] = [os.fspath(spec) if isinstance(spec, os.PathLike) else spec for spec in specs]
     return plain
 
 
@@ -94,9 +89,7 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
     threads: int = _setting(1, "for each process", 1, MOST_THREADS)
     device: str = _setting("cpu", "where the networks are kept and, for `cuda`, the tables too")
     against: str = _setting("", "learn a best response to this agent, in place of self-play")
-    start: str = _setting(
-        "", "begin from `policy`, or from a checkpoint of any layout of the game, in place of random weights"
-    )
+    start: str = _setting("", "begin from `policy`, or from a checkpoint or a run, in place of random weights")
     vary: float = _setting(0.0, "the share of hands played under random options", 0, 1)
 
     width: int = _setting(256, "of each hidden layer; a multiple of 64", BLOCK, MOST_WIDTH)
@@ -104,7 +97,7 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
     further_features: bool = _setting(
         False, "also read the game's further features; a run does if the network of `start` does"
     )
-    critic_width: int = _setting(128, "of the critic's two hidden layers", 1, MOST_WIDTH)
+    critic_width: int = _setting(128, "of our critic's two hidden layers", 1, MOST_WIDTH)
 
     teacher: float = _setting(0.5, "the first share of the budget: regress on the heuristic's rollouts", 0, 1)
     critic: float = _setting(0.03, "the next share: train the critic alone", 0, 1)
@@ -115,10 +108,7 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
     optimizer: Literal["muon", "soap", "adam"] = _setting("soap", "`muon`, `soap` or `adam`")
     precision: Literal["float32", "bfloat16"] = _setting(
         "float32",
-        "of our networks' hidden layers while they learn; `bfloat16` is twice as quick where the machine has it",
-    )
-    collector: Literal["lockstep", "hands"] = _setting(
-        "lockstep", "how PPO's hands are played: `lockstep`, or whole `hands` inside a kernel"
+        "of the matrix products while learning; `bfloat16` is twice as quick where the machine has it",
     )
     teacher_rate: float = _setting(3e-3, "the teacher stage's first learning rate", 0, 1)
     learning_rate: float = _setting(
@@ -137,11 +127,16 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
     )
     heuristic_tables: float = _setting(0.2, "the share of self-play hands that seat the heuristic too", 0, 1)
     pool_tables: float = _setting(0.0, "the share that seat a past network too", 0, 1)
-    lone_tables: float = _setting(0.0, "the share where the heuristic has every side but one", 0, 1)
     curious: float = _setting(0.0, "the share of decisions at which the self-teacher tries even unlikely actions", 0, 1)
     hurried: float = _setting(0.0, "the share of hands whose calls and first tricks the self-teacher skips", 0, 0.9)
-    skip_ties: bool = _setting(False, "the self-teacher leaves out decisions whose actions all ended alike")
     save_seconds: float = _setting(15.0, "between checkpoints", 0)
+    keep_every: int = _setting(0, "if above 0, also keep a numbered checkpoint after each so many steps", 0)
+    judge: list[str] = _setting(
+        [], "the agents that the curve scores it against; by default, `against` or the heuristic"
+    )
+    judge_deals: int = _setting(
+        0, "for each point of the curve; by default up to 2,000, and fewer in a short run", 0, 10**8
+    )
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
@@ -149,7 +144,7 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
             raise InputError(f"width must be a multiple of {BLOCK}, not {self.width}")
         if self.round_size % self.batch_size:
             raise InputError(f"round_size ({self.round_size}) must be a multiple of batch_size ({self.batch_size})")
-        for shares in (("teacher", "self_teacher"), ("heuristic_tables", "pool_tables", "lone_tables")):
+        for shares in (("teacher", "self_teacher"), ("heuristic_tables", "pool_tables")):
             if math.fsum(getattr(self, share) for share in shares) > 1:
                 raise InputError(f"{' + '.join(shares)} may not exceed 1")
         return self
@@ -177,26 +172,32 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
     @classmethod
     def of_run(cls, saved: Mapping[str, Any]) -> "Settings":
         """From a checkpoint's notes. A setting that they lack is as it was before it could be chosen."""
-        return cls.of({"optimizer": "adam", "collector": "hands", "last_entropy": 0.0, **saved})
+        return cls.of({"optimizer": "adam", "last_entropy": 0.0, **without_retired(saved)})
 
-    def check_used(self, named: Collection[str], own_network: bool) -> None:
+    def check_used(self, named: Collection[str], own_network: bool, own_critic: bool) -> None:
         """Refuse any of these settings that asks for something which this run would not do."""
-        only_ours = [name for name in _ONLY_OURS if getattr(self, name) and name in named]
-        only_ours += [f"{name}={word}" for name, word in _WORDS_FOR_OURS.items() if getattr(self, name) == word]
-        if own_network and only_ours:
-            raise InputError(f"your own network cannot be trained with {', '.join(only_ours)}; only ours can")
-
+        of_ours = {
+            "width": own_network,
+            "depth": own_network,
+            "further_features": own_network,
+            "critic_width": own_critic,
+        }
+        for name, is_replaced in of_ours.items():
+            if is_replaced and name in named and getattr(self, name):
+                raise InputError(f"your own network cannot be trained with {name}, which shapes ours")
         has_self_play = self.teacher < 1
         has_ppo = self.teacher + self.critic + self.self_teacher < 1
         has_critic = self.teacher + self.self_teacher < 1
+        if own_critic and not has_critic:
+            raise InputError("critic_network would do nothing in this run: it needs a share of the budget for PPO")
         needs = [
             ("teacher_rate", self.teacher > 0, "a teacher stage"),
-            ("curious hurried skip_ties", self.self_teacher > 0, "a self_teacher stage"),
+            ("curious hurried", self.self_teacher > 0, "a self_teacher stage"),
             ("learning_rate entropy last_entropy", has_ppo or self.self_teacher > 0, "PPO or a self_teacher stage"),
             ("clip", has_ppo, "a share of the budget for PPO"),
             ("critic critic_width gae_lambda", has_critic, "a share of the budget for PPO or the critic"),
             ("coached", has_self_play, "a stage after the teacher's"),
-            ("heuristic_tables pool_tables lone_tables", has_self_play and not self.against, "self-play"),
+            ("heuristic_tables pool_tables", has_self_play and not self.against, "self-play"),
             ("further_features", PROFILES[self.game].with_further > 0, "a game that has them"),
         ]
         for names, is_met, need in needs:

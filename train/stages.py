@@ -1,54 +1,80 @@
 """The stages of a run. Each says how its hands are played, how fast it learns, and what it minimises."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, cast
+from typing import ClassVar
 
 import torch
 from torch import Tensor
 
+from trickgym.agents.networks.perceptron import SHARPNESS
+from trickgym.train.collectors.opponents import Trials
 from trickgym.train.experience import Experience
-from trickgym.train.model import ActorCritic, Model
+from trickgym.train.model import ILLEGAL, Output
 from trickgym.train.settings import Settings
 
 Figures = dict[str, Tensor]  # for the log; those named "loss/..." are summed and minimised
-Rates = dict[str, float]  # for the "policy" and the "critic"; a network that has none is left alone
+Rates = dict[str, float]  # for the "policy" and the "critic"; a module that has none is not run
 _GUIDED = 0.6  # of the moves that lead to the teacher's positions, the heuristic's share
 _CRITIC_RATE = 1e-3
+_OWN_VALUES = 0.1  # the weight of a policy's own values, which play no part in its learning
 
 
 def _entropy(log_policy: Tensor) -> Tensor:
-    return -(log_policy.exp() * log_policy).sum(1).mean()
+    return -(log_policy.softmax(1) * log_policy).sum(1).mean()
+
+
+def _tried(batch: Experience, output: Output) -> Tensor:
+    """The actions that were played out, less any that the module rules out."""
+    tried: Tensor = ~batch.rollouts.isnan() & (output.logits > ILLEGAL / 2)
+    return tried
 
 
 def _centred(values: Tensor, tried: Tensor) -> Tensor:
     """Those of the actions that were tried, less their mean, which removes the deal's luck. The others become 0."""
     values = torch.where(tried, values, 0)
-    return (values - values.sum(1, keepdim=True) / tried.sum(1, keepdim=True)) * tried
+    return (values - values.sum(1, keepdim=True) / tried.sum(1, keepdim=True).clamp(min=1)) * tried
 
 
 def _mean(losses: Tensor, tried: Tensor) -> Tensor:
-    return (losses.sum(1) / tried.sum(1)).mean()
+    return (losses.sum(1) / tried.sum(1).clamp(min=1)).mean()
+
+
+def critic_figures(batch: Experience, values: Tensor) -> Figures:
+    return {
+        "loss/critic": ((values - batch.returns).square() * batch.known).mean(),
+        "critic/explained_variance": 1 - batch.advantages.var() / batch.returns.var().clamp_min(1e-9),
+    }
+
+
+def own_value_figures(batch: Experience, output: Output) -> Figures:
+    """A policy that gives values learns them too: the return or, with rollouts, the outcome of its favourite."""
+    if output.values is None:
+        return {}
+    if batch.rollouts is None:
+        errors = (output.values - batch.returns) * batch.known
+    else:
+        favourite = output.logits.masked_fill(batch.rollouts.isnan(), -torch.inf).argmax(1, keepdim=True)
+        errors = output.values - batch.rollouts.gather(1, favourite)[:, 0]
+    return {"loss/values": _OWN_VALUES * errors.square().mean()}
 
 
 class Stage(ABC):
     """`progress` is the share of the budget spent."""
 
     name: ClassVar[str]
-    self_play: ClassVar[bool] = True  # if not, the heuristic finishes the rollouts, and no opponent is seated
-    needs_advantages: ClassVar[bool] = False  # if not, it needs rollouts, which only our own network has
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
 
-    def plan(self) -> dict[str, float]:
-        """Fields of `collectors.hands.Plan`."""
-        return {"coached": self.settings.coached}
+    def trials(self) -> Trials | None:
+        """How actions are played out; None if the stage learns from advantages instead."""
+        return None
 
     @abstractmethod
     def rates(self, progress: float) -> Rates: ...
 
-    @abstractmethod
-    def figures(self, model: Model, batch: Experience, progress: float) -> Figures: ...
+    def policy_figures(self, batch: Experience, output: Output, progress: float) -> Figures:
+        return {}
 
     def _left(self, progress: float) -> float:
         return 1 - self.settings.self_play_progress(progress)
@@ -64,41 +90,28 @@ class Stage(ABC):
 
 
 class Teacher(Stage):
-    """Regress scores on the heuristic's rollouts."""
+    """Regress the logits on the heuristic's rollouts."""
 
     name = "teacher"
-    self_play = False
 
-    def plan(self) -> dict[str, float]:
-        return {"guided": _GUIDED, "roll_out": True}
+    def trials(self) -> Trials:
+        return Trials(self_play=False, guided=_GUIDED)
 
     def rates(self, progress: float) -> Rates:
         return {"policy": self.settings.teacher_rate * max(0.05, 1 - progress / self.settings.teacher)}
 
-    def figures(self, model: Model, batch: Experience, progress: float) -> Figures:
-        errors = cast(ActorCritic, model).scores(batch) - batch.rollouts / model.spread
-        tried = ~batch.rollouts.isnan()
-        return {"loss/teacher": _mean(_centred(errors, tried).square(), tried)}
+    def policy_figures(self, batch: Experience, output: Output, progress: float) -> Figures:
+        tried = _tried(batch, output)
+        return {"loss/teacher": _mean(_centred(output.logits / SHARPNESS - batch.rollouts, tried).square(), tried)}
 
 
 class Critic(Stage):
     """Teach the critic alone to predict outcomes."""
 
     name = "critic"
-    needs_advantages = True
 
     def rates(self, progress: float) -> Rates:
         return {"critic": _CRITIC_RATE * max(self._left(progress), 0.2)}
-
-    def figures(self, model: Model, batch: Experience, progress: float) -> Figures:
-        return self._critic_figures(batch, cast(ActorCritic, model).values(batch))
-
-    def _critic_figures(self, batch: Experience, values: Tensor) -> Figures:
-        returns = batch.values + batch.advantages
-        return {
-            "loss/critic": ((values - returns).square() * batch.known).mean(),
-            "critic/explained_variance": 1 - batch.advantages.var() / returns.var().clamp_min(1e-9),
-        }
 
 
 class Ppo(Critic):
@@ -109,14 +122,15 @@ class Ppo(Critic):
     def rates(self, progress: float) -> Rates:
         return super().rates(progress) | {"policy": self._policy_rate(progress)}
 
-    def figures(self, model: Model, batch: Experience, progress: float) -> Figures:
-        (log_policy, values) = model.forward(batch)
+    def policy_figures(self, batch: Experience, output: Output, progress: float) -> Figures:
         clip = self.settings.clip
-        ratio = log_policy.gather(1, batch.chosen[:, None])[:, 0].exp() / batch.chance
+        log_policy = output.logits.log_softmax(1)
+        taken = batch.action[:, None]
+        ratio = (log_policy.gather(1, taken) - batch.old_logits.gather(1, taken))[:, 0].exp()
         surrogate = torch.minimum(ratio * batch.advantages, ratio.clamp(1 - clip, 1 + clip) * batch.advantages)
         entropy = _entropy(log_policy)
         moved = ratio.detach()
-        return self._critic_figures(batch, values) | {
+        return {
             "loss/ppo": -surrogate.mean() - self._entropy_weight(progress) * entropy,
             "policy/entropy": entropy,
             "policy/kl": (moved - 1 - moved.clamp_min(1e-20).log()).mean(),
@@ -133,21 +147,19 @@ class SelfTeacher(Stage):
 
     name = "self teacher"
 
-    def plan(self) -> dict[str, float]:
-        trying = dict.fromkeys(("roll_out", "near_favourite", "reuses_rollouts", "coarse", "smooth"), True)
-        chosen = {name: getattr(self.settings, name) for name in ("skip_ties", "curious", "hurried")}
-        return super().plan() | trying | chosen
+    def trials(self) -> Trials:
+        return Trials(self_play=True, curious=self.settings.curious, hurried=self.settings.hurried)
 
     def rates(self, progress: float) -> Rates:
         return {"policy": self._policy_rate(progress)}
 
-    def figures(self, model: Model, batch: Experience, progress: float) -> Figures:
-        log_policy = cast(ActorCritic, model).log_policy(batch)
-        tried = ~batch.rollouts.isnan()
-        logits = _centred(log_policy, tried)
-        outcomes = _centred(batch.rollouts / model.spread, tried)
+    def policy_figures(self, batch: Experience, output: Output, progress: float) -> Figures:
+        tried = _tried(batch, output)
+        logits = _centred(output.logits, tried)
+        outcomes = _centred(batch.rollouts, tried)
         losses = logits * (self._entropy_weight(progress) / 2 * logits - outcomes)  # it holds for a weight of 0 too
-        return {"loss/self_teacher": _mean(losses, tried), "policy/entropy": _entropy(log_policy.detach())}
+        entropy = _entropy(output.logits.detach().log_softmax(1))
+        return {"loss/self_teacher": _mean(losses, tried), "policy/entropy": entropy}
 
 
 STAGES: tuple[type[Stage], ...] = (Teacher, Critic, Ppo, SelfTeacher)  # in order; a checkpoint holds an index into this

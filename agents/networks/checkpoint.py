@@ -18,6 +18,7 @@ from trickgym.envs.tables.game import Game, engine_of
 
 FORMAT = 1  # of the file. The features that a network reads have their own version, for each game and layout.
 POLICY_FILE = "policy.safetensors"
+MODULE_FILE = "module.safetensors"
 RESUME_FILE = "resume.safetensors"
 MOST_BYTES = 1 << 30
 _KEY = "trickgym"

@@ -23,6 +23,7 @@ from trickgym.envs.jit.compile import Callback, instruction, kernel, routine
 from trickgym.envs.jit.memory import address_of, record_at, stack
 from trickgym.envs.jit.record import Array, Medium, Real, Record
 
+Layers = Sequence[tuple[Array, Array]]  # each one's weight, [outputs, inputs], and bias
 BLOCK = 64
 MOST_WIDTH = 1024
 MOST_LAYERS = 8
@@ -69,9 +70,7 @@ def _block(weight: Array, bias: Array, precision: Precision) -> Array:
 PRECISION = Precision(BLOCK, HALF, 1 << HALF)
 
 
-def pack(
-    layers: Sequence[tuple[Array, Array]], temperature: float, sensible: bool, precision: Precision = PRECISION
-) -> Array:
+def pack(layers: Layers, temperature: float, sensible: bool, precision: Precision = PRECISION) -> Array:
     """Lay out (weight [outputs, inputs], bias) pairs for `scores_of`: a header, then each layer's blocks."""
     columns = precision.columns
     body = np.concatenate(

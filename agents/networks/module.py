@@ -1,18 +1,20 @@
-"""A torch module as an agent: float observations in, and logits out."""
+"""A torch module as an agent: what it `reads` in, and logits out. Only using one imports torch."""
 
 import contextlib
 import inspect
-import itertools
 import sys
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from trickgym.agents.base import in_play
 from trickgym.agents.supplied import FromFunction, FromLogits
+from trickgym.envs.batches.batch import device_for
+from trickgym.envs.batches.views import Views, feature_numbers, threads_of, views_of, visible_records
 from trickgym.envs.jit.record import Array
 from trickgym.envs.support.errors import InputError, require
-from trickgym.envs.tables.game import Game
+from trickgym.envs.tables.game import Game, engine_of
 
 
 def is_module(spec: object) -> bool:
@@ -34,32 +36,55 @@ def in_eval_mode(module: Any) -> Iterator[None]:
             part.training = True
 
 
-def as_input(module: Any, obs: Any) -> Any:
-    """A tensor of observations, with the device and the type of the module's first weights."""
-    weights = itertools.chain(module.parameters(), module.buffers())
-    like = next((weight for weight in weights if weight.is_floating_point()), None)
-    return obs.float() if like is None else obs.to(like.device, like.dtype)
+def first_positions(game: Game, count: int) -> Array:
+    """Records to try a module on."""
+    tables = engine_of(game).new_tables(count, 0)
+    engine_of(game).open_episodes(tables)
+    return tables
 
 
 class FromModule(FromLogits, keeps={"player": "_module"}):
     """It follows the module, so it changes if that trains on. The module plays in eval mode, on its own device."""
 
     def __init__(self, game: Game, module: Any, seed: int | None = 0, temperature: float = 0) -> None:
-        super().__init__(game, type(module).__name__, seed, temperature)
-        self._module = module
-        try:
-            self.logits(np.zeros((2, game.observation_size), np.int8))
-        except (RuntimeError, TypeError, IndexError, AttributeError) as error:
-            wanted = f"the {game.observation_size} observations of {game!r}"
-            raise InputError(f"module {self.name} cannot take {wanted}: {error}") from error
+        from trickgym.agents.networks.inputs import name_of, reads_of
 
-    def logits(self, obs: Array) -> Array:
+        super().__init__(game, name_of(module), seed, temperature)
+        self._module = module
+        sizes = {"obs": f"{game.observation_size} observations", "features": f"{game.feature_size} features"}
+        wanted = " and ".join(sizes.get(name, name) for name in reads_of(module))
+        try:
+            self.logits(views_of(game, first_positions(game, 2)))
+        except (RuntimeError, TypeError, IndexError, AttributeError) as error:
+            raise InputError(f"module {self.name} cannot take the {wanted} of {game!r}: {error}") from error
+
+    @property
+    def module(self) -> Any:
+        return self._module
+
+    def inputs(self, views: Views) -> tuple[Any, ...]:
+        """The tensors that the module reads for these views, each of which must have a move to make."""
+        if not isinstance(views, Views):
+            raise InputError(f"inputs takes batch.views(), not a {type(views).__name__}")
+        playing, _ = in_play(self, views)
+        if not playing.all():
+            raise InputError(f"the hand is over in row {playing.argmin()}")
+        return self._inputs(views)
+
+    def _inputs(self, views: Views) -> tuple[Any, ...]:
+        from trickgym.agents.networks.inputs import Inputs, reads_of
+
+        inputs = Inputs(device_for(views.game, "cpu"), visible_records(views), threads_of(views))
+        return tuple(inputs.for_module(self._module, reads_of(self._module)))
+
+    def logits(self, views: Views) -> Array:
+        from trickgym.agents.networks.inputs import reads_of
+
         torch = require("torch", "train")
-        module = self._module
-        with in_eval_mode(module), torch.no_grad():
-            output = module(as_input(module, torch.from_numpy(obs)))
+        with in_eval_mode(self._module), torch.no_grad():
+            output = self._module(*self._inputs(views))
         logits = output[0] if isinstance(output, tuple | list) else output
-        shape = (len(obs), len(self.game.actions))
+        shape = (len(views), len(self.game.actions))
         if not (isinstance(logits, torch.Tensor) and logits.is_floating_point() and logits.shape == shape):
             given = (
                 f"{logits.dtype} of shape {tuple(logits.shape)}" if hasattr(logits, "shape") else type(logits).__name__
@@ -67,7 +92,8 @@ class FromModule(FromLogits, keeps={"player": "_module"}):
             raise InputError(
                 f"module {self.name} must give float logits of shape {shape} for {self.game!r}, not {given}"
             )
-        return np.asarray(logits.detach().float().cpu().numpy())
+        array: Array = logits.float().numpy(force=True)
+        return np.take_along_axis(array, feature_numbers(views), 1) if "features" in reads_of(self._module) else array
 
 
 def from_module(game: Game, module: Any, seed: int | None, temperature: float) -> FromModule | FromFunction:
@@ -79,6 +105,6 @@ def from_module(game: Game, module: Any, seed: int | None, temperature: float) -
             inspect.signature(module.forward).bind("obs", "mask")
         except (TypeError, ValueError):
             raise refusal from refusal.__cause__
-        if temperature != 0:
+        if temperature != 0 or hasattr(module, "reads"):
             raise
         return FromFunction(game, type(module).__name__, module)

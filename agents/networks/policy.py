@@ -1,9 +1,10 @@
 """A trained network as an agent. It runs in the kernels, so it needs no torch."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from trickgym.agents.base import Compiled, WithProbabilities, certain, check_tem
 from trickgym.agents.games import PROFILES
 from trickgym.agents.games.encoding import MOST_CHOICES, OUTPUTS
 from trickgym.agents.networks import checkpoint, coarse, inference
+from trickgym.agents.networks.inference import Layers
 from trickgym.envs.batches.views import Views, threads_of, visible_records
 from trickgym.envs.core import rules
 from trickgym.envs.core.players import Player
@@ -19,12 +21,11 @@ from trickgym.envs.jit.compile import Callback, Entry
 from trickgym.envs.jit.memory import address_of, stack
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
-from trickgym.envs.support.errors import InputError
+from trickgym.envs.support.errors import InputError, needing
 from trickgym.envs.support.stored import State
 from trickgym.envs.tables.engine import TABLES_FOR_A_THREAD
 from trickgym.envs.tables.game import Game, engine_of
 
-Layers = Sequence[tuple[Array, Array]]  # each one's weight, [outputs, inputs], and bias
 _WEIGHTS_IN_A_SLICE = 1 << 27  # a network's bytes times the hands in one compiled call, which then takes under 0.2 s
 
 
@@ -126,6 +127,16 @@ class Policy(
                 f"{path} was trained for {trained_for} and cannot play with {wanted}, which changes the layout"
             )
         return cls(game, str(path), layers_of(saved.tensors), seed, temperature, sensible)
+
+    def to_torch(self) -> Any:
+        """A torch module with a copy of the weights, which plays as this does."""
+        with needing("train"):
+            from trickgym.agents.networks.perceptron import OurNetwork
+        layers = self._layers
+        further = reads_further(self.game, layers)
+        module = OurNetwork(self.game, len(layers[0][1]), len(layers) - 1, further, self._sensible)
+        module.adopt(layers)
+        return module
 
     def chances_for(self, views: Views) -> Array:
         """At the network's temperature, or at 1 if that is 0."""

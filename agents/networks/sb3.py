@@ -16,6 +16,7 @@ from trickgym.agents.networks.inference import MOST_LAYERS, MOST_WIDTH
 from trickgym.agents.networks.module import in_eval_mode
 from trickgym.agents.supplied import FromLogits
 from trickgym.agents.trust import check_may_run
+from trickgym.envs.batches.views import Views, feature_numbers, lent
 from trickgym.envs.jit.record import Array
 from trickgym.envs.support.errors import InputError, file_path, require
 from trickgym.envs.tables.game import Game
@@ -70,13 +71,18 @@ def _recipes_sizes(description: bytes) -> list[int] | None:
     return list(map(int, sizes)) if is_plain and fits else None
 
 
+def _shapes(game: Game) -> list[tuple[int]]:
+    """Of the observation, and of the features. They always differ, so a model's own tells which it learned from."""
+    return [(game.observation_size,), (game.feature_size,)]
+
+
 def _load_statistics(path: str, game: Game) -> Any:
     """What `VecNormalize.save` wrote, which is a pickle."""
     try:
         statistics = pickle.loads(file_path("normalize", path).read_bytes())
     except (pickle.UnpicklingError, EOFError):
         statistics = None
-    if not hasattr(statistics, "normalize_obs") or statistics.observation_space.shape != (game.observation_size,):
+    if not hasattr(statistics, "normalize_obs") or statistics.observation_space.shape not in _shapes(game):
         raise InputError(f"{path} does not hold VecNormalize's statistics for {game!r}")
     return statistics
 
@@ -92,11 +98,13 @@ class FromModel(FromLogits, keeps={"player": "_policy", "statistics": "_statisti
             raise InputError(
                 f"{name} cannot be an agent: give a model of A2C, ARS, DQN, PPO, MaskablePPO, QRDQN or TRPO"
             )
-        layout = getattr(policy.observation_space, "shape", None), getattr(policy.action_space, "n", None)
-        if layout != ((game.observation_size,), len(game.actions)):
+        shape = getattr(policy.observation_space, "shape", None)
+        if shape not in _shapes(game) or getattr(policy.action_space, "n", None) != len(game.actions):
             raise InputError(f"{name} was trained on other observations or actions than those of {game!r}")
         # The model's `VecNormalize`, if it has one.
         self._statistics = statistics if policy is model else model.get_vec_normalize_env()
+        if self._statistics is not None and self._statistics.observation_space.shape != shape:
+            raise InputError(f"{name} and its statistics were not made from the same observations")
         if self._statistics is None and _was_normalised(vars(model)):
             raise InputError(f"{name} learned under VecNormalize: load it with env=VecNormalize.load(...)")
 
@@ -124,16 +132,20 @@ class FromModel(FromLogits, keeps={"player": "_policy", "statistics": "_statisti
         if sizes is None:
             raise InputError(f"{folder} is not the folder of a run; to run the pickles in {path}, name that file")
         kind = require("sb3_contrib.common.maskable.policies", "train").MaskableActorCriticPolicy
-        observations = spaces.Box(0, 1, (game.observation_size,))
-        policy = kind(observations, spaces.Discrete(len(game.actions)), float, **recipes_network(sizes))
         try:
-            policy.load_state_dict(require("torch", "train").load(io.BytesIO(weights), "cpu", weights_only=True))
-        except (RuntimeError, TypeError, EOFError, pickle.UnpicklingError):
+            tensors = require("torch", "train").load(io.BytesIO(weights), "cpu", weights_only=True)
+            features = tensors["mlp_extractor.policy_net.0.weight"].shape[1] == game.feature_size
+            observations = spaces.Box(0, 1, _shapes(game)[features])
+            policy = kind(observations, spaces.Discrete(len(game.actions)), float, **recipes_network(sizes))
+            policy.load_state_dict(tensors)
+        except (RuntimeError, TypeError, LookupError, AttributeError, EOFError, pickle.UnpicklingError):
             raise InputError(f"{path} was trained on other observations or actions than those of {game!r}") from None
         return cls(game, str(path), policy)
 
-    def logits(self, obs: Array) -> Array:
+    def logits(self, views: Views) -> Array:
         policy = self._policy
+        features = policy.observation_space.shape == (self.game.feature_size,)
+        obs = lent(views, features).obs
         with in_eval_mode(policy), require("torch", "train").no_grad():
             tensor = policy.obs_to_tensor(obs if self._statistics is None else self._statistics.normalize_obs(obs))[0]
             if hasattr(policy, "q_net"):
@@ -144,4 +156,5 @@ class FromModel(FromLogits, keeps={"player": "_policy", "statistics": "_statisti
                 scores = policy.get_distribution(tensor).distribution.logits
             else:
                 scores = policy.action_net(policy.extract_features(tensor, policy.features_extractor))
-        return np.asarray(scores.cpu().numpy())
+        array: Array = scores.cpu().numpy()
+        return np.take_along_axis(array, feature_numbers(views), 1) if features else array

@@ -106,6 +106,19 @@ def observe_seats(tables: Array, seats: Array, obs: Array, mask: Array, start: i
 
 
 @Entry
+def observe_turns(tables: Array, obs: Array, start: int, stop: int) -> None:
+    """What each seat to act sees."""
+    for i in range(max(start, 0), stop):
+        rules.observe(tables[i], tables[i].seat, obs[i])
+
+
+@Entry
+def write_legal(tables: Array, mask: Array, start: int, stop: int) -> None:
+    for i in range(max(start, 0), stop):
+        expand_mask(rules.legal(tables[i]), mask[i])
+
+
+@Entry
 def observe_hidden_cards(tables: Array, seats: Array, cards: int, out: Array, start: int, stop: int) -> None:
     """For one seat of each table or, if `seats` is empty, for the seat to act."""
     for i in range(max(start, 0), stop):

@@ -27,14 +27,14 @@ class Numbering(NamedTuple):
 
 @kernel
 def deck_of(t: State) -> Cards:
-    return (1 << hints.slots(t).ends[-1]) - 1
+    return int((1 << hints.slots(t).ends[-1]) - 1)
 
 
 @kernel
 def run_of(t: State, place: int) -> int:
     """The numbers of the suit at a place in the order, as a mask."""
     at = hints.slots(t)
-    return (1 << at.ends[place]) - (1 << at.starts[place])
+    return int((1 << at.ends[place]) - (1 << at.starts[place]))
 
 
 @kernel

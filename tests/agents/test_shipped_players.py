@@ -48,6 +48,7 @@ def test_no_agent_makes_a_move_that_a_card_player_would_laugh_at(spec, game, sea
     assert absurd in view.legal_actions() and all(tg.agent(spec, game, seed).act(view) != absurd for seed in range(3))
 
 
+@pytest.mark.exhaustive
 def test_the_scrunch_heuristic_keeps_a_bid_that_is_certain():
     """Where some card makes the bid in every deal and against any play, so does the heuristic's."""
     game, certain = tg.Game("scrunch", schedule=(3,), episode="hand"), 0

@@ -9,7 +9,7 @@ import torch
 
 import trickgym as tg
 from tests.helpers import ROOT, each_game, each_name, expected_rewards, same
-from trickgym.train.examples import beliefs, search, self_play
+from trickgym.train.examples import search, self_play
 
 
 @pytest.mark.parametrize("kind", [np.array, torch.tensor])
@@ -92,7 +92,7 @@ def test_chunks_hold_whole_hands_stay_as_they_were_and_ignore_the_threads():
 
 
 def test_the_examples_use_only_the_public_interface():
-    for example in (beliefs, search, self_play):
+    for example in (search, self_play):
         source = (ROOT / "train/examples" / f"{example.__name__.split('.')[-1]}.py").read_text()
         assert not any(
             isinstance(node, ast.ImportFrom) and "trickgym" in node.module for node in ast.walk(ast.parse(source))
@@ -111,14 +111,6 @@ def test_self_play_improves(capsys, tmp_path):
     self_play.main("euchre", rounds=5, deals=1000, out=tmp_path / "net.pt")
     (before, error), (after, _) = figures(capsys)
     assert after > before + 2 * error and "logits.weight" in torch.load(tmp_path / "net.pt")
-
-
-@pytest.mark.slow
-@pytest.mark.filterwarnings("ignore::trickgym.NeverBids")
-def test_the_belief_head_beats_a_uniform_guess(capsys):
-    beliefs.main("euchre", hands=12_000, positions=500)
-    gain, error = figures(capsys)[2]
-    assert gain > error
 
 
 @pytest.mark.slow

@@ -9,9 +9,10 @@ import safetensors.torch
 import torch
 
 import trickgym as tg
-from tests.helpers import each_name
+from tests.helpers import any_legal, each_name
 from trickgym.agents.networks import checkpoint
 from trickgym.envs.batches.batch import device_for
+from trickgym.envs.batches.views import views_of
 from trickgym.train.collectors import lockstep
 from trickgym.train.learner import Learner
 from trickgym.train.optimizer import Muon
@@ -35,13 +36,20 @@ class Net(torch.nn.Module):
         return outputs[:, 1:], outputs[:, 0]
 
 
+class TwoValues(Net):
+    def forward(self, obs):
+        return super().forward(obs)[0], obs[:, :2]
+
+
 def state(folder):
     return checkpoint.load(folder / "resume.safetensors").tensors
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 @pytest.mark.parametrize(
-    "own", [{"network": Net}, {"width": 64, "optimizer": "muon", **NO_HELP}], ids=["yours", "ours"]
+    "own",
+    [{"network": Net, "teacher": 0, "critic": 0}, {"width": 64, "optimizer": "muon", **NO_HELP}],
+    ids=["yours", "ours"],
 )
 def test_a_run_that_its_callback_stops_resumes_to_the_same_end(own, device, tmp_path):
     told, settings = [], TINY | own | {"device": device}
@@ -90,9 +98,9 @@ def test_without_a_folder_nothing_is_kept(tmp_path, monkeypatch):
         ({"callback": 3}, "callback must be a function"),
         ({"network": Net(tg.Game("euchre"))}, "network must be a function"),
         ({"network": lambda game: None}, "must give a torch module"),
-        ({"network": lambda game: torch.nn.Linear(game.observation_size, len(game.actions))}, r"\(logits, values\)"),
+        ({"network": TwoValues}, "one value for each row"),
         ({"network": lambda game: Net(tg.Game("scrunch"))}, "Net"),
-        ({"network": Net, "teacher": 0.5}, "cannot be trained with teacher"),
+        ({"network": Net, "depth": 3}, "cannot be trained with depth"),
         ({"minutes": 1, "steps": 5}, "not both"),
         ({"widht": 64}, "unknown setting 'widht'"),
         ({"teacher": np.zeros(2)}, "teacher must be a number"),
@@ -121,17 +129,17 @@ def test_a_run_from_nothing_has_its_own_defaults_but_what_is_given_keeps_its_mea
 @each_name
 def test_lockstep_shows_only_real_choices_and_each_hand_sums_to_zero(name):
     learner = Learner(Settings(game=name, **NO_HELP), Ranks(), torch.device("cpu"))
-    tables = lockstep.LockstepTables(
-        learner.opponents, device_for(learner.game, "cpu"), True, 64, np.random.default_rng(0)
-    )
-    turn, paid = tables.begin(), []
+    tables = lockstep.LockstepTables(learner.opponents, device_for(learner.game, "cpu"), 64, np.random.default_rng(0))
+    turn, paid, chance = tables.begin(), [], np.random.default_rng(0)
     for _ in range(100):
-        assert (turn.options.sum(1) > 1).all() and not turn.paid[~turn.done].any()
+        mask = views_of(learner.game, tables.records).mask
+        assert (mask.sum(1) > 1).all() and not turn.paid[~turn.done].any()
         paid.append(turn.paid[turn.done])
-        turn = tables.move(torch.multinomial(turn.options.float(), 1)[:, 0])
+        turn = tables.move(any_legal(mask, chance))
     assert torch.cat(paid).any(1).sum() > 100 and torch.cat(paid).sum(1).abs().max() < 1e-4
 
 
+@pytest.mark.exhaustive
 def test_self_play_from_random_weights_learns_to_bid():
     result = tg.evaluate("euchre", tg.learn("euchre", steps=500_000, width=64, **NO_HELP), "heuristic", 2000)
     assert result.mean > -0.4 and result.behaviour["call_rate"] > 0.1

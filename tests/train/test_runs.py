@@ -134,7 +134,7 @@ def test_saved_settings_are_a_config(whole_run):
         (b'width = "wide"', "width must be"),
         (b"entropy = nan", "entropy must be"),
         (b"rules = 3", "must be a table"),
-        (b"skip_ties = 1", "true or false"),
+        (b"further_features = 1", "true or false"),
         (b'optimizer = "sgd"', "muon, soap or adam"),
         (b"lone_tables = 0.9", "heuristic_tables + pool_tables + lone_tables may not"),
     ],
@@ -204,6 +204,7 @@ print(outcome and outcome.steps)
     assert state(tmp_path / "run").notes["counters"]["rounds"] * 2 == state(whole_run).notes["counters"]["rounds"]
 
 
+@pytest.mark.exhaustive
 def test_the_benchmark_of_ranks_covers_each_stage():
     command = [sys.executable, "-m", "trickgym.benchmarks.ranks", "euchre", "--turns", "1", "--round-size", "2048"]
     lines = [json.loads(line) for line in subprocess.check_output(command).splitlines()]
@@ -211,6 +212,7 @@ def test_the_benchmark_of_ranks_covers_each_stage():
     assert all(line["ratio"] == line["two_ranks"] / line["one_rank"] > 0 for line in lines)
 
 
+@pytest.mark.exhaustive
 def test_a_best_response_exploits_its_opponent_more_than_self_play_does(trickgym, config, tmp_path):
     words = f"train sheepshead --config {config} --steps 60000 --set round_size=2048 --set save_seconds=99 --json"
     response = trickgym(f"{words} --against random --out", tmp_path / "response").json()

@@ -19,10 +19,11 @@ TINY = {"steps": 256, "round_size": 256, "batch_size": 256}
         ({"width": 128}, {"network": Net}),
         ({"width": 256}, {"network": Net}),
         ({"depth": 3}, {"network": Net}),
-        ({"critic_width": 32}, {"network": Net}),
-        ({"teacher_rate": 0.01}, {"network": Net}),
+        ({"critic_width": 32}, {"critic_network": Net}),
+        ({"teacher_rate": 0.01}, {"teacher": 0}),
+        ({"critic_network": Net}, {"teacher": 1}),
         ({"curious": 0.1}, {}),
-        ({"skip_ties": True}, {}),
+        ({"hurried": 0.1}, {}),
         ({"clip": 0.1}, {"teacher": 1}),
         ({"learning_rate": 0.1}, {"teacher": 1}),
         ({"pool_tables": 0.1}, {"against": "random"}),
@@ -47,7 +48,12 @@ def test_numpys_numbers_are_numbers(tmp_path):
         "batch_size": np.uint16(128),
         "seed": np.uint64(2**63),
     }
-    given |= {"learning_rate": np.float32(0.25), "entropy": np.float64(0.5), "skip_ties": np.False_, "clip": np.int8(1)}
+    given |= {
+        "learning_rate": np.float32(0.25),
+        "entropy": np.float64(0.5),
+        "further_features": np.False_,
+        "clip": np.int8(1),
+    }
     tg.learn("euchre", tmp_path, network=Net, **given)
     assert saved(tmp_path).items() >= given.items()
 

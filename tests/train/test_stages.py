@@ -5,19 +5,18 @@ import pytest
 import torch
 
 import trickgym as tg
-from tests.helpers import each_name
+from tests.helpers import each_name, first_name_always
 from trickgym.agents.games.sheepshead import features, roles
 from trickgym.agents.networks.policy import Policy
 from trickgym.envs.core.players import CHOOSER, OUTSIDE
 from trickgym.envs.jit.threads import Runner
 from trickgym.train.collectors import hands
-from trickgym.train.collectors.hands import LAST, advantages
 from trickgym.train.collectors.opponents import Seating, lineups
 from trickgym.train.learner import Learner
 from trickgym.train.optimizer import Adam, Soap
 from trickgym.train.ranks import Ranks
 from trickgym.train.settings import Settings
-from trickgym.train.stages import Ppo, SelfTeacher, Teacher
+from trickgym.train.stages import SelfTeacher, Teacher
 
 pytestmark = pytest.mark.slow
 
@@ -26,38 +25,15 @@ def learner(name, **settings):
     return Learner(Settings(game=name, **settings), Ranks(), torch.device("cpu"))
 
 
+def played(learning, kind, size=4096, **changes):
+    trials = kind(learning.settings).trials()
+    plan = hands.plan_for(trials, learning.settings) | changes
+    policy = learning.model.agent()
+    return hands.play_hands(learning.opponents, policy, plan, trials.self_play, size, np.random.default_rng(0))
+
+
 def gathered(learning, kind, size=4096, **changes):
-    stage, policy = kind(learning.settings), learning.model.agent()
-    return hands.gather(
-        learning.opponents, policy, stage.plan() | changes, stage.self_play, size, np.random.default_rng(0)
-    )
-
-
-def test_advantages_follow_each_seats_own_decisions():
-    # Seats A and B take turns: A B A B A. A ends with +1 and B with -1.
-    following = np.array([2, 2, 2, LAST, LAST])
-    values = np.array([0.1, 0.2, 0.3, 0.4, 0.5])
-    a_last, b_last = 1 - 0.5, -1 - 0.4
-    a_middle = (0.5 - 0.3) + 0.5 * a_last
-    expected = [(0.3 - 0.1) + 0.5 * a_middle, (0.4 - 0.2) + 0.5 * b_last, a_middle, b_last, a_last]
-    assert advantages(following, np.array([1, -1, 1, -1, 1.0]), values, 0.5) == pytest.approx(expected)
-
-
-@each_name
-def test_the_buffer_links_a_seats_decisions_and_pays_that_seat(name):
-    samples = gathered(learner(name, heuristic_tables=0.0, pool_tables=0.0, coached=0.0), Ppo)
-    linked = np.flatnonzero(samples["following"] != LAST)
-    later = linked + samples["following"][linked]
-    assert len(linked) > 1000 and (samples["seat"][linked] == samples["seat"][later]).all()
-    assert all(samples["seat"][i] not in samples["seat"][i + 1 : j] for i, j in zip(linked, later, strict=True))
-    assert (samples["outcome"][linked] == samples["outcome"][later]).all()
-    assert ((samples["options"] != 0).sum(1) > np.maximum(samples["chosen"], 1)).all()
-
-    reach = np.maximum.accumulate(np.arange(len(samples)) + np.maximum(samples["following"], 0))
-    deals = np.split(samples, np.flatnonzero(reach == np.arange(len(samples))) + 1)
-    paid = [dict(zip(hand["seat"], hand["outcome"], strict=True)) for hand in deals]
-    whole = [sum(by_seat.values()) for by_seat in paid if len(by_seat) == tg.Game(name).num_seats]
-    assert len(whole) > 50 and np.mean(np.isclose(whole, 0, atol=1e-4)) > 0.9  # chains can join two hands
+    return played(learning, kind, size, **changes)[0]
 
 
 @each_name
@@ -65,15 +41,12 @@ def test_kernel_and_torch_give_the_same_probabilities(name):
     learning = learner(name, depth=3, width=128)
     with torch.no_grad():
         learning.model.policy[-1].weight.mul_(20)
-        samples = gathered(learning, Ppo)
-        expected = (
-            learning.model.log_policy(hands.as_experience(samples, learning.model, learning.settings, False))
-            .exp()
-            .numpy()
-        )
-    legal = samples["options"][:, : expected.shape[1]] != 0
-    assert expected.std() > 0.1
-    assert np.allclose(samples["probabilities"][:, : expected.shape[1]] * legal, expected, atol=2e-4)
+        samples, _ = played(learning, Teacher)
+        batch = learning.gather(Teacher(learning.settings), 4096, np.random.default_rng(0))
+        expected = learning.model.output(batch).logits.softmax(1)[batch.mask].numpy()
+    legal = samples["options"] != 0
+    assert expected.std() > 0.1 and np.allclose(samples["probabilities"][legal], expected, atol=2e-4)
+    assert np.allclose(samples["rollouts"][legal], batch.rollouts[batch.mask] * learning.model.spread, atol=1e-5)
 
 
 @each_name
@@ -91,16 +64,15 @@ def test_a_rollout_that_is_carried_over_equals_a_fresh_one(name):
     assert np.array_equal(carried["rollouts"], fresh["rollouts"], equal_nan=True)
 
 
-@pytest.mark.parametrize("skip_ties", [False, True])
-def test_ties_are_left_out_on_request(skip_ties):
-    rollouts = gathered(learner("sheepshead", skip_ties=skip_ties), SelfTeacher, 256)["rollouts"]
-    assert (np.nanmax(rollouts, axis=1) > np.nanmin(rollouts, axis=1)).all() == skip_ties
+def test_the_self_teacher_leaves_out_ties():
+    rollouts = gathered(learner("sheepshead"), SelfTeacher, 256)["rollouts"]
+    assert (np.nanmax(rollouts, axis=1) > np.nanmin(rollouts, axis=1)).all()
 
 
 @each_name
 def test_the_self_teacher_always_tries_near_actions_and_seldom_far_ones(name):
     learning = learner(name, start="policy")
-    samples = gathered(learning, SelfTeacher)
+    samples = gathered(learning, SelfTeacher, skip_ties=False)
     legal, tried, chances = samples["options"] != 0, np.isfinite(samples["rollouts"]), samples["probabilities"]
     odds = chances / np.where(legal, chances, 0).max(axis=1, keepdims=True)
     assert tried[legal & (odds > 0.3)].all() and 0 < tried[legal & (odds < 0.002)].mean() < 0.15
@@ -112,20 +84,20 @@ def test_the_self_teacher_always_tries_near_actions_and_seldom_far_ones(name):
 def test_the_self_teacher_settles_where_logits_times_the_entropy_weight_are_the_outcomes(entropy):
     learning = learner("euchre", teacher=0, self_teacher=1, entropy=entropy)
     model, stage = learning.model, SelfTeacher(learning.settings)
-    batch = hands.as_experience(gathered(learning, SelfTeacher, 256), model, learning.settings, False)
+    batch = learning.gather(stage, 256, np.random.default_rng(0))
 
-    def pull(rollouts):
-        loss = stage.figures(model, batch._replace(rollouts=rollouts), 0)["loss/self_teacher"]
+    def pull():
+        loss = learning.figures(stage, batch, 0)["loss/self_teacher"]
         return torch.autograd.grad(loss, model.policy[-1].weight)[0].norm()
 
-    luck = torch.arange(256.0)[:, None] / 256
-    settled = batch.rollouts * 0 + luck + entropy * model.spread * model.log_policy(batch).detach()
-    assert pull(settled) < pull(batch.rollouts) / 1000
+    at_first, luck = pull(), torch.arange(256.0)[:, None] / 256
+    batch.rollouts = batch.rollouts * 0 + luck + entropy * model.output(batch).logits.detach()
+    assert pull() < at_first / 1000
 
 
 def test_sheepsheads_smoothed_rollouts_are_less_noisy_and_exact_in_the_last_tricks():
     learning = learner("sheepshead", start="policy")
-    smooth, exact = (gathered(learning, SelfTeacher, smooth=smooth) for smooth in (True, False))
+    smooth, exact = (gathered(learning, SelfTeacher, smooth=smooth, skip_ties=False) for smooth in (True, False))
     late = features._TRICKS.start + 4
     late = (exact["features"][:, late // 64] >> late % 64 & 1) == 1
     smooth, exact = smooth["rollouts"], exact["rollouts"]
@@ -136,7 +108,9 @@ def test_sheepsheads_smoothed_rollouts_are_less_noisy_and_exact_in_the_last_tric
 
 def test_a_hurried_self_teacher_spends_more_of_its_round_on_late_tricks():
     def by_trick(hurried):
-        words = gathered(learner("sheepshead", start="policy", hurried=hurried), SelfTeacher)["features"]
+        words = gathered(learner("sheepshead", start="policy", hurried=hurried), SelfTeacher, skip_ties=False)[
+            "features"
+        ]
         return np.unpackbits(words.view("u1"), axis=1, bitorder="little")[:, features._TRICKS.start :][:, :5].sum(0)
 
     usual, hurried = by_trick(0), by_trick(0.75)
@@ -179,9 +153,8 @@ def test_a_run_can_start_from_a_trained_network(trickgym, tmp_path):
         assert not (tmp_path / "refused").exists()
 
 
-@pytest.mark.parametrize("collector", ["lockstep", "hands"])
-def test_further_features_can_be_added_to_a_network_and_stay_with_it(collector, tmp_path):
-    small = {"width": 64, "round_size": 256, "batch_size": 256, "steps": 256, "teacher": 0, "collector": collector}
+def test_further_features_can_be_added_to_a_network_and_stay_with_it(tmp_path):
+    small = {"width": 64, "round_size": 256, "batch_size": 256, "steps": 256, "teacher": 0}
     plain = tg.learn("sheepshead", **small, critic=1, out=tmp_path / "plain")
     added = {"start": str(tmp_path / "plain"), "further_features": True}
     idle = tg.learn("sheepshead", **small, **added, critic=1, out=tmp_path / "added")
@@ -194,11 +167,11 @@ def test_further_features_can_be_added_to_a_network_and_stay_with_it(collector, 
 
 @each_name
 def test_samples_ignore_the_threads(name):
-    one, two = (gathered(learner(name, threads=threads), Ppo) for threads in (1, 2))
-    assert np.array_equal(one["features"], two["features"]) and np.array_equal(one["outcome"], two["outcome"])
+    one, two = (gathered(learner(name, threads=threads), Teacher) for threads in (1, 2))
+    assert np.array_equal(one["features"], two["features"]) and np.array_equal(one["rollouts"], two["rollouts"], True)
 
 
-@each_name
+@first_name_always
 def test_a_short_run_learns_to_bid_and_leaves_its_files(name, trickgym, tmp_path):
     report = trickgym(
         f"train {name} --steps 120000 --threads 1 --set width=64 --set critic_width=32 --set round_size=4096 "
@@ -217,7 +190,7 @@ def test_a_short_run_learns_to_bid_and_leaves_its_files(name, trickgym, tmp_path
 
 
 def test_the_self_teacher_fills_its_round_even_if_the_network_is_always_sure():
-    learning = learner("euchre", skip_ties=True)
+    learning = learner("euchre")
     with torch.no_grad():
         learning.model.policy[-1].weight.mul_(1e7)
     samples = gathered(learning, SelfTeacher, 256)

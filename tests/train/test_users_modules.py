@@ -29,7 +29,7 @@ def test_ppo_sees_no_change_in_the_policy_at_a_learning_rate_of_zero(middle):
     told, net = [], Net(GAME, middle)
     with torch.no_grad():
         net.heads.weight.mul_(20)
-    tg.learn(GAME, callback=told.append, network=lambda game: net, learning_rate=0, **TINY)
+    tg.learn(GAME, callback=told.append, network=lambda game: net, teacher=0, critic=0, learning_rate=0, **TINY)
     assert max(figures["policy/kl"] for figures in told) < 1e-8
     assert all(part.training for part in net.modules())
 
@@ -52,7 +52,7 @@ def test_a_module_that_is_no_fixed_function_even_in_eval_mode_is_refused(middle)
         tg.learn(GAME, network=lambda game: Net(game, middle), **TINY)
 
 
-@pytest.mark.parametrize("optimizer", ["muon", "adam"])
+@pytest.mark.parametrize("optimizer", ["muon", "soap"])
 @pytest.mark.parametrize("dtype", [torch.float64, torch.bfloat16, torch.float16], ids=str)
 def test_a_module_of_any_float_type_trains_resumes_and_is_saved_in_that_type(dtype, optimizer, tmp_path):
     def network(game):
@@ -75,6 +75,7 @@ def test_steps_too_small_for_bfloat16_still_add_up():
     net = Net(GAME).bfloat16()
     nn.init.ones_(net.heads.bias)  # its neighbours in bfloat16 are 0.004 and 0.008 away
     settings = {"steps": 4096, "round_size": 512, "batch_size": 32, "optimizer": "adam", "learning_rate": 5e-4}
+    settings |= {"teacher": 0, "critic": 0}
     tg.learn(GAME, network=lambda game: net, **settings)
     assert net.heads.bias[0] < 1
 

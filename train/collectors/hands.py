@@ -1,18 +1,17 @@
-"""Whole hands, played inside one kernel on the processor. It can play out every action, as the teachers need."""
+"""The quicker route to `rollouts` for our own network: whole hands, played inside one kernel on the processor."""
 
 import math
 from collections.abc import Mapping
 from typing import Annotated
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from trickgym.agents.games import generics
-from trickgym.agents.games.encoding import FEATURE_WORDS, HIDDEN_WORDS, MOST_CHOICES
+from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES
 from trickgym.agents.networks import coarse
 from trickgym.agents.networks.inference import best_of, drawn_from, scores_of, softmax
 from trickgym.agents.networks.policy import Policy
+from trickgym.envs.batches.views import views_of
 from trickgym.envs.core import hints, rules
 from trickgym.envs.core.chance import fraction, word
 from trickgym.envs.core.layout import clear
@@ -20,12 +19,15 @@ from trickgym.envs.core.players import CHOOSER, OUTSIDE, SETTINGS, choose, noise
 from trickgym.envs.core.state import OVER, PLAYING, Actions, State
 from trickgym.envs.jit.bits import count, first, has, nth
 from trickgym.envs.jit.compile import Entry, kernel
-from trickgym.envs.jit.memory import assign, copy_of, is_raised, stack
-from trickgym.envs.jit.record import Array, Medium, Real, Record, Small, Word, packed
+from trickgym.envs.jit.memory import assign, copy_of, is_raised
+from trickgym.envs.jit.record import Array, Real, Record, Small, Word, packed
 from trickgym.envs.jit.threads import Runner
 from trickgym.envs.tables.game import engine_of
 from trickgym.train.collectors.opponents import (
+    ALWAYS_TRIED,
+    TAIL,
     Opponents,
+    Trials,
     coach_calls,
     deal_from,
     left_open,
@@ -33,18 +35,12 @@ from trickgym.train.collectors.opponents import (
     lineups,
     start_for,
 )
-from trickgym.train.experience import Experience
-from trickgym.train.model import ActorCritic
 from trickgym.train.settings import Settings
 
-LAST = -1  # in `Sample.following`
 _SHARDS = 16  # each has its own deals, so the samples do not depend on the number of threads
-_MOST_SEATS = 8
 # The most hands to play before every decision is kept.
 _HANDS_FOR_A_SAMPLE = 8
 _SPARE_HANDS = 64
-_ALWAYS_TRIED = 1.25  # logits behind the favourite
-_TAIL = 1.8  # with each so many more, an action is tried 1/e as often
 # Counters that no move uses.
 _GUIDED = -2
 _CURIOUS = -3
@@ -56,14 +52,10 @@ class Sample(Record):
     """One decision."""
 
     features: Annotated[Array, np.int64, FEATURE_WORDS]
-    hidden: Annotated[Array, np.int64, HIDDEN_WORDS]
     options: Annotated[Array, np.int64, MOST_CHOICES]  # 0 beyond the legal actions
     probabilities: Annotated[Array, np.float32, MOST_CHOICES]  # the network's, when it played
     rollouts: Annotated[Array, np.float32, MOST_CHOICES]  # each action's outcome; nan where none was played
-    outcome: Real  # of the hand, for this seat
-    following: Medium  # how many samples later this seat next decides in this hand, or LAST
     chosen: Small
-    seat: Small
 
 
 class Plan(Record):
@@ -76,15 +68,12 @@ class Plan(Record):
     passed: Real  # the share that begin with a run of passes
     pass_action: Small
     guided: Real  # the share of the learner's moves that the coach makes
-    roll_out: Small  # whether to try actions other than the one taken
     near_favourite: Small  # whether it is mostly the actions near the favourite that are tried
     smooth: Small  # whether outcomes are `generics.smoothed_utility`
     coarse: Small  # whether the network is packed by `coarse`
     curious: Real  # the share of decisions at which all are tried
     hurried: Real  # the share of hands in which none are tried before a third of the tricks are over
-    reuses_rollouts: (
-        Small  # whether a rollout may serve the next decision, since the network finishes it with its favourites
-    )
+    reuses_rollouts: Small  # whether one may serve the next decision, since the network's favourites finish it
     skip_ties: Small  # whether to leave out a decision whose tried actions all end alike
     stop: Word  # the address of a word that Ctrl-C raises
 
@@ -103,7 +92,7 @@ def _worth_trying(t: State, sample: Sample, choices: int, plan: Plan) -> int:
     """A mask of choices. The further one is behind the favourite, the less often it is among them."""
     noise = noise_now(t)
     tried = 0
-    behind = _ALWAYS_TRIED - _TAIL * math.log(1 - fraction(word(noise, _TRIED)))
+    behind = ALWAYS_TRIED - TAIL * math.log(1 - fraction(word(noise, _TRIED)))
     least = sample.probabilities[best_of(sample.probabilities, choices)] * math.exp(-behind)
     tries_all = not plan.near_favourite or fraction(word(noise, _CURIOUS)) < plan.curious
     for choice in range(choices):
@@ -154,9 +143,8 @@ def _try_actions(t: State, actions: Actions, sample: Sample, plan: Plan, finishe
 @kernel
 def _decide(t: State, actions: Actions, sample: Sample, plan: Plan) -> int:
     clear(sample.features)
-    clear(sample.hidden)
     clear(sample.options)
-    generics.encode(t, actions, sample.features, sample.options, sample.hidden)
+    generics.encode(t, actions, sample.features, sample.options, sample.features[:0])
     if plan.coarse:
         coarse.scores_of(plan.network, sample.features, sample.options, count(actions), sample.probabilities)
     else:
@@ -167,15 +155,21 @@ def _decide(t: State, actions: Actions, sample: Sample, plan: Plan) -> int:
     if fraction(word(noise, _GUIDED)) < plan.guided:
         action = choose(t, actions, noise, plan.coach, plan.coach_settings)
     sample.chosen = count(actions & ((1 << action) - 1))
-    sample.seat = t.seat
-    sample.following = LAST
     return action
 
 
 @Entry
-def _fill(samples: Array, plans: Array, starts: Array, seated: Array, finishers: Array, seed: int, shard: int) -> None:
+def _fill(
+    samples: Array,
+    positions: Array,
+    plans: Array,
+    starts: Array,
+    seated: Array,
+    finishers: Array,
+    seed: int,
+    shard: int,
+) -> None:
     plan = copy_of(plans[0])
-    latest = stack(np.int64, _MOST_SEATS)
     key = word(seed, shard)
     filled = hand = 0
     while filled < len(samples) and not is_raised(plan.stop):
@@ -184,10 +178,7 @@ def _fill(samples: Array, plans: Array, starts: Array, seated: Array, finishers:
         start = starts[start_for(key, hand, len(starts))]
         t = copy_of(start)
         deal_from(t, start, key, hand)
-        for seat in range(t.seats):
-            latest[seat] = LAST
         table = lineup_for(t, len(seated))
-        began = filled
         forecast = copy_of(t)
         while t.phase != OVER:
             actions = left_open(t, plan.passed, plan.pass_action)
@@ -206,28 +197,45 @@ def _fill(samples: Array, plans: Array, starts: Array, seated: Array, finishers:
                 action = choose(t, actions, noise_now(t), chooser, settings)
             else:
                 action = _decide(t, actions, samples[filled], plan)
-                if not plan.roll_out or _try_actions(t, actions, samples[filled], plan, finishers[table], forecast):
-                    if latest[seat] != LAST:
-                        samples[latest[seat]].following = filled - latest[seat]
-                    latest[seat] = filled
+                if _try_actions(t, actions, samples[filled], plan, finishers[table], forecast):
+                    assign(positions[filled], t)
                     filled += 1
             rules.apply(t, action)
-        for index in range(began, filled):
-            samples[index].outcome = generics.utility(t, samples[index].seat)
         hand += 1
 
 
+def plan_for(trials: Trials, settings: Settings) -> dict[str, float]:
+    """Fields of `Plan`."""
+    if not trials.self_play:
+        return {"guided": trials.guided}
+    thrift = dict.fromkeys(("near_favourite", "reuses_rollouts", "coarse", "smooth", "skip_ties"), True)
+    return {"coached": settings.coached, "curious": trials.curious, "hurried": trials.hurried} | thrift
+
+
 def gather(
+    opponents: Opponents, policy: Policy, trials: Trials, size: int, random: np.random.Generator
+) -> tuple[Array, Array]:
+    """`size` records, and each action's outcome: nan where none was played."""
+    plan = plan_for(trials, opponents.settings)
+    samples, positions = play_hands(opponents, policy, plan, trials.self_play, size, random)
+    mask = views_of(opponents.game, positions).mask
+    outcomes = np.full(mask.shape, np.nan, np.float32)
+    outcomes[mask] = samples["rollouts"][samples["options"] != 0]
+    return positions, outcomes
+
+
+def play_hands(
     opponents: Opponents,
     policy: Policy,
     plan: Mapping[str, float],
     self_play: bool,
     size: int,
     random: np.random.Generator,
-) -> Array:
-    """`size` samples. `plan` has fields of `Plan`. Unless this is `self_play`, the heuristic finishes the rollouts."""
+) -> tuple[Array, Array]:
+    """`size` samples, and their tables. Unless this is `self_play`, the heuristic finishes the rollouts."""
     runner = Runner()
     samples = np.zeros(size, Sample.dtype)
+    positions = np.empty(size, engine_of(opponents.game).blank.dtype)
     network = policy.as_coarse_player(runner) if plan.get("coarse") else policy.as_player(runner)
     coach = opponents.heuristic.as_player(runner)
     players = {"network": network.settings, "coach": coach.chooser, "coach_settings": coach.settings}
@@ -238,47 +246,12 @@ def gather(
     seated = lineups(opponents.game, seatings, random)
     seed = int(random.integers(2**63))
     finishers = np.where(seated[..., CHOOSER, None] == OUTSIDE, (network if self_play else coach).addresses, seated)
-    shards = np.array_split(samples, _SHARDS)
+    shards = list(zip(np.array_split(samples, _SHARDS), np.array_split(positions, _SHARDS), strict=True))
     fill = _fill[engine_of(opponents.game).state]
 
     def work(start: int, stop: int) -> None:
         for shard in range(start, stop):
-            fill(shards[shard], plans, starts, seated, finishers, seed, shard)
+            fill(*shards[shard], plans, starts, seated, finishers, seed, shard)
 
     runner.run(work, _SHARDS, opponents.settings.threads)
-    return samples
-
-
-def as_experience(samples: Array, model: ActorCritic, settings: Settings, with_advantages: bool) -> Experience:
-    def tensor(array: Array) -> Tensor:
-        return torch.from_numpy(np.ascontiguousarray(array)).to(model.device)
-
-    options, rollouts = (tensor(samples[name][:, : model.choices]) for name in ("options", "rollouts"))
-    experience = Experience(tensor(samples["features"]), tensor(samples["hidden"]), options, rollouts=rollouts)
-    if not with_advantages:
-        return experience
-    with torch.no_grad():
-        parts = torch.arange(len(samples), device=model.device).split(settings.batch_size)
-        values = torch.cat([model.values(experience.take(rows)) for rows in parts])
-    chosen = samples["chosen"].astype(np.int64)
-    estimates = advantages(
-        samples["following"], samples["outcome"] / model.spread, values.cpu().numpy(), settings.gae_lambda
-    )
-    chance = tensor(samples["probabilities"][np.arange(len(samples)), chosen])
-    known = torch.ones_like(values, dtype=torch.bool)
-    return experience._replace(
-        chosen=tensor(chosen), chance=chance, values=values, advantages=tensor(estimates), known=known, rollouts=None
-    )
-
-
-def advantages(following: Array, outcomes: Array, values: Array, gae_lambda: float) -> Array:
-    """Generalised advantage estimates, each seat's linked through its own decisions. A hand pays at its end."""
-    ends = following == LAST
-    later = np.arange(len(values)) + np.where(ends, 0, following)
-    surprises = np.where(ends, outcomes, values[later]) - values
-    carried = np.where(ends, 0, gae_lambda).astype(values.dtype)
-    while carried.any():  # each pass doubles the number of decisions summed
-        surprises = surprises + carried * surprises[later]
-        carried = carried * carried[later]
-        later = later[later]
-    return np.asarray(surprises)
+    return samples, positions

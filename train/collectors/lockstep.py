@@ -1,6 +1,6 @@
-"""Tables in lockstep: a kernel brings each to its next real choice, and torch picks all the actions at once.
+"""Tables in lockstep: a kernel brings each to its next real choice, and all the actions are picked at once.
 
-Tables, networks and experience stay on one device, so on a GPU nothing comes back to the host within a round.
+Tables, modules and experience stay on one device, so on a GPU nothing comes back to the host within a round.
 Every round deals afresh, so a checkpoint need not hold the tables.
 """
 
@@ -10,18 +10,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from trickgym.agents.base import Agent
-from trickgym.agents.games import PROFILES, generics
-from trickgym.agents.games.encoding import FEATURE_WORDS, HIDDEN_WORDS, MOST_CHOICES
+from trickgym.agents.base import Agent, checked_choices
+from trickgym.agents.games import generics
+from trickgym.agents.networks.inputs import Inputs
 from trickgym.envs.batches.device import Device, DeviceArray
+from trickgym.envs.batches.views import views_of
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import word
-from trickgym.envs.core.layout import WORD, clear, expand_mask
 from trickgym.envs.core.players import CHOOSER, OUTSIDE, SETTINGS, Player, choose, noise_now
-from trickgym.envs.core.state import MOST_ACTIONS, OVER, Actions, State
-from trickgym.envs.jit.bits import count, first, has, index, nth
-from trickgym.envs.jit.compile import Entry, kernel
-from trickgym.envs.jit.memory import assign, stack
+from trickgym.envs.core.state import MOST_ACTIONS, OVER
+from trickgym.envs.jit.bits import count, first, has, index
+from trickgym.envs.jit.compile import Entry
+from trickgym.envs.jit.memory import assign
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
 from trickgym.envs.tables.game import engine_of
@@ -37,33 +37,13 @@ from trickgym.train.collectors.opponents import (
 )
 from trickgym.train.experience import Experience
 from trickgym.train.model import Model
-from trickgym.train.settings import Settings
 
 WINDOW = 64  # decisions at each table in a round: enough for a few hands, so that no phase is favoured
 _NEXT_HAND = -3  # a counter in a table's stream that no hand uses
 _MILLION = 1_000_000  # a device's kernels take only integers, so a share is given in millionths
-
-
-@kernel
-def _action_for(actions: Actions, choice: int, observed: bool) -> int:
-    """A network whose outputs are not numbers can choose anything, so whatever it says becomes a legal action."""
-    if observed:
-        return choice if 0 <= choice < MOST_ACTIONS and has(actions, choice) else first(actions)
-    return nth(actions, min(max(choice, 0), count(actions) - 1))
-
-
-@kernel
-def _encode(t: State, actions: Actions, features_out: Array, options_out: Array, hidden_out: Array) -> None:
-    features = stack(np.int64, FEATURE_WORDS)
-    options = stack(np.int64, MOST_CHOICES)
-    hidden = stack(np.int64, HIDDEN_WORDS)
-    clear(features)
-    clear(options)
-    clear(hidden)
-    generics.encode(t, actions, features[: len(features_out)], options, hidden)
-    for out, words in ((features_out, features), (options_out, options), (hidden_out, hidden)):
-        for at in range(len(out)):
-            out[at] = words[at]
+_JUST_UNDER_ONE = 1 - 1e-6
+_STAY = -1  # in place of an action
+_LEARNER = 0  # as the settings of an OUTSIDE player. The agents that run in Python count from 1.
 
 
 @Entry
@@ -78,38 +58,37 @@ def _advance(
     pass_action: int,
     seed: int,
     chosen: Array,
-    features: Array,
-    options: Array,
-    hidden: Array,
-    obs: Array,
-    mask: Array,
+    waiting: Array,
     seat: Array,
     paid: Array,
     done: Array,
     start: int,
     stop: int,
 ) -> None:
-    """Make the chosen moves or, if there are none, deal. Then play on to the learner's next choice, and describe it.
+    """Make the chosen moves or, if there are none, deal. Then play on until an OUTSIDE player has a choice.
 
-    That is by `obs` and `mask` if they have rows, and otherwise by our features.
+    `waiting` gets that player's settings. The first hand to end where `done` is not set sets it, and fills `paid`.
+    If there are no `starts`, a table stops there.
     """
-    observed = len(obs) > 0
     for i in range(max(start, 0), stop):
         t = tables[i]
         fresh = len(chosen) == 0
-        ended = False
-        actions = 0
-        action = -1 if fresh else _action_for(rules.legal(t), chosen[i], observed)
-        for other in range(paid.shape[1]):
-            paid[i, other] = 0
+        action = 0 if fresh else chosen[i]
+        if action == _STAY:
+            continue
+        if not (fresh or (0 <= action < MOST_ACTIONS and has(rules.legal(t), action))):
+            action = first(rules.legal(t))  # a module whose outputs are not numbers can choose anything
+        waiting[i] = _LEARNER
         while True:
             if not fresh:
                 rules.apply(t, index(action, MOST_ACTIONS))
             if fresh or t.phase == OVER:
-                if not fresh and not ended:  # in any further hand that ends, the learner had no say
+                if not fresh and not done[i]:  # in any further hand that ends, the learner had no say
                     for other in range(paid.shape[1]):
                         paid[i, other] = generics.utility(t, other)
-                    ended = True
+                    done[i] = True
+                if len(starts) == 0:
+                    break
                 key = word(seed, i) if fresh else word(t.stream, _NEXT_HAND)
                 opening = starts[start_for(key, 0, len(starts))]
                 assign(tables[i], opening)
@@ -119,111 +98,125 @@ def _advance(
             table = lineup_for(t, len(seated))
             chooser = seated[table, t.seat, CHOOSER]
             settings = seated[table, t.seat, SETTINGS]
-            if chooser == OUTSIDE and coach_calls(t, coached / _MILLION):
+            if chooser == OUTSIDE and settings == _LEARNER and coach_calls(t, coached / _MILLION):
                 chooser = coach
                 settings = coach_settings
             if chooser == OUTSIDE and count(actions) > 1:
+                waiting[i] = settings
                 break
             action = choose(t, actions, noise_now(t), chooser, settings)
         seat[i] = t.seat
-        done[i] = ended
-        if observed:
-            rules.observe(t, t.seat, obs[i])
-            expand_mask(actions, mask[i])
-        else:
-            _encode(t, actions, features[i], options[i], hidden[i])
 
 
 class Turn(NamedTuple):
     """The learner's next choice at every table, and what came of its last."""
 
-    inputs: Tensor
-    hidden: Tensor
-    options: Tensor
     seat: Tensor
     paid: Tensor  # [tables, seats]: what the hand was worth, if it is done
     done: Tensor
 
 
 class LockstepTables:
-    """One round's tables. If they are `observed`, a turn has observations and masks in place of our features."""
+    """One round's tables. Unless it is `self_play`, no hand is coached, and only `Opponents.against` is seated."""
 
     def __init__(
-        self, opponents: Opponents, device: Device, observed: bool, count: int, random: np.random.Generator
+        self, opponents: Opponents, device: Device, tables: int, random: np.random.Generator, self_play: bool = True
     ) -> None:
         game = opponents.game
         settings = opponents.settings
+        self.records = device.empty((tables,), engine_of(game).blank.dtype)
         self._device = device
         self._runner = Runner()
-        self._observed = observed
         self._threads = settings.threads
+        self._players: list[Player] = []  # held, since kernels have their addresses
+        self._in_python: list[Agent] = []
         self._coach = self._player(opponents.heuristic)
-        self._seatings = opponents.seatings(self._player)
-        self._tables = device.empty((count,), engine_of(game).blank.dtype)
-        starts = device.load(opponents.starts(random))
-        seated = device.load(lineups(game, self._seatings, random))
-        self._plan = (
-            starts,
-            seated,
-            *self._coach.addresses,
-            round(settings.coached * _MILLION),
-            round(settings.passed * _MILLION),
-            engine_of(game).idle_action,
-            int(random.integers(2**63)),
-        )
-        profile = PROFILES[game.name]
-        sizes = profile.inputs(game, settings.further_features), profile.sizes(game)[1]
-        features, hidden_size = (-(-bits // WORD) for bits in sizes)
-        ours = 0 if observed else count
-        theirs = count if observed else 0
-        self._layout = (
-            *(((ours, width), np.int64) for width in (features, profile.most_choices, hidden_size)),
-            ((theirs, game.observation_size), np.int8),
-            ((theirs, len(game.actions)), np.bool_),
-            ((count,), np.int64),
-            ((count, game.num_seats), np.float32),
-            ((count,), np.bool_),
-        )
+        self._starts = device.load(opponents.starts(random))
+        self._lineups = lineups(game, opponents.seatings(self._player, self_play), random)
+        self._seated = device.load(self._lineups)
+        self._shares = round(settings.coached * self_play * _MILLION), round(settings.passed * _MILLION)
+        self._seed = int(random.integers(2**63))
 
     def begin(self) -> Turn:
-        return self._advance(self._device.empty((0,), np.int64))
+        return self.move(self._device.empty((0,), np.int64))
 
-    def move(self, chosen: Tensor) -> Turn:
-        return self._advance(self._device.actions(chosen, len(self._tables)))
+    def move(self, actions: DeviceArray) -> Turn:
+        return self._play(self.records, actions, self._starts, self._seated, self._shares)
+
+    def play_out(self, records: Array, actions: Array, finisher: Agent) -> Tensor:
+        """[tables, seats]: what these hands are worth after these actions, with `finisher` in the learner's seats."""
+        is_learners = (self._lineups == (OUTSIDE, _LEARNER)).all(axis=2, keepdims=True)
+        seated = np.where(is_learners, self._player(finisher).addresses, self._lineups)
+        return self._play(records, actions, self._starts[:0], seated, (0, 0)).paid
 
     def _player(self, agent: Agent) -> Player:
-        return self._device.player(agent.as_player(self._runner), agent.name)
+        player = self._device.player(agent.as_player(self._runner), agent.name)
+        self._players.append(player)
+        if player.chooser != OUTSIDE:
+            return player
+        if agent not in self._in_python:
+            self._in_python.append(agent)
+        return Player(OUTSIDE, self._in_python.index(agent) + 1)
 
-    def _advance(self, chosen: DeviceArray) -> Turn:
+    def _play(
+        self,
+        records: DeviceArray,
+        chosen: DeviceArray,
+        starts: DeviceArray,
+        seated: DeviceArray,
+        shares: tuple[int, int],
+    ) -> Turn:
         device = self._device
-        outputs = [self._device.empty(shape, dtype) for shape, dtype in self._layout]
-        device.run(
-            _advance, self._runner, len(self._tables), self._threads, self._tables, *self._plan, chosen, *outputs
-        )
-        features, options, hidden, obs, mask, *rest = map(device.show, outputs)
-        return Turn(obs, hidden, mask, *rest) if self._observed else Turn(features, hidden, options, *rest)
+        game = device.game
+        rows = len(records)
+        waiting, seat = device.full((rows,), _LEARNER), device.full((rows,), 0)
+        turn = seat, device.full((rows, game.num_seats), 0, np.float32), device.full((rows,), 0, np.bool_)
+        plan = starts, seated, *self._coach.addresses, *shares, engine_of(game).idle_action, self._seed
+        while True:
+            device.run(_advance, self._runner, rows, self._threads, records, *plan, chosen, waiting, *turn)
+            if not (self._in_python and waiting.any()):
+                return Turn._make(map(device.show, turn))
+            chosen = np.full(rows, _STAY)
+            for number, agent in enumerate(self._in_python, 1):
+                if len(asked := np.flatnonzero(waiting == number)):
+                    chosen[asked] = checked_choices(agent, views_of(game, records, asked))
+
+
+def _drawn(logits: Tensor) -> Tensor:
+    """`torch.multinomial` takes a random number for every action, and waits for a GPU."""
+    sums = logits.softmax(1).cumsum(1)
+    total = sums[:, -1:]
+    return (sums > torch.rand_like(total) * total * _JUST_UNDER_ONE).byte().argmax(1)
 
 
 @torch.no_grad()
-def gather(
-    opponents: Opponents, device: Device, model: Model, settings: Settings, random: np.random.Generator
-) -> Experience:
-    tables = LockstepTables(opponents, device, model.reads_observations, -(-settings.round_size // WINDOW), random)
+def gather(opponents: Opponents, device: Device, model: Model, size: int, random: np.random.Generator) -> Experience:
+    """That many decisions of self-play, with their advantages."""
+    threads = opponents.settings.threads
+    count = -(-size // WINDOW)
+    tables = LockstepTables(opponents, device, count, random)
+    records = device.empty((WINDOW * count,), engine_of(model.game).blank.dtype)
     rows = []
-    turn = Turn._make(column.to(model.device) for column in tables.begin())
-    for _ in range(WINDOW):
-        log_policy, values = model.forward(Experience(turn.inputs, turn.hidden, turn.options))
-        noise = torch.empty_like(log_policy).exponential_().clamp_min_(1e-20).log_()
-        chosen = (log_policy - noise).argmax(1)  # a draw from the policy, by Gumbel's trick
-        chance = log_policy.gather(1, chosen[:, None])[:, 0].exp()
-        before = turn
-        turn = Turn._make(column.to(model.device) for column in tables.move(chosen))
-        rows.append(
-            (before.inputs, before.hidden, before.options, chosen, chance, values, before.seat, turn.paid, turn.done)
-        )
-    *decisions, seat, paid, done = (torch.stack(column) for column in zip(*rows, strict=True))
-    advantages, known = estimate(torch, seat, paid / model.spread, done, decisions[-1], settings.gae_lambda, 1.0)
-    experience = Experience(
-        *(column.flatten(0, 1)[: settings.round_size] for column in (*decisions, advantages, known))
+    turn = tables.begin()
+    for step in range(WINDOW):
+        device.assignable(records)[step * count : (step + 1) * count] = device.assignable(tables.records)
+        now = model.experience(Inputs(device, tables.records, threads))
+        values = model.values(now)
+        log_policy = model.output(now).logits.log_softmax(1)
+        action = _drawn(log_policy)
+        seat = turn.seat
+        turn = tables.move(now.inputs.to_actions(action, model.by_features))
+        rows.append((action, log_policy, values, seat, turn.paid, turn.done))
+    action, log_policy, values, seat, paid, done = (
+        torch.stack(column).to(model.device) for column in zip(*rows, strict=True)
     )
-    return experience._replace(hidden=None) if model.reads_observations else experience
+    advantages, known = estimate(torch, seat, paid / model.spread, done, values, opponents.settings.gae_lambda, 1.0)
+    columns = {
+        "action": action,
+        "old_logits": log_policy,
+        "advantages": advantages,
+        "returns": values + advantages,
+        "known": known,
+    }
+    flat = {name: column.flatten(0, 1)[:size] for name, column in columns.items()}
+    return model.experience(Inputs(device, records[:size], threads), **flat)

@@ -2,14 +2,13 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from trickgym.agents.base import Agent, Compiled, Random
 from trickgym.agents.games import PROFILES
 from trickgym.agents.heuristic import Heuristic
-from trickgym.agents.networks.policy import Policy, trained
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import below, fraction, word
 from trickgym.envs.core.episode import deal_next, seed_table
@@ -19,7 +18,6 @@ from trickgym.envs.core.state import NOBODY, PLAYING, Actions, State
 from trickgym.envs.jit.bits import has
 from trickgym.envs.jit.compile import kernel
 from trickgym.envs.jit.record import Array
-from trickgym.envs.support.errors import InputError
 from trickgym.envs.tables.game import Game, engine_of
 from trickgym.train.settings import Settings
 
@@ -27,10 +25,23 @@ _STARTS = 1024
 _LINEUPS = 256
 _VARIANTS = 64
 _MOST_VALUES = 3  # options with more, such as the length of a match, do not bear on one hand
-
-
 _POOL_SIZE = 8  # past networks, taken at even steps through the run
+ALWAYS_TRIED = 1.25  # logits behind the favourite
+TAIL = 1.8  # with each so many more, an action is tried 1/e as often
 _PASSED, _START, _LINEUP, _COACHED = range(-6, -2)  # counters that no move or hand uses
+
+
+class Trials(NamedTuple):
+    """How a stage plays out actions.
+
+    In `self_play` the network finishes the hands, only actions near its favourite are sure to be tried, and a decision
+    whose actions all end alike is left out. Otherwise the heuristic finishes them, after every action.
+    """
+
+    self_play: bool
+    guided: float = 0.0  # the share of the learner's moves that the heuristic makes
+    curious: float = 0.0  # the share of decisions at which every action is tried
+    hurried: float = 0.0  # the share in which none is, before a third of the tricks are over
 
 
 class Seating(NamedTuple):
@@ -84,11 +95,13 @@ class Opponents:
         self.settings = settings
         self.game = settings.played()
         self.heuristic = Heuristic(self.game)
-        self.pool: deque[Policy] = deque(maxlen=_POOL_SIZE)
+        self.pool: deque[Any] = deque(maxlen=_POOL_SIZE)
         self.against = against
-        if self.against and not isinstance(self.against, Compiled):
-            raise InputError(f"training needs a compiled opponent, and {settings.against} runs in Python")
         self._blanks = _variants(self.game, np.random.default_rng(settings.seed))
+
+    @property
+    def are_compiled(self) -> bool:
+        return all(isinstance(agent, Compiled) for agent in [*self.pool, self.against or self.heuristic])
 
     @property
     def fits_a_gpu(self) -> bool:
@@ -98,15 +111,10 @@ class Opponents:
     def starts(self, random: np.random.Generator) -> Array:
         return _starts(self.game, self._blanks, self.settings.vary, random)
 
-    def remember(self, network: Callable[[], Agent], progress: float) -> None:
-        """Add the network to the pool, if another is due."""
-        settings = self.settings
-        if (
-            settings.pool_tables
-            and not self.against
-            and len(self.pool) <= settings.self_play_progress(progress) * _POOL_SIZE
-        ):
-            self.pool.append(trained(network(), "a past network"))
+    def is_pool_due(self, progress: float) -> bool:
+        """Whether it is time to add the network to the pool."""
+        has_pool = self.settings.pool_tables > 0 and not self.against
+        return has_pool and len(self.pool) <= self.settings.self_play_progress(progress) * _POOL_SIZE
 
     def seatings(self, player_for: Callable[[Agent], Player], self_play: bool = True) -> list[Seating]:
         settings = self.settings
@@ -115,12 +123,7 @@ class Opponents:
         if not self_play:
             return []
         pool = [Seating(player_for(past), settings.pool_tables / len(self.pool)) for past in self.pool]
-        heuristic = player_for(self.heuristic)
-        return [
-            *pool,
-            Seating(heuristic, settings.heuristic_tables),
-            Seating(heuristic, settings.lone_tables, surrounds=True),
-        ]
+        return [*pool, Seating(player_for(self.heuristic), settings.heuristic_tables)]
 
 
 @kernel

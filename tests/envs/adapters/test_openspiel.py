@@ -84,6 +84,7 @@ def test_a_policy_is_played_by_its_probabilities():
     assert {bot.act(view) for _ in range(40)} == set(view.legal_actions())
 
 
+@pytest.mark.exhaustive
 def test_exploitability_agrees_with_openspiels():
     rows = {row["policy"]: row for row in compare(TINIEST.replace(hook=False), 2)}
     assert all(row["ours"] == pytest.approx(row["openspiel"], abs=1e-9) for row in rows.values())

@@ -13,7 +13,8 @@ import pytest
 import torch
 
 import trickgym as tg
-from tests.helpers import GAMES, NAMES, any_legal, each_game, positions, same
+from tests.helpers import GAMES, any_legal, first_name_always, positions, same
+from trickgym.agents.networks.inputs import Inputs
 from trickgym.envs.batches import tensors
 from trickgym.envs.batches.batch import device_for
 from trickgym.envs.jit import ptx
@@ -23,6 +24,13 @@ from trickgym.train.settings import Settings
 
 pytestmark = pytest.mark.slow
 
+each_layout = pytest.mark.parametrize(
+    "game",
+    [
+        pytest.param(game, id=f"{game.name}{i}", marks=pytest.mark.exhaustive if "under" in game.actions else ())
+        for i, game in enumerate(GAMES)
+    ],
+)
 STAND_IN = "cuda:99"
 USED = set()
 
@@ -71,7 +79,7 @@ def equal_steps(ours, theirs):
     return all(map(equal, ours, theirs))
 
 
-@each_game
+@each_layout
 @pytest.mark.parametrize("seated", [False, True])
 def test_tensors_hold_exactly_what_numpy_does(game, device, seated):
     seats = [None, "heuristic", "random", *[None] * 4][: game.num_seats] if seated else None
@@ -94,7 +102,7 @@ def test_tensors_hold_exactly_what_numpy_does(game, device, seated):
     assert equal_steps(ours.reset(), theirs.reset()) and equal_steps(ours.reset(3), theirs.reset(3))
 
 
-@each_game
+@each_layout
 def test_simulate_gives_the_same_points(game, device):
     for agents in ("random", ["random", *["heuristic"] * (game.num_seats - 1)]):
         assert equal(
@@ -187,26 +195,31 @@ def test_what_a_gpu_cannot_do_is_refused_by_name(monkeypatch):
         tg.Batch("euchre", device=STAND_IN)
 
 
+READS = [(name, False) for name in ("obs", "mask", "further_features", "traits", "own_hidden")]
+
+
 def decisions(name, device):
-    """All that the learner's tables show over 50 moves, both to our network and to a caller's."""
-    opponents = Opponents(Settings(game=name, vary=0.5, coached=0.3, heuristic_tables=0.5, further_features=True))
-    shown = []
-    for observed in (False, True):
-        chance = np.random.default_rng(0)
-        tables = LockstepTables(opponents, device_for(opponents.game, device), observed, 33, chance)
-        turn = tables.begin()
-        for _ in range(50):
-            shown += [array.numpy(force=True).copy() for array in turn]
-            turn = tables.move(torch.tensor(chance.integers(-1, 70, 33), device=turn.seat.device))
+    """All that the learner's tables show over 50 moves. Euchre's stand for the features, which have one encoder."""
+    opponents = Opponents(Settings(game=name, vary=0.5, coached=0.3, heuristic_tables=0.5))
+    chance, place, shown = np.random.default_rng(0), device_for(opponents.game, device), []
+    by_features = name == "euchre"
+    reads = READS + [(each, True) for each in ("features", "mask", "history", "hidden") if by_features]
+    tables = LockstepTables(opponents, place, 33, chance)
+    turn = tables.begin()
+    for _ in range(50):
+        inputs = Inputs(place, tables.records)
+        shown += [array.numpy(force=True).copy() for array in turn]
+        shown += [inputs.get(*read, torch.device("cpu")).numpy().copy() for read in reads]
+        turn = tables.move(inputs.to_actions(torch.tensor(chance.integers(0, 70, 33), device=place.name), by_features))
     return shown
 
 
-@pytest.mark.parametrize("name", NAMES)
+@first_name_always
 def test_the_learner_is_shown_the_same_decisions(name, device):
     assert same(decisions(name, device), decisions(name, "cpu"))
 
 
-@pytest.mark.parametrize("name", NAMES)
+@first_name_always
 def test_every_kernel_assembles_and_calls_nothing_outside_itself(name, monkeypatch, tmp_path):
     if not (found := importlib.util.find_spec("nvidia") and importlib.util.find_spec("nvidia.cuda_nvcc")):
         pytest.skip("ptxas is not installed")
@@ -216,7 +229,7 @@ def test_every_kernel_assembles_and_calls_nothing_outside_itself(name, monkeypat
     batch.hidden(), batch.observe(0), [tg.simulate(name, spec, 1, device=STAND_IN) for spec in ("random", "heuristic")]
     decisions(name, STAND_IN)
     kernels = [(function, kinds) for game, function, kinds in USED if game == name]
-    assert len({function for function, _ in kernels}) == 11
+    assert len({function for function, _ in kernels}) == (18 if name == "euchre" else 14)
     for function, kinds in kernels:
         (tmp_path / "kernel.ptx").write_bytes(code := ptx.for_nvidia(function, kinds, name.capitalize()))
         assert b".entry trickgym_function(" in code and not re.search(rb"\.extern|\bcall\b", code), function

@@ -1,0 +1,76 @@
+"""The agents that a run's settings name, and beginning from one."""
+
+import contextlib
+import os
+from collections.abc import Collection
+from pathlib import Path
+from typing import cast
+
+import safetensors.torch
+
+from trickgym.agents import specs
+from trickgym.agents.base import Agent, WithProbabilities
+from trickgym.agents.networks.checkpoint import MODULE_FILE
+from trickgym.agents.networks.inputs import name_of, unwrapped
+from trickgym.agents.networks.perceptron import OurNetwork
+from trickgym.agents.networks.policy import Policy, reads_further, trained
+from trickgym.agents.trust import running_no_code
+from trickgym.envs.support.errors import InputError
+from trickgym.envs.tables.game import Game
+from trickgym.train.model import Model, Own
+from trickgym.train.settings import Settings
+
+
+def named_agent(setting: str, spec: str, game: Game, named: Collection[str]) -> Agent:
+    """A spec that only a run's folder or a settings file holds, and not the caller, may not run code."""
+    advice = f"if you trust it, give {setting} yourself, as a keyword or with --set"
+    with contextlib.nullcontext() if setting in named else running_no_code(advice):
+        return specs.agent(spec, game)
+
+
+def _first_network(settings: Settings, named: Collection[str]) -> Policy:
+    spec = settings.start
+    game = settings.played()
+    made_for = Policy.game_of(Path(spec)) if spec not in specs.NAMES and os.path.exists(spec) else game  # noqa: PTH110
+    start = trained(named_agent("start", spec, made_for if made_for.name == game.name else game, named), "start")
+    width = len(start.layers[0][1])
+    depth = len(start.layers) - 1
+    if (width, depth) != (settings.width, settings.depth):
+        raise InputError(f"to start from {start.name}, set width = {width} and depth = {depth}")
+    return start
+
+
+def _modules_file(spec: str) -> Path | None:
+    """The weights of a caller's module, if `spec` names them or their run."""
+    path = Path(spec, MODULE_FILE) if os.path.isdir(spec) else Path(spec)  # noqa: PTH112
+    return path if path.match("module*.safetensors") and os.path.isfile(path) else None  # noqa: PTH113
+
+
+def to_imitate(settings: Settings, named: Collection[str]) -> WithProbabilities:
+    agent = named_agent("start", settings.start, settings.played(), named)
+    if not isinstance(agent, WithProbabilities):
+        raise InputError(f"start must be a run of this module, or an agent with probabilities; not {agent.name}")
+    if not settings.teacher:
+        raise InputError(f"your module starts from {agent.name} by imitating it, so teacher must be above 0")
+    return agent
+
+
+def started(settings: Settings, own: Own, named: Collection[str]) -> tuple[Settings, Model, WithProbabilities | None]:
+    """The settings to run with, the model, and any agent that it must imitate, since it cannot take its weights."""
+    if own.network is None:
+        start = _first_network(settings, named)
+        if reads_further(start.game, start.layers):
+            settings = settings.model_copy(update={"further_features": True})
+        model = Model(settings, own)
+        cast(OurNetwork, model.policy).adopt(start.layers)
+        return settings, model, None
+    model = Model(settings, own)
+    path = _modules_file(settings.start)
+    if path is None:
+        return settings, model, to_imitate(settings, named)
+    try:
+        unwrapped(model.policy).load_state_dict(safetensors.torch.load_file(path))
+    except (RuntimeError, safetensors.SafetensorError) as error:
+        cause = str(error).splitlines()[-1].strip()
+        raise InputError(f"{path} does not hold the weights of module {name_of(model.policy)}: {cause}") from None
+    return settings, model, None
