@@ -36,14 +36,21 @@ first_name_always = pytest.mark.parametrize(
     "name", [NAMES[0], *(pytest.param(name, marks=pytest.mark.exhaustive) for name in NAMES[1:])]
 )
 each_name = pytest.mark.parametrize("name", NAMES)
+
+
+def games_where(always):
+    """The other games are left to `make exhaustive`, since each kind of record is slow to compile."""
+    marks = [() if always(game) else pytest.mark.exhaustive for game in GAMES]
+    marks = [mark or (() if i in QUICK_GAMES else pytest.mark.slow) for i, mark in enumerate(marks)]
+    return pytest.mark.parametrize(
+        "game", [pytest.param(game, id=f"{game.name}{i}", marks=marks[i]) for i, game in enumerate(GAMES)]
+    )
+
+
 QUICK_GAMES = (0, 4, 7, 12)  # one for each kind of record
-each_game = pytest.mark.parametrize(
-    "game",
-    [
-        pytest.param(game, id=f"{game.name}{i}", marks=() if i in QUICK_GAMES else pytest.mark.slow)
-        for i, game in enumerate(GAMES)
-    ],
-)
+each_game = games_where(lambda game: True)
+each_usual_game = games_where(lambda game: "under" not in game.actions)
+each_euchre = games_where(lambda game: game.name == "euchre")
 
 
 def outside_data(name):

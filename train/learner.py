@@ -155,17 +155,20 @@ class Learner:
         counters.steps += settings.round_size * self.ranks.count
         return means
 
-    def gather(self, stage: Stage, size: int, random: np.random.Generator) -> Experience:
+    def gather(
+        self, stage: Stage, size: int, random: np.random.Generator, opponents: Opponents | None = None
+    ) -> Experience:
         model = self.model
+        opponents = opponents or self.opponents
         trials = stage.trials()
         if trials is None:
-            return lockstep.gather(self.opponents, self._tables, model, size, random)
+            return lockstep.gather(opponents, self._tables, model, size, random)
         agent = model.agent()
-        if isinstance(agent, Policy) and self.opponents.are_compiled:
-            records, outcomes = hands.gather(self.opponents, agent, trials, size, random)
+        if isinstance(agent, Policy) and opponents.are_compiled:
+            records, outcomes = hands.gather(opponents, agent, trials, size, random)
         else:
             drawing = model.agent(1, int(random.integers(2**63)))
-            records, outcomes = rollouts.gather(self.opponents, agent, drawing, trials, size, random, self._imitated)
+            records, outcomes = rollouts.gather(opponents, agent, drawing, trials, size, random, self._imitated)
         if model.by_features:
             outcomes = in_their_numbering(views_of(self.game, records, features=True), outcomes)
         return self._experience(records, rollouts=torch.from_numpy(outcomes).float() / model.spread)
@@ -186,11 +189,12 @@ class Learner:
             return
         self._is_warm = True
         settings = self.settings
+        usual = Opponents(settings)  # `against` may be a slow search
         edges = self.progress, settings.teacher, settings.teacher + settings.critic, 1 - settings.self_teacher
         for progress in sorted({edge for edge in edges if self.progress <= edge < 1}):
             stage = STAGES[max(self.counters.stage, stage_due(settings, progress))](settings)
             with _seeded(settings.seed, self.model.device):
-                figures = self.figures(stage, self.gather(stage, _PROBES, np.random.default_rng(0)), progress)
+                figures = self.figures(stage, self.gather(stage, _PROBES, np.random.default_rng(0), usual), progress)
             if "loss/yours" in figures and not figures["loss/yours"].isfinite():
                 raise InputError(f"loss must be finite, and in the {stage.name} stage it is {figures['loss/yours']}")
 

@@ -12,6 +12,7 @@ from trickgym.envs.batches.batch import bytes_for_a_table
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_ratios_are_of_figures_from_the_same_run(trickgym, tmp_path):
     parts = " ".join(f"--only {part}" for part in speed.PARTS if part not in ("size", "start")) + " --device cpu"
     report = trickgym(f"bench euchre {parts} --seconds 0 --json --chart", tmp_path / "chart.png").json()

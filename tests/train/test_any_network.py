@@ -74,10 +74,11 @@ def test_a_loss_is_given_each_stages_tensors_and_moves_the_weights():
         assert batch.action is None or batch.mask.gather(1, batch.action[:, None]).all()
         return -output.mean()
 
-    agent = tg.learn(GAME, network=Net, loss=loss, **EVERY_STAGE)
+    pushed, plain = (tg.learn(GAME, network=Net, loss=given, **EVERY_STAGE) for given in (loss, None))
     shapes = GAME.feature_size, GAME.hidden_size, (31, 2)
     assert seen == {(): shapes, ("action", "old_logits", "advantages", "returns"): shapes}
-    assert agent.module(*agent.inputs(tg.Batch.of(positions(GAME, 20)).views())).mean() > 0.1
+    inputs = plain.inputs(tg.Batch.of(positions(GAME, 20)).views())
+    assert pushed.module(*inputs).mean() > plain.module(*inputs).mean() + 0.03
 
 
 @pytest.mark.parametrize("self_play", [False, True])

@@ -74,6 +74,7 @@ def test_a_run_that_is_killed_on_a_gpu_resumes(trickgym, tmp_path):
     assert 0 < before < trickgym("train euchre --resume --json --out", tmp_path).json()["steps"]
 
 
+@pytest.mark.exhaustive
 def test_a_callers_module_learns_and_its_weights_are_saved(tmp_path):
     game = tg.Game("scrunch", schedule=(2,))
     agent = tg.learn(game, tmp_path, network=Net, steps=100_000, round_size=4096, batch_size=256)

@@ -136,7 +136,7 @@ def test_saved_settings_are_a_config(whole_run):
         (b"rules = 3", "must be a table"),
         (b"further_features = 1", "true or false"),
         (b'optimizer = "sgd"', "muon, soap or adam"),
-        (b"lone_tables = 0.9", "heuristic_tables + pool_tables + lone_tables may not"),
+        (b"pool_tables = 0.9", "heuristic_tables + pool_tables may not"),
     ],
     ids=range(10),
 )
@@ -188,7 +188,7 @@ from pathlib import Path
 learn = run._learn
 def learn_and_keep(learner, *arguments):
     learn(learner, *arguments)
-    weights = torch.cat([weight.detach().ravel() for weight in learner.model.parameters()])
+    weights = torch.cat([weight.detach().ravel() for weight in learner.model.modules.parameters()])
     weights.numpy().tofile(f"{sys.argv[2]}.{learner.ranks.rank}")
 run._learn = learn_and_keep
 outcome = run.train(read_toml(Path(sys.argv[1])) | {"game": "euchre"}, Path(sys.argv[2]))

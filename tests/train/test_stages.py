@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import trickgym as tg
-from tests.helpers import each_name, first_name_always
+from tests.helpers import first_name_always
 from trickgym.agents.games.sheepshead import features, roles
 from trickgym.agents.networks.policy import Policy
 from trickgym.envs.core.players import CHOOSER, OUTSIDE
@@ -36,7 +36,7 @@ def gathered(learning, kind, size=4096, **changes):
     return played(learning, kind, size, **changes)[0]
 
 
-@each_name
+@first_name_always
 def test_kernel_and_torch_give_the_same_probabilities(name):
     learning = learner(name, depth=3, width=128)
     with torch.no_grad():
@@ -49,7 +49,7 @@ def test_kernel_and_torch_give_the_same_probabilities(name):
     assert np.allclose(samples["rollouts"][legal], batch.rollouts[batch.mask] * learning.model.spread, atol=1e-5)
 
 
-@each_name
+@first_name_always
 def test_distinct_actions_have_distinct_outputs_and_the_teacher_tries_them_all(name):
     samples = gathered(learner(name), Teacher)
     legal = samples["options"] != 0
@@ -57,7 +57,7 @@ def test_distinct_actions_have_distinct_outputs_and_the_teacher_tries_them_all(n
     assert (np.isfinite(samples["rollouts"]) == legal).all()
 
 
-@each_name
+@first_name_always
 def test_a_rollout_that_is_carried_over_equals_a_fresh_one(name):
     learning = learner(name, coached=0.2, heuristic_tables=0.3, start="policy")
     carried, fresh = (gathered(learning, SelfTeacher, 512, reuses_rollouts=carry) for carry in (True, False))
@@ -69,7 +69,7 @@ def test_the_self_teacher_leaves_out_ties():
     assert (np.nanmax(rollouts, axis=1) > np.nanmin(rollouts, axis=1)).all()
 
 
-@each_name
+@first_name_always
 def test_the_self_teacher_always_tries_near_actions_and_seldom_far_ones(name):
     learning = learner(name, start="policy")
     samples = gathered(learning, SelfTeacher, skip_ties=False)
@@ -153,6 +153,7 @@ def test_a_run_can_start_from_a_trained_network(trickgym, tmp_path):
         assert not (tmp_path / "refused").exists()
 
 
+@pytest.mark.exhaustive
 def test_further_features_can_be_added_to_a_network_and_stay_with_it(tmp_path):
     small = {"width": 64, "round_size": 256, "batch_size": 256, "steps": 256, "teacher": 0}
     plain = tg.learn("sheepshead", **small, critic=1, out=tmp_path / "plain")
@@ -165,7 +166,7 @@ def test_further_features_can_be_added_to_a_network_and_stay_with_it(tmp_path):
     assert first.shape[1] == features.WITH_FURTHER and first[:, -roles.LAYOUT.shared_bits :].any(axis=0).mean() > 0.7
 
 
-@each_name
+@first_name_always
 def test_samples_ignore_the_threads(name):
     one, two = (gathered(learner(name, threads=threads), Teacher) for threads in (1, 2))
     assert np.array_equal(one["features"], two["features"]) and np.array_equal(one["rollouts"], two["rollouts"], True)

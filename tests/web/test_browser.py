@@ -309,6 +309,7 @@ def test_a_called_ace_hand_with_a_crack(page):
     ("size", "game", "options"),
     [((360, 560), "scrunch", {"players": 7}), ((640, 340), "scrunch", {"players": 7}), ((640, 340), "sheepshead", {})],
 )
+@pytest.mark.exhaustive
 def test_on_a_short_phone_nothing_is_cut_off_or_overlaps(page, size, game, options):
     page.set_viewport_size({"width": size[0], "height": size[1]})
     deal(page, game, **options)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import trickgym as tg
-from tests.helpers import dealt, each_game, each_name, finish, play, positions, replayed, twins, untrained
+from tests.helpers import dealt, each_name, each_usual_game, finish, play, positions, replayed, twins, untrained
 from trickgym.agents.search.agent import Search
 from trickgym.agents.search.weighing import DOUBTS, SIEVE, OpponentModel, set_up, weigh
 from trickgym.benchmarks import ismcts
@@ -20,7 +20,7 @@ from trickgym.envs.tables.view import visible_record
 pytestmark = pytest.mark.slow
 
 
-@each_game
+@each_usual_game
 def test_search_sees_only_its_view_and_moves_legally_in_every_phase(game):
     for rollout in (tg.agent("heuristic", game), untrained(game)):
         for table, seat, twin in twins(game, 50):

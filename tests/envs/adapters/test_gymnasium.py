@@ -9,7 +9,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 
 import trickgym as tg
-from tests.helpers import any_legal, each_game, each_name, expected_rewards, untrained
+from tests.helpers import any_legal, each_name, each_usual_game, expected_rewards, untrained
 
 
 def env_id(game):
@@ -24,12 +24,12 @@ def highest(obs, mask):
     return mask.shape[1] - 1 - mask[:, ::-1].argmax(1)
 
 
-@each_game
+@each_usual_game
 def test_gymnasiums_own_checks(game):
     check_env(make(game, on_illegal="random").unwrapped)
 
 
-@each_game
+@each_usual_game
 @pytest.mark.parametrize("skip_forced", [False, True])
 @pytest.mark.parametrize("opponents", ["heuristic", highest])
 def test_the_learner_sees_its_own_turns_and_is_paid_its_score(game, skip_forced, opponents):
@@ -88,7 +88,7 @@ def test_each_seat_can_have_its_own_opponent(listed):
     assert bids == ([0, 1, 2, 3] if listed == 3 else [0, 4, 1, 2])
 
 
-@each_game
+@each_usual_game
 @pytest.mark.parametrize("mode", list(AutoresetMode))
 @pytest.mark.slow
 def test_vector_modes_match_single_environments(game, mode):

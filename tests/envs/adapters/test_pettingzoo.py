@@ -8,7 +8,7 @@ import pytest
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, render_test, seed_test, state_test
 
 import trickgym as tg
-from tests.helpers import each_game, each_name, expected_rewards, random_move, twins
+from tests.helpers import each_name, each_usual_game, expected_rewards, random_move, twins
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:pettingzoo")
 
@@ -17,7 +17,7 @@ def make(game, form="aec", **more):
     return pettingzoo.make(form, f"trickgym/{game.name}-v0", **game.options, **more)
 
 
-@each_game
+@each_usual_game
 def test_pettingzoos_own_checks(game):
     api_test(make(game), num_cycles=100)
     seed_test(lambda: make(game), num_cycles=30)
@@ -27,7 +27,7 @@ def test_pettingzoos_own_checks(game):
     render_test(lambda render_mode: make(game, render_mode=render_mode))
 
 
-@each_game
+@each_usual_game
 def test_parallel_form_pays_each_seat_its_score_and_ignores_idle_seats(game):
     env, chance = make(game, "parallel"), random.Random(0)
     for seed in range(6):
@@ -65,7 +65,7 @@ def test_environments_survive_copying_mid_hand(name, form):
     assert len({advance(twin, 40) for twin in (copy.deepcopy(env), pickle.loads(pickle.dumps(env)), env)}) == 1
 
 
-@each_game
+@each_usual_game
 def test_each_seats_rewards_from_last_sum_to_its_score(game):
     env, chance = make(game), random.Random(0)
     for seed in range(12):

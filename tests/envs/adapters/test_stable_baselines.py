@@ -88,8 +88,9 @@ def test_a_model_and_its_file_are_agents_held_to_the_mask(algorithm, settings, t
     table, bot = tg.Table("euchre"), tg.agent(model, "euchre")
     probabilities = bot.probabilities(table.view(table.seat))
     assert bot.act(table.view(table.seat)) == max(probabilities, key=probabilities.get)
-    obs = tg.Batch("euchre", 50).reset().obs
-    assert np.array_equal(bot.logits(obs).argmax(1), model.predict(obs, deterministic=True)[0])
+    batch = tg.Batch("euchre", 50)
+    obs = batch.reset().obs
+    assert np.array_equal(bot.logits(batch.views()).argmax(1), model.predict(obs, deterministic=True)[0])
 
     (tmp_path / "mine.zip").rename(tmp_path / "policy.safetensors")
     assert "not a safetensors file" in trickgym("eval euchre", tmp_path).mistake()

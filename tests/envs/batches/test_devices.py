@@ -13,7 +13,7 @@ import pytest
 import torch
 
 import trickgym as tg
-from tests.helpers import GAMES, any_legal, first_name_always, positions, same
+from tests.helpers import GAMES, any_legal, each_euchre, first_name_always, positions, same
 from trickgym.agents.networks.inputs import Inputs
 from trickgym.envs.batches import tensors
 from trickgym.envs.batches.batch import device_for
@@ -24,13 +24,6 @@ from trickgym.train.settings import Settings
 
 pytestmark = pytest.mark.slow
 
-each_layout = pytest.mark.parametrize(
-    "game",
-    [
-        pytest.param(game, id=f"{game.name}{i}", marks=pytest.mark.exhaustive if "under" in game.actions else ())
-        for i, game in enumerate(GAMES)
-    ],
-)
 STAND_IN = "cuda:99"
 USED = set()
 
@@ -79,7 +72,7 @@ def equal_steps(ours, theirs):
     return all(map(equal, ours, theirs))
 
 
-@each_layout
+@each_euchre
 @pytest.mark.parametrize("seated", [False, True])
 def test_tensors_hold_exactly_what_numpy_does(game, device, seated):
     seats = [None, "heuristic", "random", *[None] * 4][: game.num_seats] if seated else None
@@ -102,7 +95,7 @@ def test_tensors_hold_exactly_what_numpy_does(game, device, seated):
     assert equal_steps(ours.reset(), theirs.reset()) and equal_steps(ours.reset(3), theirs.reset(3))
 
 
-@each_layout
+@each_euchre
 def test_simulate_gives_the_same_points(game, device):
     for agents in ("random", ["random", *["heuristic"] * (game.num_seats - 1)]):
         assert equal(

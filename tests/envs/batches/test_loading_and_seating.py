@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import trickgym as tg
-from tests.helpers import any_legal, each_game, each_name, expected_rewards, finish, positions, same
+from tests.helpers import any_legal, each_name, each_usual_game, expected_rewards, finish, positions, same
 
 
 def facts(table):
@@ -27,7 +27,7 @@ def check_row(batch, step, row, table):
     assert facts(batch.table(row)) == facts(table)
 
 
-@each_game
+@each_usual_game
 @pytest.mark.parametrize("restart", [True, False])
 def test_each_loaded_row_goes_on_as_its_table_does(game, restart):
     tables, chance = list(positions(game, 40))[::8], np.random.default_rng(0)
@@ -55,7 +55,7 @@ def test_each_loaded_row_goes_on_as_its_table_does(game, restart):
     assert restart or not live
 
 
-@each_game
+@each_usual_game
 @pytest.mark.parametrize("skip_forced", [False, True])
 def test_seated_agents_play_inside_the_step_and_every_reward_arrives(game, skip_forced):
     bot, chance = tg.agent("heuristic", game), np.random.default_rng(0)
@@ -144,7 +144,7 @@ def test_a_seated_or_stopping_batch_survives_copying(name):
     assert not steps[0].mask.any()
 
 
-@each_game
+@each_usual_game
 def test_play_out_gives_the_margins_of_the_hands_in_progress(game):
     tables, bot = list(positions(game, 20)), tg.agent("heuristic", game)
     batch = tg.Batch.of(tables)

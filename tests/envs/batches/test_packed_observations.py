@@ -7,11 +7,11 @@ import pytest
 import torch
 
 import trickgym as tg
-from tests.helpers import any_legal, each_game
+from tests.helpers import any_legal, each_usual_game
 from trickgym.envs.batches.packing import bits_by_shifts
 
 
-@each_game
+@each_usual_game
 def test_packed_observations_unpack_to_the_usual_ones(game):
     packed, plain, chance = tg.Batch(game, 50, packed=True), tg.Batch(game, 50), np.random.default_rng(0)
     ours, theirs = packed.reset(), plain.reset()

@@ -281,6 +281,7 @@ def test_samples_match_a_full_enumeration(partner, call, is_under):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("partner", ["jack", "call_up", "called_ace"])
+@pytest.mark.exhaustive
 def test_the_heuristic_beats_random_and_search_beats_it(partner):
     game = tg.Game("sheepshead", partner=partner, crack=partner == "jack")
     assert tg.evaluate(game, "heuristic", "random", 5000).mean > 0.7

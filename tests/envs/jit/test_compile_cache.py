@@ -68,6 +68,7 @@ print(abs(tg.simulate("scrunch", "random", 500)).sum())
     assert old and not old & set(package.rglob("*.code"))
 
 
+@pytest.mark.exhaustive
 def test_games_cached_by_different_processes_keep_their_own_code(package):
     for name in NAMES[:2]:
         assert run(package, name) == (totals(name), True)
@@ -83,6 +84,7 @@ def test_read_only_install_runs_uncached(package):
     assert not list(package.rglob("*.code"))
 
 
+@pytest.mark.exhaustive
 def test_unlike_processors_play_the_same_and_share_a_cache_folder(package):
     """The generic one has neither BMI2 nor AVX."""
     expected = totals("euchre")
@@ -195,6 +197,7 @@ def test_a_checkout_without_symbolic_links_runs(tmp_path):
     assert python(tmp_path, "-c", program).stdout.strip() == str(tmp_path / "envs" / "tables" / "game.py")
 
 
+@pytest.mark.exhaustive
 def test_the_command_line_gives_notice_only_while_it_compiles(package):
     words = ["-m", "trickgym", "eval", "scrunch", "random", "random", "--deals", "2", "--json"]
     cold, warm = python(package, *words), python(package, *words)
