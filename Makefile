@@ -19,10 +19,11 @@ test:
 	$(MAKE) -j2 lint suite
 
 suite: .venv/installed
-	$(PYTEST) --nbmake -m "not exhaustive" tests notebooks
+	$(PYTEST) -m "not exhaustive" tests
 
 exhaustive: .venv/installed
 	$(PYTEST) -m exhaustive tests
+	$(PYTEST) --nbmake notebooks
 
 # Needs an NVIDIA GPU, a CUDA build of torch, and compute-sanitizer from NVIDIA's toolkit.
 gpu: .venv/installed

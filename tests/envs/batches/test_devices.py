@@ -13,7 +13,7 @@ import pytest
 import torch
 
 import trickgym as tg
-from tests.helpers import GAMES, any_legal, each_euchre, first_name_always, positions, same
+from tests.helpers import GAMES, NAMES, any_legal, each_euchre, positions, same
 from trickgym.agents.networks.inputs import Inputs
 from trickgym.envs.batches import tensors
 from trickgym.envs.batches.batch import device_for
@@ -207,12 +207,14 @@ def decisions(name, device):
     return shown
 
 
-@first_name_always
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("name", NAMES)
 def test_the_learner_is_shown_the_same_decisions(name, device):
     assert same(decisions(name, device), decisions(name, "cpu"))
 
 
-@first_name_always
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("name", NAMES)
 def test_every_kernel_assembles_and_calls_nothing_outside_itself(name, monkeypatch, tmp_path):
     if not (found := importlib.util.find_spec("nvidia") and importlib.util.find_spec("nvidia.cuda_nvcc")):
         pytest.skip("ptxas is not installed")
