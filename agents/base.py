@@ -28,7 +28,7 @@ from trickgym.envs.support.errors import IllegalAction, InputError, is_number, s
 from trickgym.envs.support.fixed import fixed, only_when_made
 from trickgym.envs.support.stored import Stored
 from trickgym.envs.tables.engine import TABLES_FOR_A_THREAD
-from trickgym.envs.tables.game import Game, as_game, engine_of
+from trickgym.envs.tables.game import Game, GameSpec, as_game, engine_of
 from trickgym.envs.tables.view import View, legal_in, visible_record
 
 _FEWEST_ASKED_AGAIN = 256  # so that rare randomness shows even in a tiny game
@@ -37,7 +37,7 @@ _FEWEST_ASKED_AGAIN = 256  # so that rare randomness shows even in a tiny game
 class Agent(ABC):
     """A player of one game. Make one with `trickgym.agent`."""
 
-    def __init__(self, game: Game | str, name: str) -> None:
+    def __init__(self, game: GameSpec, name: str) -> None:
         self.game = as_game(game)
         self.name = name
 
@@ -74,7 +74,10 @@ class Agent(ABC):
 
 
 def check_game(agent: Agent, game: Game) -> None:
-    if (game.name, engine_of(game).layout) != (agent.game.name, engine_of(agent.game).layout):
+    ours, theirs = engine_of(game), engine_of(agent.game)
+    if game.name == agent.game.name and ours.layout == theirs.layout and ours.state is not theirs.state:
+        raise InputError(f"agent {agent.name} was made for other rules of {game.name}; make it again with tg.agent")
+    if (game.name, ours.layout) != (agent.game.name, theirs.layout):
         raise InputError(f"agent {agent.name} was made for {agent.game!r} and cannot play {game!r}")
 
 
@@ -136,7 +139,7 @@ class Batched(Stored, Agent, kind="agent", version=1):
     def _act_once(self, view: View) -> int:
         views = as_views(self, view)
         action = int(action_array(self.choose_for(views), 1, self.name)[0])
-        if not (0 <= action < len(self.game.actions) and legal_at(views)[0] >> action & 1):
+        if not (0 <= action < len(self.game.actions) and legal_in(view) >> action & 1):
             raise IllegalAction(f"agent {self.name}: {refusal(view.game, visible_record(view), 0, action)}")
         return action
 
@@ -178,7 +181,8 @@ def check_temperature(temperature: object) -> float:
 @Entry
 def _choose_each(tables: Array, seed: int, turn: int, chooser: int, settings: int, actions: Array) -> None:
     for i in range(len(tables)):
-        actions[i] = choose(tables[i], rules.legal(tables[i]), word(seed, turn + i), chooser, settings)
+        t = tables[i]
+        actions[i] = rules.first_action(t) + choose(t, rules.legal(t), word(seed, turn + i), chooser, settings)
 
 
 @only_when_made("seed", "temperature", "worlds", "rollout", "network", "normalize")

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from trickgym.agents import spiel
 from trickgym.agents.base import Agent, Compiled, Random, check_game
-from trickgym.agents.games import PROFILES
+from trickgym.agents.games import profile_of
 from trickgym.agents.heuristic import Heuristic
 from trickgym.agents.networks import checkpoint, module, sb3
 from trickgym.agents.networks.policy import Policy, trained
@@ -18,7 +18,7 @@ from trickgym.agents.supplied import FromFunction, FromLogits, FromMany, FromObj
 from trickgym.agents.trust import imported
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.support.errors import InputError, file_path, show
-from trickgym.envs.tables.game import Game, as_game
+from trickgym.envs.tables.game import Game, GameSpec, as_game
 
 AgentSpec: TypeAlias = Any  # an Agent, a name with settings, a path, a function, a model, or an object that acts
 Settings: TypeAlias = dict[str, Any]  # text, or as a Python caller gave them
@@ -58,7 +58,8 @@ def _heuristic(game: Game, seed: int | None, given: Settings) -> Agent:
 
 
 def _search(game: Game, seed: int | None, given: Settings) -> Agent:
-    settings = _take("search", given, worlds=PROFILES[game.name].worlds, rollout="heuristic")
+    profile = profile_of(game)
+    settings = _take("search", given, worlds=profile.worlds, rollout="random" if profile.stands_in else "heuristic")
     rollout = agent(settings["rollout"], game)
     if isinstance(rollout, Compiled):
         return Search(game, rollout, settings["worlds"], seed)
@@ -67,23 +68,53 @@ def _search(game: Game, seed: int | None, given: Settings) -> Agent:
 
 def shipped_name(game: Game) -> str:
     """Of the weights, and of the preset, for this game's layout."""
-    return game.name + PROFILES[game.name].suffix(game)
+    return game.name + profile_of(game).suffix(game)
+
+
+def _weights_of(game: Game) -> Path:
+    return WEIGHTS / f"{shipped_name(game)}.safetensors"
+
+
+def names_for(game: Game) -> list[str]:
+    """Of the agents that can play a game with no settings, the weakest first. The last is a search."""
+    baseline = "stand-in" if profile_of(game).stands_in else "heuristic"
+    return ["random", baseline, "search", *(["policy", "expert"] if _weights_of(game).is_file() else [])]
+
+
+def honest_name(game: Game, spec: str) -> str:
+    """A stand-in answers to `heuristic`, and is never reported as one."""
+    return names_for(game)[1] if spec == "heuristic" else spec
+
+
+def usual_opponent(game: Game) -> str:
+    """For a person: the strongest that answers at once."""
+    return "policy" if "policy" in names_for(game) else "search"
+
+
+def _stand_in(game: Game, seed: int | None, given: Settings) -> Agent:
+    if not profile_of(game).stands_in:
+        raise InputError(f"{game.name} has a heuristic, and so no stand-in for one")
+    return Heuristic(game, **_take("stand-in", given))
 
 
 def _policy(game: Game, seed: int | None, given: Settings) -> Agent:
-    path = WEIGHTS / f"{shipped_name(game)}.safetensors"
+    if not (path := _weights_of(game)).is_file():
+        raise InputError(
+            f"no network comes with {game.name}: train one, and give its folder as an agent or as expert:network=FOLDER"
+        )
     return Policy.load(path, game, seed, sensible=True, **_take("policy", given, temperature=0.0))
 
 
 def _expert(game: Game, seed: int | None, given: Settings) -> Agent:
     settings = _take("expert", given, worlds=EXPERT_WORLDS, network="policy")
     guide = trained(agent(settings["network"], game), "expert's network")
-    return Search(game, guide, settings["worlds"], seed, play_doubt=PROFILES[game.name].expert_doubt, **EXPERT)
+    return Search(game, guide, settings["worlds"], seed, play_doubt=profile_of(game).expert_doubt, **EXPERT)
 
 
 _NAMED: dict[str, Callable[[Game, int | None, Settings], Agent]] = {
     "random": _random,
     "heuristic": _heuristic,
+    "stand-in": _stand_in,
     "search": _search,
     "policy": _policy,
     "expert": _expert,
@@ -106,7 +137,7 @@ def _from_text(spec: str, game: Game, seed: int | None, more: Settings) -> Agent
         if len(re.findall(r"=\s*(?:search|expert)(?=[:,\s]|$)", settings)) >= MOST_NESTED:
             raise InputError(f"searches may be nested at most {MOST_NESTED} deep")
         made = _NAMED[name](game, seed, _parse(settings) | more)
-        made.name = spec
+        made.name = honest_name(game, spec)
         return made
     before, _, settings = spec.rpartition(":")
     for path, given in ((spec, ""), (before, settings)):
@@ -130,7 +161,7 @@ def _from_path(path: Path, game: Game, seed: int | None, given: Settings) -> Age
     return Policy.load(path, game, seed, **settings)
 
 
-def agent(spec: AgentSpec, game: Game | str, seed: int | None = 0, **settings: Any) -> Agent:
+def agent(spec: AgentSpec, game: GameSpec, seed: int | None = 0, **settings: Any) -> Agent:
     """The agent that `spec` names, ready to play `game`.
 
     A spec is a name such as `"heuristic"`, with any settings after a colon or as keywords; the path of a checkpoint

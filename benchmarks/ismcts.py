@@ -20,14 +20,12 @@ from trickgym.envs.support.errors import InputError
 from trickgym.envs.tables.game import engine_of
 from trickgym.envs.tables.table import Table, play_paying
 
-GAMES = {name: SUBJECTS[name].game.replace(**peer.scoring) for name, peer in PEERS.items()}
-
 
 def match(name: str, spec: str, deals: int, seed: int = 0, simulations: int = 500) -> dict[str, Any]:
     """Duplicate play, as in `evaluate`. Times are the processor's, over decisions that had a choice."""
     if name not in PEERS:
-        raise InputError(f"OpenSpiel plays only {' and '.join(PEERS)}")
-    game = GAMES[name]
+        raise InputError(f"OpenSpiel plays only {', '.join(PEERS)}")
+    game = SUBJECTS[name].game.replace(**PEERS[name].scoring)
     spiel = pyspiel()
     agent = specs.agent(spec, game, seed)
     sides = engine_of(game).sides
@@ -45,7 +43,7 @@ def match(name: str, spec: str, deals: int, seed: int = 0, simulations: int = 50
         while not table.done:
             legal = table.legal_actions()
             ours = table.seat % sides == side
-            if (mirror.state.current_player(), set(mirror.legal_actions())) != (table.seat, set(legal)):
+            if (mirror.seat, set(mirror.legal_actions())) != (table.seat, set(legal)):
                 raise RuntimeError(f"the engines disagree at:\n{table}")
             action = legal[0]
             view = table.view(table.seat)
@@ -55,7 +53,7 @@ def match(name: str, spec: str, deals: int, seed: int = 0, simulations: int = 50
                 seconds[ours].append(time.process_time() - began)
             play_paying(table, engine_of(game).number(action), rewards)
             mirror.play(action)
-        if mirror.state.returns() != (table.scores if PEERS[name].returns_points else rewards.tolist()):
+        if mirror.returns() != PEERS[name].returns(table.scores):
             raise RuntimeError(f"the engines score this differently:\n{table}")
         margins[deal, side] = rewards[side]
     return {

@@ -21,7 +21,7 @@ def peer_of(game: Game, hand_size: int | None = None) -> Any:
 
 
 class Mirror:
-    """An OpenSpiel state with the deal of a fresh table. It takes and gives our names for actions."""
+    """An OpenSpiel state with the deal of a fresh table. It takes and gives our seats and our names for actions."""
 
     def __init__(self, table: Table) -> None:
         deal = table.deal
@@ -29,10 +29,21 @@ class Mirror:
         size = len(deal["hands"][0])
         self.state = peer_of(table.game, size).new_initial_state()
         self._names = PEERS[table.game.name].actions(deal)
-        outcomes, first = PEERS[table.game.name].dealing(deal)
-        cards = [deal["hands"][(first + i) % seats][i // seats] for i in range(seats * size)]
-        for outcome in (*outcomes, *map(self._names.index, [*cards, deal["upcard"]])):
+        outcomes, first = PEERS[table.game.name].dealing(table.game, deal)
+        self._seat_0 = 0 if PEERS[table.game.name].has_dealer else (deal["dealer"] + 1) % seats
+        cards = [deal["hands"][(self._seat_0 + first + i) % seats][i // seats] for i in range(seats * size)]
+        if "upcard" in deal:
+            cards.append(deal["upcard"])
+        for outcome in (*outcomes, *map(self._names.index, cards)):
             self.state.apply_action(outcome)
+
+    @property
+    def seat(self) -> int:
+        return int(self.state.current_player() + self._seat_0) % int(self.state.num_players())
+
+    def returns(self) -> list[float]:
+        returns = list(self.state.returns())
+        return returns[-self._seat_0 :] + returns[: -self._seat_0]
 
     def name(self, action: int) -> str:
         return self._names[action]

@@ -19,7 +19,8 @@ def hands(peer: Any, count: int = 400) -> Trial:
 
 def observer(peer: Any) -> Any:
     observation = require("open_spiel.python.observation", "bench")
-    return observation.make_observation(peer, observation.INFO_STATE_OBS_TYPE)
+    has_recall = peer.get_type().provides_information_state_tensor  # Spades has only an observation
+    return observation.make_observation(peer, observation.INFO_STATE_OBS_TYPE if has_recall else None)
 
 
 def steps(peer: Any, count: int = 40) -> Trial:

@@ -9,8 +9,10 @@ from typing import Any
 
 import llvmlite.binding
 
+from trickgym.agents.specs import names_for
 from trickgym.benchmarks import bulk, device, openspiel, peer, workloads
 from trickgym.benchmarks.games import PEERS, SUBJECTS
+from trickgym.benchmarks.games.subject import Subject
 from trickgym.benchmarks.timing import Trial, best_rates
 from trickgym.envs.batches.batch import bytes_for_a_table, device_for
 from trickgym.envs.support.errors import InputError, MissingExtra, show
@@ -99,6 +101,10 @@ RATIOS = {
 }
 
 
+def _subject(name: str) -> Subject:
+    return SUBJECTS.get(name, Subject(name, {}))
+
+
 def _if_installed(name: str, make: Callable[[], Trial]) -> dict[str, Trial]:
     with contextlib.suppress(MissingExtra):
         return {name: make()}
@@ -110,12 +116,13 @@ def _of_peer(name: str, game: Game, make: Callable[[Any], Trial]) -> dict[str, T
 
 
 def _of_variant(name: str, game: Game, make: Callable[[Game], Trial]) -> dict[str, Trial]:
-    variant = SUBJECTS[game.name].variant
+    variant = _subject(game.name).variant
     return {name: make(game.replace(**variant[1]))} if variant else {}
 
 
 def _hands(game: Game, seconds: float) -> Figures:
-    trials = {agent: workloads.hands(game, agent, 30_000) for agent in ("random", "heuristic")}
+    agents = [agent for agent in ("random", "heuristic") if agent in names_for(game)]
+    trials = {agent: workloads.hands(game, agent, 30_000) for agent in agents}
     trials |= _of_variant("called_hands", game, lambda variant: workloads.hands(variant, "random", 30_000))
     return best_rates(trials | _of_peer("peer_hands", game, peer.hands), seconds)
 
@@ -210,7 +217,7 @@ def measure(
         raise InputError(f"unknown part {show(part)}; the parts are {', '.join(PARTS)}")
     if not 0 <= seconds <= 3600:
         raise InputError(f"seconds must be from 0 to 3600, not {seconds}")
-    for game in [SUBJECTS[Game(name).name].game for name in names]:
+    for game in [_subject(Game(name).name).game for name in names]:
         device_for(game, on)  # a device that cannot be used is refused before any timing
         for part in parts:
             yield game.name, PARTS[part](game, seconds)

@@ -16,7 +16,7 @@ import numpy as np
 
 from trickgym.agents.base import Agent
 from trickgym.agents.evaluation.arena import simulate
-from trickgym.agents.games import PROFILES
+from trickgym.agents.games import profile_of
 from trickgym.agents.games.encoding import OUTPUTS
 from trickgym.agents.networks.policy import Policy
 from trickgym.agents.specs import agents_for
@@ -173,7 +173,7 @@ def maskable_ppo_seconds(game: Game, envs: int = 64, steps: int = 128) -> tuple[
 def random_network(game: Game) -> Policy:
     """Half of its units fire. Fewer do in a trained network, which therefore runs faster in the kernels."""
     chance = np.random.default_rng(0)
-    sizes = (PROFILES[game.name].sizes(game)[0], NETWORK_WIDTH, NETWORK_WIDTH, OUTPUTS)
+    sizes = (profile_of(game).sizes(game)[0], NETWORK_WIDTH, NETWORK_WIDTH, OUTPUTS)
     layers = [
         (chance.standard_normal((outputs, inputs), np.float32) / 16, np.zeros(outputs, np.float32))
         for inputs, outputs in itertools.pairwise(sizes)

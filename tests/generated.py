@@ -1,7 +1,7 @@
 """The parts of the docs that come from the code. `make docs` rewrites them, and a test keeps them current."""
 
 import trickgym as tg
-from tests.helpers import NAMES, ROOT
+from tests.helpers import ALL_NAMES, ROOT
 from trickgym.envs.tables.game import engine_of
 from trickgym.train.settings import Settings
 
@@ -15,7 +15,7 @@ def _fields(fields):
 
 def _layouts():
     wide = {"Sheepshead with called partners or cracking": tg.Game("sheepshead", partner="called_ace")}
-    return ({name.capitalize(): tg.Game(name) for name in NAMES} | wide).items()
+    return ({name.capitalize(): tg.Game(name) for name in ALL_NAMES} | wide).items()
 
 
 def _tables(layout):

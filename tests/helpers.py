@@ -14,7 +14,8 @@ from trickgym.envs.tables.game import engine_of
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = Path(__file__).parent / "fixtures"
-NAMES = ["euchre", "sheepshead", "scrunch"]
+NAMES = ["euchre", "sheepshead", "scrunch"]  # those that are tuned by hand
+ALL_NAMES = [*NAMES, "hearts", "spades"]
 GAMES = [
     tg.Game("euchre"),
     tg.Game("euchre", forced_alone=False, stick_the_dealer=True, discard_upcard=False, target=5, reward="points"),

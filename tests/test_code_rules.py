@@ -1,16 +1,10 @@
-"""The rules of the code's own layout that import-linter cannot state, and the limits on a new game."""
+"""The rules of the code's own layout that import-linter cannot state."""
 
 import ast
 import re
 from collections import namedtuple
 
-import pytest
-
 from tests.helpers import ROOT
-from trickgym.agents import games as profiles
-from trickgym.envs import games
-from trickgym.envs.core.state import State
-from trickgym.envs.games.euchre import EuchreDefinition
 from trickgym.envs.jit.sources import SHARED_KERNELS
 
 FOLDERS = ("envs", "agents", "train", "benchmarks", "trickgym/cli", "trickgym/web")
@@ -81,44 +75,3 @@ def test_no_module_of_ours_is_imported_by_a_string_that_the_import_checker_canno
         if "trickgym" in ast.unparse(node.args[0])
     ]
     assert hidden == []
-
-
-class Crowded(State, seats=9, moves=64):
-    pass
-
-
-def nine_seats(self, t, options):
-    t.seats = 9
-
-
-@pytest.mark.parametrize(
-    ("changes", "cause"),
-    [
-        ({"calls": lambda self, t: ["pass"] * 40}, "64 actions, and the kernels take 32 to 63"),
-        ({"calls": lambda self, t: ["pass"]}, "25 actions"),
-        ({"state": Crowded, "configure": nine_seats}, "9 seats"),
-        ({"most_moves": lambda self, t: 33}, "32 places in its history, and the kernels take 33"),
-        ({"hand_sizes": lambda self, t: range(6, 7)}, "24 cards"),
-        ({"suits": ("cups", "coins", "swords", "staves", "trumps")}, "5 suits"),
-    ],
-)
-def test_a_game_past_the_kernels_limits_is_not_registered(changes, cause):
-    with pytest.raises(ValueError, match=cause):
-        games.register(type("New", (EuchreDefinition,), changes | {"name": "new"})())
-    assert "new" not in games.DEFINITIONS
-
-
-@pytest.mark.parametrize(
-    ("changes", "cause"),
-    [
-        ({"sizes": lambda game: (110 * game.num_seats, 0)}, "770 bits of features"),
-        ({"sizes": lambda game: (64, 385)}, "385 bits that a critic"),
-        ({"most_choices": 12}, "12 choices"),
-        ({"most_choices": 9}, "9 choices"),
-    ],
-)
-def test_a_profile_past_the_kernels_limits_at_any_table_size_is_not_registered(changes, cause):
-    before = profiles.PROFILES["scrunch"]
-    with pytest.raises(ValueError, match=cause):
-        profiles.register("scrunch", before._replace(**changes))
-    assert profiles.PROFILES["scrunch"] is before

@@ -73,6 +73,7 @@ OUTCOMES = {
         lambda n: len(n["data"].action) == sum(len(hand.actions) for hand in n["table"].past_hands),
     ),
     "training.md-0": (rf"(\d+ {NUMBER}\n)+", lambda n: n["agent"].game == tg.Game("euchre")),
+    "your-own-game.md-0": (r"(?s).*trump \w+.*", lambda n: tg.Game(n["Whist"]).options["target"] == 5),
     "your-own-network.md-0": (SCORE, lambda n: Path("runs/net/module.safetensors").exists()),
     "your-own-network.md-1": ("", lambda n: n["advantages"].shape == (32, 1024) and n["advantages"][n["known"]].any()),
     "your-own-network.md-2": (
@@ -88,8 +89,8 @@ OUTCOMES = {
 def test_examples_do_what_their_pages_say(name, tmp_path, monkeypatch, capsys):
     """Every number that is written with an underscore is cut to 64."""
     monkeypatch.chdir(tmp_path)
-    names = {}
-    exec(re.sub(r"\b\d+(_\d{3})+\b", "64", BLOCKS[name]), names)
+    (file := tmp_path / "example.py").write_text(re.sub(r"\b\d+(_\d{3})+\b", "64", BLOCKS[name]))
+    exec(compile(file.read_text(), file, "exec"), names := {"__name__": "__main__"})
     printed, holds = OUTCOMES[name]
     assert re.fullmatch(printed, capsys.readouterr().out)
     assert holds(names)

@@ -17,6 +17,7 @@ from trickgym.envs.core.hiding import write_history
 from trickgym.envs.core.layout import expand_mask
 from trickgym.envs.core.observation import observe_hidden
 from trickgym.envs.core.state import SEATS_IN_VOIDS
+from trickgym.envs.core.tricks import make_move
 from trickgym.envs.jit.buffers import Recycler
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.memory import assign, stack
@@ -24,7 +25,7 @@ from trickgym.envs.jit.record import Array, copied
 from trickgym.envs.jit.threads import Runner, check_threads
 from trickgym.envs.support.errors import flag, whole_number
 from trickgym.envs.support.passes import Passes
-from trickgym.envs.tables.game import Game, as_game, engine_of
+from trickgym.envs.tables.game import Game, GameSpec, as_game, engine_of
 
 _MOST_ROWS = 1 << 15  # in a chunk
 _HANDS_FOR_A_THREAD = 64
@@ -70,7 +71,7 @@ def _replay(
         for row in range(first, first + played[i].moves):
             seat[row] = t.seat
             action[row] = played[i].history[row - first]
-            expand_mask(rules.legal(t), mask[row])
+            expand_mask(t, rules.legal(t), mask[row])
             if len(obs):
                 rules.observe(t, t.seat, obs[row])
             if len(positions):
@@ -79,7 +80,7 @@ def _replay(
                 observe_hidden(t, t.seat, hidden.shape[1] // (t.seats + 1), hidden[row])
             if len(history):
                 write_history(t, t.seat, history[row])
-            rules.apply(t, action[row])
+            make_move(t, action[row])
         for other in range(SEATS_IN_VOIDS):
             rewards[other] = 0
         settle(t, rewards)
@@ -138,7 +139,7 @@ def _chunks(lineup: Lineup, hands: int, key: int, wanted: _Wanted, threads: int)
 
 
 def dataset(
-    game: Game | str,
+    game: GameSpec,
     agents: AgentSpec | Sequence[AgentSpec] = "heuristic",
     hands: int = 10_000,
     seed: int | None = 0,

@@ -40,7 +40,7 @@ class Point(NamedTuple):
 
     @classmethod
     def of(cls, seconds: float, steps: int, stage: str, result: Result, judge: str = "") -> "Point":
-        bid_rate = next(iter(result.behaviour.values())) or 0.0
+        bid_rate = next(iter(result.behaviour.values()), None) or 0.0
         return cls(seconds / 60, steps, stage, result.mean, result.ci95, bid_rate, judge)
 
     def figures(self) -> dict[str, float]:

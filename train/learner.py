@@ -160,7 +160,7 @@ class Learner:
     ) -> Experience:
         model = self.model
         opponents = opponents or self.opponents
-        trials = stage.trials()
+        trials = stage.trials(self.progress)
         if trials is None:
             return lockstep.gather(opponents, self._tables, model, size, random)
         agent = model.agent()
@@ -169,6 +169,8 @@ class Learner:
         else:
             drawing = model.agent(1, int(random.integers(2**63)))
             records, outcomes = rollouts.gather(opponents, agent, drawing, trials, size, random, self._imitated)
+        if trials.nudge and not self._imitated:
+            outcomes[np.arange(len(records)), opponents.heuristic.choose_at(records)] += trials.nudge * model.spread
         if model.by_features:
             outcomes = in_their_numbering(views_of(self.game, records, features=True), outcomes)
         return self._experience(records, rollouts=torch.from_numpy(outcomes).float() / model.spread)

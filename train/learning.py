@@ -9,13 +9,14 @@ from typing import Any
 
 from trickgym.agents.networks.checkpoint import RESUME_FILE
 from trickgym.agents.networks.module import is_module
+from trickgym.envs.games import give_its_name
 from trickgym.envs.records.reading import FileName
 from trickgym.envs.support.errors import InputError, file_path, flag, needing, show
-from trickgym.envs.tables.game import Game
+from trickgym.envs.tables.game import Game, GameSpec, as_game
 
 
 def learn(
-    game: Game | str,
+    game: GameSpec,
     out: FileName | None = None,
     callback: Callable[[dict[str, Any]], object] | None = None,
     network: Callable[[Game], Any] | None = None,
@@ -43,11 +44,10 @@ def learn(
     rules = settings.pop("rules", {})
     if not isinstance(rules, Mapping) or not all(isinstance(name, str) for name in rules):
         raise InputError(f"rules must be a mapping of options, not {show(rules)}")
-    values = (
-        {"game": game.name, "rules": {**game.options, **rules}}
-        if isinstance(game, Game)
-        else {"game": game, "rules": rules}
-    )
+    given = game.options if isinstance(game, Game) else {}
+    game = as_game(game)
+    give_its_name(game.rules)  # a run's settings hold only that
+    values = {"game": game.name, "rules": {**given, **rules}}
     with needing("train"):
         from trickgym.train import run
         from trickgym.train.model import Own

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from trickgym.agents.base import WithProbabilities
-from trickgym.agents.games import PROFILES
+from trickgym.agents.games import spread_of
 from trickgym.agents.networks.inputs import COMPILED, Inputs, as_weights_are, name_of, reads_of, unwrapped
 from trickgym.agents.networks.module import FromModule, in_eval_mode
 from trickgym.agents.networks.perceptron import SHARPNESS, OurCritic, OurNetwork
@@ -60,7 +60,7 @@ class Model:
 
     def __init__(self, settings: Settings, own: Own) -> None:
         self.game = game = settings.played()
-        self.spread = PROFILES[game.name].spread
+        self.spread = spread_of(game)
         self.is_ours = own.network is None
         self._settings = settings
         self._made_by_its_class = isinstance(own.network, type)

@@ -16,6 +16,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 from trickgym.agents.base import Agent
 from trickgym.agents.evaluation.duplicate import NeverBids, Result, evaluate
+from trickgym.agents.games import profile_of
 from trickgym.envs.support.errors import InputError
 from trickgym.train import folder
 from trickgym.train.folder import Point
@@ -56,7 +57,7 @@ class Outcome(NamedTuple):
             settings.played(),
             self.agent,
             settings.against or "heuristic",
-            FINAL_DEALS,
+            FINAL_DEALS // 10 if profile_of(settings.played()).stands_in else FINAL_DEALS,
             FINAL_SEED,
             threads=settings.threads,
         )
@@ -98,7 +99,8 @@ def _measure(learner: Learner, judges: Sequence[Agent]) -> list[Point]:
     affordable = round(counters.steps / learner.progress) // (
         _STEPS_FOR_A_DEAL if learner.model.is_ours else _STEPS_FOR_A_MODULES_DEAL
     )
-    deals = settings.judge_deals or min(CURVE_DEALS, max(_FEWEST_DEALS, affordable))
+    most = _FEWEST_DEALS if profile_of(learner.game).stands_in else CURVE_DEALS
+    deals = settings.judge_deals or min(most, max(_FEWEST_DEALS, affordable))
     agent = learner.model.agent()
     points = []
     for judge, name in zip(judges, ["", *settings.judge[1:]], strict=True):

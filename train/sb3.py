@@ -1,12 +1,11 @@
 """MaskablePPO, by a recipe that does not collapse into passing.
 
 From nothing, passing is right while the card play is bad, and the policy stops bidding before it learns to play. So it
-reads the features, and first imitates the heuristic. PPO then plays against the heuristic and its own snapshots.
+reads the features, and first imitates the heuristic. PPO then plays against the heuristic.
 """
 
 import io
 import time
-from collections import deque
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,7 @@ from stable_baselines3.common.utils import FloatSchedule
 from trickgym.agents import specs
 from trickgym.agents.base import Agent
 from trickgym.agents.evaluation.duplicate import evaluate
-from trickgym.agents.games import PROFILES
+from trickgym.agents.games import spread_of
 from trickgym.agents.heuristic import Heuristic
 from trickgym.agents.networks.sb3 import MODEL_FILE, recipes_network
 from trickgym.envs.adapters.sb3 import SeatVecEnv
@@ -38,7 +37,6 @@ USED = {"game", "rules", "seed", "minutes", "steps", "threads", "device", "again
 _ENVS = 256
 _STEPS = 32
 _BATCH = 1024
-_SNAPSHOTS = 5
 _POINTS = 10
 _DEFAULTS = {"teacher": 0.25, "width": 128}
 _RATE = 1e-3  # it falls to zero
@@ -109,15 +107,13 @@ def _train(settings: Settings, out: Path, rival: Agent, device: torch.device, ca
         gamma=1.0,
         gae_lambda=0.9,
         ent_coef=0.01,
-        vf_coef=0.5 / PROFILES[game.name].spread ** 2,
+        vf_coef=0.5 / spread_of(game) ** 2,
         policy_kwargs=recipes_network([settings.width] * settings.depth),
         seed=settings.seed % 2**32,
         device=device,
     )
     model.set_logger(configure(str(out), ["tensorboard"]))
     imitate = _imitator(model, settings)
-    chance = np.random.default_rng(settings.seed)
-    snapshots: deque[Any] = deque(maxlen=_SNAPSHOTS)
     curve: list[Point] = []
     began = time.perf_counter()
     steps = 0
@@ -128,10 +124,6 @@ def _train(settings: Settings, out: Path, rival: Agent, device: torch.device, ca
             if stage == "imitation":
                 steps += imitate()
             else:
-                if snapshots and not settings.against:
-                    seats = range(game.num_seats - 1)
-                    past = snapshots[chance.integers(len(snapshots))]
-                    env.set_opponents([past if chance.random() < 0.5 else rival for _ in seats])
                 model.learning_rate = _RATE * (1 - settings.self_play_progress(progress))
                 model.lr_schedule = FloatSchedule(model.learning_rate)
                 model.learn(_ENVS * _STEPS, reset_num_timesteps=False)
@@ -143,9 +135,6 @@ def _train(settings: Settings, out: Path, rival: Agent, device: torch.device, ca
                 result = evaluate(game, model, rival, CURVE_DEALS // 4, CURVE_SEED)
                 curve.append(Point.of(seconds, steps, stage, result))
                 figures |= curve[-1].figures()
-                snapshot = model.policy_class(model.observation_space, model.action_space, float, **model.policy_kwargs)
-                snapshot.load_state_dict(model.policy.state_dict())
-                snapshots.append(snapshot)
                 _save(model, out)
             if callback:
                 callback(figures)

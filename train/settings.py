@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from trickgym.agents.games import PROFILES
+from trickgym.agents.games import profile_of
 from trickgym.agents.networks.inference import BLOCK, MOST_LAYERS, MOST_WIDTH
 from trickgym.envs.jit.threads import MOST_THREADS
 from trickgym.envs.support.errors import InputError, show
@@ -198,7 +198,7 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
             ("critic critic_width gae_lambda", has_critic, "a share of the budget for PPO or the critic"),
             ("coached", has_self_play, "a stage after the teacher's"),
             ("heuristic_tables pool_tables", has_self_play and not self.against, "self-play"),
-            ("further_features", PROFILES[self.game].with_further > 0, "a game that has them"),
+            ("further_features", profile_of(self.played()).with_further > 0, "a game that has them"),
         ]
         for names, is_met, need in needs:
             for name in set(names.split()).intersection(named):

@@ -6,6 +6,7 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
+from trickgym.agents.games import profile_of
 from trickgym.agents.networks.perceptron import SHARPNESS
 from trickgym.train.collectors.opponents import Trials
 from trickgym.train.experience import Experience
@@ -15,6 +16,7 @@ from trickgym.train.settings import Settings
 Figures = dict[str, Tensor]  # for the log; those named "loss/..." are summed and minimised
 Rates = dict[str, float]  # for the "policy" and the "critic"; a module that has none is not run
 _GUIDED = 0.6  # of the moves that lead to the teacher's positions, the heuristic's share
+_NUDGE = 0.7  # at first. One rollout is mostly luck, and the heuristic's choice has none.
 _CRITIC_RATE = 1e-3
 _OWN_VALUES = 0.1  # the weight of a policy's own values, which play no part in its learning
 
@@ -66,7 +68,7 @@ class Stage(ABC):
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
 
-    def trials(self) -> Trials | None:
+    def trials(self, progress: float) -> Trials | None:
         """How actions are played out; None if the stage learns from advantages instead."""
         return None
 
@@ -90,12 +92,14 @@ class Stage(ABC):
 
 
 class Teacher(Stage):
-    """Regress the logits on the heuristic's rollouts."""
+    """Regress the logits on the heuristic's rollouts, or on random ones where it is a stand-in."""
 
     name = "teacher"
 
-    def trials(self) -> Trials:
-        return Trials(self_play=False, guided=_GUIDED)
+    def trials(self, progress: float) -> Trials:
+        if profile_of(self.settings.played()).stands_in:
+            return Trials(self_play=False)
+        return Trials(self_play=False, guided=_GUIDED, nudge=_NUDGE * max(1 - progress / self.settings.teacher, 0))
 
     def rates(self, progress: float) -> Rates:
         return {"policy": self.settings.teacher_rate * max(0.05, 1 - progress / self.settings.teacher)}
@@ -147,7 +151,7 @@ class SelfTeacher(Stage):
 
     name = "self teacher"
 
-    def trials(self) -> Trials:
+    def trials(self, progress: float) -> Trials:
         return Trials(self_play=True, curious=self.settings.curious, hurried=self.settings.hurried)
 
     def rates(self, progress: float) -> Rates:

@@ -19,12 +19,16 @@ from trickgym.envs.batches.batch import Batch
 from trickgym.envs.batches.packing import unpack
 from trickgym.envs.batches.step import Step
 from trickgym.envs.batches.views import Views
+from trickgym.envs.kit.cards import CLUBS, DIAMONDS, HEARTS, SPADES, SUITS, TRUMPS, Card, Cards, Suit, cards, deck
+from trickgym.envs.kit.fields import BySeat, Seat, option, private, public
+from trickgym.envs.kit.rules import Rules
 from trickgym.envs.records.arrays import to_arrays
 from trickgym.envs.records.checks import RecordError, RecordWarning
 from trickgym.envs.records.match import Match
 from trickgym.envs.records.reading import read_records
 from trickgym.envs.records.writing import write_records
-from trickgym.envs.support.errors import IllegalAction
+from trickgym.envs.support.errors import IllegalAction, RulesError
+from trickgym.envs.tables.checking import check_game
 from trickgym.envs.tables.game import Game
 from trickgym.envs.tables.table import Table
 from trickgym.envs.tables.view import View
@@ -34,8 +38,17 @@ from trickgym.train.learning import learn
 
 __version__ = "0.3.0"
 __all__ = [
+    "CLUBS",
+    "DIAMONDS",
+    "HEARTS",
+    "SPADES",
+    "SUITS",
+    "TRUMPS",
     "Agent",
     "Batch",
+    "BySeat",
+    "Card",
+    "Cards",
     "Game",
     "IllegalAction",
     "Match",
@@ -43,18 +56,28 @@ __all__ = [
     "RecordError",
     "RecordWarning",
     "Result",
+    "Rules",
+    "RulesError",
+    "Seat",
     "Step",
+    "Suit",
     "Table",
     "View",
     "Views",
     "advantages",
     "agent",
+    "cards",
+    "check_game",
     "dataset",
+    "deck",
     "evaluate",
     "exploitability",
     "ladder",
     "learn",
     "openspiel",
+    "option",
+    "private",
+    "public",
     "read_records",
     "sb3_vec_env",
     "simulate",

@@ -8,9 +8,9 @@ import pettingzoo
 from trickgym.agents.specs import AgentSpec, agents_for
 from trickgym.envs.adapters import gymnasium as adapter
 from trickgym.envs.adapters.pettingzoo import SimultaneousEnv, TurnEnv
-from trickgym.envs.games import DEFINITIONS
+from trickgym.envs.games import listed_names
 from trickgym.envs.support.errors import needing
-from trickgym.envs.tables.game import Game, as_game
+from trickgym.envs.tables.game import GameSpec, as_game
 
 if TYPE_CHECKING:
     from trickgym.envs.adapters.sb3 import SeatVecEnv
@@ -27,7 +27,7 @@ class SeatVectorEnv(adapter.SeatVectorEnv):
 
 
 def sb3_vec_env(
-    game: Game | str, n_envs: int = 64, opponents: AgentSpec = "heuristic", seed: int | None = 0, **arguments: Any
+    game: GameSpec, n_envs: int = 64, opponents: AgentSpec = "heuristic", seed: int | None = 0, **arguments: Any
 ) -> "SeatVecEnv":
     """A Stable-Baselines3 `VecEnv`, ready for MaskablePPO. It takes what `gymnasium.make` takes for these games."""
     with needing("train"):
@@ -36,21 +36,23 @@ def sb3_vec_env(
 
 
 def register() -> None:
-    for name in DEFINITIONS:
+    """`trickgym/game-v0` is for any other, which is given as `game=`."""
+    for name in [*listed_names(), "game"]:
+        arguments = {} if name == "game" else {"game": name}
         for form, kind in (("aec", TurnEnv), ("parallel", SimultaneousEnv)):
             entry_point = f"{kind.__module__}:{kind.__name__}"
-            pettingzoo.register(form, f"trickgym/{name}-v0", entry_point, kwargs={"game": name})
+            pettingzoo.register(form, f"trickgym/{name}-v0", entry_point, kwargs=arguments)
         gymnasium.register(
-            f"trickgym/{name.capitalize()}-v0",
+            f"trickgym/{name.title().replace('_', '')}-v0",
             f"{__name__}:SeatEnv",
             vector_entry_point=f"{__name__}:SeatVectorEnv",
-            kwargs={"game": name},
+            kwargs=arguments,
             order_enforce=False,
             disable_env_checker=True,  # the environments make these checks themselves, faster
         )
 
 
-def openspiel(game: Game | str) -> Any:
+def openspiel(game: GameSpec) -> Any:
     """One hand of a game as a `pyspiel.Game`, whose returns are margins."""
     with needing("openspiel"):
         from trickgym.envs.adapters.openspiel import bridge

@@ -18,7 +18,7 @@ from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import check_threads
 from trickgym.envs.support.errors import whole_number
-from trickgym.envs.tables.game import Game, as_game, engine_of
+from trickgym.envs.tables.game import GameSpec, as_game, engine_of
 
 MOST_HANDS = 10**9
 _CHUNK_SECONDS = 0.5
@@ -92,7 +92,7 @@ def play_episodes(
 
 
 def simulate(
-    game: Game | str,
+    game: GameSpec,
     agents: AgentSpec | Sequence[AgentSpec] = "random",
     hands: int = 10_000,
     seed: int | None = 0,

@@ -23,7 +23,7 @@ from trickgym.envs.records.reading import FileName
 from trickgym.envs.records.writing import appending_new, line_of
 from trickgym.envs.support.errors import InputError, file_path, show, whole_number
 from trickgym.envs.support.stored import Stored
-from trickgym.envs.tables.game import Game, as_game, engine_of
+from trickgym.envs.tables.game import Game, GameSpec, as_game, engine_of
 from trickgym.envs.tables.table import table_of
 
 DEFAULT_DEALS = 10_000
@@ -107,8 +107,8 @@ def _play(
 
 def _behaviour(game: Game, agent: Agent, counts: Array) -> dict[str, float | None]:
     rates = engine_of(game).definition.rates
-    bidding = engine_of(game).definition.rates[0]
-    if counts[bidding.numerator] == 0 and counts[bidding.denominator] >= _HANDS_BEFORE_WARNING:
+    bidding = rates[0] if rates else None
+    if bidding and counts[bidding.numerator] == 0 and counts[bidding.denominator] >= _HANDS_BEFORE_WARNING:
         message = f"{agent.name} never bids: its {bidding.name} is 0 over {counts[bidding.denominator]:,} hands"
         warnings.warn(message, NeverBids, stacklevel=3)
     return {
@@ -118,7 +118,7 @@ def _behaviour(game: Game, agent: Agent, counts: Array) -> dict[str, float | Non
 
 
 def evaluate(
-    game: Game | str,
+    game: GameSpec,
     agent: AgentSpec,
     opponent: AgentSpec = "heuristic",
     deals: int | None = None,
@@ -156,7 +156,7 @@ def evaluate(
     seatings = _seatings(game, agent, opponent, None if partner is None else specs.agent(partner, game))
     sides = engine_of(game).sides
 
-    # Margins are summed in whole (seats - 1)ths of a point, so that equal play cancels to exactly zero.
+    # Margins are summed in whole (sides - 1)ths of a point, so that equal play cancels to exactly zero.
     margins, hands, wins = np.zeros((3, total))
     ours, theirs = np.zeros((2, MOST_COUNTS), np.int64)
     adaptive = path is None and all(lineup.compiled for lineup, _ in seatings)  # a file's order must repeat
@@ -167,7 +167,7 @@ def evaluate(
                 tables = evaluation_tables(game, len(chunk), key, chunk.start)
                 tables["luck"] ^= turn
                 margin, counts = _play(lineup, tables, threads, out)
-                margins[rows] += np.rint(margin[:, own[0]] * (seats - 1))
+                margins[rows] += np.rint(margin[:, own[0]] * (sides - 1))
                 hands[rows] += tables["hands_played"]
                 ours += counts[own].sum(axis=0)
                 theirs += counts[np.arange(seats) % sides != own[0] % sides].sum(axis=0)
@@ -178,7 +178,7 @@ def evaluate(
             if progress:
                 progress(chunk.stop)
 
-    margins /= seats - 1
+    margins /= sides - 1
     mean = float(margins.sum() / hands.sum())
     unseen = unseen_margin(game, hands.mean() / len(seatings))
     is_exact = meets_itself and not margins.any()  # by symmetry, no deal could give anything else on average

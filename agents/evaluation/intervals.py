@@ -6,7 +6,7 @@ surer than it is. The variance therefore counts one `unseen` swing beside those 
 
 import math
 
-from trickgym.agents.games import PROFILES
+from trickgym.agents.games import spread_of
 from trickgym.envs.jit.record import Array
 from trickgym.envs.tables.game import Game
 
@@ -17,7 +17,7 @@ _Z = 1.959964
 
 def unseen_margin(game: Game, hands: float = 1) -> float:
     """For samples that are each a mean over this many hands."""
-    return _UNSEEN_SHARE * PROFILES[game.name].spread / math.sqrt(hands)
+    return _UNSEEN_SHARE * spread_of(game) / math.sqrt(hands)
 
 
 def standard_error(samples: Array, unseen: float) -> float:

@@ -15,7 +15,7 @@ from trickgym.agents.specs import AgentSpec
 from trickgym.envs.jit.record import Array
 from trickgym.envs.support.columns import columns
 from trickgym.envs.support.errors import InputError, listed, require, show
-from trickgym.envs.tables.game import Game, as_game
+from trickgym.envs.tables.game import Game, GameSpec, as_game
 
 Pair = tuple[str, str]
 
@@ -56,7 +56,7 @@ def _cycles(names: Sequence[str], edges: Array, unseen: float) -> list[tuple[str
 
 
 def ladder(
-    game: Game | str,
+    game: GameSpec,
     agents: Mapping[str, AgentSpec] | Sequence[str],
     deals: int = 5000,
     seed: int | None = 0,
@@ -73,6 +73,8 @@ def ladder(
     names = list(agents if isinstance(agents, Mapping) else listed("agents", agents))
     if not all(isinstance(name, str) for name in names):
         raise InputError(f"agents must be a mapping from names to agents, or a list of their specs, not {show(agents)}")
+    if not isinstance(agents, Mapping):
+        names = [specs.honest_name(game, name) for name in names]
     if len(set(names)) != len(names) or len(names) < 2:
         raise InputError("a ladder needs two or more different agents")
     if progress is not None and not callable(progress):

@@ -50,8 +50,8 @@ def said(report: Report, moves: Sequence[Sequence[Any]]) -> str:
     return ", ".join(f"{name_of(report, seat)} {action}" for seat, action in moves)
 
 
-def _call(action: str) -> str:
-    return "put a card away" if action == FACE_DOWN else action if is_call(action) else f"put away {action}"
+def _call(report: Report, action: str) -> str:
+    return action if is_call(action) else report["secret_move"].format("a card" if action == FACE_DOWN else action)
 
 
 def setting(report: Report, position: Mapping[str, Any]) -> Rows:
@@ -62,7 +62,7 @@ def setting(report: Report, position: Mapping[str, Any]) -> Rows:
     ]
     rows = [
         ["Deal", ", ".join([f"dealt by {name_of(report, position['dealer'])}", *position["facts"]])],
-        ["Calls", said(report, [(seat, _call(action)) for seat, action in position["calls"]])],
+        ["Calls", said(report, [(seat, _call(report, action)) for seat, action in position["calls"]])],
         ["Tricks won", ", ".join(seats) if position["tricks"] else ""],
         *([f"Trick {number}", said(report, trick)] for number, trick in enumerate(position["tricks"][:-1], 1)),
     ]

@@ -9,7 +9,7 @@ import numpy as np
 
 from trickgym.agents import specs
 from trickgym.agents.base import Agent
-from trickgym.agents.games import PROFILES
+from trickgym.agents.games import profile_of, spread_of
 from trickgym.agents.search import solver
 from trickgym.agents.search.agent import Estimate, Search
 from trickgym.envs.core.cards import is_call
@@ -61,12 +61,13 @@ class Position(NamedTuple):
 
 
 class Review:
-    """`agent` chooses. The costs come from it too if it searches, and otherwise from `expert`."""
+    """`agent` chooses. The costs come from it too if it searches, and otherwise from the game's strongest search."""
 
     def __init__(self, match: Match, agent: str | None = None, seed: int = 0) -> None:
         self.match = match
-        self.agent = specs.agent(agent or "expert", match.game, seed)
-        judge: Agent = self.agent if isinstance(self.agent, Search) else specs.agent("expert", match.game, seed)
+        strongest = specs.names_for(match.game)[-1]
+        self.agent = specs.agent(agent or strongest, match.game, seed)
+        judge: Agent = self.agent if isinstance(self.agent, Search) else specs.agent(strongest, match.game, seed)
         assert isinstance(judge, Search)
         self._judge = judge
         self.decisions: list[Decision] = []
@@ -137,9 +138,9 @@ class Review:
             values, errors = np.array([analysis.gain(choice, action) for analysis in analyses]).T
             cost = Estimate(float(values.mean()), math.sqrt(values.var() + np.square(errors).mean()))
             chances = np.mean([a.events[[a.actions.index(action), a.actions.index(choice)]] for a in analyses], axis=0)
-            events = zip(PROFILES[table.game.name].events, *chances.tolist(), strict=False)
+            events = zip(profile_of(table.game).events, *chances.tolist(), strict=False)
             odds = {event: (made, better) for event, made, better in events if made or better}
-        noise = max(_ERRORS_FOR_A_MISTAKE * cost.error, _LEAST_MISTAKE * PROFILES[self.match.game.name].spread)
+        noise = max(_ERRORS_FOR_A_MISTAKE * cost.error, _LEAST_MISTAKE * spread_of(self.match.game))
         return Decision(
             hand=hand + 1,
             move=move,
@@ -188,6 +189,7 @@ class Review:
         match = self.match
         return {
             "game": match.game.name,
+            "secret_move": engine_of(match.game).definition.secret_move[0],
             "title": match.about.get("title", ""),
             "agent": self.agent.name,
             "hands": len(match.hands),

@@ -13,7 +13,7 @@ from trickgym.envs.tables.text import FACE_DOWN
 
 _SYMBOLS = {"C": "♣", "D": "♦", "H": "♥", "S": "♠"}
 _AS_TEXT = "\ufe0e"  # keeps phones from drawing a suit as an emoji
-_CARD = re.compile(r"(?<![^\s(_])([2-9TJQKA][CDHS])\b")
+_CARD = re.compile(r"(?<![^\s(_])((?:1?[1-9]|[A-Z])[CDHS])\b")
 _BID = re.compile(r"\bbid(?=\d)")
 
 
@@ -27,7 +27,7 @@ def _pieces(words: str) -> Iterator[_Piece]:
     parts = _CARD.split(_BID.sub("bid ", words))
     for before, card in zip(parts[::2], parts[1::2], strict=False):
         yield _Piece(re.sub("call_$", "call ", before))
-        yield _Piece(card[0].replace("T", "10") + _SYMBOLS[card[1]] + _AS_TEXT, card[1])
+        yield _Piece(card[:-1].replace("T", "10") + _SYMBOLS[card[-1]] + _AS_TEXT, card[-1])
     yield _Piece(parts[-1])
 
 

@@ -6,14 +6,15 @@ by a set of the network's 64 outputs, one for the action itself and one for each
 score is their sum. So what is learned about "the lowest winner" or "a singleton" serves every card.
 """
 
+from trickgym.envs.core.features import MOST_FEATURES
+from trickgym.envs.core.layout import WORD
 from trickgym.envs.core.state import Cards
 from trickgym.envs.jit.bits import count, either, extract, has
 from trickgym.envs.jit.compile import kernel
 
-FEATURE_WORDS = 11
-HIDDEN_WORDS = 6
+FEATURE_WORDS = MOST_FEATURES // WORD
+HIDDEN_WORDS = 7
 OUTPUTS = 64
-MOST_CHOICES = 11
 MOST_EVENTS = 5
 
 
@@ -21,12 +22,6 @@ MOST_EVENTS = 5
 def ranked(cards: Cards, live: Cards, width: int) -> int:
     """`cards` among the `live` ones of a suit, packed so that the best live card is the top of `width` bits."""
     return extract(cards, live) << (width - count(live))
-
-
-@kernel
-def exactly(value: int, width: int) -> int:
-    """One bit of `width`; the first and last also stand for anything beyond them."""
-    return 1 << min(max(value, 0), width - 1)
 
 
 @kernel

@@ -17,9 +17,9 @@ class Profile(NamedTuple):
     thresholds: Mapping[str, int]  # the heuristic's, as `benchmarks.tune` left them
     settings: Callable[[Game, Mapping[str, int]], Array]  # thresholds in the form that the heuristic reads
     sizes: Callable[[Game], tuple[int, int]]  # of a network's features, and of what a critic sees as well
-    versions: Mapping[type[State], int]  # of those features, for each record; a checkpoint holds its own
+    versions: Mapping[type[State], int | str]  # of those features, for each record; a checkpoint holds its own
     most_choices: int  # legal actions at once
-    spread: float  # roughly the standard deviation of a hand's margin
+    spread_of: Callable[[Game], float]  # roughly the standard deviation of a hand's margin
     worlds: int  # the default for `search`
     expert_doubt: float  # its `play_doubt`: the longer the hand, the fewer sampled deals explain all of its cards
     events: tuple[str, ...]  # what a player would count, as phrases; see `generics.events`
@@ -31,6 +31,7 @@ class Profile(NamedTuple):
     )  # options for a threshold that the defaults never use
     suffix: Callable[[Game], str] = lambda game: ""  # tells a layout's weights and preset from the usual one's
     situations: Callable[[Array, np.random.Generator], None] | None = None  # sets scores for training hands
+    stands_in: bool = False  # for a heuristic. It is a search, and too slow to play rollouts.
     with_further: int = 0  # the bits of features with the further ones, which follow the others; 0 if there are none
 
     def inputs(self, game: Game, further: bool) -> int:

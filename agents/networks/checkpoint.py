@@ -10,7 +10,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from trickgym.agents.games import PROFILES
+from trickgym.agents.games import profile_of
 from trickgym.envs.jit.record import Array
 from trickgym.envs.support.errors import InputError, show
 from trickgym.envs.support.files import write_whole
@@ -37,8 +37,8 @@ def _checksum(about: Mapping[str, Any], tensors: Mapping[str, Array]) -> str:
     return digest.hexdigest()
 
 
-def _features_version(game: Game) -> int:
-    return PROFILES[game.name].versions[engine_of(game).state]
+def _features_version(game: Game) -> int | str:
+    return profile_of(game).versions[engine_of(game).state]
 
 
 def save(path: Path, checkpoint: Checkpoint) -> None:
@@ -75,6 +75,8 @@ def load(path: Path) -> Checkpoint:
         raise InputError(f"{path} is damaged: its checksum does not match")
     game = Game(about["game"], **about["options"])
     features = about.get("features", 1)
+    if features != _features_version(game) and not engine_of(game).definition.is_hand_tuned:
+        raise InputError(f"{path} was trained when {game.name} had other cards, calls, fields or options")
     if features != _features_version(game):
         raise InputError(
             f"{path} reads version {show(features)} of {game.name}'s features, "

@@ -6,18 +6,19 @@ to a fixed amount, so that no sum can overflow.
 
 import numpy as np
 
-from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES
+from trickgym.agents.games.encoding import FEATURE_WORDS
 from trickgym.agents.networks import inference
 from trickgym.agents.networks.inference import (
     HEADER,
     HEADER_BYTES,
+    MOST_INPUTS,
     MOST_WIDTH,
     MOST_WORDS,
     ROWS_LISTED,
     vector_instruction,
 )
 from trickgym.envs.core.layout import WORD
-from trickgym.envs.core.state import Actions, State
+from trickgym.envs.core.state import MOST_CHOICES, Actions, State
 from trickgym.envs.jit.bits import count
 from trickgym.envs.jit.compile import Callback, kernel, routine
 from trickgym.envs.jit.memory import record_at, stack
@@ -54,7 +55,7 @@ def scores_of(network: int, features: Array, options: Array, choices: int, score
     header = record_at(network, HEADER)
     rows = stack(np.uint16, ROWS_LISTED)
     positive = stack(np.int64, MOST_WORDS)
-    factors = stack(np.int16, MOST_WIDTH)
+    factors = stack(np.int16, MOST_INPUTS)
     sums = stack(np.float32, MOST_WIDTH)
     at = network + HEADER_BYTES
     inputs = header.inputs

@@ -14,10 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from trickgym.agents.games import generics
-from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES
+from trickgym.agents.games.encoding import FEATURE_WORDS
 from trickgym.envs.core.chance import fraction
 from trickgym.envs.core.layout import WORD, clear
-from trickgym.envs.core.state import Actions, State
+from trickgym.envs.core.state import MOST_CHOICES, Actions, State
 from trickgym.envs.jit.bits import count, first, nth
 from trickgym.envs.jit.compile import Callback, instruction, kernel, routine
 from trickgym.envs.jit.memory import address_of, record_at, stack
@@ -34,7 +34,8 @@ FIRST_ROW = 4  # a block begins with its biases and its scales, as floats
 HEADER_BYTES = ALIGNMENT = 64
 SENSELESS = -1e9  # as a score
 MOST_WORDS = MOST_WIDTH // WORD
-ROWS_LISTED = MOST_WIDTH + 8
+MOST_INPUTS = max(MOST_WIDTH, FEATURE_WORDS * WORD)
+ROWS_LISTED = MOST_INPUTS + 8
 
 
 class _Header(Record):
@@ -124,8 +125,8 @@ def scores_of(network: int, features: Array, options: Array, choices: int, score
     header = record_at(network, HEADER)
     rows = stack(np.uint16, ROWS_LISTED)
     positive = stack(np.int64, MOST_WORDS)
-    factors = stack(np.float32, MOST_WIDTH)
-    sums = stack(np.float32, MOST_WIDTH)
+    factors = stack(np.float32, MOST_INPUTS)
+    sums = stack(np.float32, MOST_INPUTS)
     at = network + HEADER_BYTES
     inputs = header.inputs
     active = list_bits(rows, features, inputs)
@@ -156,8 +157,8 @@ def add_up(outputs: Array, options: Array, choices: int, scores: Array) -> None:
 @kernel
 def encode_for(t: State, actions: Actions, network: int, features: Array, options: Array) -> None:
     """Only the features that this network reads."""
-    clear(features)
     words = (record_at(network, HEADER).inputs + WORD - 1) // WORD
+    clear(features[: words + 1])
     generics.encode(t, actions, features[:words], options, features[:0])
 
 

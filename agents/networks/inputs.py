@@ -8,12 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from trickgym.agents.games import PROFILES, generics
-from trickgym.agents.games.encoding import FEATURE_WORDS, HIDDEN_WORDS, MOST_CHOICES, OUTPUTS
+from trickgym.agents.games import generics, profile_of
+from trickgym.agents.games.encoding import FEATURE_WORDS, HIDDEN_WORDS, OUTPUTS
 from trickgym.envs.batches.device import Device, DeviceArray
 from trickgym.envs.batches.packing import bits_of_tensor
 from trickgym.envs.core import feature_loops, loops, rules, view_loops
 from trickgym.envs.core.layout import clear, expand_mask
+from trickgym.envs.core.state import MOST_CHOICES
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array
@@ -70,12 +71,12 @@ def _encode(
     traits = stack(np.int64, MOST_CHOICES)
     hidden = stack(np.int64, HIDDEN_WORDS)
     for i in range(max(start, 0), stop):
-        clear(features)
-        clear(traits)
+        clear(features[: features_out.shape[1] + 1])
+        clear(traits[: traits_out.shape[1]])
         clear(hidden)
         actions = rules.legal(tables[i])
         generics.encode(tables[i], actions, features[: features_out.shape[1]], traits, hidden)
-        expand_mask(actions, mask[i])
+        expand_mask(tables[i], actions, mask[i])
         for out, words in ((features_out[i], features), (traits_out[i], traits), (hidden_out[i], hidden)):
             for at in range(len(out)):
                 out[at] = words[at]
@@ -84,7 +85,7 @@ def _encode(
 @Entry
 def _write_sensible(tables: Array, mask: Array, start: int, stop: int) -> None:
     for i in range(max(start, 0), stop):
-        expand_mask(generics.sensible(tables[i], rules.legal(tables[i])), mask[i])
+        expand_mask(tables[i], generics.sensible(tables[i], rules.legal(tables[i])), mask[i])
 
 
 class Inputs:
@@ -163,7 +164,7 @@ class Inputs:
 
     def _make_our_own(self, further: bool, features: bool, mask: DeviceArray) -> None:
         game = self.device.game
-        profile = PROFILES[game.name]
+        profile = profile_of(game)
         own, hidden = profile.sizes(game)
         bits = profile.inputs(game, further), profile.most_choices * OUTPUTS, hidden
         packed = [self._rows(-(-size // OUTPUTS), np.int64) for size in bits]

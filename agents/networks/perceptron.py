@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from trickgym.agents.games import PROFILES
+from trickgym.agents.games import profile_of
 from trickgym.agents.games.encoding import OUTPUTS
 from trickgym.agents.networks.inference import SENSELESS, Layers
 from trickgym.envs.tables.game import Game
@@ -45,7 +45,7 @@ class OurNetwork(_Perceptron):
     """
 
     def __init__(self, game: Game, width: int, depth: int, further: bool = False, sensible: bool = False) -> None:
-        super().__init__([PROFILES[game.name].inputs(game, further), *[width] * depth, OUTPUTS])
+        super().__init__([profile_of(game).inputs(game, further), *[width] * depth, OUTPUTS])
         reads = "further_features" if further else "own_features", "traits", "mask"
         self.reads = (*reads, "sensible") if sensible else reads
 
@@ -82,7 +82,7 @@ class OurCritic(_Perceptron):
     """It also sees the hidden cards."""
 
     def __init__(self, game: Game, width: int, further: bool = False) -> None:
-        profile = PROFILES[game.name]
+        profile = profile_of(game)
         super().__init__([profile.inputs(game, further) + profile.sizes(game)[1], width, width, 1])
         self.reads = "further_features" if further else "own_features", "own_hidden"
 

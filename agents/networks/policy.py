@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from trickgym.agents.base import Compiled, WithProbabilities, certain, check_temperature
-from trickgym.agents.games import PROFILES
-from trickgym.agents.games.encoding import MOST_CHOICES, OUTPUTS
+from trickgym.agents.games import profile_of
+from trickgym.agents.games.encoding import OUTPUTS
 from trickgym.agents.networks import checkpoint, coarse, inference
 from trickgym.agents.networks.inference import Layers
 from trickgym.envs.batches.views import Views, threads_of, visible_records
 from trickgym.envs.core import rules
 from trickgym.envs.core.players import Player
+from trickgym.envs.core.state import MOST_CHOICES
 from trickgym.envs.jit.bits import count, nth
 from trickgym.envs.jit.compile import Callback, Entry
 from trickgym.envs.jit.memory import address_of, stack
@@ -50,13 +51,13 @@ def _saved_at(path: Path) -> checkpoint.Checkpoint:
 
 def reads_further(game: Game, layers: Layers) -> bool:
     """Whether a network reads the game's further features."""
-    return bool(layers) and layers[0][0].shape[1:] > PROFILES[game.name].sizes(game)[:1]
+    return bool(layers) and layers[0][0].shape[1:] > profile_of(game).sizes(game)[:1]
 
 
 def _check_layers(name: str, game: Game, layers: Layers) -> None:
     """The kernels check no bounds, so every shape is checked here."""
     width = layers[0][1].size if layers else 0
-    sizes = [PROFILES[game.name].inputs(game, reads_further(game, layers)), *[width] * (len(layers) - 1), OUTPUTS]
+    sizes = [profile_of(game).inputs(game, reads_further(game, layers)), *[width] * (len(layers) - 1), OUTPUTS]
     shapes = [((outputs, inputs), (outputs,)) for inputs, outputs in pairwise(sizes)]
     fits = 2 <= len(layers) <= inference.MOST_LAYERS and width in range(
         inference.BLOCK, inference.MOST_WIDTH + 1, inference.BLOCK
@@ -75,7 +76,7 @@ def _probabilities(tables: Array, address: int, temperature: float, out: Array, 
         inference.score_actions(tables[i], actions, address, chances)
         inference.softmax(chances, count(actions), temperature)
         for choice in range(count(actions)):
-            out[i, nth(actions, choice)] = chances[choice]
+            out[i, rules.first_action(tables[i]) + nth(actions, choice)] = chances[choice]
 
 
 class Policy(

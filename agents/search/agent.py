@@ -7,8 +7,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from trickgym.agents.base import Agent, Compiled, check_view, in_play
-from trickgym.agents.games import PROFILES
-from trickgym.agents.games.encoding import MOST_CHOICES
+from trickgym.agents.games import spread_of
 from trickgym.agents.networks.policy import Policy
 from trickgym.agents.search.rollouts import Report, SearchSettings, search
 from trickgym.agents.search.weighing import DOUBTS
@@ -16,7 +15,7 @@ from trickgym.envs.batches.views import Views, in_their_numbering
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import SEARCH, seed_apart, word
 from trickgym.envs.core.players import Player
-from trickgym.envs.core.state import State
+from trickgym.envs.core.state import MOST_CHOICES, State
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.memory import address_of, call
 from trickgym.envs.jit.record import Array, packed, upgraded
@@ -68,7 +67,9 @@ def _own_seed(seed: int) -> int:
 def _search_at(tables: Array, seed: int, turn: int, chooser: int, settings: int, choice: Array) -> None:
     """Search even where there is only one action."""
     for i in range(len(tables)):
-        choice[i] = call(chooser, tables[i], rules.legal(tables[i]), word(seed, turn), settings)
+        choice[i] = rules.first_action(tables[i]) + call(
+            chooser, tables[i], rules.legal(tables[i]), word(seed, turn), settings
+        )
 
 
 class Analysis(NamedTuple):
@@ -104,7 +105,7 @@ class Search(Compiled, WithValues, keeps={"rollout": "_rollout", "settings": "_s
             raise InputError(f"searches may be nested at most {MOST_NESTED} deep")
         self._rollout = rollout
         self._seed = _own_seed[State](self._seed)  # or its first worlds would use the streams of real tables
-        given = {"worlds": whole_number("worlds", worlds, 1, MOST_WORLDS), "spread": PROFILES[game.name].spread}
+        given = {"worlds": whole_number("worlds", worlds, 1, MOST_WORLDS), "spread": spread_of(game)}
         self._settings = packed(SearchSettings, _TUNING | DOUBTS | tuning | given)
 
     def values_for(self, view: View) -> dict[str, Estimate]:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from trickgym.agents.games.encoding import MOST_CHOICES
+from trickgym.envs.core.state import MOST_CHOICES
 from trickgym.envs.jit.compile import kernel
 from trickgym.envs.jit.record import Array, Record
 
@@ -20,9 +20,9 @@ OUTCOMES = Outcomes.dtype
 
 
 @kernel
-def reset(outcomes: Outcomes) -> None:
+def reset(outcomes: Outcomes, choices: int) -> None:
     outcomes.weights[:] = outcomes.sums[:] = outcomes.heavy_sums[:] = 0
-    outcomes.products[:] = 0
+    outcomes.products[:choices] = 0
 
 
 @kernel

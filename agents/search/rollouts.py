@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from trickgym.agents.games import generics
-from trickgym.agents.games.encoding import MOST_CHOICES, MOST_EVENTS
+from trickgym.agents.games.encoding import MOST_EVENTS
 from trickgym.agents.networks import coarse, inference
 from trickgym.agents.search import outcomes
 from trickgym.agents.search.outcomes import OUTCOMES, Outcomes
@@ -15,8 +15,8 @@ from trickgym.envs.core import rules
 from trickgym.envs.core.chance import word
 from trickgym.envs.core.hiding import hide
 from trickgym.envs.core.players import choose, play_out
-from trickgym.envs.core.sampling import SAMPLER, prepare, redeal
-from trickgym.envs.core.state import NOBODY, PLAYING, Actions, State
+from trickgym.envs.core.sampling import prepare, redeal, sampler_for
+from trickgym.envs.core.state import MOST_CHOICES, NOBODY, PLAYING, Actions, State
 from trickgym.envs.jit.bits import count, extract, first, has, last, nth
 from trickgym.envs.jit.compile import Callback, kernel
 from trickgym.envs.jit.memory import copy_of, is_raised, record_at, stack
@@ -131,12 +131,12 @@ def search(t: State, actions: Actions, noise: int, address: int) -> int:
     if count(tried) == 1 and not k.report:
         return nth(actions, first(tried))
 
-    sampler = stack(SAMPLER, 1)[0]
+    sampler = stack(sampler_for(t), 1)[0]
     sieve = stack(SIEVE, 1)[0]
     results = stack(OUTCOMES, 1)[0]
     utilities = stack(np.float64, MOST_CHOICES)
     prepare(sampler, view, seat)
-    outcomes.reset(results)
+    outcomes.reset(results, choices)
     utilities[:] = 0
     set_up(sieve, k.draws, k.network != 0)
     played = moves_played = 0

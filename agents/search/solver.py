@@ -8,10 +8,9 @@ from typing import Annotated
 
 import numpy as np
 
-from trickgym.agents.games import PROFILES, generics
-from trickgym.agents.games.encoding import MOST_CHOICES
+from trickgym.agents.games import generics, profile_of
 from trickgym.envs.core import hints, rules
-from trickgym.envs.core.state import OVER, PLAYING, Cards, State
+from trickgym.envs.core.state import MOST_CHOICES, OVER, PLAYING, Cards, State
 from trickgym.envs.core.tricks import left_of
 from trickgym.envs.jit.bits import count, either, first, has, low_product, prefer, shift_down
 from trickgym.envs.jit.compile import Callback, Entry, kernel
@@ -165,8 +164,10 @@ def _solve(tables: Array, reaches: int, address: int, goals: Array, margins: Arr
 def obstacle(table: Table) -> str | None:
     """Why this position cannot be solved, if it cannot."""
     t = fields(record_of(table))
-    profile = PROFILES[table.game.name]
+    profile = profile_of(table.game)
     no_sides = "has no two sides, so no value is exact: each player's best depends on the others' aims"
+    if not engine_of(table.game).definition.is_hand_tuned:
+        return f"the solver does not know the sides and goals of {table.game.name}"
     if profile.goals is None:
         return f"{table.game.name} {no_sides}"
     if t.phase != PLAYING:
@@ -181,7 +182,7 @@ def solve(table: Table) -> dict[str, float]:
     if not isinstance(table, Table):
         raise InputError(f"solve takes a Table, not a {type(table).__name__}; for a view, solve view.sample()")
     table = table.copy()  # another thread may play on meanwhile
-    goals = PROFILES[table.game.name].goals
+    goals = profile_of(table.game).goals
     if (reason := obstacle(table)) or goals is None:
         raise InputError(f"cannot solve: {reason}")
     state = engine_of(table.game).state

@@ -5,14 +5,13 @@ from typing import Annotated
 import numpy as np
 
 from trickgym.agents.games import generics
-from trickgym.agents.games.encoding import MOST_CHOICES
 from trickgym.agents.networks import coarse, inference
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import CHOOSE, fraction, word
 from trickgym.envs.core.clues import CLUES, read_clues
 from trickgym.envs.core.hiding import rewind
 from trickgym.envs.core.players import UNIFORM, choose
-from trickgym.envs.core.state import MOST_MOVES, PLAYING, Actions, State
+from trickgym.envs.core.state import MOST_CHOICES, MOST_MOVES, PLAYING, Actions, State
 from trickgym.envs.core.tricks import voids_of
 from trickgym.envs.jit.bits import count, either, has, one_hot
 from trickgym.envs.jit.compile import kernel
@@ -100,7 +99,7 @@ def weigh(t: State, seat: int, model: OpponentModel, sieve: Sieve, key: int) -> 
     spare = 0
     voided = 0
     needed = 0
-    if t.taker >= 0 and t.taker != seat:
+    if rules.has_clues(t) and t.taker >= 0 and t.taker != seat:
         clues = stack(CLUES, 1)[0]
         read_clues(t, clues)
         buried = t.buried
@@ -118,7 +117,7 @@ def weigh(t: State, seat: int, model: OpponentModel, sieve: Sieve, key: int) -> 
     to_choose = count(buried)
     rewind(t)
     for move in range(moves):
-        action = t.history[move]
+        action = t.history[move] - rules.first_action(t)
         actions = rules.legal(t)
         if t.phase != PLAYING and has(buried, action):
             fitting = actions & (voided if count(voided & actions) == to_choose else spare)

@@ -1,7 +1,7 @@
 """The one place in `benchmarks` that names the games."""
 
-from trickgym.benchmarks.games import euchre, scrunch, sheepshead
+from trickgym.benchmarks.games import euchre, hearts, scrunch, sheepshead, spades
 
-SUBJECTS = {subject.game.name: subject for subject in (euchre.SUBJECT, sheepshead.SUBJECT, scrunch.SUBJECT)}
+SUBJECTS = {game.SUBJECT.name: game.SUBJECT for game in (euchre, sheepshead, scrunch, hearts, spades)}
 PEERS = {name: subject.peer for name, subject in SUBJECTS.items() if subject.peer}
 small_game = scrunch.small_game

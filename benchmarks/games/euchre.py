@@ -3,7 +3,6 @@
 from trickgym.benchmarks.games.subject import Peer, Subject
 from trickgym.envs.core.cards import SUIT_NAMES, SUITS, by_rank
 from trickgym.envs.tables.deals import Deal
-from trickgym.envs.tables.game import Game
 
 
 def _actions(deal: Deal) -> list[str]:
@@ -13,14 +12,15 @@ def _actions(deal: Deal) -> list[str]:
 
 
 SUBJECT = Subject(
-    Game("euchre", forced_alone=False, discard_upcard=False, episode="hand"),
+    "euchre",
+    {"forced_alone": False, "discard_upcard": False},
     Peer(
         name="euchre",
         parameters=lambda game, size: {"stick_the_dealer": game.options["stick_the_dealer"]},
         actions=_actions,
-        dealing=lambda deal: ([deal["dealer"]], deal["dealer"]),
+        dealing=lambda game, deal: ([deal["dealer"]], deal["dealer"]),
         scoring={},
-        returns_points=False,
+        returns=lambda points: [points[seat] - points[seat - 1] for seat in range(4)],
         exploration=2.0,
     ),
 )

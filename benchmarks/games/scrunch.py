@@ -21,14 +21,15 @@ def small_game(ranks: int, cards: int) -> Game:
 
 
 SUBJECT = Subject(
-    Game("scrunch", schedule=(10,), episode="hand"),
+    "scrunch",
+    {"schedule": (10,)},
     Peer(
         name="oh_hell",
         parameters=_parameters,
         actions=lambda deal: _ACTIONS,
-        dealing=lambda deal: ([len(deal["hands"][0]), deal["dealer"]], 0),
+        dealing=lambda game, deal: ([len(deal["hands"][0]), deal["dealer"]], 0),
         scoring={"missed_bid": "tricks"},
-        returns_points=True,
+        returns=list,
         exploration=10.0,
     ),
 )

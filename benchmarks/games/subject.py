@@ -13,13 +13,20 @@ class Peer(NamedTuple):
     name: str
     parameters: Callable[[Game, int], dict[str, Any]]  # for our game and a hand's size
     actions: Callable[[Deal], Sequence[str]]  # our name for each of its actions, in one deal
-    dealing: Callable[[Deal], tuple[list[int], int]]  # its chance outcomes before the cards, and who is dealt to first
+    dealing: Callable[[Game, Deal], tuple[list[int], int]]  # its first chance outcomes, and who gets the first card
     scoring: Mapping[str, Any]  # options under which we score a hand as it does
-    returns_points: bool  # and not margins
+    returns: Callable[[list[int]], Sequence[float]]  # its own, from our points
     exploration: float  # for its ISMCTS
+    has_dealer: bool = True  # or else its seat 0 is always the dealer's left
 
 
 class Subject(NamedTuple):
-    game: Game  # single hands, under options that the peer has
+    name: str
+    options: Mapping[str, Any]  # that the peer has
     peer: Peer | None = None
     variant: tuple[str, Mapping[str, Any]] | None = None  # costlier rules to time too: their name, and their options
+
+    @property
+    def game(self) -> Game:
+        """Single hands."""
+        return Game(self.name, **self.options, episode="hand")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from trickgym.envs.core.cards import is_call
+from trickgym.envs.core.cards import JOKERS, is_call
 from trickgym.envs.core.state import OVER
 from trickgym.envs.jit.record import Array
 from trickgym.envs.tables import text
@@ -52,12 +52,11 @@ def _card(canvas: ImageDraw.ImageDraw, x: int, y: int, name: str | None, edge: s
     if name is None or is_call(name):
         canvas.rounded_rectangle(box, 3, _BACK, edge)
         return
-    rank = name[0]
-    suit = name[1]
-    colour = _RED if suit in "DH" else _INK
+    rank, suit = (name, "") if name in JOKERS else (name[:-1], name[-1])
+    colour = _RED if suit in ("D", "H") else _INK
     canvas.rounded_rectangle(box, 3, _PAPER, edge)
     canvas.text((x + 10, y + 12), rank.replace("T", "10"), colour, _font(15), anchor="mm")
-    discs, polygons = _SUITS[suit]
+    discs, polygons = _SUITS.get(suit, ([], []))
     for across, down in discs:
         canvas.circle((x + 10 + across, y + 32 + down), _DISC, colour)
     for corners in polygons:
@@ -82,7 +81,7 @@ def draw(game: Game, t: Any, face_up: Collection[int], bottom: int) -> Array:
         x = round(WIDTH / 2 + 285 * across)
         y = round(HEIGHT / 2 + 215 * down) - 25
 
-        cards = text.held(game, t, seat) if seat in face_up else [None] * text.cards_held(t, seat)
+        cards = text.held(game, t, seat) if seat in face_up else [None] * text.cards_held(game, t, seat)
         left = x - (_OVERLAP * (len(cards) - 1) + _CARD_WIDTH) // 2
         for place, card in enumerate(cards):
             _card(canvas, left + _OVERLAP * place, y, card)

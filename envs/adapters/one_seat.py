@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike, DTypeLike
 from trickgym.envs.adapters import one_seat_loops
 from trickgym.envs.adapters.common import ON_ILLEGAL, SHOW_ALL, check_dtype, check_render_mode, render
 from trickgym.envs.adapters.one_seat_loops import ENDED, RESTARTING, WAITING, Chair, Setup
-from trickgym.envs.batches.actions import NO_ACTIONS, action_array, refusal
+from trickgym.envs.batches.actions import action_array, refusal
 from trickgym.envs.batches.lineup import Lineup, Seated
-from trickgym.envs.core import feature_loops
+from trickgym.envs.core import feature_loops, view_loops
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.core.players import OUTSIDE
 from trickgym.envs.core.state import NOBODY
@@ -24,8 +24,8 @@ from trickgym.envs.jit.threads import check_threads
 from trickgym.envs.support.errors import IllegalAction, InputError, flag, whole_number
 from trickgym.envs.support.fixed import fixed, only_when_made
 from trickgym.envs.support.stored import State, Stored
-from trickgym.envs.tables.engine import MOST_TABLES, TABLES_FOR_A_THREAD
-from trickgym.envs.tables.game import Game, as_game, check_seat, engine_of
+from trickgym.envs.tables.engine import EMPTY, MOST_TABLES, TABLES_FOR_A_THREAD
+from trickgym.envs.tables.game import Game, GameSpec, as_game, check_seat, engine_of
 from trickgym.envs.tables.table import Table, table_of
 
 Resolver = Callable[[Any, Game, int], Sequence[Seated]]  # from specs to that many agents
@@ -78,7 +78,7 @@ class OneSeatTables(
         self,
         resolve: Resolver,
         count: int,
-        game: Game | str,
+        game: GameSpec,
         opponents: Any = "heuristic",
         seat: int | None = None,
         skip_forced: bool = False,
@@ -166,7 +166,7 @@ class OneSeatTables(
                 for row, word in words.items():
                     self._tables[row : row + 1] = engine_of(self.game).new_tables(1, word)
 
-            report = self._run(NO_ACTIONS, self._new_report(), True, restart)
+            report = self._run(EMPTY, self._new_report(), True, restart)
             self._started = True
             return report
 
@@ -181,7 +181,9 @@ class OneSeatTables(
         with self._lock:
             if self._features and not named:
                 engine_of(self.game).to_actions(self._tables, numbers)
-            row = first_refused[engine_of(self.game).state](self._chairs, numbers, self._setup, restart_ended)
+            row = first_refused[engine_of(self.game).state](
+                self._tables, self._chairs, numbers, self._setup, restart_ended
+            )
             if row >= 0:
                 why = self._refusal(row, numbers[row])
                 raise IllegalAction(f"environment {row}: {why}" if self.count > 1 else why)
@@ -194,7 +196,7 @@ class OneSeatTables(
             self._chairs["stage"][ended] = RESTARTING
 
         with self._lock:
-            self._run(NO_ACTIONS, report, False, restart)
+            self._run(EMPTY, report, False, restart)
 
     def typed(self, obs: Array) -> Array:
         """Observations of a `Report`, as the caller asked for them."""
@@ -204,12 +206,13 @@ class OneSeatTables(
         """[tables, actions] bool, as last reported."""
         self._check_started()
         with self._lock:
+            mask = np.empty((self.count, len(self.game.actions)), np.bool_)
             if self._features:
-                mask = np.empty((self.count, len(self.game.actions)), np.bool_)
                 self._show_features(np.empty((0, 0), np.int8), mask)
-                return mask
-            bits = self._chairs["legal"].copy()[:, None].view(np.uint8)
-        return np.unpackbits(bits, axis=1, count=len(self.game.actions), bitorder="little").view(np.bool_)
+            else:
+                legal = self._chairs["legal"].copy()
+                engine_of(self.game).run(view_loops.write_masks, self.count, 1, self._tables, legal, mask)
+        return mask
 
     def table(self, row: int) -> Table:
         """A copy of one table from this hand on."""
@@ -265,7 +268,7 @@ class OneSeatTables(
                 lineup.runner.run(work, self.count, self._threads, TABLES_FOR_A_THREAD)
                 if lineup.compiled or not lineup.move_outsiders(tables, which[chairs["seat"], tables["seat"]]):
                     break
-                actions = NO_ACTIONS
+                actions = EMPTY
         if self._features:
             self._show_features(report.obs, report.mask)
         return report

@@ -10,7 +10,8 @@ from trickgym.envs.core.episode import deal_next, settle
 from trickgym.envs.core.layout import expand_mask
 from trickgym.envs.core.players import noise_now, play_on
 from trickgym.envs.core.state import FINISHED, NOBODY, OVER, RUNNING, SEATS_IN_VOIDS, TRUNCATED, State
-from trickgym.envs.jit.bits import first, has
+from trickgym.envs.core.tricks import is_legal
+from trickgym.envs.jit.bits import first
 from trickgym.envs.jit.compile import Entry, kernel
 from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array, Record, Small, Word
@@ -40,7 +41,7 @@ class Setup(Record):
 
 
 @Entry
-def first_refused(chairs: Array, actions: Array, setups: Array, restart_ended: bool) -> int:
+def first_refused(tables: Array, chairs: Array, actions: Array, setups: Array, restart_ended: bool) -> int:
     setup = setups[0]
     for i in range(len(chairs)):
         stage = chairs[i].stage
@@ -49,7 +50,7 @@ def first_refused(chairs: Array, actions: Array, setups: Array, restart_ended: b
             continue
         if stage != WAITING and stage != UNPAID:
             return i
-        if not 0 <= action < setup.actions or not (setup.lenient or has(chairs[i].legal, action)):
+        if not 0 <= action < setup.actions or not (setup.lenient or is_legal(tables[i], chairs[i].legal, action)):
             return i
     return -1
 
@@ -101,9 +102,9 @@ def advance(
         if len(actions) and chair.stage == ENDED:
             chair.stage = RESTARTING
         elif len(actions):
-            replaced[i] = not has(chair.legal, actions[i])
+            replaced[i] = not is_legal(t, chair.legal, actions[i])
             if chair.stage == WAITING:
-                rules.apply(t, any_of(noise_now(t), chair.legal) if replaced[i] else actions[i])
+                rules.apply(t, any_of(noise_now(t), chair.legal) if replaced[i] else actions[i] - rules.first_action(t))
             chair.stage = MOVING
             chair.steps += 1
         if chair.stage == RESTARTING:
@@ -130,6 +131,6 @@ def advance(
             continue
         if len(obs):
             rules.observe(t, chair.seat, obs[i])
-        expand_mask(chair.legal, mask[i])
+        expand_mask(t, chair.legal, mask[i])
         seat[i] = chair.seat
         score[i] = t.scores[chair.seat]

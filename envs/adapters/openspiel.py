@@ -15,9 +15,10 @@ import pyspiel
 
 from trickgym.envs.core import loops
 from trickgym.envs.core.options import COMMON
-from trickgym.envs.games import DEFINITIONS
+from trickgym.envs.games import SHIPPED
 from trickgym.envs.jit.bits import positions
 from trickgym.envs.jit.record import Array, fields
+from trickgym.envs.kit.shape import MOST_SEATS
 from trickgym.envs.support.errors import IllegalAction, InputError
 from trickgym.envs.tables import text
 from trickgym.envs.tables.game import Game, check_seat, engine_of
@@ -49,9 +50,12 @@ def _size_chances(game: Game) -> dict[int, float]:
 
 
 @functools.cache
-def _game_type(name: str) -> Any:
+def _game_type(rules: Any) -> Any:
     kind = pyspiel.GameType
-    seats = [Game(name, **options).num_seats for options in DEFINITIONS[name].layouts()]
+    usual = Game(rules)
+    name = usual.name
+    seats = [Game(rules, **options).num_seats for options in engine_of(usual).definition.layouts()]
+    is_tuned = engine_of(usual).definition.is_hand_tuned  # any other may have options that change its seats
     return kind(
         short_name=f"trickgym_{name}",
         long_name=f"trickgym {name.capitalize()}",
@@ -60,34 +64,34 @@ def _game_type(name: str) -> Any:
         information=kind.Information.IMPERFECT_INFORMATION,
         utility=kind.Utility.ZERO_SUM,
         reward_model=kind.RewardModel.TERMINAL,
-        max_num_players=max(seats),
-        min_num_players=min(seats),
+        max_num_players=max(seats) if is_tuned else MOST_SEATS,
+        min_num_players=min(seats) if is_tuned else 2,
         provides_information_state_string=True,
         provides_information_state_tensor=True,
         provides_observation_string=True,
         provides_observation_tensor=True,
-        parameter_specification=_parameters(Game(name)),
+        parameter_specification=_parameters(usual),
     )
 
 
 class SpielGame(pyspiel.Game):  # type: ignore[misc]
-    name: str  # of one of our games; OpenSpiel needs a class for each
+    rules: Any  # OpenSpiel needs a class for each game
 
     def __init__(self, parameters: Mapping[str, Any] | None = None) -> None:
         options = {name: _option(value) for name, value in (parameters or {}).items()}
-        self.game = game = Game(self.name, **options, episode="hand")
+        self.game = game = Game(self.rules, **options, episode="hand")
         definition = engine_of(game).definition
         self.root = _Node(game)
         about = pyspiel.GameInfo(
             num_distinct_actions=len(game.actions),
-            max_chance_outcomes=len(definition.deck),
+            max_chance_outcomes=max(len(definition.deck), game.num_seats),
             num_players=game.num_seats,
             min_utility=-float(definition.largest_margin),
             max_utility=float(definition.largest_margin),
             utility_sum=0.0,
             max_game_length=engine_of(game).most_moves,
         )
-        super().__init__(_game_type(self.name), about, _parameters(game))
+        super().__init__(_game_type(self.rules), about, _parameters(game))
 
     def __setstate__(self, description: str) -> None:
         """OpenSpiel pickles a game as its description, and would rebuild only the part that is in C++."""
@@ -159,6 +163,8 @@ def _chance_outcomes(node: _Node) -> dict[int, float]:
         return dict.fromkeys(range(seats), 1 / seats)
     if not node.size:
         return _size_chances(node.game)
+    if len(node.dealt) == seats * node.size and engine.definition.upcard_is_the_dealers:
+        return dict.fromkeys(node.dealt[node.dealer * node.size :][: node.size], 1 / node.size)
     held = len(node.dealt) % node.size
     wanted = node.size - held if len(node.dealt) < seats * node.size else 1
     left = [n for n in map(engine.number, engine.cards) if n not in node.dealt and (not held or n > node.dealt[-1])]
@@ -287,13 +293,17 @@ class _Observer:
         return state.key(player) if self._recall else str(state.view(player) or "dealing")
 
 
-_CLASSES = {name: type(name.capitalize(), (SpielGame,), {"name": name, "__module__": __name__}) for name in DEFINITIONS}
-for _name, _class in _CLASSES.items():
+@functools.cache
+def _class_for(rules: Any) -> type[SpielGame]:
+    made = type(Game(rules).name.title().replace("_", ""), (SpielGame,), {"rules": rules, "__module__": __name__})
+    pyspiel.register_game(_game_type(rules), made)
+    return made
+
+
+for _class in map(_class_for, SHIPPED.values()):
     globals()[_class.__name__] = _class  # for pickle
-    pyspiel.register_game(_game_type(_name), _class)
 
 
 @functools.cache
 def bridge(game: Game) -> SpielGame:
-    made: SpielGame = _CLASSES[game.name](_parameters(game))
-    return made
+    return _class_for(game.rules)(_parameters(game))

@@ -29,7 +29,7 @@ from trickgym.envs.support.fixed import fixed, only_when_made
 from trickgym.envs.support.stored import State, Stored
 from trickgym.envs.tables import text
 from trickgym.envs.tables.engine import INTEGERS
-from trickgym.envs.tables.game import Game, as_game, engine_of
+from trickgym.envs.tables.game import Game, GameSpec, as_game, engine_of
 from trickgym.envs.tables.table import Table, next_episode, past_of, record_of
 
 Observation = dict[str, Array]
@@ -57,7 +57,7 @@ class _Seats(
 
     def __init__(
         self,
-        game: Game | str,
+        game: GameSpec,
         render_mode: str | None = None,
         show_all: bool = False,
         on_illegal: str = "raise",

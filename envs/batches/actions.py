@@ -10,8 +10,6 @@ from trickgym.envs.support.errors import IllegalAction, InputError
 from trickgym.envs.tables import text
 from trickgym.envs.tables.game import Game, engine_of
 
-NO_ACTIONS = np.empty(0, np.int64)
-
 
 def action_array(actions: ArrayLike, tables: int, agent: str = "") -> Array:
     """One action number for each table, as kernels take them. It is a copy, which nobody can change once checked."""
@@ -37,7 +35,7 @@ def refusal(game: Game, tables: Array, index: int, action: int) -> str:
 
 def check_actions(game: Game, tables: Array, legal: Array, actions: Array, where: str = "table") -> None:
     """Refuse the whole batch if any action is not among its table's `legal` ones."""
-    index = loops.first_illegal[engine_of(game).state](legal, actions)
+    index = loops.first_illegal[engine_of(game).state](tables, legal, actions)
     if index >= 0:
         why = refusal(game, tables, index, actions[index])
         if tables["phase"][index] == OVER:

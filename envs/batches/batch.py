@@ -19,11 +19,11 @@ from trickgym.envs.core.seated_loops import MOVING
 from trickgym.envs.core.state import OVER
 from trickgym.envs.jit.record import Array, copied
 from trickgym.envs.jit.threads import check_threads
-from trickgym.envs.support.errors import InputError, flag, listed, needing, show, whole_number
+from trickgym.envs.support.errors import InputError, RulesError, flag, listed, needing, show, whole_number
 from trickgym.envs.support.fixed import fixed, only_when_made
 from trickgym.envs.support.stored import State, Stored
 from trickgym.envs.tables.engine import MOST_TABLES
-from trickgym.envs.tables.game import Game, as_game, check_seat, engine_of
+from trickgym.envs.tables.game import Game, GameSpec, as_game, check_seat, engine_of
 from trickgym.envs.tables.table import Table, record_of, table_of
 
 _NOT_DEALT = "call reset() first"
@@ -94,7 +94,7 @@ class Batch(Stored, kind="batch", version=1, derives=("_stepper", "_device", "_l
 
     def __init__(
         self,
-        game: Game | str,
+        game: GameSpec,
         tables: int = 4096,
         seed: int | None = 0,
         threads: int = 1,
@@ -200,8 +200,11 @@ class Batch(Stored, kind="batch", version=1, derives=("_stepper", "_device", "_l
             try:
                 self._obstacle = _AGENTS_MOVING
                 stepper.step(numbers, step, keep_final)
+            except RulesError:
+                self._obstacle = _NOT_DEALT  # some tables have moved, and one is halfway through a move
+                raise
             finally:
-                self._obstacle = None
+                self._obstacle = None if self._obstacle == _AGENTS_MOVING else self._obstacle
             self._just_done = self._device.copy(step.done) if keep_final else None
         return outputs.shown(step) if out is None else out
 

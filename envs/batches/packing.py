@@ -8,7 +8,7 @@ import numpy as np
 from trickgym.envs.batches.rows import as_array
 from trickgym.envs.core.layout import WORD
 from trickgym.envs.support.errors import InputError, flag
-from trickgym.envs.tables.game import Game, as_game, engine_of
+from trickgym.envs.tables.game import Game, GameSpec, as_game, engine_of
 
 
 def packed_size(game: Game, features: bool = False) -> int:
@@ -16,7 +16,7 @@ def packed_size(game: Game, features: bool = False) -> int:
     return -(-engine_of(game).size(features) // WORD) * 8
 
 
-def unpack(packed: Any, game: Game | str, features: bool = False) -> Any:
+def unpack(packed: Any, game: GameSpec, features: bool = False) -> Any:
     """The int8 observations, or `features`, in those of `Batch(game, packed=True)`, with any leading axes.
 
     A tensor gives a tensor, on its device.

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trickgym.envs.batches.actions import NO_ACTIONS, check_actions
+from trickgym.envs.batches.actions import check_actions
 from trickgym.envs.batches.device import Device, DeviceArray
 from trickgym.envs.batches.lineup import Lineup, Seated
 from trickgym.envs.batches.step import Outputs, Step
@@ -14,6 +14,7 @@ from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
 from trickgym.envs.support.errors import IllegalAction
+from trickgym.envs.tables.engine import EMPTY
 from trickgym.envs.tables.game import engine_of
 
 
@@ -49,7 +50,7 @@ class Stepper:
         self._runner = Runner()
         self.outputs = Outputs(device, len(positions.legal), setup.packed, setup.features)
         self._lineup = Lineup(device.game, setup.seats, device) if setup.seats else None
-        self._no_actions = device.load(NO_ACTIONS)
+        self._no_actions = device.load(EMPTY)
         self._no_obs = device.empty((0, 1), np.int64)
         self._no_tables = device.empty((0,), self._engine.blank.dtype)
         self.finished = self._no_tables  # once asked for, each table as its last episode ended
@@ -120,11 +121,13 @@ class Stepper:
             self.run(feature_loops.to_actions, len(legal), records, actions)
         if not wait:
             self.fault = device.full((1,), 0) if self.fault is None else self.fault
-            self.run(loops.screen_actions, len(legal), legal, actions, self.fault)
+            self.run(loops.screen_actions, len(legal), records, legal, actions, self.fault)
             return
         self.check()
         if not device.on_processor:  # only one word comes back, unless it shows a fault
-            self.run(loops.screen_actions, len(legal), legal, device.copy(actions), fault := device.full((1,), 0))
+            self.run(
+                loops.screen_actions, len(legal), records, legal, device.copy(actions), fault := device.full((1,), 0)
+            )
             if not device.fetch(fault)[0]:
                 return
             records, legal, actions = map(device.fetch, (records, legal, actions))

@@ -19,7 +19,7 @@ from trickgym.envs.jit.memory import array_at
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
 from trickgym.envs.support.errors import InputError, show
-from trickgym.envs.tables.game import Game
+from trickgym.envs.tables.game import Game, engine_of
 
 _KINDS = (np.bool_, np.int8, np.uint8, np.int32, np.int64, np.float32)
 _IN_TORCH = {np.dtype(kind): torch.from_numpy(np.empty(0, kind)).dtype for kind in _KINDS}
@@ -199,6 +199,8 @@ def torch_device(game: Game, name: Any) -> Device:
         raise InputError(f"device must be None, 'cpu', 'cuda' or the like of 'cuda:1', not {show(name)}")
     if device.type == "cpu":
         return Processor(game)
+    if not engine_of(game).definition.is_hand_tuned:
+        raise InputError(f"the tables of {game.name} cannot be kept on a GPU; use device='cpu', and move the tensors")
     found = torch.cuda.device_count() if torch.cuda.is_available() else 0
     if (device.index or 0) >= found:
         reason = f"torch finds {found} GPUs" if torch.version.cuda else "this build of torch has no CUDA"

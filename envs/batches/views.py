@@ -73,7 +73,7 @@ class Views(
                     mask,
                 )
             else:
-                run(view_loops.write_masks, len(self), self._threads, self._legal, mask)
+                run(view_loops.write_masks, len(self), self._threads, self._records, self._legal, mask)
             self._shown["mask"] = mask
         return self._shown["mask"]
 

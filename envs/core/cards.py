@@ -1,5 +1,6 @@
 """Card names: `TD` on output; `td`, `10D` and `T♦` on input as well."""
 
+import re
 from collections.abc import Sequence
 
 from trickgym.envs.jit.bits import positions
@@ -7,6 +8,8 @@ from trickgym.envs.jit.bits import positions
 SUITS = "CDHS"
 SUIT_NAMES = ("clubs", "diamonds", "hearts", "spades")
 RANKS = "23456789TJQKA"
+JOKERS = ("LJ", "BJ")  # the little one and the big one
+CARD_NAME = re.compile(rf"(?:[1-9A-Z]|1[1-9])[{SUITS}]|{'|'.join(JOKERS)}")
 
 # Phones add a variation selector after a suit's symbol.
 _SPELLINGS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")
@@ -21,7 +24,7 @@ def spelling(text: str) -> str:
     """The usual form of an action's name: upper case for a card, lower case for a call, and both in `call_AC`."""
     call, joint, last = text.strip().rpartition("_")
     card = last.translate(_SPELLINGS).upper().replace("10", "T")
-    return call.lower() + joint + (card if len(card) == 2 and card[0] in RANKS and card[1] in SUITS else last.lower())
+    return call.lower() + joint + (card if CARD_NAME.fullmatch(card) else last.lower())
 
 
 def is_call(name: str) -> bool:

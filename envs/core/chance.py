@@ -7,6 +7,7 @@ import numpy as np
 
 from trickgym.envs.core.state import Cards
 from trickgym.envs.jit.bits import (
+    as_word,
     count,
     high_product,
     low_product,
@@ -19,23 +20,19 @@ from trickgym.envs.jit.compile import kernel, routine
 from trickgym.envs.jit.piles import Pile, left_in, pile_of, without_nth
 from trickgym.envs.support.errors import whole_number
 
-
-def _signed(word: int) -> int:
-    return word - (word >> 63 << 64)
-
-
 # The constants of SplitMix64 (Steele, Lea and Flood).
-_STEP, _MIX_1, _MIX_2 = map(_signed, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
-_WY_STEP, _WY_MIX = map(_signed, (0xA0761D6478BD642F, 0xE7037ED1A0B428DB))  # those of Wang Yi's wyrand
+_STEP, _MIX_1, _MIX_2 = map(as_word, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
+_WY_STEP, _WY_MIX = map(as_word, (0xA0761D6478BD642F, 0xE7037ED1A0B428DB))  # those of Wang Yi's wyrand
 _FLOAT_BITS = 53
 _ORDER_BITS = 56  # hold the number of ways to draw ten cards of 52 in order
+_AT_ONCE = 9  # and nine of 64
 SAMPLES, EVALUATION, SEARCH = range(2, 5)  # uses of a seed that are kept apart from the two of `episode.seed_table`
 CHOOSE = np.array([[float(math.comb(n, k)) for k in range(16)] for n in range(53)])
 
 
 def seed_word(seed: int | None) -> int:
     """A caller's seed as an int64. `None` takes one from the operating system."""
-    return _signed(secrets.randbits(64) if seed is None else whole_number("seed", seed, 0, 2**64 - 1))
+    return as_word(secrets.randbits(64) if seed is None else whole_number("seed", seed, 0, 2**64 - 1))
 
 
 @kernel
@@ -105,6 +102,17 @@ def after_drawing(noise: int, pile: Pile, size: int, cards: int) -> Pile:
         if shift_down(rest, _ORDER_BITS) or rest >= _biased_words(size, cards):
             return left
         noise = word(noise, 0)
+
+
+@routine
+def draw_many(noise: int, deck: Cards, cards: int) -> Cards:
+    """`draw` for any number of cards, from any deck that has so many."""
+    if cards == count(deck):
+        return deck
+    pile = pile_of(deck)
+    for drawn in range(0, cards, _AT_ONCE):
+        pile = after_drawing(word(noise, drawn), pile, count(deck) - drawn, min(cards - drawn, _AT_ONCE))
+    return deck ^ left_in(pile)
 
 
 @kernel

@@ -2,30 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple
+from importlib import resources
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from trickgym.envs.core.display import Display, Fact, Kitty
-from trickgym.envs.core.features import MOST_FEATURES, MOST_FOR_A_SEAT
-from trickgym.envs.core.layout import WORD, Layout
-from trickgym.envs.core.observation import hidden_size
+from trickgym.envs.core.features import MOST_FEATURES
+from trickgym.envs.core.layout import MOST_FOR_A_SEAT, Layout
 from trickgym.envs.core.options import COMMON, Option
-from trickgym.envs.core.state import (
-    EPISODES,
-    FEWEST_ACTIONS,
-    FINISHED,
-    MOST_ACTIONS,
-    MOST_CARDS_DEALT,
-    MOST_CARDS_IN_A_DECK,
-    MOST_ENTRIES,
-    MOST_MOVES,
-    MOST_TALLIES,
-    REWARDS,
-    SEATS_IN_VOIDS,
-    SUITS_IN_A_DECK,
-    State,
-)
+from trickgym.envs.core.state import EPISODES, FINISHED, MOST_ENTRIES, MOST_MOVES, REWARDS, State
+from trickgym.envs.jit.bits import positions
 from trickgym.envs.jit.record import Array, fields
 from trickgym.envs.support.errors import InputError
 
@@ -43,23 +31,28 @@ class Rate(NamedTuple):
 class Definition(ABC):
     """One game. The methods take a record, read with `record.fields`, which may be a view."""
 
-    name: ClassVar[str]
-    state: ClassVar[type[State]]
-    deck: ClassVar[tuple[str, ...]]  # in order of action number
-    suits: ClassVar[tuple[str, ...]]  # as the record numbers them
-    options: ClassVar[tuple[Option, ...]]
-    observation: ClassVar[Layout]
-    features: ClassVar[Layout]
-    rates: ClassVar[tuple[Rate, ...]]  # the first is how often a seat bids of its own accord
-    turns_up: ClassVar[bool]  # whether a deal has an upcard
-    score_limit: ClassVar[int]  # of a starting score, so that any total fits in an observation
-    largest_margin: ClassVar[int]  # of a single hand, under any options
-    teams: ClassVar[int] = 0  # fixed partnerships, of the seats that are equal modulo this; 0 for none
-    has_clues: ClassVar[bool] = False  # whether it implements `clues.state_clues`
-    kitty: ClassVar[Kitty | None] = None
-    carried_over: ClassVar[tuple[str, ...]] = ()  # fields of the record that count something from hand to hand
-    notable_roles: ClassVar[tuple[str, ...]] = ()  # those to point out
-    restated_by: ClassVar[Mapping[str, str]] = {}  # for a call or a role, the role that makes it needless to show
+    name: str
+    rules: Any  # its class of `kit.Rules`
+    state: type[State]
+    deck: tuple[str, ...]  # in order of action number
+    suits: tuple[str, ...]  # as the record numbers them
+    options: tuple[Option, ...]
+    observation: Layout
+    features: Layout
+    rates: tuple[Rate, ...]  # the first is how often a seat bids of its own accord
+    turns_up: bool  # whether a deal has an upcard
+    upcard_is_the_dealers: bool = False  # and not one more card
+    score_limit: int  # of a starting score, so that any total fits in an observation
+    largest_margin: int  # of a single hand, under any options
+    is_hand_tuned: bool = True  # whether it has an observation, clues and agents of its own, in place of the kit's
+    secret_move = "put {} away", "puts away {}"  # what a seat did, and does, with a card that it chooses unseen
+    teams: int = 0  # fixed partnerships, of the seats that are equal modulo this; 0 for none
+    kitty: Kitty | None = None
+    carried_over: tuple[str, ...] = ()  # fields of the record that count something from hand to hand
+    notable_roles: tuple[str, ...] = ()  # those to point out
+    restated_by: Mapping[str, str] = MappingProxyType(
+        {}
+    )  # for a call or a role, the role that makes it needless to show
 
     @abstractmethod
     def configure(self, t: Any, options: Mapping[str, Any]) -> None:
@@ -116,12 +109,28 @@ class Definition(ABC):
         self.configure(t, values)
         return blank
 
+    def idle_action(self, t: Any) -> int:
+        """The one action of a seat with nothing to do, since learners cannot take an empty mask."""
+        return len(self.deck)
+
+    def cards_held(self, t: Any, seat: int) -> int:
+        """How many cards a seat holds, which everyone can count."""
+        return int(t.hand_size) - len(positions(t.played[seat])) + int(t.to_bury if seat == t.taker else 0)
+
     def headline(self, t: Any) -> list[str]:
         return [fact.text for fact in self.facts(t)]
 
     def marks(self, t: Any, seat: int) -> list[str]:
         """What the owner of a view may be told about a seat, beyond its `roles`."""
         return []
+
+    def also_known(self, t: Any, seat: int) -> list[str]:
+        """Whatever the owner of a view knows beyond the `facts`, its cards and the moves."""
+        return []
+
+    def rule_sheet(self) -> str:
+        """In Markdown."""
+        return (resources.files("trickgym.seeds") / f"{self.name}.md").read_text("utf-8")
 
     def sizes_dealt(self, t: Any) -> Sequence[int]:
         """The sizes that a single hand can have, each equally likely."""
@@ -150,26 +159,12 @@ class Definition(ABC):
 def check_limits(definition: Definition, t: Any) -> None:
     """Refuse a game that kernels would run out of bounds on. `t` is a record that `configure` has filled."""
     seats = int(t.seats)
-    cards = len(definition.deck)
-    dealt = max(definition.hand_sizes(t))
-    highest_count = max(max(rate.numerator, rate.denominator) for rate in definition.rates)
     limits = {
-        "actions": (cards + len(definition.calls(t)), FEWEST_ACTIONS, MOST_ACTIONS),
-        "seats": (seats, 2, min(len(t.hands), SEATS_IN_VOIDS)),
-        "suits": (len(definition.suits), SUITS_IN_A_DECK, SUITS_IN_A_DECK),
-        "cards": (cards, seats * dealt + definition.turns_up, MOST_CARDS_IN_A_DECK),
-        "cards dealt to a seat": (dealt, 1, MOST_CARDS_DEALT),
         "places in its history": (len(t.history), definition.most_moves(t), MOST_MOVES),
-        "entries in an observation": (definition.observation.size(seats), FEWEST_ACTIONS, MOST_ENTRIES),
-        "entries for each seat": (definition.observation.seat_bits, FEWEST_ACTIONS, 2 * WORD),
-        "entries for hidden cards": (hidden_size(cards, seats), FEWEST_ACTIONS, MOST_ENTRIES),
-        "features": (definition.features.size(seats), FEWEST_ACTIONS, MOST_FEATURES),
-        "features for each seat": (definition.features.seat_bits, 1, MOST_FOR_A_SEAT),
-        "counts of behaviour": (highest_count + 1, 1, MOST_COUNTS),
+        "entries in an observation": (definition.observation.size(seats), 1, MOST_ENTRIES),
+        "entries in an observation for each seat": (definition.observation.seat_bits, 1, MOST_FOR_A_SEAT),
+        "features": (definition.features.size(seats), 1, MOST_FEATURES),
     }
-    if definition.has_clues:  # the sampler has a table for each other seat, and one for the cards put away
-        longest = -(-(cards - min(definition.hand_sizes(t))) // SUITS_IN_A_DECK)
-        limits["tallies of unseen cards"] = (seats * (longest + 1) ** SUITS_IN_A_DECK, 1, MOST_TALLIES)
     check_ranges(definition.name, limits)
 
 
@@ -177,4 +172,4 @@ def check_ranges(game: str, limits: Mapping[str, tuple[int, int, int]]) -> None:
     """`limits` gives what the game has of each thing, then the fewest and the most that kernels allow."""
     for what, (number, fewest, most) in limits.items():
         if not fewest <= number <= most:
-            raise InputError(f"{game} has {number} {what}, and the kernels take {fewest} to {most}")
+            raise InputError(f"{game} has {number} {what}, and trickgym takes {fewest} to {most}")

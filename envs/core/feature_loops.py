@@ -25,7 +25,7 @@ def show_features(tables: Array, seats: Array, legal: Array, obs: Array, mask: A
         seat = _seat_of(t, seats, i)
         numbering = numbering_for(t, seat)
         actions = legal[i] if len(legal) else rules.legal(t) if seat == t.seat else 0
-        expand_mask(numbered(t, numbering, actions), mask[i])
+        expand_mask(t, actions if rules.first_action(t) else numbered(t, numbering, actions), mask[i])
         if len(obs):
             write_features(t, seat, numbering, obs[i])
 

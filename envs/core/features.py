@@ -1,7 +1,8 @@
 """The features: a position as a seat sees it, in the numbering of `numbering`. One encoder serves every game."""
 
+import functools
 import itertools
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from trickgym.envs.core.layout import (
     Sizes,
     Slot,
     clear,
+    exactly,
     expand,
     level,
     one_of,
@@ -26,6 +28,8 @@ from trickgym.envs.core.layout import (
     thermometer,
 )
 from trickgym.envs.core.numbering import (
+    END_BITS,
+    SUIT_BITS,
     Numbering,
     by_rank,
     deck_of,
@@ -35,12 +39,10 @@ from trickgym.envs.core.numbering import (
     suit_at,
 )
 from trickgym.envs.core.state import (
-    MOST_CARDS_DEALT,
     MOST_ENTRIES,
+    MOST_SUITS,
     PLAYING,
     SEATS_IN_VOIDS,
-    SUITS_IN_A_DECK,
-    TRICK_DIGITS,
     State,
 )
 from trickgym.envs.core.tricks import seat_at, shown_out
@@ -50,16 +52,15 @@ from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array
 
 VERSION = 1
-MOST_FEATURES = 1536
-MOST_FOR_A_SEAT = WORD - 1
-PLACES = ("trump", "a", "b", "c")
+MOST_FEATURES = 2048
+_PLACES = ("trump", "a", "b", "c", "d")
 _ABSENT = Slot(0, 0)
-_WORDS = MOST_FEATURES // WORD + 1
+_WORDS = MOST_FEATURES // WORD + 2
 _OBSERVATION_WORDS = MOST_ENTRIES // WORD + 2
-_FIRST_SEAT = mask_of(range(0, SUITS_IN_A_DECK * SEATS_IN_VOIDS, SEATS_IN_VOIDS))  # among the voids
+_FIRST_SEAT = mask_of(range(0, MOST_SUITS * SEATS_IN_VOIDS, SEATS_IN_VOIDS))  # among the voids
 _HELD = 5  # the most cards of a suit that are counted
 _OUT = 8
-_POINTS_IN_A_STEP = 6  # so that passing 30, 60 or 90 sets a bit
+_STEPS = 20  # in all of a deck's card points, so that of 120, passing 30, 60 or 90 sets a bit
 _LEVEL_AIMS = 5  # where `surplus` has its bit when the seats want just the tricks that are left
 
 
@@ -74,8 +75,11 @@ class Window(NamedTuple):
 class Slots(NamedTuple):
     """One game's layout of features, as a constant for the encoder. A field that it lacks has no width."""
 
-    starts: tuple[int, ...]  # of the suits' runs of numbers
-    ends: tuple[int, ...]
+    cards: int
+    places: int  # for suits
+    ends: int  # as in an `Order`, where suits keep their lengths
+    kinds: int  # as its suits, but by suit: a number that suits share if the rules treat them alike
+    step: int  # of card points
     sizes: Sizes
     observed: Sizes
     kept: tuple[Window, ...]
@@ -97,6 +101,8 @@ class Slots(NamedTuple):
     trumps_played: Slot
 
     trumps_if: Slot
+    kind: Slot
+    known: Slot
 
     rich: Slot
     hand_points: Slot
@@ -116,11 +122,11 @@ class Slots(NamedTuple):
     spare: Slot
 
 
-def _for_each_suit(coding: Coding) -> Coding:
+def _for_each_suit(places: int, coding: Coding) -> Coding:
     def read(bits: int) -> list[object]:
-        return [coding.read(bits >> place * coding.width & (1 << coding.width) - 1) for place in range(len(PLACES))]
+        return [coding.read(bits >> place * coding.width & (1 << coding.width) - 1) for place in range(places)]
 
-    return Coding(len(PLACES) * coding.width, f"{coding.name}, for each suit", read)
+    return Coding(places * coding.width, f"{coding.name}, for each suit", read)
 
 
 def _keep(fields: Sequence[Field], to: int) -> tuple[Window, ...]:
@@ -135,23 +141,36 @@ def _keep(fields: Sequence[Field], to: int) -> tuple[Window, ...]:
     return tuple(windows)
 
 
+def _packed(numbers: Iterable[int], bits: int) -> int:
+    return sum(number << bits * place for place, number in enumerate(numbers))
+
+
 def declare_features(
     observation: Layout,
     suit_sizes: Sequence[int],
     *,
     calls_trump: bool = False,
-    points: bool = False,
+    points: int = 0,
     aims: bool = False,
+    knows: bool = False,
+    kinds: Sequence[int] = (),
+    most_tricks: int = 10,
+    keep: Collection[str] = (),
     without: Collection[str] = (),
 ) -> tuple[Layout, Slots]:
     """`suit_sizes` has trump's, then the others' from the longest. The switches say which of the `hints` a game has.
 
+    `points` are all of the deck's card points. `kinds` tells suits apart, where the rules do.
+
     The observation's flags, thermometers and one-hots are kept as they are, unless they name a card or a suit, or are
-    listed in `without`.
+    listed in `without`. So are any fields in `keep`.
     """
     layout = Layout()
     shared, by_seat = layout.field, layout.seat_field
-    names = [f"{place}{rank}" for place, size in zip(PLACES, suit_sizes, strict=True) for rank in range(size, 0, -1)]
+    places = _PLACES[: len(suit_sizes)]
+    for_each_suit = functools.partial(_for_each_suit, len(places))
+    step = max(points // _STEPS, 1)
+    names = [f"{place}{rank}" for place, size in zip(places, suit_sizes, strict=True) for rank in range(size, 0, -1)]
     cards = set_of(names)
     slots = {
         "hand": shared("hand", cards, "your cards"),
@@ -160,27 +179,32 @@ def declare_features(
         "hand_by_rank": shared("hand_by_rank", cards, "your cards, ranked in the whole suit"),
         "unseen_by_rank": shared("unseen_by_rank", cards, "the other live cards, likewise"),
         "named": shared("named", one_of(names), "the card turned up or called, likewise"),
-        "held": shared("held", _for_each_suit(level(_HELD)), "how many you hold"),
-        "out": shared("out", _for_each_suit(level(_OUT)), "how many others are live"),
-        "suit_led": shared("suit_led", one_of(PLACES), "the suit led to this trick"),
+        "held": shared("held", for_each_suit(level(_HELD)), "how many you hold"),
+        "out": shared("out", for_each_suit(level(_OUT)), "how many others are live"),
+        "suit_led": shared("suit_led", one_of(places), "the suit led to this trick"),
         "to_play": shared("to_play", one_of(range(1, 8)), "the seats yet to play to it"),
-        "tricks_left": shared("tricks_left", one_of(range(1, MOST_CARDS_DEALT + 1)), "this one included"),
+        "tricks_left": shared("tricks_left", one_of(range(1, most_tricks + 1)), "this one included"),
         "threats": shared("threats", level(9), "the other live cards that beat the trick so far"),
-        "voids": by_seat("voids", set_of(PLACES), "the suits that it has failed to follow"),
+        "voids": by_seat("voids", set_of(places), "the suits that it has failed to follow"),
         "trumps_played": by_seat("trumps_played", level(4), "the trumps that it has played"),
     }
     if calls_trump:
-        trumps = _for_each_suit(set_of(names[: suit_sizes[0]]))
+        trumps = for_each_suit(set_of(names[: suit_sizes[0]]))
         slots["trumps_if"] = shared("trumps_if", trumps, "during the calls, your trumps if that suit were trump")
+    if any(kinds):
+        meaning = "which of the suits that the rules tell apart it is, counted in the order of the observation's"
+        slots["kind"] = shared("kind", for_each_suit(one_of(range(max(kinds) + 1))), meaning)
+    if knows:
+        slots["known"] = shared("known", cards, "the other live cards that you passed, or that were shown")
     if points:
-        step = f"in steps of {_POINTS_IN_A_STEP}"
+        in_steps = f"in steps of {step}"
         slots |= {
             "rich": shared("rich", cards, "the live cards that are worth most points"),
-            "hand_points": shared("hand_points", level(8), f"the card points that you hold, {step}"),
-            "trick_points": shared("trick_points", level(10), "those in this trick, in steps of 3"),
-            "our_points": shared("our_points", level(16), f"those that you know your side to have, {step}"),
+            "hand_points": shared("hand_points", level(8), f"the card points that you hold, {in_steps}"),
+            "trick_points": shared("trick_points", level(10), f"those in this trick, in steps of {max(step // 2, 1)}"),
+            "our_points": shared("our_points", level(16), f"those that you know your side to have, {in_steps}"),
             "their_points": shared("their_points", level(16), "the same for the seats known to be against you"),
-            "points": by_seat("points", level(8), f"the card points in its tricks, {step}"),
+            "points": by_seat("points", level(8), f"the card points in its tricks, {in_steps}"),
             "friend": by_seat("friend", FLAG, "you know that it is on your side"),
             "foe": by_seat("foe", FLAG, "you know that it is not"),
             "led_trump": by_seat("led_trump", FLAG, "it has led a trump"),
@@ -198,7 +222,7 @@ def declare_features(
 
     def is_kept(field: Field) -> bool:
         is_plain = field.coding.name in ("flag", "thermometer", "one-hot") and not field.coding.names_cards
-        return is_plain and field.name not in (*without, "reward")
+        return field.name in keep or (is_plain and field.name not in (*without, "reward"))
 
     kept = list(filter(is_kept, observation.shared))
     kept_by_seat = list(filter(is_kept, observation.by_seat))
@@ -206,15 +230,9 @@ def declare_features(
     for declare, fields in ((shared, kept), (by_seat, kept_by_seat)):
         for field in fields:
             declare(field.name, field.coding, field.meaning)
-    ends = tuple(itertools.accumulate(suit_sizes))
-    about = (0, *ends[:-1]), ends, layout.sizes, observation.sizes, *windows
+    ends = _packed(itertools.accumulate(suit_sizes), END_BITS)
+    about = len(names), len(places), ends, _packed(kinds, SUIT_BITS), step, layout.sizes, observation.sizes, *windows
     return layout, Slots._make([*about, *(slots.get(name, _ABSENT) for name in Slots._fields[len(about) :])])
-
-
-@kernel
-def _exactly(value: int, width: int) -> int:
-    """One bit of `width`. The first and last also stand for anything beyond them."""
-    return 1 << min(max(value, 0), width - 1)
 
 
 @kernel
@@ -225,7 +243,7 @@ def _level(slot: Slot, value: int) -> int:
 
 @kernel
 def _steps(points: int, step: int) -> int:
-    return index(points + step - 1, 1 << 15) // step
+    return index(max(points, 0) + step - 1, 1 << 15) // step
 
 
 @kernel
@@ -238,30 +256,46 @@ def _kept_bits(observed: Array, start: int, window: Window) -> int:
 
 
 @kernel
+def _put_anywhere(words: Array, start: int, bits: int) -> None:
+    """Up to 63 bits, with no branch on where they start."""
+    at = index(start, MOST_FEATURES)
+    words[at >> 6] |= bits << (at & WORD - 1)
+    words[(at >> 6) + 1] |= bits >> 1 >> WORD - 1 - (at & WORD - 1)
+
+
+@kernel
 def _put_cards(words: Array, t: State, seat: int, numbering: Numbering) -> None:
     at = hints.slots(t)
-    suits = numbering.suits
-    own = by_rank(t, suits, t.hands[seat])
+    order = numbering.order
+    own = by_rank(t, order, t.hands[seat])
     others = numbering.live & ~own
     put(words, at.hand, numbered_ranks(numbering, own))
     put(words, at.unseen, numbered_ranks(numbering, others))
-    put(words, at.winners, numbered_ranks(numbering, own & by_rank(t, suits, t.beats)))
+    put(words, at.winners, numbered_ranks(numbering, own & by_rank(t, order, t.beats)))
     put(words, at.hand_by_rank, own)
     put(words, at.unseen_by_rank, others)
-    put(words, at.named, by_rank(t, suits, hints.named_card(t)))
+    put(words, at.named, by_rank(t, order, hints.named_card(t)))
     held = out = led = 0
-    for place in range(SUITS_IN_A_DECK):
-        held |= thermometer(count(own & run_of(t, place)), _HELD) << place * _HELD
-        out |= thermometer(count(others & run_of(t, place)), _OUT) << place * _OUT
-        led |= (suit_at(suits, place) == t.led_suit) << place
+    for place in range(at.places):
+        held |= thermometer(count(own & run_of(order, place)), _HELD) << place * _HELD
+        out |= thermometer(count(others & run_of(order, place)), _OUT) << place * _OUT
+        led |= (suit_at(order, place) == t.led_suit) << place
     put(words, at.held, held)
     put(words, at.out, out)
     put(words, at.suit_led, led)
+    if at.kind.width:
+        kinds = 0
+        for place in range(at.places):
+            kind = at.kinds >> SUIT_BITS * suit_at(order, place) & (1 << SUIT_BITS) - 1
+            kinds |= 1 << place * (at.kind.width // at.places) + kind
+        put(words, at.kind, kinds)
+    if at.known.width:
+        put(words, at.known, numbered_ranks(numbering, others & by_rank(t, order, rules.known(t, seat))))
     if at.trumps_if.width:
         trumps = 0
-        for place in range(SUITS_IN_A_DECK):
-            suit = suit_at(suits, place)
-            trumps |= hints.ranked(t, t.hands[seat], suit, suit) << place * at.ends[0]
+        for place in range(at.places):
+            suit = suit_at(order, place)
+            trumps |= hints.ranked(t, t.hands[seat], suit, suit) << place * (at.trumps_if.width // at.places)
         put(words, at.trumps_if, either(t.phase > PLAYING, trumps, 0))
     put(words, at.to_play, either(t.phase == PLAYING, 1 << t.to_play >> 1, 0) & (1 << at.to_play.width) - 1)
     put(words, at.tricks_left, 1 << t.hand_size - t.tricks >> 1)
@@ -271,7 +305,7 @@ def _put_cards(words: Array, t: State, seat: int, numbering: Numbering) -> None:
 @kernel
 def _tricks_so_far(t: State) -> tuple[int, int, int]:
     """The seats that have led a trump, those that have led another suit, and the cards that the taker has won."""
-    trumps = rules.suit_cards(t, hints.trump(t))
+    trumps = hints.trumps(t)
     led_trump = led_other = takers = 0
     for number in range(1, t.tricks + (t.trick != 0) + 1):
         lead = calls_made(t) + (number - 1) * t.active
@@ -279,7 +313,7 @@ def _tricks_so_far(t: State) -> tuple[int, int, int]:
         led_trump |= is_trump << t.actors[lead]
         led_other |= (1 - is_trump) << t.actors[lead]
         cards = t.gone
-        for digit in range(TRICK_DIGITS):
+        for digit in range(len(t.trick_digits)):
             cards &= either(has(number, digit), t.trick_digits[digit], ~t.trick_digits[digit])
         winner = t.actors[lead + t.active] if lead + t.active < t.moves else t.winner
         takers |= either(winner == t.taker, cards, 0)
@@ -300,7 +334,7 @@ def _put_points(words: Array, blocks: Array, t: State, seat: int, numbering: Num
         ours += either(has(friends, other), points, 0)
         theirs += either(has(foes, other), points, 0)
         blocks[other] |= (
-            _level(at.points, _steps(points, _POINTS_IN_A_STEP))
+            _level(at.points, _steps(points, at.step))
             | _level(at.friend, has(friends, other))
             | _level(at.foe, has(foes, other))
             | _level(at.led_trump, has(led_trump, other))
@@ -308,12 +342,12 @@ def _put_points(words: Array, blocks: Array, t: State, seat: int, numbering: Num
             | _level(at.gave_taker, count(given & takers))
             | _level(at.gave_others, count(given & ~takers))
         )
-    put(words, at.rich, numbered_ranks(numbering, by_rank(t, numbering.suits, rich) & numbering.live))
+    put(words, at.rich, numbered_ranks(numbering, by_rank(t, numbering.order, rich) & numbering.live))
     in_trick = hints.card_points(t, t.trick & deck_of(t))
-    put(words, at.trick_points, thermometer(_steps(in_trick, 3), at.trick_points.width))
+    put(words, at.trick_points, thermometer(_steps(in_trick, max(at.step // 2, 1)), at.trick_points.width))
     held = hints.card_points(t, t.hands[seat] & deck_of(t))
     for slot, points in ((at.hand_points, held), (at.our_points, ours), (at.their_points, theirs)):
-        put(words, slot, thermometer(_steps(points, _POINTS_IN_A_STEP), slot.width))
+        put(words, slot, thermometer(_steps(points, at.step), slot.width))
 
 
 @kernel
@@ -326,7 +360,7 @@ def _put_aims(words: Array, blocks: Array, t: State) -> None:
         needs = hints.aim(t, other) - t.won[other]
         wanted += either(has_aim and needs <= left, max(needs, 0), 0)
         blocks[other] |= either(has_aim, _level(at.needs, max(needs + 2, 1)) | _level(at.spare, 3 - left + needs), 0)
-    put(words, at.surplus, _exactly(wanted - left + _LEVEL_AIMS, at.surplus.width))
+    put(words, at.surplus, exactly(wanted - left + _LEVEL_AIMS, at.surplus.width))
 
 
 @kernel
@@ -335,8 +369,9 @@ def write_features(t: State, seat: int, numbering: Numbering, out: Array) -> Non
     words = stack(np.int64, _WORDS)
     observed = stack(np.int64, _OBSERVATION_WORDS)
     blocks = stack(np.int64, SEATS_IN_VOIDS)
-    clear(words)
-    clear(observed)
+    most_seats = len(t.hands)
+    clear(words[: (at.sizes.shared + most_seats * at.sizes.seat >> 6) + 2])
+    clear(observed[: (at.observed.shared + most_seats * at.observed.seat >> 6) + 2])
     clear(blocks)
     rules.observe(t, seat, observed)
     _put_cards(words, t, seat, numbering)
@@ -347,18 +382,22 @@ def write_features(t: State, seat: int, numbering: Numbering, out: Array) -> Non
     for window in at.kept:
         put_bits(words, window.to, count(window.mask), _kept_bits(observed, 0, window))
 
-    trumps = rules.suit_cards(t, hints.trump(t))
+    trumps = hints.trumps(t)
     voids = 0
-    for place in range(SUITS_IN_A_DECK):
-        voids |= shown_out(t, suit_at(numbering.suits, place)) << place * SEATS_IN_VOIDS
+    for place in range(at.places):
+        voids |= shown_out(t, suit_at(numbering.order, place)) << place * SEATS_IN_VOIDS
     seats = index(t.seats, SEATS_IN_VOIDS + 1)
     for place in range(seats):
         other = index(seat_at(seat, place, seats), SEATS_IN_VOIDS)
         block = blocks[other] | _level(at.trumps_played, count(t.played[other] & trumps))
         block |= extract(voids >> other, _FIRST_SEAT) << at.voids.start
+        start = at.sizes.shared + place * at.sizes.seat
+        is_narrow = at.sizes.seat < WORD
         for window in at.kept_by_seat:
-            block |= _kept_bits(observed, at.observed.shared + place * at.observed.seat, window) << window.to
-        start = index(at.sizes.shared + place * at.sizes.seat, MOST_FEATURES)
-        words[start >> 6] |= block << (start & WORD - 1)
-        words[(start >> 6) + 1] = block >> 1 >> WORD - 1 - (start & WORD - 1)
+            kept = _kept_bits(observed, at.observed.shared + place * at.observed.seat, window)
+            if is_narrow:
+                block |= kept << window.to
+            else:
+                _put_anywhere(words, start + window.to, kept)
+        _put_anywhere(words, start, block)
     expand(words, at.sizes.shared + seats * at.sizes.seat, out)

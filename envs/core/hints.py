@@ -1,4 +1,4 @@
-"""What a game tells the encoder of features. Only `trump` and `slots` are required.
+"""What a game tells the encoder of features. Only `slots` is required, and `trump` for the usual order of suits.
 
 Each may read only what every seat can see or, given a `seat`, what that one can.
 """
@@ -23,6 +23,11 @@ def slots(t: Any) -> Any:
 def trump(t: Any) -> int:
     """The suit that comes first: trump or, until that is made, the likeliest to be."""
     raise NotImplementedError
+
+
+@overridable
+def trumps(t: Any) -> Cards:
+    return rules.suit_cards(t, trump(t))
 
 
 @overridable

@@ -10,15 +10,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trickgym.envs.core.cards import names
+from trickgym.envs.core.state import Actions, State
 from trickgym.envs.core.tricks import seat_at
-from trickgym.envs.jit.bits import index, shift_down
-from trickgym.envs.jit.compile import kernel
+from trickgym.envs.jit.bits import index, low_bits, shift_down
+from trickgym.envs.jit.compile import kernel, overridable
 from trickgym.envs.jit.lanes import MOST_LANES, Lanes, merge_lanes
 from trickgym.envs.jit.memory import holds_words, prefetch, spread, spread_word, stack
 from trickgym.envs.jit.record import Array
 
 WORD = 64
-BLOCK_WORDS = 2 * MOST_LANES  # for the seats' blocks, of 32 to 128 bits each
+MOST_FOR_A_SEAT = 8 * WORD
+BLOCK_WORDS = 2 * MOST_LANES  # for seats' blocks of up to 128 bits each
+_SEAT_WORDS = MOST_FOR_A_SEAT // WORD + 1
 _CHUNK = 32  # bits that `spread` writes at once
 _AHEAD = 2048  # bytes; rows follow one another, so this fetches a later one while this one is written
 
@@ -177,12 +180,13 @@ def put_in(words: Array, block: int, slot: Slot, value: int) -> None:
 
 @kernel
 def put_each(blocks: Array, slot: Slot, values: Lanes) -> None:
-    """Write one field of every seat's block. `blocks` holds all the seats' first words, and then their second."""
+    """Write one field of every seat's block. `blocks` holds all the seats' first words, then their second..."""
     word = slot.start >> 6
     offset = slot.start & (WORD - 1)
     merge_lanes(blocks, word * MOST_LANES, values << offset)
     if offset + slot.width > WORD:
-        merge_lanes(blocks, MOST_LANES, values >> (WORD - offset))
+        overhang = values >> (WORD - offset)
+        merge_lanes(blocks, (word + 1) * MOST_LANES, overhang & low_bits(offset) if slot.width == WORD else overhang)
 
 
 @kernel
@@ -196,7 +200,17 @@ def thermometer(value: int, width: int) -> int:
 
 
 @kernel
+def exactly(value: int, width: int) -> int:
+    """One bit of `width`. The first and last also stand for anything beyond them."""
+    return 1 << min(max(value, 0), width - 1)
+
+
+@kernel
 def _expand_at(words: Array, size: int, out: Array, at: int) -> None:
+    if size < _CHUNK:
+        for bit in range(size):
+            out[at + bit] = words[0] >> bit & 1
+        return
     for word in range(size >> 6):
         prefetch(out, at + word * WORD + _AHEAD)
         spread_word(out, at + word * WORD, words[word])
@@ -214,7 +228,7 @@ def _expand_at(words: Array, size: int, out: Array, at: int) -> None:
 
 @kernel
 def expand(words: Array, size: int, out: Array) -> None:
-    """Write `size` packed bits, at least 32, as bytes. An `out` of int64 gets them still packed."""
+    """Write `size` packed bits as bytes. An `out` of int64 gets them still packed."""
     if holds_words(out):
         for word in range((size + WORD - 1) >> 6):
             out[word] = words[word]
@@ -225,29 +239,29 @@ def expand(words: Array, size: int, out: Array) -> None:
 @kernel
 def expand_seats(words: Array, sizes: Sizes, blocks: Array, seat: int, seats: int, out: Array) -> None:
     """`expand` for an observation: the shared fields in `words`, then each seat's block, clockwise from `seat`."""
-    block = stack(np.int64, 3)
+    block = stack(np.int64, _SEAT_WORDS)
+    used = (sizes.seat + WORD - 1) >> 6
     if not holds_words(out):
         _expand_at(words, sizes.shared, out, 0)
     for place in range(seats):
         other = index(seat_at(seat, place, seats), MOST_LANES)
         at = sizes.shared + place * sizes.seat
-        block[0] = blocks[other]
-        block[1] = blocks[MOST_LANES + other]
-        block[2] = 0
-        if holds_words(out):
-            put_bits(words, at, min(sizes.seat, WORD), block[0])
-            put_bits(words, at + WORD, max(sizes.seat - WORD, 0), block[1])
-        else:
+        block[used] = 0
+        for word in range(used):
+            block[word] = blocks[word * MOST_LANES + other]
+            if holds_words(out):
+                put_bits(words, at + word * WORD, min(sizes.seat - word * WORD, WORD), block[word])
+        if not holds_words(out):
             _expand_at(block, sizes.seat, out, at)
     if holds_words(out):
         expand(words, sizes.shared + seats * sizes.seat, out)
 
 
-@kernel
-def expand_mask(actions: int, out: Array) -> None:
-    """The same for a mask of 32 to 63 actions."""
+@overridable
+def expand_mask(t: State, choices: Actions, out: Array) -> None:
+    """The same for a table's mask, here of 32 to 64 actions."""
     if holds_words(out):
-        out[0] = actions
+        out[0] = choices
         return
-    spread(out, 0, actions, 0)
-    spread(out, len(out) - _CHUNK, actions, len(out) - _CHUNK)
+    spread(out, 0, choices, 0)
+    spread(out, len(out) - _CHUNK, choices, len(out) - _CHUNK)

@@ -5,12 +5,13 @@ import numpy as np
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import any_of, seed_apart
 from trickgym.envs.core.episode import deal_next, seed_table, settle
-from trickgym.envs.core.hiding import hide, rewind
+from trickgym.envs.core.hiding import hide, undeal
 from trickgym.envs.core.layout import expand_mask
 from trickgym.envs.core.observation import observe_hidden
 from trickgym.envs.core.players import noise_now, play_at_random, play_on
-from trickgym.envs.core.state import FINISHED, MOST_ACTIONS, OVER, RUNNING, TRUNCATED, Actions, State
-from trickgym.envs.jit.bits import count, either, first, has, index
+from trickgym.envs.core.state import FINISHED, MOST_ACTIONS, MOST_CHOICES, OVER, RUNNING, TRUNCATED, Actions, State
+from trickgym.envs.core.tricks import is_legal, make_move
+from trickgym.envs.jit.bits import count, either, first, index
 from trickgym.envs.jit.compile import AtomicEntry, Entry, kernel
 from trickgym.envs.jit.memory import assign, copy_of, prefetch_record, stack
 from trickgym.envs.jit.record import Array
@@ -49,8 +50,13 @@ def open_episodes(tables: Array, start: int, stop: int) -> None:
 
 
 @Entry
-def rewind_table(tables: Array) -> None:
-    rewind(tables[0])
+def undeal_table(tables: Array) -> None:
+    undeal(tables[0])
+
+
+@Entry
+def begin_table(tables: Array) -> None:
+    rules.begin(tables[0])
 
 
 @Entry
@@ -64,9 +70,14 @@ def legal_actions(tables: Array) -> Actions:
 
 
 @AtomicEntry
+def first_action(tables: Array) -> int:
+    return rules.first_action(tables[0])
+
+
+@AtomicEntry
 def any_legal(tables: Array) -> int:
     """A random legal action, from the table's own stream."""
-    return any_of(noise_now(tables[0]), rules.legal(tables[0]))
+    return rules.first_action(tables[0]) + any_of(noise_now(tables[0]), rules.legal(tables[0]))
 
 
 @AtomicEntry
@@ -76,9 +87,9 @@ def move(tables: Array, action: int, rewards: Array, ended: Array) -> int:
     If it ends the hand, settle that, copy it to `ended` and deal on.
     """
     t = tables[0]
-    if not has(rules.legal(t), action):
+    if not is_legal(t, rules.legal(t), action):
         return ILLEGAL
-    rules.apply(t, action)
+    make_move(t, action)
     if t.phase != OVER:
         return int(t.seat)
     settle(t, rewards)
@@ -93,7 +104,7 @@ def observe_seat(tables: Array, seat: int, obs: Array, mask: Array) -> None:
     """`observe_seats` for one table."""
     t = tables[0]
     rules.observe(t, seat, obs)
-    expand_mask(rules.legal(t) if seat == t.seat else 0, mask)
+    expand_mask(t, rules.legal(t) if seat == t.seat else 0, mask)
 
 
 @Entry
@@ -102,7 +113,7 @@ def observe_seats(tables: Array, seats: Array, obs: Array, mask: Array, start: i
     for i in range(max(start, 0), stop):
         t = tables[i]
         rules.observe(t, seats[i], obs[i])
-        expand_mask(rules.legal(t) if seats[i] == t.seat else 0, mask[i])
+        expand_mask(t, rules.legal(t) if seats[i] == t.seat else 0, mask[i])
 
 
 @Entry
@@ -115,7 +126,7 @@ def observe_turns(tables: Array, obs: Array, start: int, stop: int) -> None:
 @Entry
 def write_legal(tables: Array, mask: Array, start: int, stop: int) -> None:
     for i in range(max(start, 0), stop):
-        expand_mask(rules.legal(tables[i]), mask[i])
+        expand_mask(tables[i], rules.legal(tables[i]), mask[i])
 
 
 @Entry
@@ -126,25 +137,25 @@ def observe_hidden_cards(tables: Array, seats: Array, cards: int, out: Array, st
 
 
 @kernel
-def _is_refused(legal: Actions, action: int) -> bool:
+def _is_refused(t: State, legal: Actions, action: int) -> bool:
     """A table with no legal action ignores the one that it is given."""
-    return (not 0 <= action < MOST_ACTIONS or not has(legal, action)) and legal != 0
+    return not is_legal(t, legal, action) and legal != 0
 
 
 @Entry
-def first_illegal(legal: Array, actions: Array) -> int:
+def first_illegal(tables: Array, legal: Array, actions: Array) -> int:
     """The first table whose action is not among its `legal` ones, or -1."""
     for i in range(len(legal)):
-        if _is_refused(legal[i], actions[i]):
+        if _is_refused(tables[i], legal[i], actions[i]):
             return i
     return -1
 
 
 @Entry
-def screen_actions(legal: Array, actions: Array, fault: Array, start: int, stop: int) -> None:
+def screen_actions(tables: Array, legal: Array, actions: Array, fault: Array, start: int, stop: int) -> None:
     """Replace each illegal action with NO_MOVE, and note one of them in the one word of `fault`, unless it has one."""
     for i in range(start, stop):
-        if _is_refused(legal[i], actions[i]):
+        if _is_refused(tables[i], legal[i], actions[i]):
             if fault[0] == 0:
                 fault[0] = (i + 1) << FAULT_BITS | min(max(actions[i], -1), MOST_ACTIONS) + 1
             actions[i] = NO_MOVE
@@ -187,7 +198,9 @@ def step_tables(
         moving = (1 << (end - begin)) - 1
         for row in range(end - begin):
             i = index(begin + row, _MOST_ROWS)
-            moves[row] = either(legal[i], actions[i], NO_MOVE) if len(actions) else NO_MOVE
+            moves[row] = NO_MOVE
+            if len(actions):
+                moves[row] = either(legal[i], max(actions[i] - rules.first_action(tables[i]), NO_MOVE), NO_MOVE)
         while moving:
             ended = _move_rows(tables, legal, moves, begin, moving)
             while ended:
@@ -208,7 +221,7 @@ def step_tables(
             t = tables[index(i, _MOST_ROWS)]
             prefetch_record(t, _TOGETHER)
             seat[i] = t.seat
-            expand_mask(legal[i], mask[i])
+            expand_mask(t, legal[i], mask[i])
             if len(obs):
                 rules.observe(t, index(t.seat, len(t.hands)), obs[i])
 
@@ -224,7 +237,7 @@ def _move_rows(tables: Array, legal: Array, moves: Array, begin: int, rows: int)
         t = tables[i]
         action = moves[row]
         if t.phase != OVER and action >= 0:
-            rules.apply(t, index(action, MOST_ACTIONS))
+            rules.apply(t, index(action, MOST_CHOICES))
         if t.phase != OVER:
             legal[i] = rules.legal(t)
         elif action >= 0:

@@ -7,46 +7,70 @@ the cards that are out of play come below the live ones. So the numbering is a p
 from typing import NamedTuple
 
 from trickgym.envs.core import hints, rules
-from trickgym.envs.core.state import MOST_ACTIONS, MOST_CARDS_IN_A_DECK, SUITS_IN_A_DECK, Actions, Cards, State
+from trickgym.envs.core.state import MOST_CHOICES, Actions, Cards, State
 from trickgym.envs.core.tricks import shown_out, unseen
-from trickgym.envs.jit.bits import count, deposit, either, extract, first, has, last, one_hot
-from trickgym.envs.jit.compile import kernel
+from trickgym.envs.jit.bits import count, deposit, either, extract, first, has, last, low_bits, one_hot
+from trickgym.envs.jit.compile import kernel, overridable
 
-LONGEST_SIDE_SUIT = 13
-_ANY_CARD = (1 << MOST_CARDS_IN_A_DECK) - 1
-_ANY_ACTION = (1 << MOST_ACTIONS) - 1
+SUIT_BITS = 3
+END_BITS = 8
+_LONGEST_SIDE_SUIT = 13
+
+
+class Order(NamedTuple):
+    """Each packs a number for each place in the order."""
+
+    suits: int
+    ends: int  # of their runs of numbers
 
 
 class Numbering(NamedTuple):
     """For one seat, at one moment. A mask is *by rank* if each suit's run holds all of its cards from low to high."""
 
-    suits: int  # two bits for each place in the order
+    order: Order
     live: int  # by rank
     numbers: int  # those of the live cards
 
 
 @kernel
 def deck_of(t: State) -> Cards:
-    return int((1 << hints.slots(t).ends[-1]) - 1)
+    return low_bits(hints.slots(t).cards)
 
 
 @kernel
-def run_of(t: State, place: int) -> int:
+def suit_at(order: Order, place: int) -> int:
+    return order.suits >> SUIT_BITS * place & (1 << SUIT_BITS) - 1
+
+
+@kernel
+def _start_of(order: Order, place: int) -> int:
+    return order.ends << END_BITS >> END_BITS * place & (1 << END_BITS) - 1
+
+
+@kernel
+def _below(number: int) -> int:
+    return either(number, low_bits(max(number, 1)), 0)
+
+
+@kernel
+def run_of(order: Order, place: int) -> int:
     """The numbers of the suit at a place in the order, as a mask."""
-    at = hints.slots(t)
-    return int((1 << at.ends[place]) - (1 << at.starts[place]))
-
-
-@kernel
-def suit_at(suits: int, place: int) -> int:
-    return suits >> 2 * place & 3
+    return _below(_start_of(order, place + 1)) & ~_below(_start_of(order, place))
 
 
 @kernel
 def elsewhere(t: State, seat: int) -> Cards:
-    """The live cards that `seat` does not hold: those unseen, and an upcard that another seat has taken."""
-    taken = either(seat == t.taker, 0, t.taken_up & one_hot(t.upcard) & ~t.gone)
-    return unseen(t, seat, deck_of(t)) | taken
+    """The live cards that `seat` does not hold: those unseen, and any that it has seen go to another seat."""
+    taken = either(seat == t.taker, 0, t.taken_up & one_hot(t.upcard))
+    own = t.hands[seat] | either(seat == t.taker, t.buried, 0)
+    return unseen(t, seat, deck_of(t)) | (taken | rules.known(t, seat) & ~own) & ~t.gone
+
+
+@kernel
+def voids_seen_from(t: State, seat: int, suit: int) -> int:
+    """The seats that have failed to follow a suit, counted from `seat`."""
+    voids = shown_out(t, suit)
+    return (voids >> seat | voids << t.seats - seat) & (1 << t.seats) - 1
 
 
 @kernel
@@ -54,76 +78,84 @@ def _standing(t: State, seat: int, trump: int, suit: int) -> int:
     """Orders the side suits. It holds all that the features say of one, so two that tie look exactly alike."""
     own = hints.ranked(t, t.hands[seat], trump, suit)
     others = hints.ranked(t, elsewhere(t, seat), trump, suit)
-    voids = shown_out(t, suit)
     key = count(hints.ranked(t, deck_of(t), trump, suit)) << 1 | (suit == t.led_suit)
     key = key << 4 | count(own)
-    key = key << LONGEST_SIDE_SUIT | extract(own, own | others) << LONGEST_SIDE_SUIT - count(own | others)
-    key = key << LONGEST_SIDE_SUIT | others
-    key = key << LONGEST_SIDE_SUIT | own
+    key = key << _LONGEST_SIDE_SUIT | extract(own, own | others) << _LONGEST_SIDE_SUIT - count(own | others)
+    key = key << _LONGEST_SIDE_SUIT | others
+    key = key << _LONGEST_SIDE_SUIT | own
     key = key << 4 | last(hints.ranked(t, hints.named_card(t), trump, suit)) + 1
-    key = key << 8 | (voids >> seat | voids << t.seats - seat) & (1 << t.seats) - 1
+    key = key << 8 | voids_seen_from(t, seat, suit)
     return key << 2 | suit
 
 
-@kernel
-def by_rank(t: State, suits: int, cards: Cards) -> int:
-    ranks = 0
-    for place in range(SUITS_IN_A_DECK):
-        ranks |= hints.ranked(t, cards, suit_at(suits, 0), suit_at(suits, place)) << hints.slots(t).starts[place]
-    return ranks
-
-
-@kernel
-def numbering_for(t: State, seat: int) -> Numbering:
+@overridable
+def order_for(t: State, seat: int) -> Order:
+    """This is for trump and three side suits of up to 13 cards, which differ only in length."""
     trump = hints.trump(t)
     a = _standing(t, seat, trump, trump ^ 1)
     b = _standing(t, seat, trump, trump ^ 2)
     c = _standing(t, seat, trump, trump ^ 3)
     top = max(a, b, c)
     bottom = min(a, b, c)
-    suits = trump | (top & 3) << 2 | ((a ^ b ^ c ^ top ^ bottom) & 3) << 4 | (bottom & 3) << 6
-    live = by_rank(t, suits, t.hands[seat] | elsewhere(t, seat))
+    middle = a ^ b ^ c ^ top ^ bottom
+    suits = trump | (top & 3) << SUIT_BITS | (middle & 3) << 2 * SUIT_BITS | (bottom & 3) << 3 * SUIT_BITS
+    return Order(suits, hints.slots(t).ends)
+
+
+@kernel
+def by_rank(t: State, order: Order, cards: Cards) -> int:
+    ranks = 0
+    for place in range(hints.slots(t).places):
+        ranks |= hints.ranked(t, cards, suit_at(order, 0), suit_at(order, place)) << (_start_of(order, place) & 63)
+    return ranks
+
+
+@kernel
+def numbering_for(t: State, seat: int) -> Numbering:
+    order = order_for(t, seat)
+    live = by_rank(t, order, t.hands[seat] | elsewhere(t, seat))
     numbers = 0
-    for place in range(SUITS_IN_A_DECK):
-        end = hints.slots(t).ends[place]
-        numbers |= (1 << end) - (1 << end - count(live & run_of(t, place)))
-    return Numbering(suits, live, numbers)
+    for place in range(hints.slots(t).places):
+        run = run_of(order, place)
+        numbers |= run & -1 << (_start_of(order, place + 1) - count(live & run) & 63) & -(live & run != 0)
+    return Numbering(order, live, numbers)
 
 
 @kernel
 def numbered_ranks(numbering: Numbering, ranks: int) -> int:
     """From a mask by rank."""
     live = deposit(extract(ranks, numbering.live), numbering.numbers)
-    return live | deposit(extract(ranks, _ANY_CARD & ~numbering.live), _ANY_CARD & ~numbering.numbers)
+    return live | deposit(extract(ranks, ~numbering.live), ~numbering.numbers)
 
 
 @kernel
 def numbered(t: State, numbering: Numbering, actions: Actions) -> Actions:
     """A mask of cards or calls, in the features' numbering. Calls that name suits are put in the suits' order."""
     naming = in_order = 0
-    for place in range(SUITS_IN_A_DECK):
-        calls = hints.calls_naming(t, suit_at(numbering.suits, place))
+    for place in range(hints.slots(t).places):
+        calls = hints.calls_naming(t, suit_at(numbering.order, place))
         in_order |= extract(actions, calls) << count(naming)
         naming |= calls
-    cards = numbered_ranks(numbering, by_rank(t, numbering.suits, actions))
+    cards = numbered_ranks(numbering, by_rank(t, numbering.order, actions))
     return cards | deposit(in_order, naming) | actions & ~(deck_of(t) | naming)
 
 
 @kernel
 def number_of(t: State, numbering: Numbering, action: int) -> int:
-    return first(numbered(t, numbering, 1 << action))
+    return first(numbered(t, numbering, 1 << action)) if action < MOST_CHOICES else action
 
 
 @kernel
 def action_of(t: State, number: int) -> int:
     """The reverse, for the seat to act. A number that is out of range stays as it is."""
-    if not 0 <= number < MOST_ACTIONS:
+    if not 0 <= number < MOST_CHOICES:
         return number
     numbering = numbering_for(t, t.seat)
-    for among in (rules.legal(t), _ANY_ACTION):
+    for among in (rules.legal(t), -1):
         left = among
         while left:
-            if has(numbered(t, numbering, left & -left), number):
-                return first(left)
-            left &= left - 1
+            action = first(left)
+            if has(numbered(t, numbering, 1 << action), number):
+                return action
+            left ^= 1 << action
     return number

@@ -23,7 +23,7 @@ from trickgym.envs.core.layout import (
 )
 from trickgym.envs.core.state import EPISODES, MOST_CARDS_IN_A_DECK, NOBODY, OVER, REWARDS, SEATS_IN_VOIDS, State
 from trickgym.envs.core.tricks import seat_at, unseen, voids_of
-from trickgym.envs.jit.bits import either, one_hot
+from trickgym.envs.jit.bits import either, low_bits, one_hot
 from trickgym.envs.jit.compile import kernel
 from trickgym.envs.jit.lanes import lanes, places
 from trickgym.envs.jit.memory import stack
@@ -86,7 +86,7 @@ def put_common(words: Array, at: Common, t: State, seat: int) -> None:
     cards = at.hand.width
     faces = ~rules.tokens(t)
     put(words, at.hand, t.hands[seat] & faces)
-    put(words, at.unseen, unseen(t, seat, (1 << cards) - 1))
+    put(words, at.unseen, unseen(t, seat, low_bits(cards)))
     put(words, at.trick, t.trick & faces)
     put(words, at.winners, t.hands[seat] & t.beats)
     put(words, at.suit_led, one_hot(t.led_suit))

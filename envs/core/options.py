@@ -28,12 +28,12 @@ def flag(name: str, default: bool) -> Option:
     return Option(name, default, check, (False, True))
 
 
-def choice(name: str, values: Sequence[str]) -> Option:
-    """One of some words. The first is the default, and the record holds the chosen one's index."""
+def choice(name: str, values: Sequence[Any]) -> Option:
+    """One of some words or numbers. The first is the default, and the record holds the chosen one's index."""
 
-    def check(value: Any) -> str:
-        if isinstance(value, str) and value in values:
-            return str(value)
+    def check(value: Any) -> Any:
+        if isinstance(value, str | int | np.integer) and not isinstance(value, bool) and value in values:
+            return values[values.index(value)]
         raise InputError(f"{name} must be one of {', '.join(map(repr, values))}, not {show(value)}")
 
     return Option(name, values[0], check, values)

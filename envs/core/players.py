@@ -1,6 +1,6 @@
 """Agents as compiled loops see them: the address of a `Callback`, and the address of its settings.
 
-The callback takes `(record, legal actions, 64 random bits, settings)` and returns an action. It is only
+The callback takes `(record, legal actions, 64 random bits, settings)` and returns one of those bits. It is only
 called when there is a choice, and may depend only on what the seat to act can see.
 """
 
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import any_of, quick_word
-from trickgym.envs.core.state import MOST_ACTIONS, MOST_MOVES, OVER, PLAYING, Actions, State
+from trickgym.envs.core.state import MOST_CHOICES, OVER, PLAYING, Actions, State
 from trickgym.envs.jit.bits import first, index
 from trickgym.envs.jit.compile import by_target, generic, kernel
 from trickgym.envs.jit.memory import call
@@ -16,6 +16,7 @@ from trickgym.envs.jit.record import Array
 
 OUTSIDE, UNIFORM = range(2)  # in place of an address: Python moves this seat; any legal move will do
 CHOOSER, SETTINGS = range(2)  # the columns of an array of players
+_MOVES_APART = 64  # in a table's stream of luck, from one hand to the next
 CHOICES_ONLY = 1  # as the settings of an OUTSIDE player: its forced moves are made for it
 
 
@@ -59,9 +60,14 @@ def choose(t: State, actions: Actions, noise: int, chooser: int, settings: int) 
 
 
 @kernel
+def _move_number(t: State) -> int:
+    return t.deals * max(_MOVES_APART, len(t.history)) + t.moves
+
+
+@kernel
 def noise_now(t: State) -> int:
     """The random bits for the move to be made at a table."""
-    return quick_word(t.luck, t.deals * MOST_MOVES + t.moves)
+    return quick_word(t.luck, _move_number(t))
 
 
 @kernel
@@ -74,18 +80,18 @@ def play_on(t: State, lineup: Array) -> None:
         settings = lineup[seat, SETTINGS]
         if chooser == OUTSIDE and (settings != CHOICES_ONLY or actions & (actions - 1)):
             return
-        rules.apply(t, index(choose(t, actions, noise_now(t), chooser, settings), MOST_ACTIONS))
+        rules.apply(t, index(choose(t, actions, noise_now(t), chooser, settings), MOST_CHOICES))
 
 
 @kernel
 def play_at_random(t: State) -> None:
     """`play_on` for a lineup of UNIFORM players. The card play has its own loop, which tests no other phase."""
     while t.phase > PLAYING:
-        rules.apply(t, index(any_of(noise_now(t), rules.legal(t)), MOST_ACTIONS))
+        rules.apply(t, index(any_of(noise_now(t), rules.legal(t)), MOST_CHOICES))
     luck = t.luck
-    move = t.deals * MOST_MOVES + t.moves
+    move = _move_number(t)
     while t.phase == PLAYING:
-        rules.apply(t, index(any_of(quick_word(luck, move), rules.legal(t)), MOST_ACTIONS))
+        rules.apply(t, index(any_of(quick_word(luck, move), rules.legal(t)), MOST_CHOICES))
         move += 1
 
 
@@ -93,4 +99,4 @@ def play_at_random(t: State) -> None:
 def play_out(t: State, key: int, chooser: int, settings: int) -> None:
     """Finish the hand with one player in every seat."""
     while t.phase != OVER:
-        rules.apply(t, index(choose(t, rules.legal(t), quick_word(key, t.moves), chooser, settings), MOST_ACTIONS))
+        rules.apply(t, index(choose(t, rules.legal(t), quick_word(key, t.moves), chooser, settings), MOST_CHOICES))

@@ -23,9 +23,15 @@ def legal(t: Any) -> Actions:
     raise NotImplementedError
 
 
+@overridable
+def first_action(t: Any) -> int:
+    """The action that choice 0 stands for now. It is 0, except during the calls of a game with over 64 actions."""
+    return 0
+
+
 @generic
-def apply(t: Any, action: int) -> None:
-    """Make a legal move. The last one of a hand sets `points`, and the phase to OVER."""
+def apply(t: Any, choice: int) -> None:
+    """Make a legal move, given by its bit in `legal`. The last one of a hand sets `points`, and the phase to OVER."""
 
 
 @generic
@@ -36,7 +42,7 @@ def suit_of(t: Any, card: int) -> int:
 
 @generic
 def suit_cards(t: Any, suit: int) -> Cards:
-    """The cards of one of the four suits, in the same sense."""
+    """The cards of a suit, in the same sense."""
     raise NotImplementedError
 
 
@@ -46,10 +52,16 @@ def stronger(t: Any, card: int) -> Cards:
     raise NotImplementedError
 
 
-@generic
+@overridable
+def has_clues(t: Any) -> bool:
+    """Whether voids and `clues` say all that the moves prove."""
+    return True
+
+
+@overridable
 def may_bury_upcard(t: Any) -> bool:
     """Whether a seat that took up the upcard was free to put it away."""
-    raise NotImplementedError
+    return False
 
 
 @overridable
@@ -64,6 +76,12 @@ def tokens(t: Any) -> Cards:
 
     Everyone can see who holds a token.
     """
+    return 0
+
+
+@overridable
+def known(t: Any, seat: int) -> Cards:
+    """The cards that `seat` has passed, or that have been shown to the table."""
     return 0
 
 
@@ -84,6 +102,6 @@ def observe(t: Any, seat: int, out: Array) -> None:
     """Write what `seat` sees."""
 
 
-@generic
+@overridable
 def count_behaviour(t: Any, seat: int, counts: Array) -> None:
     """Add what `seat` did in a finished hand to the counts that the game's `Definition.rates` are made of."""

@@ -1,5 +1,7 @@
 """Redealing what a seat cannot see, uniformly among the deals that fit its view.
 
+This is the quick way, for games whose clues are stated by hand. `kit/sampling.py` serves any game.
+
 A void constrains a hand by suit, so cards of one suit are interchangeable. For the seats that have shown a void,
 a table counts the ways to reach each tally of suits dealt, seat by seat. A sample walks that table backwards
 to fix each such seat's shape, draws the cards, and shuffles the rest freely. Nothing is ever rejected, so
@@ -9,7 +11,7 @@ A game may know more; see `clues`. Each place that the one narrowed card can hav
 A taker whose cards have clues is dealt first, while every unseen card is still there to be told apart.
 """
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -17,13 +19,14 @@ from trickgym.envs.core import rules
 from trickgym.envs.core.chance import CHOOSE, any_of, draw, fraction, word
 from trickgym.envs.core.clues import Clues, draw_holding, holdings, narrow, read_clues
 from trickgym.envs.core.hiding import calls_made
-from trickgym.envs.core.state import HIDDEN, MOST_TALLIES, NOBODY, Cards, State
+from trickgym.envs.core.state import HIDDEN, NOBODY, Cards, State
 from trickgym.envs.core.tricks import unseen, voids_of
 from trickgym.envs.jit.bits import count, first, has
-from trickgym.envs.jit.compile import kernel, routine
+from trickgym.envs.jit.compile import kernel, overridable, routine
 from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array, Word
 
+MOST_TALLIES = 13**4  # in the tables: of four suits, with at most 48 cards unseen once there is a void
 _SUITS = 4
 _SEATS = 8
 _CASES = 8
@@ -58,7 +61,13 @@ class Sampler(Clues):
     tallies: Annotated[Array, np.int32, MOST_TALLIES]
 
 
-SAMPLER = Sampler.dtype
+_SAMPLER = Sampler.dtype
+
+
+@overridable
+def sampler_for(t: State) -> Any:
+    """The type of the record that `prepare` fills for this game, and which picks the way to sample."""
+    return _SAMPLER
 
 
 @kernel
@@ -198,7 +207,7 @@ def _add_case(s: Sampler, holder: int, room: int) -> None:
         s.cases += chance > 0
 
 
-@kernel
+@overridable
 def prepare(s: Sampler, view: State, seat: int) -> bool:
     """Work out, once for a view, what every sample of it needs. Returns whether any deal fits it."""
     read_clues(view, s)
@@ -277,7 +286,7 @@ def _deal_bound(s: Sampler, case: int, key: int, hands: list[int]) -> tuple[Card
     return left, buried
 
 
-@kernel
+@overridable
 def redeal(s: Sampler, t: State, seat: int, key: int) -> None:
     """Fill in a copy of the view that `s` was prepared for."""
     case = 0

@@ -5,7 +5,8 @@ from trickgym.envs.core.chance import word
 from trickgym.envs.core.episode import deal_next, settle
 from trickgym.envs.core.loops import NO_MOVE, forced
 from trickgym.envs.core.players import play_on
-from trickgym.envs.core.state import MOST_ACTIONS, OVER, RUNNING, TRUNCATED
+from trickgym.envs.core.state import OVER, RUNNING, TRUNCATED
+from trickgym.envs.core.tricks import is_legal, make_move
 from trickgym.envs.jit.bits import first, has
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.memory import assign
@@ -34,10 +35,10 @@ def rows_to_act(tables: Array, seats: int, rows: Array) -> int:
 def apply_checked(tables: Array, rows: Array, actions: Array) -> int:
     """Make a move at each of these rows and return -1, or make none and return the first that is illegal."""
     for i in range(len(rows)):
-        if not 0 <= actions[i] < MOST_ACTIONS or not has(rules.legal(tables[rows[i]]), actions[i]):
+        if not is_legal(tables[rows[i]], rules.legal(tables[rows[i]]), actions[i]):
             return i
     for i in range(len(rows)):
-        rules.apply(tables[rows[i]], actions[i])
+        make_move(tables[rows[i]], actions[i])
     return -1
 
 
@@ -86,7 +87,7 @@ def advance_tables(
             legal[i] = MOVING
         elif legal[i] and len(actions) and actions[i] != NO_MOVE:
             if t.phase != OVER:
-                rules.apply(t, actions[i])
+                make_move(t, actions[i])
             legal[i] = MOVING
         while legal[i] == MOVING:
             play_on(t, lineup)

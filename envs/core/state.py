@@ -7,7 +7,7 @@ import numpy as np
 from trickgym.envs.jit.record import Medium, Record, Small, Word
 
 Cards: TypeAlias = int  # one bit for each card
-Actions: TypeAlias = int  # one bit for each action; a card's action number is the card's own
+Actions: TypeAlias = int  # one bit for each *choice*: see `rules.first_action`. A card's number is the card's own.
 
 SmallBySeat: TypeAlias = Annotated[list[int], np.int8, "seats"]
 MediumBySeat: TypeAlias = Annotated[list[int], np.int32, "seats"]
@@ -25,17 +25,16 @@ REWARDS = ("margin", "points", "win")
 MATCH, HAND = range(2)
 MARGIN, POINTS, WIN = range(3)
 
-# A mask is written 32 bytes at a time, and held in a signed word.
-FEWEST_ACTIONS = 32
-MOST_ACTIONS = 63
-MOST_MOVES = 64  # in a hand
-MOST_CARDS_DEALT = 10  # to a seat; `draw` takes them all from one random word
+MOST_ACTIONS = 128
+MOST_CHOICES = 64  # the bits of a word of legal actions
+MOST_MOVES = 255  # in a hand
+MOST_CARDS_DEALT = 16  # to a seat
+MOST_CARDS_IN_A_DECK = 64
+MOST_SUITS = 5  # trumps may be a suit of their own
 SUITS_IN_A_DECK = 4
-MOST_CARDS_IN_A_DECK = 52
 MOST_ENTRIES = 4096  # of an observation, which is packed on the stack
 TRICK_DIGITS = 4
 SEATS_IN_VOIDS = 8
-MOST_TALLIES = 13**4  # in the sampler's tables: of four suits, with at most 48 cards unseen once there is a void
 
 
 class State(Record, seats=1, moves=1):

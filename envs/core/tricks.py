@@ -7,12 +7,13 @@ from trickgym.envs.core import rules
 from trickgym.envs.core.chance import after_drawing, word
 from trickgym.envs.core.state import (
     FIRST_CALL,
+    MOST_CHOICES,
     NO_CARD,
     NO_SUIT,
     NOBODY,
     PLAYING,
     SEATS_IN_VOIDS,
-    TRICK_DIGITS,
+    Actions,
     Cards,
     State,
 )
@@ -43,6 +44,7 @@ def places_from(seat: int, other: int, seats: int) -> int:
 
 @kernel
 def deal_cards(t: State, key: int, deck: Cards, seats: int, size: int, turn_up: bool) -> None:
+    """Up to ten cards each, of up to 52."""
     pile = pile_of(deck)
     cards = count(deck)
     for seat in range(seats):
@@ -63,7 +65,7 @@ def open_hand(t: State, deck: Cards, seats: int) -> None:
         t.played[seat] = 0
         t.won[seat] = 0
         t.points[seat] = 0
-    for digit in range(TRICK_DIGITS):
+    for digit in range(len(t.trick_digits)):
         t.trick_digits[digit] = 0
     t.undealt = deck
     t.taken_up = t.buried = t.trick = t.led = t.beats = t.gone = 0
@@ -110,6 +112,19 @@ def start_play(t: State, leader: int) -> None:
 
 
 @kernel
+def is_legal(t: State, choices: Actions, action: int) -> bool:
+    """Whether any number is that of an action among these."""
+    choice = action - rules.first_action(t)
+    return 0 <= choice < MOST_CHOICES and has(choices, choice) != 0
+
+
+@kernel
+def make_move(t: State, action: int) -> None:
+    """`rules.apply`, given a legal action's number."""
+    rules.apply(t, index(action - rules.first_action(t), MOST_CHOICES))
+
+
+@kernel
 def playable(t: State) -> Cards:
     """Follow suit if you can."""
     return prefer(t.hands[index(t.seat, len(t.hands))], t.led)
@@ -140,21 +155,31 @@ def play_card(t: State, card: int, suit: int, suit_cards: Cards, stronger: Cards
 
 
 @kernel
-def take_trick(t: State) -> bool:
-    """The winner takes the trick and leads next. Returns whether it was the last."""
+def count_trick(t: State) -> None:
+    """The winner takes the trick."""
     number = t.tricks + 1
     trick = t.trick
-    winner = index(t.winner, len(t.won))
-    for digit in range(TRICK_DIGITS):
+    for digit in range(len(t.trick_digits)):
         t.trick_digits[digit] |= trick & -has(number, digit)
     t.tricks = number
+    t.won[index(t.winner, len(t.won))] += 1
+
+
+@kernel
+def clear_trick(t: State) -> bool:
+    """The winner leads next. Returns whether that trick was the last."""
     t.trick = t.led = t.beats = 0
     t.led_suit = NO_SUIT
     t.leader = NOBODY
-    t.seat = winner
+    t.seat = t.winner
     t.to_play = t.active
-    t.won[winner] += 1
-    return number == t.hand_size
+    return t.tricks == t.hand_size
+
+
+@kernel
+def take_trick(t: State) -> bool:
+    count_trick(t)
+    return clear_trick(t)
 
 
 @kernel
@@ -165,7 +190,7 @@ def shown_out(t: State, suit: int) -> int:
 
 @kernel
 def voids_of(t: State, seat: int) -> int:
-    """The suits that `seat` has failed to follow, one bit each."""
+    """Those of the first four suits that `seat` has failed to follow, one bit each."""
     return ((t.voids >> seat) & _EACH_SUIT) * _GATHER_SUITS >> 3 * SEATS_IN_VOIDS & 15
 
 
@@ -180,4 +205,4 @@ def seats_after(t: State, seats: int) -> int:
 def unseen(t: State, seat: int, deck: Cards) -> Cards:
     """The cards that `seat` has not seen in this hand."""
     own = t.hands[seat] | either(seat == t.taker, t.buried, 0)
-    return deck & rules.deck(t) & ~(own | t.gone | one_hot(t.upcard))
+    return deck & rules.deck(t) & ~(own | t.gone | one_hot(t.upcard) | rules.known(t, seat))

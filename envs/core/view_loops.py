@@ -5,7 +5,7 @@ from trickgym.envs.core.chance import SAMPLES, seed_apart, word
 from trickgym.envs.core.episode import seed_table
 from trickgym.envs.core.hiding import hide, write_history
 from trickgym.envs.core.layout import expand_mask
-from trickgym.envs.core.sampling import SAMPLER, prepare, redeal
+from trickgym.envs.core.sampling import prepare, redeal, sampler_for
 from trickgym.envs.core.state import HIDDEN, OVER, RUNNING
 from trickgym.envs.jit.bits import first
 from trickgym.envs.jit.compile import Entry
@@ -27,9 +27,9 @@ def take_views(tables: Array, rows: Array, views: Array, legal: Array, start: in
 
 
 @Entry
-def write_masks(legal: Array, masks: Array, start: int, stop: int) -> None:
+def write_masks(views: Array, legal: Array, masks: Array, start: int, stop: int) -> None:
     for i in range(start, stop):
-        expand_mask(legal[i], masks[i])
+        expand_mask(views[i], legal[i], masks[i])
 
 
 @Entry
@@ -43,7 +43,7 @@ def deal_worlds(
     views: Array, seats: Array, each: int, seed: int, worlds: Array, legal: Array, start: int, stop: int
 ) -> None:
     """Fill in each view `each` times. A world's later hands are those of no real table."""
-    sampler = stack(SAMPLER, 1)[0]
+    sampler = stack(sampler_for(views[0]), 1)[0]
     for i in range(max(start, 0), stop):
         view = views[i // each]
         seat = seats[i // each]
@@ -62,7 +62,7 @@ def deal_worlds(
 @Entry
 def is_possible(views: Array, seat: int) -> bool:
     """Whether any deal fits a view's voids and clues. One that none fits must never be sampled."""
-    return prepare(stack(SAMPLER, 1)[0], views[0], seat)
+    return prepare(stack(sampler_for(views[0]), 1)[0], views[0], seat)
 
 
 @Entry

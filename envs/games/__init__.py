@@ -1,29 +1,84 @@
-"""The one place in `envs` that names the games."""
+"""The one place in `envs` that names the games, and how a name or a class is found."""
 
-from trickgym.envs.core.definition import Definition, check_limits
+import functools
+import importlib.metadata
+from typing import Any
+
+from trickgym.envs.core.definition import Definition
 from trickgym.envs.games.euchre import EuchreDefinition
+from trickgym.envs.games.hearts import Hearts
 from trickgym.envs.games.scrunch import ScrunchDefinition
 from trickgym.envs.games.sheepshead import SheepsheadDefinition
-from trickgym.envs.jit.record import fields
-from trickgym.envs.support.errors import InputError, show
+from trickgym.envs.games.spades import Spades
+from trickgym.envs.kit.definition import definition_for
+from trickgym.envs.kit.rules import DEFINED, Rules
+from trickgym.envs.kit.shape import name_of
+from trickgym.envs.support.errors import InputError, RulesError, show
 
-DEFINITIONS: dict[str, Definition] = {}
+ENTRY_POINTS = "trickgym.games"
+HAND_TUNED: dict[str, Definition] = {
+    d.name: d for d in (EuchreDefinition(), SheepsheadDefinition(), ScrunchDefinition())
+}
+SHIPPED: dict[str, Any] = {name: d.rules for name, d in HAND_TUNED.items()} | {"hearts": Hearts, "spades": Spades}
 _OTHER_NAMES = {"oh_hell": "scrunch"}
 
 
-def register(definition: Definition) -> None:
-    for options in definition.layouts():
-        variant = definition.for_options(options)
-        check_limits(variant, fields(variant.blank(options)))
-    DEFINITIONS[definition.name] = definition
+@functools.cache
+def _installed() -> dict[str, importlib.metadata.EntryPoint]:
+    found = importlib.metadata.entry_points(group=ENTRY_POINTS)
+    return {entry.name: entry for entry in found if entry.name not in (*SHIPPED, *_OTHER_NAMES)}
 
 
-def find(name: object) -> Definition:
-    if isinstance(name, str) and (definition := DEFINITIONS.get(_OTHER_NAMES.get(name, name))):
-        return definition
-    raise InputError(f"unknown game {show(name)}; the games are {', '.join([*DEFINITIONS, *_OTHER_NAMES])}")
+def listed_names() -> list[str]:
+    """Of our games, and of those that packages have installed."""
+    return [*SHIPPED, *_installed()]
 
 
-register(EuchreDefinition())
-register(SheepsheadDefinition())
-register(ScrunchDefinition())
+def is_rules(thing: object) -> bool:
+    return isinstance(thing, type) and issubclass(thing, Rules)
+
+
+def _listed(name: str) -> Any:
+    if name not in _installed():
+        return SHIPPED[_OTHER_NAMES.get(name, name)]
+    entry = _installed()[name]
+    try:
+        rules = entry.load()
+    except Exception as error:  # the package is another's, and can fail in any way
+        raise RulesError(f"cannot load the game {name} from {entry.value}: {type(error).__name__}: {error}") from error
+    if not is_rules(rules) or name_of(rules) != name:
+        raise RulesError(f"the entry point {name} must be a subclass of tg.Rules whose name is {name}")
+    return rules
+
+
+def _name_for(rules: type[Rules]) -> str:
+    """A class never takes the name of a listed game, whose records and checkpoints it could not read."""
+    name = name_of(rules)
+    is_taken = name in (*SHIPPED, *_OTHER_NAMES) or name in _installed()
+    return f"my_{name}" if is_taken and _listed(name) is not rules else name
+
+
+def _named(name: object) -> Any:
+    """Of the classes that this process has defined, the latest has the name. Nothing but a listed game is imported."""
+    if isinstance(name, str):
+        if name in (*SHIPPED, *_OTHER_NAMES) or name in _installed():
+            return _listed(name)
+        for rules in reversed(DEFINED):
+            if name in (name_of(rules), f"my_{name_of(rules)}") and _name_for(rules) == name:
+                return rules
+    raise InputError(
+        f"unknown game {show(name)}; the games are {', '.join([*listed_names(), *_OTHER_NAMES])}, "
+        "and any subclass of tg.Rules once it is imported"
+    )
+
+
+def find(game: Any) -> Definition:
+    """By its name or its class, under its default options."""
+    rules = game if is_rules(game) else _named(game)
+    name = _name_for(rules)
+    return HAND_TUNED.get(name) or definition_for(rules, name)
+
+
+def give_its_name(rules: type[Rules]) -> None:
+    """Where two classes have one name, let this one answer to it."""
+    DEFINED.append(DEFINED.pop(DEFINED.index(rules)))

@@ -1,33 +1,38 @@
-"""Single instructions on 64-bit masks, and the idioms built from them."""
+"""Single instructions on 64-bit masks, and the idioms built from them.
+
+An instruction has a body in Python only if a game's rules need it there.
+"""
 
 from collections.abc import Callable, Iterable
 
 from trickgym.envs.jit.compile import by_target, instruction, kernel
 from trickgym.envs.jit.target import has_feature, processor
 
+_ALL = (1 << 64) - 1
+
 
 @instruction
 def count(mask: int) -> int:
     """The number of set bits."""
-    raise NotImplementedError
+    return (mask & _ALL).bit_count()
 
 
 @instruction
 def first(mask: int) -> int:
     """The position of the lowest set bit; 64 if there is none."""
-    raise NotImplementedError
+    return (mask & -mask).bit_length() - 1 if mask else 64
 
 
 @instruction
 def last(mask: int) -> int:
     """The position of the highest set bit; -1 if there is none."""
-    raise NotImplementedError
+    return (mask & _ALL).bit_length() - 1
 
 
 @instruction
 def shift_down(word: int, places: int) -> int:
     """`word >> places`, filling with zeros."""
-    raise NotImplementedError
+    return (word & _ALL) >> places
 
 
 @instruction
@@ -57,13 +62,13 @@ def unsigned_remainder(a: int, b: int) -> int:
 @instruction
 def either(condition: int, if_true: int, if_false: int) -> int:
     """A choice without a branch. What depends on the cards cannot be predicted, and a wrong guess is dear."""
-    raise NotImplementedError
+    return if_true if condition else if_false
 
 
 @instruction
 def opaque(word: int) -> int:
     """The same word, which the optimiser cannot trace back and turn into a branch."""
-    raise NotImplementedError
+    return word
 
 
 @instruction
@@ -73,7 +78,13 @@ def index(number: int, bound: int) -> int:
     That spares numba's handling of negative indices, and shows that a store into one of a record's arrays
     leaves the other fields alone, so that they can stay in registers.
     """
-    raise NotImplementedError
+    return number
+
+
+@kernel
+def low_bits(width: int) -> int:
+    """The mask of the first 1 to 64 positions."""
+    return shift_down(-1, 64 - width)
 
 
 @kernel
@@ -91,7 +102,7 @@ def has(mask: int, position: int) -> int:
 @kernel
 def one_hot(position: int) -> int:
     """The mask of one position, or no bit for -1."""
-    return shift_down(1 << (position + 1), 1)
+    return (position >= 0) << (position & 63)
 
 
 @kernel
@@ -154,8 +165,8 @@ extract = by_target(kernel(lambda bits, mask: _pext(bits, mask)), extract_by_loo
 
 
 def positions(mask: int) -> list[int]:
-    """The set bits of a mask, lowest first, for Python."""
-    mask = int(mask)
+    """The set bits of a mask, lowest first, for Python. A record's word is negative if its last bit is set."""
+    mask = int(mask) if mask >= 0 else int(mask) & _ALL
     found = []
     while mask > 0:
         found.append((mask & -mask).bit_length() - 1)
@@ -166,3 +177,8 @@ def positions(mask: int) -> list[int]:
 def mask_of(places: Iterable[int]) -> int:
     """The mask with these bits set, for Python."""
     return sum(1 << place for place in set(places))
+
+
+def as_word(mask: int) -> int:
+    """64 bits as the int64 that holds them."""
+    return mask - (mask >> 63 << 64) if mask > 0 else mask

@@ -80,8 +80,10 @@ def _read(path: Path) -> bytes | None:
     return None
 
 
-def cached(function: Any, label: str, signature: object, make: Callable[[], bytes], portable: bool = False) -> bytes:
-    """A function's code, from disk if it is there, and otherwise from `make`.
+def cached(
+    function: Any, label: str, signature: object, make: Callable[[], bytes], portable: bool = False, edition: str = ""
+) -> bytes:
+    """A function's code, from disk if it is there, and otherwise from `make`. An `edition` counts as a source.
 
     Writing it removes this machine's files from other sources, and leaves other machines' alone. A process whose
     sources have changed since it imported them does without the cache, since no name on disk describes its code.
@@ -95,7 +97,7 @@ def cached(function: Any, label: str, signature: object, make: Callable[[], byte
             return make()
 
     stem = f"{source.stem}.{function.__name__}.{label}.{_machine()}"
-    current = f"{stem}.{_short_hash(*map(sources.digest, files))}."
+    current = f"{stem}.{_short_hash(*map(sources.digest, files), edition)}."
     name = f"{current}{_short_hash(signature)}.code"
     for folder in _folders(source):
         if code := _read(folder / name):

@@ -1,6 +1,6 @@
 """The decorators that turn Python into machine code.
 
-- `kernel`: called only from compiled code, and inlined there.
+- `kernel`: called from compiled code, and inlined there.
 - `generic`: a kernel that each game implements; its first argument's record type picks the game.
 - `overridable`: the same, with a body that serves every record that does not implement it.
 - `instruction`: an operation whose LLVM code is written out, in a module of generators.
@@ -60,8 +60,9 @@ class Kernel:
         """numba asks this of any global that it does not know."""
         return self.dispatcher._numba_type_
 
-    def __call__(self, *arguments: object) -> None:
-        raise TypeError(f"{self.function.__name__} can only be called from compiled code")
+    def __call__(self, *arguments: object) -> Any:
+        """As Python, for a game's rules that run so. It takes Python's integers, which never wrap round."""
+        return self.function(*arguments)
 
 
 class _Instruction(Kernel):
@@ -120,6 +121,13 @@ def implements(declaration: Callable[..., Any], record: type[Record]) -> Callabl
     return register
 
 
+def implements_later(declaration: Callable[..., Any], record: type[Record], make: Callable[[], Any]) -> None:
+    """The same for a kernel that is made only if it has to be compiled."""
+    declared = cast(Kernel, declaration)
+    made = functools.cache(make)
+    declared.cases.setdefault(record.dtype, Kernel(declared.function, choose=lambda _: made()))
+
+
 def by_target(usual: F, plain: F, has_what_it_needs: Callable[[], bool] = lambda: not is_portable()) -> F:
     """One of two kernels; by default, `plain` is for devices. The other is not even compiled."""
     return cast(
@@ -153,6 +161,7 @@ class Entry(dict[type[Record], Callable[P, R]], Generic[P, R]):
                     record.__name__,
                     kinds,
                     lambda: _native().for_python(function, kinds, self.releases_gil),
+                    edition=record.edition,
                 )
                 self[record] = self._versions[record, kinds] = loading.builtin(function.__name__, code, self[record])
         return self._versions[record, kinds](*arguments)
@@ -175,5 +184,7 @@ class Callback(dict[type[Record], int]):
         function = self.function
         kinds = (record.dtype, int, int, int)
         with BUILDING:
-            code = cached(function, record.__name__, kinds, lambda: _native().for_kernels(function, kinds))
+            code = cached(
+                function, record.__name__, kinds, lambda: _native().for_kernels(function, kinds), edition=record.edition
+            )
             return self.setdefault(record, loading.address_of_code(code))

@@ -139,12 +139,32 @@ def copy_of(_: Any, record: Any) -> Any:
     return record(record), emit
 
 
+def require(_: Any, holds: Any, code: Any) -> Any:
+    """A numba function returns a status, which each of its callers hands on."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        with builder.if_then(builder.icmp_signed("==", args[0], I64(0)), likely=False):
+            builder.ret(builder.trunc(args[1], I32))
+
+    return types.void(types.int64, types.int64), emit
+
+
 def call(_: Any, address: Any, record: Any, a: Any, b: Any, c: Any) -> Any:
+    """A callback that fails returns minus its status."""
+
     def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         kind = ir.FunctionType(I64, [arg.type for arg in args[1:]])
-        return builder.call(builder.inttoptr(args[0], kind.as_pointer()), args[1:])
+        result = builder.call(builder.inttoptr(args[0], kind.as_pointer()), args[1:])
+        with builder.if_then(builder.icmp_signed("<", result, I64(0)), likely=False):
+            builder.ret(builder.trunc(builder.neg(result), I32))
+        return result
 
     return types.int64(types.int64, record, types.int64, types.int64, types.int64), emit
+
+
+def words_of(_: Any, record: Any) -> Any:
+    kind = types.Array(types.int64, 1, "C")
+    return kind(record), lambda c, builder, _s, args: as_array(c, builder, kind, args[0], I64(record.size // 8))
 
 
 def data_of(context: Any, builder: Any, kind: Any, array: Any) -> Any:

@@ -7,10 +7,15 @@ from typing import Any, cast
 import llvmlite.binding as llvm
 import numpy as np
 
+from trickgym.envs.jit.faults import report
 from trickgym.envs.jit.target import machine
 
 SYMBOL = "trickgym_function"  # the only one that an object file gives out
-OBJECTS = {"trickgym_ndarray": np.ndarray, "trickgym_None": None, "trickgym_IndexError": IndexError}  # that it may name
+OBJECTS: dict[str, object] = {
+    "trickgym_ndarray": np.ndarray,
+    "trickgym_None": None,
+    "trickgym_report": report,
+}  # that it may name
 _METH_FASTCALL = 0x80
 _kept: list[object] = []  # for the life of the process, so that no address of code ever dangles
 

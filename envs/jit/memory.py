@@ -1,8 +1,9 @@
-"""Stack space, copies and addresses for compiled code, which has no heap."""
+"""Stack space, copies, addresses and failure for compiled code, which has no heap."""
 
 from typing import Any, TypeVar
 
 from trickgym.envs.jit.compile import instruction
+from trickgym.envs.jit.faults import report
 from trickgym.envs.jit.record import Array
 
 T = TypeVar("T")
@@ -41,6 +42,19 @@ def assign(target: T, source: T) -> None:
 @instruction
 def copy_of(record: T) -> T:
     """A copy on the stack. Each place that calls this has one slot, which a loop reuses."""
+    raise NotImplementedError
+
+
+@instruction
+def require(holds: int, code: int) -> None:
+    """Unless it holds, return at once from every caller, and have Python raise that `fault`."""
+    if not holds:
+        report(code)
+
+
+@instruction
+def words_of(record: Any) -> Array:
+    """The same memory, as int64."""
     raise NotImplementedError
 
 

@@ -61,7 +61,7 @@ def for_python(function: Any, kinds: Kinds, releases_gil: bool) -> bytes:
     wrapper = Wrapper(function, kinds, SYMBOL, _OBJECT, [_OBJECT, _OBJECT, I64])
     builder = wrapper.builder
     (fallback, given, count) = wrapper.parameters
-    ndarray, none, index_error = (ir.GlobalVariable(wrapper.module, I8, name) for name in OBJECTS)
+    ndarray, none, report = (ir.GlobalVariable(wrapper.module, I8, name) for name in OBJECTS)
     elsewhere = builder.append_basic_block()
     with builder.goto_block(elsewhere):
         builder.ret(call_llvm(builder, "PyObject_Vectorcall", _OBJECT, fallback, given, count, _OBJECT(None)))
@@ -94,9 +94,11 @@ def for_python(function: Any, kinds: Kinds, releases_gil: bool) -> bytes:
     status, value = wrapper.call(arguments)
     if thread:
         call_llvm(builder, "PyEval_RestoreThread", ir.VoidType(), thread)
-    with builder.if_then(status.is_error, likely=False):  # under NUMBA_BOUNDSCHECK
-        call_llvm(builder, "PyErr_SetNone", ir.VoidType(), index_error)
-        builder.ret(_OBJECT(None))
+    with builder.if_then(status.is_error, likely=False):
+        code = call_llvm(builder, "PyLong_FromLongLong", _OBJECT, builder.sext(status.code, I64))
+        raised = call_llvm(builder, "PyObject_CallOneArg", _OBJECT, report, code)
+        call_llvm(builder, "Py_DecRef", ir.VoidType(), code)
+        builder.ret(raised)
     if (returned := wrapper.signature.return_type) == types.none:
         call_llvm(builder, "Py_IncRef", ir.VoidType(), none)
         builder.ret(none)
@@ -113,6 +115,8 @@ def for_kernels(function: Any, kinds: Kinds) -> bytes:
     builder = wrapper.builder
     context = wrapper.context
     (record, *numbers) = wrapper.parameters
-    _, value = wrapper.call([builder.bitcast(record, context.get_value_type(wrapper.signature.args[0])), *numbers])
+    status, value = wrapper.call([builder.bitcast(record, context.get_value_type(wrapper.signature.args[0])), *numbers])
+    with builder.if_then(status.is_error, likely=False):
+        builder.ret(builder.neg(builder.zext(status.code, I64)))
     builder.ret(context.cast(builder, value, wrapper.signature.return_type, types.int64))
     return _object_file(wrapper)

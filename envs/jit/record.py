@@ -23,6 +23,7 @@ class Record:
     """Derives `dtype` from a subclass's annotations. Class keywords give the lengths that they name."""
 
     dtype: ClassVar[np.dtype[np.void]]
+    edition: ClassVar[str] = ""  # a digest of any kernels of its own that are in no file of ours
 
     def __init_subclass__(cls, **lengths: int) -> None:
         fields = [

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 # Kernels that other files may call, for each top-level folder. Any other file keeps its kernels to itself.
-_ENVS = ("envs/jit", "envs/core", "envs/games")
+_ENVS = ("envs/jit", "envs/core", "envs/kit", "envs/games")
 _AGENTS = (*_ENVS, "agents/games", "agents/networks", "agents/search")
 SHARED_KERNELS = (*_AGENTS, "train/collectors")
 _ROOT = Path(__file__).parents[2]

@@ -16,7 +16,7 @@ from trickgym.envs.support.errors import IllegalAction, InputError, listed, show
 from trickgym.envs.support.fixed import fixed
 from trickgym.envs.support.stored import State, Stored
 from trickgym.envs.tables.deals import Deal, write_deal
-from trickgym.envs.tables.game import Game, as_game, check_seat, engine_of
+from trickgym.envs.tables.game import Game, GameSpec, as_game, check_seat, engine_of
 from trickgym.envs.tables.table import Table, past_of, play_paying, record_of, table_of
 from trickgym.envs.tables.text import broken_rule, place_in_hand
 from trickgym.envs.tables.view import View
@@ -62,7 +62,7 @@ class Match(
 
     def __init__(
         self,
-        game: Game | str,
+        game: GameSpec,
         scores: Sequence[int] | None = None,
         players: Sequence[str] | None = None,
         about: Mapping[str, str] | None = None,

@@ -45,7 +45,7 @@ def _hand(match: Match, number: int, seat: int | None, names: list[str]) -> Iter
         for by, _ in moves:
             action = hand.actions[move]
             if place == 0 and not is_call(action):
-                action = f"puts away {action if seat in (None, by) else 'a card'}"
+                action = engine_of(game).definition.secret_move[1].format(action if seat in (None, by) else "a card")
             elif kitty and action == kitty.call and seat in (None, by):
                 action += f" ({' '.join(names_of(t.taken_up, game.actions))})"
             said.append(f"{names[by]} {action}")

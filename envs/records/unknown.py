@@ -46,7 +46,7 @@ def _guess_table(game: Game, deal: Deal, known: list[list[str]], size: int) -> T
 
 def trace(game: Game, deal: Deal, actions: list[str]) -> Partial:
     """Follow the play to see who held each card that is shown."""
-    if not engine_of(game).definition.turns_up:
+    if not (engine_of(game).definition.turns_up and engine_of(game).definition.is_hand_tuned):
         raise RecordError(f"a {game.name} hand cannot be scored with unknown cards")
     listed = [texts(hand, "a hand") for hand in deal["hands"]] if type(deal.get("hands")) is list else []
     size = max(map(len, listed), default=0)

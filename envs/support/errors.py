@@ -21,6 +21,10 @@ class IllegalAction(InputError):
     """An action that the rules do not allow now. Nothing was changed."""
 
 
+class RulesError(InputError):
+    """A mistake in the rules of a user's game."""
+
+
 class MissingExtra(ImportError):
     """An optional dependency is not installed."""
 

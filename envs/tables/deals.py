@@ -5,7 +5,7 @@ from typing import Any
 
 from trickgym.envs.core import loops
 from trickgym.envs.core.cards import names, spelling
-from trickgym.envs.jit.bits import mask_of
+from trickgym.envs.jit.bits import as_word, mask_of
 from trickgym.envs.jit.record import Array, copied, fields
 from trickgym.envs.support.errors import InputError, listed, show, whole_number
 from trickgym.envs.tables.game import Game, engine_of
@@ -16,7 +16,7 @@ Deal = dict[str, Any]
 def read_deal(game: Game, tables: Array) -> Deal:
     """The deal of a table's current hand."""
     tables = copied(tables)
-    loops.rewind_table[engine_of(game).state](tables)
+    loops.undeal_table[engine_of(game).state](tables)
     t = fields(tables)
     deck = engine_of(game).definition.deck
     deal: Deal = {"dealer": int(t.dealer), "hands": [names(hand, deck) for hand in t.hands[: t.seats]]}
@@ -50,7 +50,11 @@ def write_deal(game: Game, tables: Array, deal: Mapping[str, Any]) -> None:
         for seat, hand in enumerate(_list("hands", deal["hands"], game.num_seats))
     ]
     upcards = [card_number(game, deal["upcard"])] if definition.turns_up else []
-    cards = [card for hand in hands for card in hand] + upcards
+    cards = [card for hand in hands for card in hand]
+    if not definition.upcard_is_the_dealers:
+        cards += upcards
+    elif upcards[0] not in hands[dealer]:
+        raise InputError(f"the upcard of {game.name} is one of the dealer's cards, and {deal['upcard']} is not")
     for card in cards:
         if cards.count(card) > 1:
             raise InputError(f"{definition.deck[card]} is repeated in the deal")
@@ -61,10 +65,10 @@ def write_deal(game: Game, tables: Array, deal: Mapping[str, Any]) -> None:
             fault = "a card is missing" if len(hand) < size else "too many cards"
             raise InputError(f"{fault}: seat {seat} is dealt {len(hand)} and should have {size}")
     t.dealer = dealer
-    t.hands[: game.num_seats] = [mask_of(hand) for hand in hands]
+    t.hands[: game.num_seats] = [as_word(mask_of(hand)) for hand in hands]
     if upcards:
         t.upcard = upcards[0]
-    loops.rewind_table[definition.state](tables)
+    loops.begin_table[definition.state](tables)
 
 
 def write_scores(game: Game, tables: Array, scores: Sequence[int]) -> None:
@@ -76,3 +80,6 @@ def write_scores(game: Game, tables: Array, scores: Sequence[int]) -> None:
     ]
     definition.check_scores(t, totals)
     t.scores[: game.num_seats] = totals
+    if not definition.is_hand_tuned:  # its `begin` may read them
+        loops.undeal_table[definition.state](tables)
+        loops.begin_table[definition.state](tables)

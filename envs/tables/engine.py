@@ -11,10 +11,12 @@ from trickgym.envs.core import feature_loops, loops
 from trickgym.envs.core.cards import spelling
 from trickgym.envs.core.definition import Definition
 from trickgym.envs.core.observation import hidden_size
+from trickgym.envs.core.state import MOST_CHOICES
+from trickgym.envs.games import SHIPPED
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array, fields, upgraded
 from trickgym.envs.jit.threads import Runner
-from trickgym.envs.support.errors import IllegalAction, show
+from trickgym.envs.support.errors import IllegalAction, InputError, show
 
 MOST_TABLES = 1 << 24
 TABLES_FOR_A_THREAD = 2048  # fewer than this do not pay for waking one
@@ -40,8 +42,7 @@ class Engine:
         self.feature_size = definition.features.size(self.seats)
         self.hidden_size = hidden_size(len(definition.deck), self.seats)
         self.most_moves = definition.most_moves(t)
-        # The one action of a seat with nothing to do, since learners cannot take an empty mask: `pass` or `bid0`.
-        self.idle_action = len(definition.deck)
+        self.idle_action = definition.idle_action(t)
         self._numbers = {action: number for number, action in enumerate(self.actions)}
 
     def number(self, action: object) -> int:
@@ -121,8 +122,11 @@ class Engine:
 
     def legal(self, table: Array) -> int:
         """The legal actions at one table, as a mask."""
-        return loops.legal_actions[self.state](table)
+        choices = loops.legal_actions[self.state](table) % 2**MOST_CHOICES
+        return choices << loops.first_action[self.state](table) if len(self.actions) > MOST_CHOICES else choices
 
     def upgraded(self, stored: Array) -> Array:
         """Unpickled records, in today's layout."""
+        if self.definition.name not in SHIPPED and stored.dtype != self.blank.dtype:
+            raise InputError(f"the rules of {self.definition.name} have changed since this was saved")
         return upgraded(stored, self.blank)

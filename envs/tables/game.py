@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import FrozenInstanceError
 from types import MappingProxyType
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,14 +12,16 @@ from trickgym.envs import games
 from trickgym.envs.core.features import VERSION
 from trickgym.envs.core.observation import hidden_slices
 from trickgym.envs.core.options import COMMON
+from trickgym.envs.kit.rules import Rules
 from trickgym.envs.support.errors import InputError, flag, show, whole_number
 from trickgym.envs.tables.engine import Engine
 
 
 class Game:
-    """A game and its options, which its rule sheet lists. Frozen, hashable, picklable."""
+    """A game, by its name or its class, and its options, which its rule sheet lists. Frozen, hashable, picklable."""
 
     name: str
+    rules: type[Rules]  # to extend, for a variant
     options: Mapping[str, Any]  # every option, defaults included
     num_seats: int
     actions: tuple[str, ...]  # a name's index is its action number
@@ -30,7 +32,7 @@ class Game:
     feature_version = VERSION
     _engine: Engine
 
-    def __init__(self, name: str, /, **options: Any) -> None:
+    def __init__(self, name: str | type[Rules], /, **options: Any) -> None:
         definition = games.find(name)
         known = {option.name: option for option in (*definition.options, *COMMON)}
         for unknown in options.keys() - known.keys():
@@ -39,6 +41,7 @@ class Game:
         engine = Engine(definition.for_options(values), values)
         vars(self).update(
             name=definition.name,
+            rules=definition.rules,
             options=MappingProxyType(values),
             num_seats=engine.seats,
             actions=engine.actions,
@@ -51,7 +54,7 @@ class Game:
 
     def replace(self, **options: Any) -> "Game":
         """The same game with some options changed."""
-        return Game(self.name, **{**self.options, **options})
+        return Game(self.rules, **{**self.options, **options})
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -89,7 +92,7 @@ class Game:
         raise FrozenInstanceError("a Game is frozen")
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Game) and (self.name, self.options) == (other.name, other.options)
+        return isinstance(other, Game) and (self.rules, self.options) == (other.rules, other.options)
 
     def __hash__(self) -> int:
         return hash((self.name, *self.options.values()))
@@ -98,12 +101,15 @@ class Game:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return as_game, (self.name, dict(self.options))
+        return as_game, (self.name if self.name in games.SHIPPED else self.rules, dict(self.options))
 
     def __repr__(self) -> str:
         defaults = {option.name: option.default for option in (*self._engine.definition.options, *COMMON)}
         changed = (f", {key}={value!r}" for key, value in self.options.items() if value != defaults[key])
         return f"Game({self.name!r}{''.join(changed)})"
+
+
+GameSpec: TypeAlias = Game | str | type[Rules]
 
 
 def engine_of(game: Game) -> Engine:
@@ -114,8 +120,8 @@ def check_seat(game: Game, seat: object) -> int:
     return whole_number("seat", seat, 0, game.num_seats - 1)
 
 
-def as_game(game: Game | str, options: Mapping[str, Any] | None = None) -> Game:
-    """A game given as itself or by name, with any options on top."""
+def as_game(game: GameSpec, options: Mapping[str, Any] | None = None) -> Game:
+    """A game given as itself, by name or by its class, with any options on top."""
     if isinstance(game, Game):
         return game.replace(**options) if options else game
     return Game(game, **(options or {}))

@@ -8,13 +8,13 @@ import numpy as np
 from trickgym.envs.core import view_loops
 from trickgym.envs.core.cards import is_call
 from trickgym.envs.core.state import HAND, HIDDEN, OVER, PLAYING, SEATS_IN_VOIDS
-from trickgym.envs.games import DEFINITIONS
+from trickgym.envs.games import HAND_TUNED
 from trickgym.envs.jit.bits import mask_of
 from trickgym.envs.jit.record import Array, as_bytes, copied, fields
 from trickgym.envs.support.errors import InputError, listed, show, whole_number
 from trickgym.envs.tables import text
 from trickgym.envs.tables.deals import card_number
-from trickgym.envs.tables.game import Game, as_game, check_seat, engine_of
+from trickgym.envs.tables.game import Game, GameSpec, as_game, check_seat, engine_of
 from trickgym.envs.tables.table import Table, record_of
 from trickgym.envs.tables.view import View, sampled_records, visible_record
 
@@ -147,8 +147,8 @@ def _sorted_facts(
     known: Knowledge, in_order: Sequence[int], by_name: Mapping[str, Any]
 ) -> tuple[str, Sequence[str], dict[str, int]]:
     """The caller's word for the kitty, its cards, and the counts. Any game's words do, so one call serves them all."""
-    counted = [name for definition in DEFINITIONS.values() for name in definition.carried_over]
-    words = [definition.kitty.name for definition in DEFINITIONS.values() if definition.kitty]
+    counted = [name for definition in HAND_TUNED.values() for name in definition.carried_over]
+    words = [definition.kitty.name for definition in HAND_TUNED.values() if definition.kitty]
     if len(in_order) > len(counted):
         raise InputError(f"after hands_played, View.of takes only {', '.join(counted)}")
     counts = dict(zip(counted, in_order, strict=False))
@@ -186,9 +186,14 @@ def _followed(game: Game, record: Array, known: Knowledge, kitty: int) -> list[A
     return records
 
 
-def view_of(game: Game | str, known: Knowledge, counts: Sequence[int], facts: Mapping[str, Any]) -> View:
+def view_of(game: GameSpec, known: Knowledge, counts: Sequence[int], facts: Mapping[str, Any]) -> View:
     game = as_game(game)
     engine = engine_of(game)
+    if not engine.definition.is_hand_tuned:
+        raise InputError(
+            f"a position of {game.name} cannot be given in words, as those of {', '.join(HAND_TUNED)} can; "
+            "play a Table to it from a deal, and take its view"
+        )
     words = engine.definition.kitty
     seat = check_seat(game, known.seat)
     known = known._replace(seat=seat)

@@ -15,7 +15,7 @@ from trickgym.envs.support.fixed import fixed
 from trickgym.envs.support.stored import State, Stored
 from trickgym.envs.tables import text
 from trickgym.envs.tables.deals import Deal, read_deal, write_deal, write_scores
-from trickgym.envs.tables.game import Game, as_game, check_seat, engine_of
+from trickgym.envs.tables.game import Game, GameSpec, as_game, check_seat, engine_of
 from trickgym.envs.tables.view import View
 
 _UNREAD = np.zeros(SEATS_IN_VOIDS)  # rewards that nobody wants
@@ -36,7 +36,7 @@ class Table(Stored, kind="table", version=1, keeps={"record": "_record", "past":
 
     def __init__(
         self,
-        game: Game | str,
+        game: GameSpec,
         seed: int | None = 0,
         *,
         deal: Mapping[str, Any] | None = None,

@@ -27,7 +27,7 @@ def moves_of(game: Game, t: Any) -> list[Move]:
 def calls_and_tricks(game: Game, t: Any) -> tuple[list[Move], list[list[Move]]]:
     """The moves before the first lead, and the cards of each trick. The last trick may be unfinished."""
     moves = moves_of(game, t)
-    calls = len(moves) - int(t.gone).bit_count()
+    calls = len(moves) - len(positions(t.gone))
     return moves[:calls], [moves[at : at + t.active] for at in range(calls, len(moves), int(t.active))]
 
 
@@ -37,9 +37,8 @@ def held(game: Game, t: Any, seat: int) -> list[str]:
     return [game.actions[card] for card in cards]
 
 
-def cards_held(t: Any, seat: int) -> int:
-    """How many cards a seat holds, which everyone can count."""
-    return int(t.hand_size) - int(t.played[seat]).bit_count() + int(t.to_bury if seat == t.taker else 0)
+def cards_held(game: Game, t: Any, seat: int) -> int:
+    return engine_of(game).definition.cards_held(t, seat)
 
 
 def title(game: Game, t: Any) -> str:
@@ -89,11 +88,11 @@ def broken_rule(game: Game, tables: Array, action: int) -> str:
         return f"{name} cannot be played: the game is over"
     is_card = action < len(definition.deck)
     wants_card = engine_of(game).legal(tables) % 2 ** len(definition.deck)
-    if is_card and wants_card and not t.hands[t.seat] >> action & 1:
+    if is_card and wants_card and action not in positions(t.hands[t.seat]):
         return f"seat {t.seat} does not hold {name}"
     if reason := definition.forbids(t, name):
         return reason
-    if t.phase == PLAYING and t.hands[t.seat] >> action & 1:
+    if t.phase == PLAYING and action in positions(t.hands[t.seat]):
         return f"{name} does not follow {definition.suits[t.led_suit]}"
     return f"{name} is not allowed now"
 

@@ -16,7 +16,7 @@ from trickgym.envs.support.fixed import fixed
 from trickgym.envs.support.stored import State, Stored
 from trickgym.envs.tables import text
 from trickgym.envs.tables.engine import MOST_TABLES
-from trickgym.envs.tables.game import Game, check_seat, engine_of
+from trickgym.envs.tables.game import Game, GameSpec, check_seat, engine_of
 
 if TYPE_CHECKING:
     from trickgym.envs.batches.batch import Batch
@@ -43,7 +43,7 @@ class View(Stored, kind="view", version=1, keeps={"record": "_record"}):
 
     @staticmethod
     def of(
-        game: Game | str,
+        game: GameSpec,
         seat: int,
         dealer: int,
         hand: Sequence[str],
@@ -86,6 +86,7 @@ class View(Stored, kind="view", version=1, keeps={"record": "_record"}):
         t = fields(self._record)
         facts = [f"seat {self.seat}", f"dealer {t.dealer}", f"hand {t.hands_played}"]
         facts += engine_of(self.game).definition.headline(t)
+        facts += engine_of(self.game).definition.also_known(t, self.seat)
         parts = (map(str, self.scores), self.hand, names(t.taken_up, self.game.actions), self.history)
         return " | ".join([", ".join(facts), *map(" ".join, parts)])
 

@@ -270,7 +270,7 @@ def test_the_link_for_a_phone_works_and_nothing_works_without_it(browser, tmp_pa
 def test_new_game_remembers_its_settings_and_quick_play_takes_one_tap(page):
     deal(page, "scrunch", players=3, seat2="heuristic", quick=True)
     page.reload()
-    press(page, "submit")
+    page.locator("[data-key=submit]").dispatch_event("click")
     for held in (9, 8):
         page.wait_for_selector("#message:text('Tap a card.')")
         page.locator("#hand .card:not(.barred)").first.dispatch_event("click")

@@ -1,25 +1,27 @@
 """The quicker route to `rollouts` for our own network: whole hands, played inside one kernel on the processor."""
 
+import functools
 import math
+import types
 from collections.abc import Mapping
 from typing import Annotated
 
 import numpy as np
 
-from trickgym.agents.games import generics
-from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES
+from trickgym.agents.games import generics, profile_of
+from trickgym.agents.games.encoding import FEATURE_WORDS
 from trickgym.agents.networks import coarse
-from trickgym.agents.networks.inference import best_of, drawn_from, scores_of, softmax
+from trickgym.agents.networks.inference import best_of, drawn_from, encode_for, scores_of, softmax
 from trickgym.agents.networks.policy import Policy
 from trickgym.envs.batches.views import views_of
 from trickgym.envs.core import hints, rules
 from trickgym.envs.core.chance import fraction, word
 from trickgym.envs.core.layout import clear
 from trickgym.envs.core.players import CHOOSER, OUTSIDE, SETTINGS, choose, noise_now, play_on
-from trickgym.envs.core.state import OVER, PLAYING, Actions, State
+from trickgym.envs.core.state import MOST_CHOICES, OVER, PLAYING, Actions, State
 from trickgym.envs.jit.bits import count, first, has, nth
 from trickgym.envs.jit.compile import Entry, kernel
-from trickgym.envs.jit.memory import assign, copy_of, is_raised
+from trickgym.envs.jit.memory import assign, copy_of, is_raised, stack
 from trickgym.envs.jit.record import Array, Real, Record, Small, Word, packed
 from trickgym.envs.jit.threads import Runner
 from trickgym.envs.tables.game import engine_of
@@ -33,6 +35,7 @@ from trickgym.train.collectors.opponents import (
     left_open,
     lineup_for,
     lineups,
+    pass_action_of,
     start_for,
 )
 from trickgym.train.settings import Settings
@@ -48,14 +51,19 @@ _TRIED = -4
 _HURRIED = -7
 
 
-class Sample(Record):
+class Sample(Record, choices=MOST_CHOICES):
     """One decision."""
 
-    features: Annotated[Array, np.int64, FEATURE_WORDS]
-    options: Annotated[Array, np.int64, MOST_CHOICES]  # 0 beyond the legal actions
-    probabilities: Annotated[Array, np.float32, MOST_CHOICES]  # the network's, when it played
-    rollouts: Annotated[Array, np.float32, MOST_CHOICES]  # each action's outcome; nan where none was played
+    options: Annotated[Array, np.int64, "choices"]  # 0 beyond the legal actions
+    probabilities: Annotated[Array, np.float32, "choices"]  # the network's, when it played
+    rollouts: Annotated[Array, np.float32, "choices"]  # each action's outcome; nan where none was played
     chosen: Small
+
+
+@functools.cache
+def _sample_with(choices: int) -> np.dtype[np.void]:
+    sized: type[Sample] = types.new_class("Sample", (Sample,), {"choices": choices})
+    return sized.dtype
 
 
 class Plan(Record):
@@ -142,13 +150,13 @@ def _try_actions(t: State, actions: Actions, sample: Sample, plan: Plan, finishe
 
 @kernel
 def _decide(t: State, actions: Actions, sample: Sample, plan: Plan) -> int:
-    clear(sample.features)
+    features = stack(np.int64, FEATURE_WORDS)
     clear(sample.options)
-    generics.encode(t, actions, sample.features, sample.options, sample.features[:0])
+    encode_for(t, actions, plan.network, features, sample.options)
     if plan.coarse:
-        coarse.scores_of(plan.network, sample.features, sample.options, count(actions), sample.probabilities)
+        coarse.scores_of(plan.network, features, sample.options, count(actions), sample.probabilities)
     else:
-        scores_of(plan.network, sample.features, sample.options, count(actions), sample.probabilities)
+        scores_of(plan.network, features, sample.options, count(actions), sample.probabilities)
     softmax(sample.probabilities, count(actions), 1.0)
     noise = noise_now(t)
     action = nth(actions, drawn_from(sample.probabilities, count(actions), noise))
@@ -232,20 +240,21 @@ def play_hands(
     size: int,
     random: np.random.Generator,
 ) -> tuple[Array, Array]:
-    """`size` samples, and their tables. Unless this is `self_play`, the heuristic finishes the rollouts."""
+    """`size` samples, and their tables. Unless this is `self_play`, `Opponents.finisher` plays the rollouts."""
     runner = Runner()
-    samples = np.zeros(size, Sample.dtype)
+    samples = np.zeros(size, _sample_with(profile_of(opponents.game).most_choices))
     positions = np.empty(size, engine_of(opponents.game).blank.dtype)
     network = policy.as_coarse_player(runner) if plan.get("coarse") else policy.as_player(runner)
     coach = opponents.heuristic.as_player(runner)
+    finisher = network if self_play else opponents.finisher.as_player(runner)
     players = {"network": network.settings, "coach": coach.chooser, "coach_settings": coach.settings}
-    passing = {"passed": opponents.settings.passed, "pass_action": engine_of(opponents.game).idle_action}
+    passing = {"passed": opponents.settings.passed, "pass_action": pass_action_of(opponents.game)}
     plans = packed(Plan, {**players, **passing, **plan, "stop": runner.stop_address()})
     seatings = opponents.seatings(lambda agent: agent.as_player(runner), self_play)
     starts = opponents.starts(random)
     seated = lineups(opponents.game, seatings, random)
     seed = int(random.integers(2**63))
-    finishers = np.where(seated[..., CHOOSER, None] == OUTSIDE, (network if self_play else coach).addresses, seated)
+    finishers = np.where(seated[..., CHOOSER, None] == OUTSIDE, finisher.addresses, seated)
     shards = list(zip(np.array_split(samples, _SHARDS), np.array_split(positions, _SHARDS), strict=True))
     fill = _fill[engine_of(opponents.game).state]
 

@@ -18,8 +18,9 @@ from trickgym.envs.batches.views import views_of
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import word
 from trickgym.envs.core.players import CHOOSER, OUTSIDE, SETTINGS, Player, choose, noise_now
-from trickgym.envs.core.state import MOST_ACTIONS, OVER
-from trickgym.envs.jit.bits import count, first, has, index
+from trickgym.envs.core.state import OVER
+from trickgym.envs.core.tricks import is_legal, make_move
+from trickgym.envs.jit.bits import count, first
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.memory import assign
 from trickgym.envs.jit.record import Array
@@ -33,6 +34,7 @@ from trickgym.train.collectors.opponents import (
     left_open,
     lineup_for,
     lineups,
+    pass_action_of,
     start_for,
 )
 from trickgym.train.experience import Experience
@@ -76,12 +78,12 @@ def _advance(
         action = 0 if fresh else chosen[i]
         if action == _STAY:
             continue
-        if not (fresh or (0 <= action < MOST_ACTIONS and has(rules.legal(t), action))):
-            action = first(rules.legal(t))  # a module whose outputs are not numbers can choose anything
+        if not (fresh or is_legal(t, rules.legal(t), action)):
+            action = rules.first_action(t) + first(rules.legal(t))  # outputs that are not numbers can choose anything
         waiting[i] = _LEARNER
         while True:
             if not fresh:
-                rules.apply(t, index(action, MOST_ACTIONS))
+                make_move(t, action)
             if fresh or t.phase == OVER:
                 if not fresh and not done[i]:  # in any further hand that ends, the learner had no say
                     for other in range(paid.shape[1]):
@@ -104,7 +106,7 @@ def _advance(
             if chooser == OUTSIDE and count(actions) > 1:
                 waiting[i] = settings
                 break
-            action = choose(t, actions, noise_now(t), chooser, settings)
+            action = rules.first_action(t) + choose(t, actions, noise_now(t), chooser, settings)
         seat[i] = t.seat
 
 
@@ -171,7 +173,7 @@ class LockstepTables:
         rows = len(records)
         waiting, seat = device.full((rows,), _LEARNER), device.full((rows,), 0)
         turn = seat, device.full((rows, game.num_seats), 0, np.float32), device.full((rows,), 0, np.bool_)
-        plan = starts, seated, *self._coach.addresses, *shares, engine_of(game).idle_action, self._seed
+        plan = starts, seated, *self._coach.addresses, *shares, pass_action_of(game), self._seed
         while True:
             device.run(_advance, self._runner, rows, self._threads, records, *plan, chosen, waiting, *turn)
             if not (self._in_python and waiting.any()):

@@ -1,5 +1,6 @@
 """The tables that the learner sits at: their options, their scores and who else is there."""
 
+import contextlib
 from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trickgym.agents.base import Agent, Compiled, Random
-from trickgym.agents.games import PROFILES
+from trickgym.agents.games import profile_of
 from trickgym.agents.heuristic import Heuristic
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import below, fraction, word
@@ -18,6 +19,7 @@ from trickgym.envs.core.state import NOBODY, PLAYING, Actions, State
 from trickgym.envs.jit.bits import has
 from trickgym.envs.jit.compile import kernel
 from trickgym.envs.jit.record import Array
+from trickgym.envs.support.errors import InputError
 from trickgym.envs.tables.game import Game, engine_of
 from trickgym.train.settings import Settings
 
@@ -40,6 +42,7 @@ class Trials(NamedTuple):
 
     self_play: bool
     guided: float = 0.0  # the share of the learner's moves that the heuristic makes
+    nudge: float = 0.0  # standard deviations of the margin that are added to the outcome of the heuristic's choice
     curious: float = 0.0  # the share of decisions at which every action is tried
     hurried: float = 0.0  # the share in which none is, before a third of the tricks are over
 
@@ -52,25 +55,36 @@ class Seating(NamedTuple):
 
 def _variants(game: Game, random: np.random.Generator) -> Array:
     """Blank records of single hands: first under the game's options, then under random ones of its layout."""
-    layout = engine_of(game).layout
+    engine = engine_of(game)
+
+    def is_alike(change: dict[str, Any]) -> bool:
+        with contextlib.suppress(InputError):  # the options may not fit together
+            other = engine_of(game.replace(**change))
+            return (other.layout, other.state) == (engine.layout, engine.state)
+        return False
 
     def can_vary(option: Option) -> bool:
         if len(option.values) > _MOST_VALUES:
             return False
-        return sum(engine_of(game.replace(**{option.name: value})).layout == layout for value in option.values) > 1
+        return sum(is_alike({option.name: value}) for value in option.values) > 1
 
     options = list(filter(can_vary, engine_of(game).definition.options))
     changes = [{o.name: o.values[int(random.integers(len(o.values)))] for o in options} for _ in range(_VARIANTS)]
-    games = [game.replace(episode="hand", **change) for change in [{}, *changes]]
-    games = [variant for variant in games if engine_of(variant).layout == layout]
+    games = [game.replace(episode="hand", **change) for change in [{}, *(list(filter(is_alike, changes)) or [{}])]]
     return np.concatenate([engine_of(variant).blank for variant in games], dtype=engine_of(game).blank.dtype)
+
+
+def pass_action_of(game: Game) -> int:
+    """For `left_open`: the game's first call, or -1 if that is not a bit of its legal actions."""
+    engine = engine_of(game)
+    return engine.idle_action if engine.idle_action == len(engine.definition.deck) else -1
 
 
 def _starts(game: Game, blanks: Array, vary: float, random: np.random.Generator) -> Array:
     """Records for hands to start from, a share `vary` of them under the random options of `blanks`."""
     variants = random.integers(1, len(blanks), _STARTS)
     tables: Array = blanks[np.where(random.random(_STARTS) < vary, variants, 0)]
-    if situations := PROFILES[game.name].situations:
+    if situations := profile_of(game).situations:
         situations(tables, random)
     return tables
 
@@ -95,6 +109,9 @@ class Opponents:
         self.settings = settings
         self.game = settings.played()
         self.heuristic = Heuristic(self.game)
+        self.finisher = (
+            Random(self.game, "random") if profile_of(self.game).stands_in else self.heuristic
+        )  # of rollouts
         self.pool: deque[Any] = deque(maxlen=_POOL_SIZE)
         self.against = against
         self._blanks = _variants(self.game, np.random.default_rng(settings.seed))
@@ -105,7 +122,9 @@ class Opponents:
 
     @property
     def fits_a_gpu(self) -> bool:
-        """Whether every opponent can play there."""
+        """Whether the game, and every opponent, can play there."""
+        if not engine_of(self.game).definition.is_hand_tuned:
+            return False
         return isinstance(self.against, Heuristic | Random) if self.against else not self.settings.pool_tables
 
     def starts(self, random: np.random.Generator) -> Array:
@@ -157,5 +176,5 @@ def left_open(t: State, share: float, pass_action: int) -> Actions:
     actions = rules.legal(t)
     noise = word(t.luck, _PASSED)
     all_passed = t.moves == 0 or (t.taker == NOBODY and t.history[t.moves - 1] == pass_action)
-    passing = has(actions, pass_action) and all_passed and fraction(noise) < share
+    passing = pass_action >= 0 and has(actions, pass_action) and all_passed and fraction(noise) < share
     return 1 << pass_action if passing and t.moves < t.seats - 2 + below(word(noise, 0), t.seats) else actions

@@ -3,7 +3,7 @@
 import numpy as np
 
 from trickgym.agents.base import WithProbabilities
-from trickgym.agents.games import PROFILES
+from trickgym.agents.games import spread_of
 from trickgym.agents.networks.perceptron import SHARPNESS
 from trickgym.envs.batches.batch import device_for
 from trickgym.envs.batches.views import views_of
@@ -89,10 +89,10 @@ def gather(
             found.append((records[differ], outcomes[differ]))
         elif imitated and not trials.self_play:
             logits = np.log(_chances(imitated, records).clip(_LEAST_CHANCE))
-            found.append((records, np.where(tried, logits * PROFILES[game.name].spread / SHARPNESS, np.nan)))
+            found.append((records, np.where(tried, logits * spread_of(game) / SHARPNESS, np.nan)))
         else:
             found.append(
-                (records, _outcomes(tables, records, tried, greedy if trials.self_play else opponents.heuristic))
+                (records, _outcomes(tables, records, tried, greedy if trials.self_play else opponents.finisher))
             )
     all_records, all_outcomes = zip(*found, strict=True)
     return np.concatenate(all_records, dtype=tables.records.dtype)[:size], np.concatenate(all_outcomes)[:size]

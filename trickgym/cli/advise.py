@@ -8,14 +8,14 @@ import typer
 from trickgym.agents import specs
 from trickgym.agents.search.agent import Search
 from trickgym.cli.common import GameName, Json, Rules, as_json, game_of, say
-from trickgym.envs.games import DEFINITIONS
+from trickgym.envs.games import HAND_TUNED
 from trickgym.envs.support.columns import columns
 from trickgym.envs.support.errors import InputError, show, whole_number
 from trickgym.envs.tables.game import Game, engine_of
 from trickgym.envs.tables.view import View
 
 _ERRORS_TO_TELL_APART = 2
-_KITTY_FLAGS = [f"--{definition.kitty.name}" for definition in DEFINITIONS.values() if definition.kitty]
+_KITTY_FLAGS = [f"--{definition.kitty.name}" for definition in HAND_TUNED.values() if definition.kitty]
 
 
 def _words(text: str) -> list[str]:

@@ -8,9 +8,8 @@ import typer
 
 from trickgym.benchmarks import speed
 from trickgym.benchmarks.chart import draw_chart
-from trickgym.benchmarks.games import PEERS
-from trickgym.cli.common import Json, as_json, check_chart, progress_bar, say
-from trickgym.envs.games import DEFINITIONS
+from trickgym.benchmarks.games import PEERS, SUBJECTS
+from trickgym.cli.common import Json, as_json, check_chart, game_named, progress_bar, say
 from trickgym.envs.support.columns import columns
 
 
@@ -34,7 +33,7 @@ def command(
 ) -> None:
     """Measure the speed of everything, beside OpenSpiel where that is installed."""
     check_chart(chart)
-    names = games or list(DEFINITIONS)
+    names = [str(game_named(game)) for game in games or SUBJECTS]
     parts = only or (list(speed.PARTS) if device is None else [])
     figures: dict[str, speed.Figures] = {}
     with progress_bar("timing", len(names) * (len(parts) + (device is not None))) as show_progress:

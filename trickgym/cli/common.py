@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import math
+import pkgutil
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -14,12 +15,34 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 import trickgym
-from trickgym.envs.games import DEFINITIONS, find
+from trickgym.envs.games import SHIPPED, find, give_its_name, is_rules
 from trickgym.envs.jit.target import LISTENERS
 from trickgym.envs.support.errors import InputError, printable, require, show
 from trickgym.envs.tables.game import Game
 
-GameName = Annotated[str, typer.Argument(metavar="GAME", help=f"One of {', '.join(DEFINITIONS)}.")]
+
+def game_named(name: str | None) -> str | None:
+    """The name of a game, after importing its class if that is how it was given."""
+    if name is None or not name.startswith("python:"):
+        return name
+    try:
+        rules = pkgutil.resolve_name(name.removeprefix("python:"))
+    except Exception as error:  # the module is the caller's, and can fail in any way
+        raise InputError(f"cannot load the game {name[:200]}: {type(error).__name__}: {error}") from error
+    if not is_rules(rules):
+        raise InputError(f"{name[:200]} is not a subclass of tg.Rules")
+    give_its_name(rules)
+    return find(rules).name
+
+
+GameName = Annotated[
+    str,
+    typer.Argument(
+        metavar="GAME",
+        help=f"One of {', '.join(SHIPPED)}, an installed game, or python:MODULE.CLASS.",
+        callback=game_named,
+    ),
+]
 Rules = Annotated[list[str] | None, typer.Option("--rule", metavar="NAME=VALUE", help="A game option; repeatable.")]
 Seed = Annotated[int, typer.Option(help="Decides the deals.")]
 Threads = Annotated[int, typer.Option(help="Threads to play on.")]

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from trickgym.agents.evaluation.duplicate import DEFAULT_DEALS, evaluate
+from trickgym.agents.specs import honest_name
 from trickgym.cli.common import (
     GameName,
     Json,
@@ -53,6 +54,7 @@ def command(
             progress=show_progress,
             record=record,
         )
+    agent, opponent = (honest_name(played, spec) for spec in (agent, opponent))
     if json:
         about = {
             "game": played.name,
@@ -64,4 +66,5 @@ def command(
         print(as_json(about | dataclasses.asdict(result)))
     else:
         say(f"{played.name}: {agent} against {opponent}: {result}")
-        say(f"  {agent}: {rates(result.behaviour)}\n  {opponent}: {rates(result.opponent_behaviour)}")
+        if result.behaviour:
+            say(f"  {agent}: {rates(result.behaviour)}\n  {opponent}: {rates(result.opponent_behaviour)}")

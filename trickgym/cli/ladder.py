@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from trickgym.agents.evaluation.ladder import draw_heat_map, ladder
+from trickgym.agents.specs import honest_name, names_for
 from trickgym.cli.common import (
     GameName,
     Json,
@@ -36,7 +37,8 @@ def command(
     """Score each agent against a table of each other one, and rate them."""
     check_chart(chart)
     played = game_of(game, rule)
-    names = agents or ["random", "heuristic", "search:worlds=64", "policy"]
+    quick = [f"{name}:worlds=64" if name == "search" else name for name in names_for(played) if name != "expert"]
+    names = [honest_name(played, name) for name in agents or quick]
     with progress_bar("playing", len(names) * (len(names) - 1)) as show_progress:
         standings = ladder(played, names, deals, seed, threads=threads, progress=show_progress)
     results = standings.results
@@ -49,7 +51,7 @@ def command(
         cells = {pair: f"{result.mean:+.3f} ± {result.ci95:.3f}" for pair, result in results.items()}
         say(f"{played.name}: each row's margin a hand at a table of each column, over {deals:,} deals (95% intervals)")
         say(columns([["", *names], *([row, *(cells.get((row, column), "-") for column in names)] for row in names)]))
-        for row in names:
+        for row in names if results[names[0], names[1]].behaviour else ():
             column = names[-1] if row != names[-1] else names[-2]
             say(f"{row}, against {column}: {rates(results[row, column].behaviour)}")
         say(f"Ratings:\n{standings}")

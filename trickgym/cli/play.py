@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 
 from trickgym.agents import specs
-from trickgym.cli.common import Rules, game_of
+from trickgym.cli.common import Rules, game_named, game_of
 from trickgym.envs.core.chance import seed_word
-from trickgym.envs.games import DEFINITIONS
+from trickgym.envs.games import listed_names
 from trickgym.envs.support.errors import InputError, needing, show
 from trickgym.envs.tables.game import Game
 
@@ -19,7 +19,7 @@ from trickgym.envs.tables.game import Game
 def _first_game(name: str | None, rules: list[str] | None, opponents: str | None) -> Game:
     """The game that was named or, failing that, the first that suits the rules and the opponents."""
     failures = []
-    for candidate in [name] if name else DEFINITIONS:
+    for candidate in [name] if name else listed_names():
         try:
             game = game_of(candidate, rules)
             specs.agent(opponents or "random", game)
@@ -38,7 +38,10 @@ def _listener(host: str, port: int) -> socket.socket:
 
 
 def command(
-    game: Annotated[str | None, typer.Argument(help="The game to offer first.")] = None,
+    game: Annotated[
+        str | None,
+        typer.Argument(help="The game to offer first, by name or as python:MODULE.CLASS.", callback=game_named),
+    ] = None,
     opponents: Annotated[str | None, typer.Option(help="An agent to offer first, such as your checkpoint.")] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8752,
     host: Annotated[
@@ -60,7 +63,7 @@ def command(
 
     seed_word(seed)
     first = _first_game(game, rule, opponents)
-    opponents = opponents or "policy"
+    opponents = opponents or specs.usual_opponent(first)
     offered = {name: name for name in specs.NAMES}
     label = (
         opponents

@@ -8,7 +8,7 @@ import typer
 
 from trickgym.agents.evaluation import pages, webpage
 from trickgym.agents.evaluation.review import Review
-from trickgym.cli.common import Json, as_json, check_folder, progress_bar, say
+from trickgym.cli.common import Json, as_json, check_folder, game_named, progress_bar, say
 from trickgym.envs.records import lines
 from trickgym.envs.records.match import Match
 from trickgym.envs.records.reading import read_records
@@ -18,6 +18,10 @@ from trickgym.envs.support.errors import InputError, whole_number
 from trickgym.envs.support.files import write_whole
 
 File = Annotated[Path, typer.Argument(help="Our records, or Euchre Game Notation.")]
+OwnGame = Annotated[
+    str | None,
+    typer.Option("--game", metavar="python:MODULE.CLASS", help="Import this game first.", callback=game_named),
+]
 Which = Annotated[int, typer.Option("--match", help="Which match of the file, from 1.")]
 
 
@@ -51,6 +55,7 @@ def replay(
     file: File,
     which: Which = 1,
     seat: Annotated[int | None, typer.Option(help="Show only this seat's cards.")] = None,
+    game: OwnGame = None,
     json: Json = False,
 ) -> None:
     """Print a recorded game, trick by trick."""
@@ -73,6 +78,7 @@ def review(
     agent: Annotated[str | None, typer.Option(help="Whose choices to compare with; expert by default.")] = None,
     html: Annotated[Path | None, typer.Option(help="Write one self-contained page.")] = None,
     seed: Annotated[int, typer.Option(help="Decides the sampled deals.")] = 0,
+    game: OwnGame = None,
     json: Json = False,
 ) -> None:
     """Show what each move of a recorded game cost."""
@@ -96,6 +102,7 @@ def convert(
     source: File,
     target: Annotated[Path, typer.Argument(help="Euchre Game Notation if it ends in .egn; otherwise our records.")],
     which: Annotated[int | None, typer.Option("--match", help="Only this match, from 1.")] = None,
+    game: OwnGame = None,
 ) -> None:
     """Rewrite games in the other format."""
     _check_target(target, source)

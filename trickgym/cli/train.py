@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from trickgym.agents.specs import shipped_name
+from trickgym.agents.specs import honest_name, shipped_name
 from trickgym.cli.common import (
     GameName,
     Json,
@@ -24,7 +24,7 @@ from trickgym.cli.common import (
     say,
 )
 from trickgym.envs.support.errors import InputError, needing, show
-from trickgym.envs.tables.game import Game
+from trickgym.envs.tables.game import Game, engine_of
 from trickgym.train.config import PRESETS, read_toml
 
 if TYPE_CHECKING:
@@ -96,7 +96,9 @@ def command(
             raise InputError(f"--set {name}={flags[name]} contradicts --{name} {value}")
     if preset and config:
         raise InputError("give --preset or --config, not both")
-    values = _merged(game, PRESETS / f"{shipped_name(game_of(game, rule))}.toml" if preset else config, flags, rule)
+    if preset and not (config := PRESETS / f"{shipped_name(game_of(game, rule))}.toml").is_file():
+        raise InputError(f"no network comes with {game}, so it has no preset")
+    values = _merged(game, config, flags, rule)
     if resume and out is None:
         raise InputError("--resume needs --out, the folder of the run to continue")
     if not resume:
@@ -109,7 +111,9 @@ def command(
         nonlocal note
         if "score/margin" in figures:
             score = f"{figures['score/margin']:+.3f} ± {figures['score/ci95']:.3f} (95% interval)"
-            note = f"{figures['stage']}: {score}, bid rate {figures['score/bid_rate']:.2f}"
+            note = f"{figures['stage']}: {score}"
+            if engine_of(Game(game)).definition.rates:
+                note += f", bid rate {figures['score/bid_rate']:.2f}"
             if not sys.stderr.isatty():  # a log gets a line in place of the bar
                 complain(f"{figures['progress']:4.0%} {note}")
         show_progress(figures["progress"], note)
@@ -126,9 +130,11 @@ def command(
     if outcome is None:
         return
     result = outcome.result()
+    opponent = honest_name(outcome.settings.played(), outcome.settings.against or "heuristic")
     if json:
         about = {
             "game": outcome.settings.game,
+            "opponent": opponent,
             "out": str(outcome.out),
             "steps": outcome.steps,
             "seconds": outcome.seconds,
@@ -136,4 +142,4 @@ def command(
         print(as_json(about | dataclasses.asdict(result)))
     else:
         say(f"Learned from {outcome.steps:,} decisions in {outcome.seconds:.0f} s; saved in {outcome.out}")
-        say(f"Against {outcome.settings.against or 'heuristic'}: {result}\n  {rates(result.behaviour)}")
+        say(f"Against {opponent}: {result}\n  {rates(result.behaviour)}".rstrip())

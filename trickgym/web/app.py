@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Mapping
-from importlib import resources
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,8 +12,8 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict
 
 from trickgym.agents import specs
-from trickgym.envs.core.options import COMMON
-from trickgym.envs.games import DEFINITIONS
+from trickgym.envs.core.options import COMMON, Option
+from trickgym.envs.games import listed_names
 from trickgym.envs.records.writing import line_of
 from trickgym.envs.support.errors import InputError, show
 from trickgym.envs.tables.game import Game, engine_of
@@ -23,6 +22,7 @@ from trickgym.web.scene import scene
 from trickgym.web.sitting import Sitting, Stale
 from trickgym.web.tables import Missing, Tables
 
+_MOST_LISTED = 8
 _MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
@@ -54,9 +54,16 @@ class _PageFiles(StaticFiles):
         return response
 
 
+def _on_the_menu(option: Option, game: Game) -> dict[str, Any]:
+    about = {"name": option.name, "value": game.options[option.name]}
+    if isinstance(option.values, range) and len(option.values) > _MOST_LISTED:
+        return about | {"least": option.values[0], "most": option.values[-1]}
+    return about | {"values": list(option.values)}
+
+
 def _can_play(spec: str, game: Game) -> bool:
     with contextlib.suppress(InputError):
-        return spec in specs.NAMES or bool(specs.agent(spec, game))
+        return spec in specs.names_for(game) if spec in specs.NAMES else bool(specs.agent(spec, game))
     return False
 
 
@@ -90,13 +97,11 @@ def create_app(
     @app.get("/api/menu")
     def menu() -> dict[str, Any]:
         games = {}
-        for name, definition in DEFINITIONS.items():
-            game = first if name == first.name else Game(name)
-            options = [
-                {"name": o.name, "value": game.options[o.name], "values": list(o.values)}
-                for o in (*definition.options, COMMON[0])
-            ]
-            games[name] = {"options": options}
+        for name in dict.fromkeys([*listed_names(), first.name]):
+            with contextlib.suppress(InputError):  # a package's game may be broken
+                game = first if name == first.name else Game(name)
+                options = (*engine_of(game).definition.options, COMMON[0])
+                games[name] = {"options": [_on_the_menu(option, game) for option in options]}
         return {"games": games, "game": first.name, "opponents": opponents}
 
     @app.post("/api/agents")
@@ -104,12 +109,12 @@ def create_app(
         """Those that can play under these rules, and the one to seat first."""
         game = Game(wanted.game, **wanted.options)
         able = [name for name, spec in offered.items() if _can_play(spec, game)]
-        usual = opponents if opponents in able else "policy"
+        usual = opponents if opponents in able else specs.usual_opponent(game)
         return {"seats": game.num_seats, "teams": engine_of(game).definition.teams, "agents": able, "usual": usual}
 
     @app.get("/api/rules/{name}")
     def rules(name: str) -> Response:
-        return PlainTextResponse((resources.files("trickgym.seeds") / f"{Game(name).name}.md").read_text("utf-8"))
+        return PlainTextResponse(engine_of(Game(name)).definition.rule_sheet())
 
     @app.post("/api/tables")
     def open_table(wanted: NewTable) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from trickgym.agents.games import PROFILES
+from trickgym.agents.games import spread_of
 from trickgym.envs.core.cards import is_call, names
 from trickgym.envs.core.display import Display
 from trickgym.envs.core.state import PLAYING
@@ -48,7 +48,7 @@ def _seat(sitting: Sitting, t: Any, display: Display, seat: int) -> dict[str, An
         "name": sitting.names[seat],
         "score": int(t.scores[seat]),
         "tricks": int(t.won[seat]),
-        "held": text.cards_held(t, seat),
+        "held": text.cards_held(game, t, seat),
         "hand": hand,
         "roles": roles,
         "tags": [{"text": tag, "notable": tag in definition.notable_roles} for tag in tags],
@@ -92,7 +92,7 @@ def scene(sitting: Sitting) -> dict[str, Any]:
         "teams": definition.teams,
         "account": definition.account(fields(sitting.shown), sitting.places) if sitting.pause == "hand" else [],
         "hints": sitting.hints,
-        "hintDecimals": 1 if PROFILES[game.name].spread > _LARGE_SPREAD else 2,
+        "hintDecimals": 1 if spread_of(game) > _LARGE_SPREAD else 2,
         "seats": seats,
         "trick": _cards(current),
         "winner": int(t.winner) if sitting.pause and current else None,

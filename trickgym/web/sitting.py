@@ -155,7 +155,7 @@ class Sitting:
 
     def hint(self) -> None:
         self._check_turn()
-        adviser = specs.agent("expert", self.table.game, self.version)
+        adviser = specs.agent(specs.names_for(self.table.game)[-1], self.table.game, self.version)
         assert isinstance(adviser, Search)
         values = adviser.values(self.table.view(PERSON))
         self.hints = [{"action": action, **estimate._asdict()} for action, estimate in values.items()]
@@ -186,7 +186,8 @@ class Sitting:
 
     def review(self) -> str:
         if self._review is None:
-            review = Review(lines.read(self.record() | {"players": self.places}), f"expert:worlds={_REVIEW_WORLDS}")
+            judge = f"{specs.names_for(self.table.game)[-1]}:worlds={_REVIEW_WORLDS}"
+            review = Review(lines.read(self.record() | {"players": self.places}), judge)
             deque(review.run(), maxlen=0)
             self._review = webpage.as_html(review.report(), None if self.watching else PERSON)
         return self._review

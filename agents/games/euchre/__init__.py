@@ -2,14 +2,14 @@
 
 from trickgym.agents.games.euchre import features, heuristic, sides
 from trickgym.agents.games.profile import Profile
-from trickgym.envs.games.euchre.rules import Euchre
+from trickgym.envs.games.euchre.state import EuchreState
 
 PROFILE = Profile(
     heuristic=heuristic.choose,
     thresholds=heuristic.THRESHOLDS,
     settings=heuristic.settings,
     sizes=features.sizes,
-    versions={Euchre: 1},
+    versions={EuchreState: 1},
     events=(
         "team wins this trick",
         "team makes its bid",
@@ -26,6 +26,6 @@ PROFILE = Profile(
         "defend_alone": {"defend_alone": True},
     },
     most_choices=6,
-    spread=1.6,
+    spread_of=lambda game: 1.6,
     situations=features.situations,
 )

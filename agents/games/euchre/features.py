@@ -7,14 +7,14 @@ from trickgym.agents.games.encoding import in_order, lowest_bit, ranked, when
 from trickgym.envs.core.layout import FLAG, Layout, binary, level, put, put_bits, put_in, thermometer
 from trickgym.envs.core.state import HAND, MATCH, PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import unseen, voids_of
-from trickgym.envs.games.euchre.rules import (
+from trickgym.envs.games.euchre.state import (
     ALONE,
     CARDS,
     CLUBS,
     DECK,
     SEATS,
     SUIT_CARDS,
-    Euchre,
+    EuchreState,
     left,
     margin,
     team,
@@ -93,7 +93,7 @@ def _ranked(cards: int, live: int) -> int:
 
 
 @kernel
-def _standing(t: Euchre, trump: int, suit: int) -> int:
+def _standing(t: EuchreState, trump: int, suit: int) -> int:
     """Orders the two suits that the rules treat alike."""
     cards = SUIT_CARDS[trump, suit]
     own = extract(t.hands[t.seat], cards)
@@ -101,8 +101,8 @@ def _standing(t: Euchre, trump: int, suit: int) -> int:
     return (suit == t.led_suit) << 20 | count(own) << 16 | own << 8 | gone << 1 | (suit == upcard_suit(t))
 
 
-@implements(generics.encode, Euchre)
-def encode(t: Euchre, actions: Actions, features: Array, options: Array, peek: Array) -> None:
+@implements(generics.encode, EuchreState)
+def encode(t: EuchreState, actions: Actions, features: Array, options: Array, peek: Array) -> None:
     seat = t.seat
     trump = either(t.trump < 0, upcard_suit(t), t.trump)
     major = either(_standing(t, trump, trump ^ 1) > _standing(t, trump, trump ^ 2), trump ^ 1, trump ^ 2)
@@ -157,7 +157,7 @@ def encode(t: Euchre, actions: Actions, features: Array, options: Array, peek: A
 
 
 @kernel
-def _card_option(t: Euchre, card: int, mine: int, theirs: int, beats: int) -> int:
+def _card_option(t: EuchreState, card: int, mine: int, theirs: int, beats: int) -> int:
     place = (card >> _STARTS[1] != 0) + (card >> _STARTS[2] != 0) + (card >> _STARTS[3] != 0)
     suit = mine & _suit(place)
     traits = (
@@ -203,17 +203,17 @@ _MATCH_WORTH = _match_worth()
 
 
 @kernel
-def _to_go(t: Euchre, seat: int) -> int:
+def _to_go(t: EuchreState, seat: int) -> int:
     return min(t.target - t.scores[seat], _HORIZON)
 
 
-@implements(generics.nearness, Euchre)
-def nearness(t: Euchre, expected: int, made: int) -> float:
+@implements(generics.nearness, EuchreState)
+def nearness(t: EuchreState, expected: int, made: int) -> float:
     return 0.0
 
 
-@implements(generics.events, Euchre)
-def events(t: Euchre, seat: int, trick_winner: int) -> int:
+@implements(generics.events, EuchreState)
+def events(t: EuchreState, seat: int, trick_winner: int) -> int:
     makes = t.maker >= 0 and team(t.maker) == team(seat)
     defends = t.maker >= 0 and team(t.maker) != team(seat)
     scored = t.points[seat] > 0
@@ -222,8 +222,8 @@ def events(t: Euchre, seat: int, trick_winner: int) -> int:
     return trick | (makes & scored) << 1 | (makes & swept) << 2 | (makes & (not scored)) << 3 | (defends & scored) << 4
 
 
-@implements(generics.utility, Euchre)
-def utility(t: Euchre, seat: int) -> float:
+@implements(generics.utility, EuchreState)
+def utility(t: EuchreState, seat: int) -> float:
     if t.episode == HAND:
         return margin(t, seat)
     worth: float = _MATCH_WORTH[_to_go(t, t.dealer), _to_go(t, left(t.dealer)), 4 + int(margin(t, t.dealer))]

@@ -7,9 +7,11 @@ import numpy as np
 
 from trickgym.agents.games import generics
 from trickgym.agents.games.suits import masters, runs_out, singletons, under, whole_suits
+from trickgym.envs.core.rules import stronger, suit_of
 from trickgym.envs.core.state import MATCH, PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import shown_out, unseen
-from trickgym.envs.games.euchre.rules import (
+from trickgym.envs.games.euchre.rules import TRICKS_TO_MAKE
+from trickgym.envs.games.euchre.state import (
     ALONE,
     CARDS,
     CLUBS,
@@ -23,12 +25,9 @@ from trickgym.envs.games.euchre.rules import (
     SEATS,
     SUIT_CARDS,
     TOGETHER,
-    TRICKS_TO_MAKE,
-    Euchre,
+    EuchreState,
     left,
     partner,
-    stronger,
-    suit_of,
     team,
     upcard_suit,
 )
@@ -147,13 +146,13 @@ def _discard(cards: Cards, trump: int) -> int:
 
 
 @kernel
-def _needed_to_call(t: Euchre, k: _Settings) -> int:
+def _needed_to_call(t: EuchreState, k: _Settings) -> int:
     at_the_brink = t.episode == MATCH and t.scores[left(t.seat)] + 1 >= t.target
     return k.to_call[t.passes] - k.last_point * at_the_brink
 
 
 @kernel
-def _round_one(t: Euchre, k: _Settings) -> int:
+def _round_one(t: EuchreState, k: _Settings) -> int:
     cards = t.hands[t.seat]
     trump = upcard_suit(t)
     needed = _needed_to_call(t, k)
@@ -171,7 +170,7 @@ def _round_one(t: Euchre, k: _Settings) -> int:
 
 
 @kernel
-def _round_two(t: Euchre, k: _Settings, actions: Actions) -> int:
+def _round_two(t: EuchreState, k: _Settings, actions: Actions) -> int:
     """The dealer's team turned down a colour, so its other suit, "next", favours their opponents."""
     best = either(has(actions, PASS), _needed_to_call(t, k) - 1, -1_000_000)
     choice = PASS
@@ -184,15 +183,15 @@ def _round_two(t: Euchre, k: _Settings, actions: Actions) -> int:
     return choice
 
 
-@implements(generics.sensible, Euchre)
-def sensible(t: Euchre, actions: Actions) -> Actions:
+@implements(generics.sensible, EuchreState)
+def sensible(t: EuchreState, actions: Actions) -> Actions:
     """Nobody goes alone for four points when two would win the match."""
     two_would_win = t.episode == MATCH and t.scores[t.seat] + 2 >= t.target
     return actions & ~(two_would_win << ALONE)
 
 
 @kernel
-def _declare(t: Euchre, k: _Settings, actions: Actions) -> int:
+def _declare(t: EuchreState, k: _Settings, actions: Actions) -> int:
     needed = k.defend_alone
     if t.phase == MAKER_ALONE:
         needed = either(t.seat == left(t.dealer), k.alone_on_lead, k.alone)
@@ -202,7 +201,7 @@ def _declare(t: Euchre, k: _Settings, actions: Actions) -> int:
 
 
 @kernel
-def _claim(t: Euchre, cards: Cards, out: Cards) -> Cards:
+def _claim(t: EuchreState, cards: Cards, out: Cards) -> Cards:
     """The cards that take this trick, and leave a hand that takes all the others, however the rest lie."""
     trumps = SUIT_CARDS[t.trump, t.trump]
     hand = t.hands[t.seat]
@@ -227,7 +226,7 @@ def _claim(t: Euchre, cards: Cards, out: Cards) -> Cards:
 
 
 @kernel
-def _lead(t: Euchre, cards: Cards, out: Cards) -> int:
+def _lead(t: EuchreState, cards: Cards, out: Cards) -> int:
     trump = t.trump
     seat = t.seat
     trumps = SUIT_CARDS[trump, trump]
@@ -253,7 +252,7 @@ def _lead(t: Euchre, cards: Cards, out: Cards) -> int:
 
 
 @kernel
-def _follow(t: Euchre, cards: Cards, out: Cards) -> int:
+def _follow(t: EuchreState, cards: Cards, out: Cards) -> int:
     trump = t.trump
     seat = t.seat
     trumps = SUIT_CARDS[trump, trump]
@@ -274,7 +273,7 @@ def _follow(t: Euchre, cards: Cards, out: Cards) -> int:
 
 
 @Callback
-def choose(t: Euchre, actions: Actions, noise: int, address: int) -> int:
+def choose(t: EuchreState, actions: Actions, noise: int, address: int) -> int:
     if t.phase == PLAYING:
         out = unseen(t, t.seat, DECK) | either(t.seat == t.taker, 0, t.taken_up & ~t.gone)
         out &= ~either(has(t.sitting_out, t.dealer), t.taken_up, 0)

@@ -1,21 +1,13 @@
 """Scrunch as a network sees it."""
 
 from trickgym.agents.games import generics
-from trickgym.agents.games.encoding import exactly, in_order, lowest_bit, ranked, sort_three, when
+from trickgym.agents.games.encoding import in_order, lowest_bit, ranked, sort_three, when
 from trickgym.envs.core.cards import RANKS
-from trickgym.envs.core.layout import FLAG, Layout, binary, level, put, put_bits, put_in, thermometer
+from trickgym.envs.core.layout import FLAG, Layout, binary, exactly, level, put, put_bits, put_in, thermometer
 from trickgym.envs.core.state import PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import seat_at, unseen, voids_of
-from trickgym.envs.games.scrunch.rules import (
-    BID_ZERO,
-    CARDS,
-    DECK,
-    MOST_CARDS,
-    Scrunch,
-    margin,
-    suit_cards,
-    suit_of,
-)
+from trickgym.envs.games.scrunch.rules import MOST_CARDS
+from trickgym.envs.games.scrunch.state import BID_ZERO, CARDS, DECK, ScrunchState, margin, suit_cards, suit_of
 from trickgym.envs.jit.bits import count, first, has, last
 from trickgym.envs.jit.compile import implements, kernel
 from trickgym.envs.jit.record import Array
@@ -57,15 +49,15 @@ def sizes(game: Game) -> tuple[int, int]:
 
 
 @kernel
-def _standing(t: Scrunch, out: Cards, suit: int) -> int:
+def _standing(t: ScrunchState, out: Cards, suit: int) -> int:
     hand = t.hands[t.seat]
     cards = suit_cards(suit)
     own = ranked(hand, (hand | out) & cards, _SUIT)
     return (suit == t.led_suit) << 28 | count(own) << 24 | own << 8 | count(out & cards) << 2 | suit
 
 
-@implements(generics.encode, Scrunch)
-def encode(t: Scrunch, actions: Actions, features: Array, options: Array, peek: Array) -> None:
+@implements(generics.encode, ScrunchState)
+def encode(t: ScrunchState, actions: Actions, features: Array, options: Array, peek: Array) -> None:
     seat = t.seat
     trump = t.trump
     hand = t.hands[t.seat]
@@ -127,7 +119,7 @@ def encode(t: Scrunch, actions: Actions, features: Array, options: Array, peek: 
 
 
 @kernel
-def _traits(t: Scrunch, action: int, out: Cards) -> int:
+def _traits(t: ScrunchState, action: int, out: Cards) -> int:
     card = 1 << action
     cards = suit_cards(suit_of(action))
     suit = t.hands[t.seat] & cards
@@ -153,17 +145,17 @@ def _traits(t: Scrunch, action: int, out: Cards) -> int:
     )
 
 
-@implements(generics.nearness, Scrunch)
-def nearness(t: Scrunch, expected: int, made: int) -> float:
+@implements(generics.nearness, ScrunchState)
+def nearness(t: ScrunchState, expected: int, made: int) -> float:
     return _NEAR_BID ** abs(expected - made)
 
 
-@implements(generics.events, Scrunch)
-def events(t: Scrunch, seat: int, trick_winner: int) -> int:
+@implements(generics.events, ScrunchState)
+def events(t: ScrunchState, seat: int, trick_winner: int) -> int:
     over = t.won[seat] - t.bids[seat]
     return (trick_winner == seat) | (over == 0) << 1 | (over > 0) << 2 | (over < 0) << 3
 
 
-@implements(generics.utility, Scrunch)
-def utility(t: Scrunch, seat: int) -> float:
+@implements(generics.utility, ScrunchState)
+def utility(t: ScrunchState, seat: int) -> float:
     return margin(t, seat)

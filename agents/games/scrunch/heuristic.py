@@ -26,20 +26,11 @@ from trickgym.agents.games.scrunch.odds import (
 )
 from trickgym.agents.games.suits import masters, runs_out
 from trickgym.envs.core.cards import RANKS
+from trickgym.envs.core.rules import stronger
 from trickgym.envs.core.state import PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import seats_after, shown_out, unseen
-from trickgym.envs.games.scrunch.rules import (
-    BID_ZERO,
-    CLUBS,
-    DECK,
-    MOST_CARDS,
-    PENALTY,
-    ZERO,
-    Scrunch,
-    stronger,
-    suit_cards,
-    suit_of,
-)
+from trickgym.envs.games.scrunch.rules import MOST_CARDS
+from trickgym.envs.games.scrunch.state import BID_ZERO, CLUBS, DECK, PENALTY, ZERO, ScrunchState, suit_cards, suit_of
 from trickgym.envs.jit.bits import count, either, first, has, index, last, prefer
 from trickgym.envs.jit.compile import Callback, implements, kernel
 from trickgym.envs.jit.memory import record_at
@@ -156,8 +147,8 @@ def settings(game: Game, thresholds: Mapping[str, int]) -> Array:
     )
 
 
-@implements(generics.sensible, Scrunch)
-def sensible(t: Scrunch, actions: Actions) -> Actions:
+@implements(generics.sensible, ScrunchState)
+def sensible(t: ScrunchState, actions: Actions) -> Actions:
     """No bid below the number of trumps that nobody can beat, since each of those must take a trick."""
     if t.phase == PLAYING:
         return actions
@@ -166,7 +157,7 @@ def sensible(t: Scrunch, actions: Actions) -> Actions:
 
 
 @kernel
-def _bid(t: Scrunch, k: _Settings, actions: Actions) -> int:
+def _bid(t: ScrunchState, k: _Settings, actions: Actions) -> int:
     hand = t.hands[t.seat]
     size = t.hand_size
     leads = int(t.moves == 0)
@@ -197,7 +188,7 @@ def _standing(card: int, out: Cards) -> int:
 
 
 @kernel
-def _claim(t: Scrunch, cards: Cards, out: Cards, after: int) -> Cards:
+def _claim(t: ScrunchState, cards: Cards, out: Cards, after: int) -> Cards:
     """The cards that take this trick, and leave a hand that takes all the others, however the rest lie."""
     trumps = suit_cards(t.trump)
     claims = 0
@@ -218,7 +209,7 @@ def _claim(t: Scrunch, cards: Cards, out: Cards, after: int) -> Cards:
 
 
 @kernel
-def _escape(t: Scrunch, cards: Cards, after: int) -> Cards:
+def _escape(t: ScrunchState, cards: Cards, after: int) -> Cards:
     """Of the last two cards, one that loses this trick and keeps a side suit that the next leader cannot lead."""
     hand = t.hands[t.seat]
     escapes = 0
@@ -229,7 +220,7 @@ def _escape(t: Scrunch, cards: Cards, after: int) -> Cards:
 
 
 @kernel
-def _play(t: Scrunch, k: _Settings, cards: Cards, need: int) -> int:
+def _play(t: ScrunchState, k: _Settings, cards: Cards, need: int) -> int:
     hand = t.hands[t.seat]
     out = unseen(t, t.seat, DECK)
     after = seats_after(t, t.seats)
@@ -283,7 +274,7 @@ def _play(t: Scrunch, k: _Settings, cards: Cards, need: int) -> int:
 
 
 @kernel
-def _need(t: Scrunch) -> int:
+def _need(t: ScrunchState) -> int:
     """The tricks to play for. With its own bid lost, a seat plays to spoil the others'."""
     need = t.bids[t.seat] - t.won[t.seat]
     left = t.hand_size - t.tricks
@@ -293,6 +284,6 @@ def _need(t: Scrunch) -> int:
 
 
 @Callback
-def choose(t: Scrunch, actions: Actions, noise: int, address: int) -> int:
+def choose(t: ScrunchState, actions: Actions, noise: int, address: int) -> int:
     k = record_at(address, _SETTINGS)
     return _play(t, k, actions, _need(t)) if t.phase == PLAYING else _bid(t, k, actions)

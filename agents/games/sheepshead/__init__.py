@@ -2,8 +2,8 @@
 
 from trickgym.agents.games.profile import Profile
 from trickgym.agents.games.sheepshead import features, heuristic, sides
-from trickgym.envs.games.sheepshead.calling import WideSheepshead
-from trickgym.envs.games.sheepshead.rules import Sheepshead
+from trickgym.envs.games.sheepshead.calling import WideSheepsheadState
+from trickgym.envs.games.sheepshead.state import SheepsheadState
 from trickgym.envs.tables.game import engine_of
 
 PROFILE = Profile(
@@ -11,7 +11,7 @@ PROFILE = Profile(
     thresholds=heuristic.THRESHOLDS,
     settings=heuristic.settings,
     sizes=features.sizes,
-    versions={Sheepshead: 1, WideSheepshead: 1},
+    versions={SheepsheadState: 1, WideSheepsheadState: 1},
     with_further=features.WITH_FURTHER,
     events=("side wins this trick", "wins the hand", "wins a double stake or more", "loses a double stake or more"),
     worlds=512,
@@ -27,6 +27,6 @@ PROFILE = Profile(
         "recrack": {"partner": "called_ace", "crack": True},
     },
     most_choices=8,
-    spread=2.0,
-    suffix=lambda game: "-wide" if engine_of(game).state is WideSheepshead else "",
+    spread_of=lambda game: 2.0,
+    suffix=lambda game: "-wide" if engine_of(game).state is WideSheepsheadState else "",
 )

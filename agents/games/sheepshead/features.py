@@ -3,18 +3,30 @@
 import numpy as np
 
 from trickgym.agents.games import generics
-from trickgym.agents.games.encoding import exactly, in_order, lowest_bit, ranked, sort_three, when
+from trickgym.agents.games.encoding import in_order, lowest_bit, ranked, sort_three, when
 from trickgym.agents.games.sheepshead import roles
 from trickgym.agents.games.sheepshead.heuristic import known_partner
 from trickgym.agents.games.sheepshead.roles import FAT, Suits
 from trickgym.envs.core.hiding import calls_made
-from trickgym.envs.core.layout import FLAG, WORD, Layout, binary, clear, level, put, put_bits, put_in, thermometer
+from trickgym.envs.core.layout import (
+    FLAG,
+    WORD,
+    Layout,
+    binary,
+    clear,
+    exactly,
+    level,
+    put,
+    put_bits,
+    put_in,
+    thermometer,
+)
 from trickgym.envs.core.rules import stronger
 from trickgym.envs.core.state import NOBODY, PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import seat_at, unseen, voids_of
 from trickgym.envs.games.sheepshead import calling
-from trickgym.envs.games.sheepshead.calling import UNDER, WideSheepshead
-from trickgym.envs.games.sheepshead.rules import (
+from trickgym.envs.games.sheepshead.calling import UNDER, WideSheepsheadState
+from trickgym.envs.games.sheepshead.state import (
     ACES,
     CARDS,
     DECK,
@@ -29,7 +41,7 @@ from trickgym.envs.games.sheepshead.rules import (
     TENS,
     TRUMP,
     TRUMPS,
-    Sheepshead,
+    SheepsheadState,
     margin,
     partner_of_picker,
     partners_card,
@@ -103,7 +115,7 @@ WITH_FURTHER = _ROLES_AT * WORD + roles.LAYOUT.shared_bits
 
 
 def sizes(game: Game) -> tuple[int, int]:
-    wide = engine_of(game).state is WideSheepshead
+    wide = engine_of(game).state is WideSheepsheadState
     return CALLING.shared_bits if wide else LAYOUT.size(SEATS), SEATS * _PLACES + SEATS
 
 
@@ -116,14 +128,14 @@ def _arranged(cards: Cards, suits: Suits) -> int:
 
 
 @kernel
-def _standing(t: Sheepshead, out: Cards, suit: int) -> int:
+def _standing(t: SheepsheadState, out: Cards, suit: int) -> int:
     own = extract(t.hands[t.seat], SUIT_CARDS[suit])
     live = extract(out, SUIT_CARDS[suit])
     return (suit == t.led_suit) << 24 | count(own) << 20 | own << 12 | live << 2 | suit
 
 
 @kernel
-def _read_signs(t: Sheepshead, signs: Array) -> None:
+def _read_signs(t: SheepsheadState, signs: Array) -> None:
     """Who led what, and who gave points to whose tricks."""
     clear(signs)
     winner = NOBODY
@@ -147,8 +159,8 @@ def _reached(points: int) -> int:
     return (points >= 30) | (points >= 60) << 1 | (points > 60) << 2 | (points > 90) << 3
 
 
-@implements(generics.encode, Sheepshead)
-def encode(t: Sheepshead, actions: Actions, features: Array, options: Array, peek: Array) -> None:
+@implements(generics.encode, SheepsheadState)
+def encode(t: SheepsheadState, actions: Actions, features: Array, options: Array, peek: Array) -> None:
     seat = t.seat
     hand = t.hands[t.seat]
     out = unseen(t, t.seat, DECK)
@@ -227,12 +239,12 @@ def _call_option(action: int, suits: Suits) -> int:
 
 
 @overridable
-def _encode_calls(t: Sheepshead, suits: Suits, features: Array) -> None:
+def _encode_calls(t: SheepsheadState, suits: Suits, features: Array) -> None:
     pass
 
 
-@implements(_encode_calls, WideSheepshead)
-def _encode_wide(t: WideSheepshead, suits: Suits, features: Array) -> None:
+@implements(_encode_calls, WideSheepsheadState)
+def _encode_wide(t: WideSheepsheadState, suits: Suits, features: Array) -> None:
     card = partners_card(t)
     under = when(t.seat == t.taker, calling.under_card(t))
     put(features, _RULE, 1 << t.partner_rule | t.crack << 3)
@@ -252,7 +264,7 @@ def _encode_wide(t: WideSheepshead, suits: Suits, features: Array) -> None:
 
 
 @kernel
-def _traits(t: Sheepshead, action: int, out: Cards) -> int:
+def _traits(t: SheepsheadState, action: int, out: Cards) -> int:
     card = 1 << action
     whole_suit = int(SUIT_CARDS[SUIT_OF[action]])
     suit = t.hands[t.seat] & whole_suit
@@ -281,29 +293,29 @@ def _traits(t: Sheepshead, action: int, out: Cards) -> int:
     return (traits | in_play << 9) << (_TRAITS + 9)
 
 
-@implements(generics.nearness, Sheepshead)
-def nearness(t: Sheepshead, expected: int, made: int) -> float:
+@implements(generics.nearness, SheepsheadState)
+def nearness(t: SheepsheadState, expected: int, made: int) -> float:
     return 0.0
 
 
-@implements(generics.events, Sheepshead)
-def events(t: Sheepshead, seat: int, trick_winner: int) -> int:
+@implements(generics.events, SheepsheadState)
+def events(t: SheepsheadState, seat: int, trick_winner: int) -> int:
     picking = when(t.taker != NOBODY, one_hot(t.taker) | one_hot(partner_of_picker(t)))
     points = t.points[seat]
     side = either(picking, either(has(picking, seat), picking, ~picking), 1 << seat)
-    big = picking != 0 and abs(points) > abs(share(seat, t.taker, partner_of_picker(t)))
+    big = picking != 0 and abs(points) > abs(share(t, seat, partner_of_picker(t)))
     return (
         (side & one_hot(trick_winner) != 0) | (points > 0) << 1 | (big & (points > 0)) << 2 | (big & (points < 0)) << 3
     )
 
 
-@implements(generics.utility, Sheepshead)
-def utility(t: Sheepshead, seat: int) -> float:
+@implements(generics.utility, SheepsheadState)
+def utility(t: SheepsheadState, seat: int) -> float:
     return margin(t, seat)
 
 
-@implements(generics.smoothed_utility, Sheepshead)
-def smoothed_utility(t: Sheepshead, seat: int, tricks_left: int) -> float:
+@implements(generics.smoothed_utility, SheepsheadState)
+def smoothed_utility(t: SheepsheadState, seat: int, tricks_left: int) -> float:
     """The mean over nearby totals of card points: from afar nobody can aim at 61 rather than 60."""
     if t.taker == NOBODY:
         return margin(t, seat)
@@ -313,4 +325,4 @@ def smoothed_utility(t: Sheepshead, seat: int, tricks_left: int) -> float:
     total = 0
     for nearby in range(points - reach, points + reach + 1):
         total += stake(t, _SOME_TRICKS, nearby) - stake(t, _SOME_TRICKS, points)
-    return margin(t, seat) + share(seat, t.taker, partner) * total / (2 * reach + 1)
+    return margin(t, seat) + share(t, seat, partner) * total / (2 * reach + 1)

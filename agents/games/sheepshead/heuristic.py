@@ -10,8 +10,8 @@ from trickgym.envs.core.hiding import calls_made
 from trickgym.envs.core.state import NOBODY, PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import seats_after, shown_out, unseen
 from trickgym.envs.games.sheepshead import calling
-from trickgym.envs.games.sheepshead.calling import WideSheepshead
-from trickgym.envs.games.sheepshead.rules import (
+from trickgym.envs.games.sheepshead.calling import WideSheepsheadState
+from trickgym.envs.games.sheepshead.state import (
     ACES,
     ALONE,
     BURYING,
@@ -31,7 +31,7 @@ from trickgym.envs.games.sheepshead.rules import (
     TOGETHER,
     TRUMP,
     TRUMPS,
-    Sheepshead,
+    SheepsheadState,
     partners_card,
     points_in,
 )
@@ -125,7 +125,7 @@ def _strength(k: _Settings, cards: Cards) -> int:
 
 
 @kernel
-def _bury(t: Sheepshead, k: _Settings, cards: Cards) -> int:
+def _bury(t: SheepsheadState, k: _Settings, cards: Cards) -> int:
     """Bury points and short fail suits; trump only when there is nothing else."""
     room = t.to_bury
     best = -1_000_000
@@ -149,7 +149,7 @@ def _richest(cards: Cards) -> int:
 
 
 @kernel
-def _poorest(t: Sheepshead, cards: Cards) -> int:
+def _poorest(t: SheepsheadState, cards: Cards) -> int:
     """The card to throw on a lost trick."""
     cards = prefer(prefer(cards, ~(_FAT | QUEENS)), _FAIL)
     cards = prefer(prefer(cards, _WORTHLESS), singletons(t.hands[t.seat] & _FAIL, _STRIDE))
@@ -157,7 +157,7 @@ def _poorest(t: Sheepshead, cards: Cards) -> int:
 
 
 @kernel
-def known_partner(t: Sheepshead) -> int:
+def known_partner(t: SheepsheadState) -> int:
     """The seat that the seat to act knows to have been dealt the partner's card; it may be the picker."""
     own = t.hands[t.seat] | either(t.seat == t.taker, t.buried, 0)
     holder = either(own & partners_card(t), t.seat, NOBODY)
@@ -167,7 +167,7 @@ def known_partner(t: Sheepshead) -> int:
 
 
 @kernel
-def _picking_side(t: Sheepshead) -> int:
+def _picking_side(t: SheepsheadState) -> int:
     """The seats taken to be on the picker's side. Until the partner shows, whoever leads trump is suspected."""
     partner = known_partner(t)
     if partner == NOBODY:
@@ -181,7 +181,7 @@ def _picking_side(t: Sheepshead) -> int:
 
 
 @kernel
-def _lead(t: Sheepshead, cards: Cards, out: Cards, picking: int, foes: int) -> int:
+def _lead(t: SheepsheadState, cards: Cards, out: Cards, picking: int, foes: int) -> int:
     trumps = cards & TRUMPS
     fail = cards & _FAIL
     their_trumps = either(foes & ~shown_out(t, TRUMP), out & TRUMPS, 0)
@@ -198,7 +198,7 @@ def _lead(t: Sheepshead, cards: Cards, out: Cards, picking: int, foes: int) -> i
 
 
 @kernel
-def _follow(t: Sheepshead, k: _Settings, cards: Cards, out: Cards, foes: int) -> int:
+def _follow(t: SheepsheadState, k: _Settings, cards: Cards, out: Cards, foes: int) -> int:
     after = seats_after(t, SEATS)
     foes_after = after & foes
     winning = cards & t.beats
@@ -229,7 +229,7 @@ def _follow(t: Sheepshead, k: _Settings, cards: Cards, out: Cards, foes: int) ->
 
 
 @kernel
-def _leaster(t: Sheepshead, k: _Settings, cards: Cards, out: Cards) -> int:
+def _leaster(t: SheepsheadState, k: _Settings, cards: Cards, out: Cards) -> int:
     """Take one cheap trick, then shed points and high cards on the others'."""
     needs_trick = t.won[t.seat] == 0
     if t.trick == 0:
@@ -245,7 +245,7 @@ def _leaster(t: Sheepshead, k: _Settings, cards: Cards, out: Cards) -> int:
 
 
 @Callback
-def choose(t: Sheepshead, actions: Actions, noise: int, address: int) -> int:
+def choose(t: SheepsheadState, actions: Actions, noise: int, address: int) -> int:
     k = record_at(address, _SETTINGS)
     if t.phase == PLAYING:
         out = unseen(t, t.seat, DECK)
@@ -265,7 +265,7 @@ def choose(t: Sheepshead, actions: Actions, noise: int, address: int) -> int:
 
 
 @kernel
-def _declare(t: Sheepshead, k: _Settings) -> int:
+def _declare(t: SheepsheadState, k: _Settings) -> int:
     secretly_alone = has(t.hands[t.seat] | t.buried, PARTNER_CARD)
     return either(_strength(k, t.hands[t.seat]) >= k.alone and not secretly_alone, ALONE, TOGETHER)
 
@@ -274,45 +274,45 @@ def _declare(t: Sheepshead, k: _Settings) -> int:
 
 
 @overridable
-def _lonely_card(t: Sheepshead) -> Cards:
+def _lonely_card(t: SheepsheadState) -> Cards:
     """The card that leaves a picker without a partner."""
     return 1 << PARTNER_CARD
 
 
 @overridable
-def _cleared(t: Sheepshead) -> int:
+def _cleared(t: SheepsheadState) -> int:
     """The seats that cannot be the partner."""
     return 0
 
 
 @overridable
-def _awaited(t: Sheepshead) -> Cards:
+def _awaited(t: SheepsheadState) -> Cards:
     """The called suit, until it is led."""
     return 0
 
 
 @overridable
-def _later_call(t: Sheepshead, k: _Settings, actions: Actions) -> int:
+def _later_call(t: SheepsheadState, k: _Settings, actions: Actions) -> int:
     return _declare(t, k)
 
 
-@implements(_lonely_card, WideSheepshead)
-def _lonely_card_if_any(t: WideSheepshead) -> Cards:
+@implements(_lonely_card, WideSheepsheadState)
+def _lonely_card_if_any(t: WideSheepsheadState) -> Cards:
     return (t.partner_rule == calling.JACK) << PARTNER_CARD
 
 
-@implements(_cleared, WideSheepshead)
-def _cleared_by_the_rules(t: WideSheepshead) -> int:
+@implements(_cleared, WideSheepsheadState)
+def _cleared_by_the_rules(t: WideSheepsheadState) -> int:
     return calling.not_partners(t)
 
 
-@implements(_awaited, WideSheepshead)
-def _called_suit(t: WideSheepshead) -> Cards:
+@implements(_awaited, WideSheepsheadState)
+def _called_suit(t: WideSheepsheadState) -> Cards:
     return int(SUIT_CARDS[calling.called_suit(t)]) if calling.awaits_lead(t) else 0
 
 
-@implements(_later_call, WideSheepshead)
-def _call_or_crack(t: WideSheepshead, k: _Settings, actions: Actions) -> int:
+@implements(_later_call, WideSheepsheadState)
+def _call_or_crack(t: WideSheepsheadState, k: _Settings, actions: Actions) -> int:
     hand = t.hands[t.seat]
     calls = actions >> calling.FIRST_CALLED
     strength = _strength(k, hand)

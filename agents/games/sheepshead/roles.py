@@ -5,25 +5,24 @@ A network could work most of them out from the others, but would have to learn e
 
 from typing import NamedTuple
 
-from trickgym.agents.games.encoding import exactly, in_order, lowest_bit, ranked, when
+from trickgym.agents.games.encoding import in_order, lowest_bit, ranked, when
 from trickgym.envs.core import rules
-from trickgym.envs.core.layout import Layout, binary, level, put, thermometer
+from trickgym.envs.core.layout import Layout, binary, exactly, level, put, thermometer
 from trickgym.envs.core.state import NOBODY, PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import left_of, seat_at, seats_after, shown_out, voids_of
-from trickgym.envs.games.sheepshead.rules import (
+from trickgym.envs.games.sheepshead.rules import POINTS_FOR_DOUBLE, POINTS_TO_WIN
+from trickgym.envs.games.sheepshead.state import (
     ACES,
     CARDS,
     DECK,
     FAIL_CARDS,
     KINGS,
-    POINTS_FOR_DOUBLE,
-    POINTS_TO_WIN,
     SEATS,
     SUIT_CARDS,
     TENS,
     TRUMP,
     TRUMPS,
-    Sheepshead,
+    SheepsheadState,
     partners_card,
     points_in,
     unseen_points,
@@ -77,7 +76,7 @@ class _Sides(NamedTuple):
 
 
 @kernel
-def _sides(t: Sheepshead, holder: int) -> _Sides:
+def _sides(t: SheepsheadState, holder: int) -> _Sides:
     you = 1 << t.seat
     picker = one_hot(t.taker)
     if t.taker == NOBODY:
@@ -90,7 +89,7 @@ def _sides(t: Sheepshead, holder: int) -> _Sides:
 
 
 @kernel
-def _role(t: Sheepshead, sides: _Sides, holder: int) -> int:
+def _role(t: SheepsheadState, sides: _Sides, holder: int) -> int:
     you = 1 << t.seat
     card = partners_card(t)
     known = either(holder == NOBODY, 0, either(sides.partner, 1, 2))
@@ -114,7 +113,7 @@ def _group(seats: int, after: int, no_led: int, no_trump: int) -> int:
 
 
 @kernel
-def _player(t: Sheepshead, seat: int, after: int, no_led: int, suits: Suits) -> int:
+def _player(t: SheepsheadState, seat: int, after: int, no_led: int, suits: Suits) -> int:
     """A seat's trumps played and their number, its voids, its fail suits played, its part in this trick, its tricks."""
     played = t.played[seat]
     trumps = t.played[seat] & TRUMPS
@@ -128,7 +127,9 @@ def _player(t: Sheepshead, seat: int, after: int, no_led: int, suits: Suits) -> 
 
 
 @kernel
-def _put_seats(t: Sheepshead, sides: _Sides, out: Cards, holder: int, suits: Suits, signs: Array, words: Array) -> None:
+def _put_seats(
+    t: SheepsheadState, sides: _Sides, out: Cards, holder: int, suits: Suits, signs: Array, words: Array
+) -> None:
     you = 1 << t.seat
     after = seats_after(t, SEATS)
     winner = when(t.trick, one_hot(t.winner))
@@ -154,7 +155,7 @@ def _put_seats(t: Sheepshead, sides: _Sides, out: Cards, holder: int, suits: Sui
 
 
 @kernel
-def _standing(t: Sheepshead, seats: int, picking: bool, face_down: int) -> tuple[int, int]:
+def _standing(t: SheepsheadState, seats: int, picking: bool, face_down: int) -> tuple[int, int]:
     """A side's steps, and what it needs for the next."""
     points = face_down
     took = 0
@@ -171,7 +172,7 @@ def _standing(t: Sheepshead, seats: int, picking: bool, face_down: int) -> tuple
 
 
 @kernel
-def _put_points(t: Sheepshead, sides: _Sides, words: Array) -> None:
+def _put_points(t: SheepsheadState, sides: _Sides, words: Array) -> None:
     picking = sides.ours & sides.picker != 0
     ours, our_need = _standing(t, sides.ours, picking, when(t.seat == t.taker, unseen_points(t, sides.ours)))
     theirs, their_need = _standing(t, sides.foes, not picking, 0)
@@ -181,7 +182,7 @@ def _put_points(t: Sheepshead, sides: _Sides, words: Array) -> None:
 
 
 @kernel
-def _put_cards(t: Sheepshead, cards: Cards, out: Cards, suits: Suits, words: Array) -> None:
+def _put_cards(t: SheepsheadState, cards: Cards, out: Cards, suits: Suits, words: Array) -> None:
     hand = t.hands[t.seat]
     fat = out & FAT
     ranks = 0
@@ -201,7 +202,9 @@ def _put_cards(t: Sheepshead, cards: Cards, out: Cards, suits: Suits, words: Arr
 
 
 @kernel
-def encode(t: Sheepshead, actions: Actions, out: Cards, holder: int, suits: Suits, signs: Array, words: Array) -> None:
+def encode(
+    t: SheepsheadState, actions: Actions, out: Cards, holder: int, suits: Suits, signs: Array, words: Array
+) -> None:
     """`holder` is the seat known to have the partner's card, and `signs` what each seat's play has said."""
     hand = t.hands[t.seat]
     put(words, _MASTERS, thermometer(count(hand & TRUMPS & -(1 << last(out & TRUMPS | 1))), _MASTERS.width))

@@ -5,13 +5,12 @@ from typing import Any
 from trickgym.agents.games import generics
 from trickgym.envs.core import hints, rules
 from trickgym.envs.core.state import NOBODY
-from trickgym.envs.games.sheepshead.rules import (
+from trickgym.envs.games.sheepshead.rules import POINTS_FOR_DOUBLE, POINTS_TO_WIN
+from trickgym.envs.games.sheepshead.state import (
     DECK,
     HAND_SIZE,
-    POINTS_FOR_DOUBLE,
-    POINTS_TO_WIN,
     SEATS,
-    Sheepshead,
+    SheepsheadState,
     partner_of_picker,
     share,
     stake,
@@ -27,13 +26,13 @@ def goals(t: Any) -> list[tuple[int, int]] | None:
     return None if t.taker == NOBODY else [(False, 1), *((True, goal) for goal in points), (False, HAND_SIZE)]
 
 
-@implements(generics.sides, Sheepshead)
-def sides(t: Sheepshead) -> tuple[int, int]:
+@implements(generics.sides, SheepsheadState)
+def sides(t: SheepsheadState) -> tuple[int, int]:
     return 1 << t.taker | one_hot(partner_of_picker(t)), (1 << SEATS) - 1
 
 
-@implements(generics.progress, Sheepshead)
-def progress(t: Sheepshead, declarers: int, by_points: int) -> tuple[int, int]:
+@implements(generics.progress, SheepsheadState)
+def progress(t: SheepsheadState, declarers: int, by_points: int) -> tuple[int, int]:
     won = unseen_points(t, declarers) * by_points
     for seat in range(SEATS):
         won += has(declarers, seat) * (t.card_points[seat] if by_points else t.won[seat])
@@ -41,8 +40,8 @@ def progress(t: Sheepshead, declarers: int, by_points: int) -> tuple[int, int]:
     return won, hints.card_points(t, in_play) if by_points else HAND_SIZE - t.tricks
 
 
-@implements(generics.margin_at, Sheepshead)
-def margin_at(t: Sheepshead, seat: int, rung: int) -> int:
+@implements(generics.margin_at, SheepsheadState)
+def margin_at(t: SheepsheadState, seat: int, rung: int) -> int:
     tricks = (0, 1, 1, 1, 1, HAND_SIZE)[rung]
     points = (0, 0, t.picker_safe_at + 0, POINTS_TO_WIN, POINTS_FOR_DOUBLE, POINTS_FOR_DOUBLE)[rung]
-    return stake(t, tricks, points) * share(seat, t.taker, partner_of_picker(t))
+    return stake(t, tricks, points) * share(t, seat, partner_of_picker(t))

@@ -1,4 +1,4 @@
-"""Euchre: its options, and its rules in words."""
+"""Euchre: its rules in words."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
@@ -6,26 +6,28 @@ from typing import Any, ClassVar
 from trickgym.envs.core.cards import SUIT_NAMES
 from trickgym.envs.core.definition import Definition, Rate
 from trickgym.envs.core.display import PLAY_A_CARD, CardNote, Display, Fact
-from trickgym.envs.core.options import choice, flag, number
 from trickgym.envs.core.state import PLAYING
-from trickgym.envs.games.euchre import rules
+from trickgym.envs.games.euchre import state
 from trickgym.envs.games.euchre.features import FEATURES
 from trickgym.envs.games.euchre.observation import LAYOUT
+from trickgym.envs.games.euchre.rules import HIGHEST_TARGET, LONER_LEADS, TRICKS_TO_MAKE, Euchre
+from trickgym.envs.games.euchre.state import EuchreState
+from trickgym.envs.kit.shape import options_of
 from trickgym.envs.support.errors import InputError
 
 _PROMPTS = {
-    rules.ROUND_ONE: "Order up the upcard's suit as trump, or pass.",
-    rules.ROUND_TWO: "Name trump.",
-    rules.DISCARD: "Tap a card to discard, then Submit.",
-    rules.MAKER_ALONE: "Will you play alone?",
-    rules.DEFENDER_ALONE: "Will you defend alone?",
+    state.ROUND_ONE: "Order up the upcard's suit as trump, or pass.",
+    state.ROUND_TWO: "Name trump.",
+    state.DISCARD: "Tap a card to discard, then Submit.",
+    state.MAKER_ALONE: "Will you play alone?",
+    state.DEFENDER_ALONE: "Will you defend alone?",
 }
 _LEFT_BOWER = CardNote("bower", "trump", "the left bower, which is trump")
 _LONE_POINTS = 4
 
 
 def _was_turned_down(t: Any) -> bool:
-    return bool(t.passes >= rules.SEATS)
+    return bool(t.passes >= state.SEATS)
 
 
 def _was_forced_alone(t: Any) -> bool:
@@ -33,64 +35,58 @@ def _was_forced_alone(t: Any) -> bool:
 
 
 def _outcome(tricks: int, points: int) -> str:
-    if tricks == rules.HAND_SIZE:
+    if tricks == state.HAND_SIZE:
         return "A march alone" if points == _LONE_POINTS else "A march"
-    if tricks >= rules.TRICKS_TO_MAKE:
+    if tricks >= TRICKS_TO_MAKE:
         return "Made"
     return "Euchred by a lone defender" if points == _LONE_POINTS else "Euchred"
 
 
 class EuchreDefinition(Definition):
     name = "euchre"
-    state = rules.Euchre
-    deck = rules.CARDS
+    deck = state.CARDS
     suits = SUIT_NAMES
     observation = LAYOUT
     features = FEATURES
     turns_up = True
-    score_limit = rules.HIGHEST_TARGET
+    score_limit = HIGHEST_TARGET
     largest_margin = 4
-    teams = 2
+    teams = Euchre.teams
     restated_by: ClassVar = {"alone": "forced alone"}
-    options = (
-        flag("forced_alone", True),
-        flag("stick_the_dealer", False),
-        flag("discard_upcard", True),
-        choice("loner_lead", rules.LONER_LEADS),
-        flag("defend_alone", False),
-        number("target", 10, 1, rules.HIGHEST_TARGET),
-    )
+    options = tuple(options_of(Euchre).values())
     rates = (
-        Rate("call_rate", rules.CALLED_FREELY, rules.HANDS),
-        Rate("alone_rate", rules.WENT_ALONE, rules.CALLED),
-        Rate("euchred_rate", rules.EUCHRED, rules.CALLED),
+        Rate("call_rate", state.CALLED_FREELY, state.HANDS),
+        Rate("alone_rate", state.WENT_ALONE, state.CALLED),
+        Rate("euchred_rate", state.EUCHRED, state.CALLED),
     )
 
+    rules = Euchre
+    state = EuchreState
+
     def configure(self, t: Any, options: Mapping[str, Any]) -> None:
-        t.seats = rules.SEATS
-        t.loner_lead = rules.LONER_LEADS.index(options["loner_lead"])
+        t.seats = state.SEATS
+        t.loner_lead = LONER_LEADS.index(options["loner_lead"])
         for name in ("forced_alone", "stick_the_dealer", "discard_upcard", "defend_alone", "target"):
             t[name] = options[name]
 
     def calls(self, t: Any) -> Sequence[str]:
-        return rules.CALLS
+        return Euchre.calls
 
     def hand_sizes(self, t: Any) -> range:
-        return range(rules.HAND_SIZE, rules.HAND_SIZE + 1)
+        return range(state.HAND_SIZE, state.HAND_SIZE + 1)
 
     def most_moves(self, t: Any) -> int:
-        passes = 2 * rules.SEATS - 1
-        after_trump = 3  # the maker and two defenders say whether they go alone
-        return passes + 1 + after_trump + rules.SEATS * rules.HAND_SIZE
+        return Euchre.most_calls + state.SEATS * state.HAND_SIZE
 
     def most_hands(self, t: Any) -> int:
-        return rules.MOST_HANDS
+        return Euchre.most_hands
 
     def sort_key(self, t: Any, card: int) -> tuple[int, ...]:
         if t.trump < 0:
             return card % 4, -card
-        suit = int(rules.SUIT_OF[t.trump, card])
-        return suit != t.trump, suit, int(rules.STRONGER[t.trump, card]).bit_count()
+        suit = next(suit for suit in range(4) if state.SUIT_CARDS[t.trump, suit] >> card & 1)
+        is_bower = suit == t.trump and self.deck[card][0] == "J"
+        return suit != t.trump, suit, not is_bower, is_bower and card % 4 != t.trump, -card
 
     def facts(self, t: Any) -> list[Fact]:
         upcard = f"upcard {self.deck[t.upcard]}"
@@ -105,7 +101,7 @@ class EuchreDefinition(Definition):
         )
         if t.trump < 0:
             return shown
-        return shown._replace(trump=SUIT_NAMES[t.trump], card_notes={rules.left_bower(t.trump): _LEFT_BOWER})
+        return shown._replace(trump=SUIT_NAMES[t.trump], card_notes={state.left_bower(t.trump): _LEFT_BOWER})
 
     def roles(self, t: Any, seat: int) -> list[str]:
         facts = {
@@ -121,10 +117,10 @@ class EuchreDefinition(Definition):
     def account(self, t: Any, names: Sequence[str]) -> list[str]:
         if t.maker < 0:
             return ["Everyone passed twice, so nobody scores."]
-        makers = [seat for seat in range(rules.SEATS) if seat % 2 == t.maker % 2]
+        makers = [seat for seat in range(state.SEATS) if seat % 2 == t.maker % 2]
         tricks = int(sum(t.won[seat] for seat in makers))
         points = int(max(t.points))
-        scorers = " and ".join(names[seat] for seat in range(rules.SEATS) if t.points[seat])
+        scorers = " and ".join(names[seat] for seat in range(state.SEATS) if t.points[seat])
         how = ""
         if _was_forced_alone(t):
             how = " by ordering up the dealer, which means going alone"
@@ -136,11 +132,11 @@ class EuchreDefinition(Definition):
         ]
 
     def forbids(self, t: Any, action: str) -> str | None:
-        if t.phase == rules.ROUND_TWO and action == "pass":
+        if t.phase == state.ROUND_TWO and action == "pass":
             return "the dealer is stuck and may not pass"
-        if t.phase == rules.ROUND_TWO and action in SUIT_NAMES:
+        if t.phase == state.ROUND_TWO and action in SUIT_NAMES:
             return f"{action} were turned down"
-        if t.phase == rules.DISCARD and action == self.deck[t.upcard]:
+        if t.phase == state.DISCARD and action == self.deck[t.upcard]:
             return "the dealer must keep the upcard"
         return None
 

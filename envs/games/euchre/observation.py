@@ -19,7 +19,8 @@ from trickgym.envs.core.layout import (
     thermometer,
 )
 from trickgym.envs.core.observation import declare_common, put_common, put_common_seats
-from trickgym.envs.games.euchre.rules import CARDS, HAND_SIZE, LONER_LEADS, PHASES, SEATS, Euchre, left
+from trickgym.envs.games.euchre.rules import LONER_LEADS
+from trickgym.envs.games.euchre.state import CARDS, HAND_SIZE, PHASES, SEATS, EuchreState, left
 from trickgym.envs.jit.bits import has, one_hot
 from trickgym.envs.jit.compile import implements
 from trickgym.envs.jit.lanes import places
@@ -52,8 +53,8 @@ _SIZES = LAYOUT.sizes
 _WORDS = LAYOUT.words(SEATS)
 
 
-@implements(rules.observe, Euchre)
-def observe(t: Euchre, seat: int, out: Array) -> None:
+@implements(rules.observe, EuchreState)
+def observe(t: EuchreState, seat: int, out: Array) -> None:
     words = stack(np.int64, _WORDS)
     blocks = stack(np.int64, BLOCK_WORDS)
     clear(words)

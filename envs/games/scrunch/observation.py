@@ -22,16 +22,8 @@ from trickgym.envs.core.layout import (
 )
 from trickgym.envs.core.observation import declare_common, put_common, put_common_seats
 from trickgym.envs.core.state import MATCH, OVER
-from trickgym.envs.games.scrunch.rules import (
-    CARDS,
-    MISSED_BIDS,
-    MOST_CARDS,
-    MOST_SEATS,
-    PHASES,
-    SCHEDULES,
-    Scrunch,
-    suit_cards,
-)
+from trickgym.envs.games.scrunch.rules import MISSED_BIDS, MOST_CARDS, MOST_SEATS
+from trickgym.envs.games.scrunch.state import CARDS, PHASES, SCHEDULES, ScrunchState, suit_cards
 from trickgym.envs.jit.bits import count
 from trickgym.envs.jit.compile import implements
 from trickgym.envs.jit.lanes import lanes
@@ -58,8 +50,8 @@ _SIZES = LAYOUT.sizes
 _WORDS = LAYOUT.words(MOST_SEATS)
 
 
-@implements(rules.observe, Scrunch)
-def observe(t: Scrunch, seat: int, out: Array) -> None:
+@implements(rules.observe, ScrunchState)
+def observe(t: ScrunchState, seat: int, out: Array) -> None:
     words = stack(np.int64, _WORDS)
     blocks = stack(np.int64, BLOCK_WORDS)
     clear(words)

@@ -1,181 +1,103 @@
 """The rules of Scrunch, as `seeds/scrunch.md` states them."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from trickgym.envs.core import rules
-from trickgym.envs.core.cards import RANKS, by_rank
-from trickgym.envs.core.chance import below, word
-from trickgym.envs.core.state import (
-    FINISHED,
-    FIRST_CALL,
-    HAND,
-    OVER,
-    PLAYING,
-    RUNNING,
-    Actions,
-    Cards,
-    SmallBySeat,
-    State,
-)
-from trickgym.envs.core.tricks import (
-    deal_cards,
-    left_of,
-    note,
-    open_hand,
-    play_card,
-    playable,
-    start_play,
-    take_trick,
-)
-from trickgym.envs.jit.bits import either, index, mask_of
-from trickgym.envs.jit.compile import implements, kernel
-from trickgym.envs.jit.record import Array, Small, Word
+from trickgym.envs.core.cards import RANKS
+from trickgym.envs.kit.cards import SUITS, Card, deck
+from trickgym.envs.kit.fields import BySeat, Seat, option, public
+from trickgym.envs.kit.rules import Rules
+from trickgym.envs.support.errors import InputError, listed, show, whole_number
 
 FEWEST_SEATS = 2
 MOST_SEATS = 7
 MOST_CARDS = 10
 MOST_HANDS = 64
 BONUS = 10
-CARDS = by_rank(RANKS)
-DECK = (1 << len(CARDS)) - 1
-CLUBS = mask_of(range(0, len(CARDS), 4))
-BID_ZERO = len(CARDS)
-NO_BID = -1
-
-PHASES = ("bid",)
-BIDDING = FIRST_CALL
-SCHEDULES = ("down_up", "up_down", "down", "up", "custom")
+BIDS = [f"bid{tricks}" for tricks in range(MOST_CARDS + 1)]
+NAMED_SCHEDULES = ("down_up", "up_down", "down", "up")
 MISSED_BIDS = ("zero", "tricks", "penalty")
-ZERO, TRICKS, PENALTY = range(3)
-HANDS, BID_SOME, EXACT, TRICKS_BID = range(4)  # the counts of `count_behaviour`
-_SIZE_DRAW = -3  # a counter in a hand's stream that no seat uses
 
 
-class Scrunch(State, seats=MOST_SEATS, moves=56):
-    bids: SmallBySeat
-    bid_total: Small
-    trump: Small
-
-    deck: Word  # the cards in use
-    hook: Small
-    missed_bid: Small
-    schedule_kind: Small
-    match_hands: Small
-    schedule: Annotated[list[int], np.int8, MOST_HANDS]
-
-
-@kernel
-def suit_of(card: int) -> int:
-    return card & 3
+def _check_schedule(value: Any) -> str | tuple[int, ...]:
+    if isinstance(value, str):
+        if value in NAMED_SCHEDULES:
+            return value
+    elif isinstance(value, Sequence | np.ndarray) and 1 <= len(listed("schedule", value)) <= MOST_HANDS:
+        return tuple(whole_number("a hand size in schedule", size, 1, MOST_CARDS) for size in value)
+    raise InputError(
+        f"schedule must be one of {', '.join(map(repr, NAMED_SCHEDULES))}, "
+        f"or a sequence of 1 to {MOST_HANDS} hand sizes, not {show(value)}"
+    )
 
 
-@kernel
-def suit_cards(suit: int) -> Cards:
-    return CLUBS << suit
+def largest_hand(seats: int, ranks: int = len(RANKS)) -> int:
+    """One card is kept back, to be turned up."""
+    return min(MOST_CARDS, (len(SUITS) * ranks - 1) // int(seats))
 
 
-@implements(rules.suit_of, Scrunch)
-def _suit_at_table(t: Scrunch, card: int) -> int:
-    return suit_of(card)
+def sizes_of(schedule: Any, seats: int, ranks: int) -> Sequence[int]:
+    largest = largest_hand(seats, ranks)
+    up = list(range(1, largest + 1))
+    down = up[::-1]
+    sizes = {"down_up": down + up[1:], "up_down": up + down[1:], "down": down, "up": up}.get(schedule, schedule)
+    if max(sizes) > largest:
+        cards = len(SUITS) * ranks
+        raise InputError(f"schedule has a hand of {max(sizes)}; {seats} players get at most {largest} of {cards} cards")
+    return sizes
 
 
-@implements(rules.suit_cards, Scrunch)
-def _suit_cards_at_table(t: Scrunch, suit: int) -> Cards:
-    return suit_cards(suit)
+def _bids_up_to(most: int, barred: int) -> list[str]:
+    return [bid for tricks, bid in enumerate(BIDS[: most + 1]) if tricks != barred]
 
 
-@implements(rules.deck, Scrunch)
-def _deck(t: Scrunch) -> Cards:
-    return t.deck
+class Scrunch(Rules):
+    """Each player bids the tricks that they will take, and scores only by taking exactly so many."""
 
+    calls = BIDS
+    most_calls = MOST_SEATS
 
-@implements(rules.may_bury_upcard, Scrunch)
-def may_bury_upcard(t: Scrunch) -> bool:
-    return False
+    players: int = option(4, "at the table", range(FEWEST_SEATS, MOST_SEATS + 1))
+    schedule: Any = option("down_up", "the size of each hand", NAMED_SCHEDULES, check=_check_schedule)
+    hook: bool = option(True, "the dealer may not make the bids add up")
+    missed_bid: str = option("zero", "what a miss scores", MISSED_BIDS)
+    ranks: int = option(len(RANKS), "in each suit, from the ace down", range(2, len(RANKS) + 1))
 
+    bids: BySeat[int] = public(range(MOST_CARDS + 1), "its bid, once made", start=None)
+    bid_total: int = public(range(MOST_SEATS * MOST_CARDS + 1), "the bids so far")
 
-@implements(rules.stronger, Scrunch)
-def stronger(t: Scrunch, card: int) -> Cards:
-    suit = suit_of(card)
-    return (suit_cards(suit) & -(2 << card)) | either(suit == t.trump, 0, suit_cards(t.trump))
+    @property
+    def seats(self) -> int:
+        return self.players
 
+    @property
+    def deck(self) -> tuple[Card, ...]:
+        return deck(RANKS[-self.ranks :])
 
-@implements(rules.shuffle, Scrunch)
-def shuffle(t: Scrunch, key: int) -> None:
-    entry = below(word(key, _SIZE_DRAW), t.match_hands) if t.episode == HAND else t.hands_played
-    deal_cards(t, key, t.deck, t.seats, t.schedule[entry], True)
+    def hand_sizes(self) -> Sequence[int]:
+        return sizes_of(self.schedule, self.players, self.ranks)
 
+    def begin(self) -> None:
+        self.trump = self.turn_up().suit
 
-@implements(rules.begin, Scrunch)
-def begin(t: Scrunch) -> None:
-    open_hand(t, t.deck, t.seats)
-    t.trump = suit_of(t.upcard)
-    t.bid_total = 0
-    for seat in range(MOST_SEATS):
-        t.bids[seat] = NO_BID
+    def may_bid(self) -> list[str]:
+        """Bid no more than you hold. Under the hook, the dealer may not make the bids add up to the tricks."""
+        is_hooked = self.hook and self.seat == self.dealer
+        return _bids_up_to(self.hand_size, max(self.hand_size - self.bid_total, -1) if is_hooked else -1)
 
+    def on_bid(self, call: str) -> None:
+        """How many tricks will you take?"""
+        self.bids[self.seat] = BIDS.index(call)
+        self.bid_total += BIDS.index(call)
+        if self.seat == self.dealer:
+            self.lead(self.left_of(self.dealer))
+        else:
+            self.ask(self.left_of(self.seat), "bid")
 
-@implements(rules.legal, Scrunch)
-def legal(t: Scrunch) -> Actions:
-    if t.phase == PLAYING:
-        return playable(t)
-    if t.phase == OVER:
-        return 0
-    bids = (2 << t.hand_size) - 1
-    if t.hook and t.seat == t.dealer:
-        bids &= ~either(t.bid_total <= t.hand_size, (1 << t.hand_size) >> min(t.bid_total, t.hand_size), 0)
-    return bids << BID_ZERO
-
-
-@implements(rules.apply, Scrunch)
-def apply(t: Scrunch, action: int) -> None:
-    note(t, action)
-    if t.phase == PLAYING:
-        _play(t, action)
-        return
-    bidder = index(t.seat, MOST_SEATS)
-    t.bids[bidder] = action - BID_ZERO
-    t.bid_total += action - BID_ZERO
-    t.seat = left_of(bidder, t.seats)
-    if bidder == t.dealer:
-        start_play(t, t.seat)
-
-
-@kernel
-def _play(t: Scrunch, card: int) -> None:
-    if not play_card(t, card, suit_of(card), suit_cards(suit_of(card)), stronger(t, card)):
-        t.seat = left_of(t.seat, t.seats)
-    elif take_trick(t):
-        t.phase = OVER
-        for seat in range(MOST_SEATS):
-            t.points[seat] = score(t, t.bids[seat], t.won[seat]) * (seat < t.seats)
-
-
-@kernel
-def score(t: Scrunch, bid: int, tricks: int) -> int:
-    missed = either(t.missed_bid == ZERO, 0, either(t.missed_bid == TRICKS, tricks, -abs(bid - tricks)))
-    return either(bid == tricks, BONUS + tricks, missed)
-
-
-@implements(rules.margin, Scrunch)
-def margin(t: Scrunch, seat: int) -> float:
-    total = 0
-    for other in range(MOST_SEATS):
-        total += t.points[other]
-    return (t.points[seat] * t.seats - total) / (t.seats - 1)
-
-
-@implements(rules.match_status, Scrunch)
-def match_status(t: Scrunch) -> int:
-    return FINISHED if t.hands_played >= t.match_hands else RUNNING
-
-
-@implements(rules.count_behaviour, Scrunch)
-def count_behaviour(t: Scrunch, seat: int, counts: Array) -> None:
-    counts[HANDS] += 1
-    hooked_into_one = t.hook and seat == t.dealer and t.bids[seat] == 1 and t.bid_total == t.hand_size + 1
-    counts[BID_SOME] += t.bids[seat] > 0 and not hooked_into_one
-    counts[EXACT] += t.bids[seat] == t.won[seat]
-    counts[TRICKS_BID] += t.bids[seat]
+    def score(self, seat: Seat) -> int:
+        bid = self.bids[seat]
+        tricks = self.tricks[seat]
+        missed = 0 if self.missed_bid == "zero" else tricks if self.missed_bid == "tricks" else -abs(bid - tricks)
+        return BONUS + tricks if bid == tricks else missed

@@ -1,24 +1,26 @@
-"""Sheepshead: its options, and its rules in words."""
+"""Sheepshead: its rules in words."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from trickgym.envs.core.definition import Definition, Rate
 from trickgym.envs.core.display import PLAY_A_CARD, Display, Fact, Kitty
-from trickgym.envs.core.options import choice, flag, number
 from trickgym.envs.core.state import NO_CARD, NOBODY, PLAYING, State
-from trickgym.envs.games.sheepshead import account, calling, rules
+from trickgym.envs.games.sheepshead import account, calling, state
 from trickgym.envs.games.sheepshead.features import FEATURES, WIDE_FEATURES
-from trickgym.envs.games.sheepshead.observation import LAYOUT, SAFE_AT, WIDE_LAYOUT
+from trickgym.envs.games.sheepshead.observation import LAYOUT, WIDE_LAYOUT
+from trickgym.envs.games.sheepshead.rules import ALL_PASS, PARTNER_RULES, Sheepshead
+from trickgym.envs.games.sheepshead.state import SheepsheadState
+from trickgym.envs.kit.shape import options_of
 
 _RULES_OF_CALLING = {
     "call_up": "a picker who had JD may call the next jack up that it did not have, and no other card",
     "called_ace": "call an ace that you lack, of a suit that you hold if there is one; with all three aces, a ten",
 }
 _PROMPTS = {
-    rules.PICKING: "Pick up the blind, or pass.",
-    rules.BURYING: "Bury two cards, one at a time: tap one, then Submit.",
-    rules.DECLARING: "Will you play alone?",
+    state.PICKING: "Pick up the blind, or pass.",
+    state.BURYING: "Bury two cards, one at a time: tap one, then Submit.",
+    state.DECLARING: "Will you play alone?",
     calling.CALLING: "Call a card: whoever holds it is your partner.",
     calling.LAYING: "Tap a card to lay face down for the called suit, then Submit.",
     calling.CRACKING: "Crack to double the stake, or pass.",
@@ -42,9 +44,8 @@ def _under_card(t: Any) -> int:
 
 class SheepsheadDefinition(Definition):
     name = "sheepshead"
-    state: ClassVar[type[State]] = rules.Sheepshead
-    deck = rules.CARDS
-    suits = rules.SUITS
+    deck = state.CARDS
+    suits = state.SUITS
     observation = LAYOUT
     features = FEATURES
     turns_up = False
@@ -54,30 +55,25 @@ class SheepsheadDefinition(Definition):
     carried_over = ("doublers",)
     notable_roles = ("partner", "secret partner")
     restated_by: ClassVar = {"pick": "picker", "crack": "cracked"}
-    options = (
-        number("hands", 10, 1, rules.MOST_HANDS),
-        choice("all_pass", rules.ALL_PASS),
-        flag("double_on_bump", False),
-        number("picker_safe_at", SAFE_AT[0], *SAFE_AT),
-        flag("go_alone", False),
-        choice("partner", calling.PARTNER_RULES),
-        flag("crack", False),
-    )
+    options = tuple(options_of(Sheepshead).values())
     rates = (
-        Rate("pick_rate", rules.PICKED_FREELY, rules.HANDS),
-        Rate("picker_win_rate", rules.PICKER_WON, rules.PICKED),
-        Rate("leaster_rate", rules.LEASTERS, rules.HANDS),
+        Rate("pick_rate", state.PICKED_FREELY, state.HANDS),
+        Rate("picker_win_rate", state.PICKER_WON, state.PICKED),
+        Rate("leaster_rate", state.LEASTERS, state.HANDS),
     )
 
+    rules = Sheepshead
+    state: type[State] = SheepsheadState
+
     def configure(self, t: Any, options: Mapping[str, Any]) -> None:
-        t.seats = rules.SEATS
+        t.seats = state.SEATS
         t.match_hands = options["hands"]
-        t.all_pass = rules.ALL_PASS.index(options["all_pass"])
+        t.all_pass = ALL_PASS.index(options["all_pass"])
         for name in ("double_on_bump", "picker_safe_at", "go_alone"):
             t[name] = options[name]
 
     def for_options(self, options: Mapping[str, Any]) -> Definition:
-        return _WideDefinition() if options.get("partner", "jack") != "jack" or options.get("crack") else self
+        return _WIDE if options.get("partner", "jack") != "jack" or options.get("crack") else self
 
     def layout(self, t: Any) -> str:
         return "the jack of diamonds as partner and no cracking"
@@ -86,27 +82,27 @@ class SheepsheadDefinition(Definition):
         return [{}, {"partner": "called_ace"}]
 
     def partners_card(self, t: Any) -> int:
-        return rules.PARTNER_CARD
+        return state.PARTNER_CARD
 
     def calls(self, t: Any) -> Sequence[str]:
-        return rules.CALLS
+        return state.CALLS
 
     def hand_sizes(self, t: Any) -> range:
-        return range(rules.HAND_SIZE, rules.HAND_SIZE + 1)
+        return range(state.HAND_SIZE, state.HAND_SIZE + 1)
 
     def most_moves(self, t: Any) -> int:
         after_pick = 3  # two cards buried, and whether the picker goes alone
-        return rules.SEATS + after_pick + rules.SEATS * rules.HAND_SIZE
+        return state.SEATS + after_pick + state.SEATS * state.HAND_SIZE
 
     def most_hands(self, t: Any) -> int:
         return int(t.match_hands)
 
     def sort_key(self, t: Any, card: int) -> tuple[int, ...]:
-        return -int(rules.SUIT_OF[card]), -card
+        return -int(state.SUIT_OF[card]), -card
 
     def facts(self, t: Any) -> list[Fact]:
         facts = []
-        if t.passes == rules.SEATS and t.all_pass == rules.LEASTER:
+        if t.passes == state.SEATS and t.all_pass == state.LEASTER:
             facts.append(Fact("leaster", "notable"))
         if t.doublers:
             facts.append(Fact(f"doublers {t.doublers}"))
@@ -138,22 +134,21 @@ class SheepsheadDefinition(Definition):
         return account.unpicked(t, names) if t.taker == NOBODY else self._account_of_pick(t, names)
 
     def _account_of_pick(self, t: Any, names: Sequence[str]) -> list[str]:
-        return account.picked(t, names, rules.PARTNER_CARD)
+        return account.picked(t, names, state.PARTNER_CARD)
 
     def forbids(self, t: Any, action: str) -> str | None:
-        return "the dealer must pick" if t.phase == rules.PICKING and action == "pass" else None
+        return "the dealer must pick" if t.phase == state.PICKING and action == "pass" else None
 
 
 class _WideDefinition(SheepsheadDefinition):
-    state = calling.WideSheepshead
+    state = calling.WideSheepsheadState
     observation = WIDE_LAYOUT
     features = WIDE_FEATURES
     largest_margin = 96
-    has_clues = True
 
     def configure(self, t: Any, options: Mapping[str, Any]) -> None:
         super().configure(t, options)
-        t.partner_rule = calling.PARTNER_RULES.index(options["partner"])
+        t.partner_rule = PARTNER_RULES.index(options["partner"])
         t.crack = options["crack"]
 
     def layout(self, t: Any) -> str:
@@ -169,11 +164,11 @@ class _WideDefinition(SheepsheadDefinition):
         return super().most_moves(t) + 2  # an under card and a second crack; each seat may pick or crack, not both
 
     def sort_key(self, t: Any, card: int) -> tuple[int, ...]:
-        return (-int(rules.SUIT_OF[t.called]), 1) if card == calling.UNDER else super().sort_key(t, card)
+        return (-int(state.SUIT_OF[t.called]), 1) if card == calling.UNDER else super().sort_key(t, card)
 
     def facts(self, t: Any) -> list[Fact]:
         facts = super().facts(t)
-        if t.called not in (NO_CARD, rules.PARTNER_CARD):
+        if t.called not in (NO_CARD, state.PARTNER_CARD):
             call = f"called {self.deck[t.called]}"
             facts.append(Fact(f"{call} under" if t.is_under else call, "notable"))
         if t.cracked:
@@ -196,15 +191,18 @@ class _WideDefinition(SheepsheadDefinition):
         number = (*self.deck, *calling.CALLS).index(action)
         hand = int(t.hands[t.seat])
         if t.phase == calling.CALLING and action.startswith("call_"):
-            return _RULES_OF_CALLING[calling.PARTNER_RULES[t.partner_rule]]
+            return _RULES_OF_CALLING[PARTNER_RULES[t.partner_rule]]
         if t.phase == calling.CRACKING and action == "crack":
             return "the partner may not crack"
-        if t.phase == rules.BURYING and hand >> number & 1:
+        if t.phase == state.BURYING and hand >> number & 1:
             return f"{action} is the hold card, and cannot be buried"
         if t.phase == PLAYING and (hand & t.led or hand) >> number & 1:
-            suit = self.suits[rules.SUIT_OF[t.called]]
+            suit = self.suits[state.SUIT_OF[t.called]]
             if t.trick and self.suits[t.led_suit] != suit:
                 return f"{action} must be kept until {suit} are led"
             due = self.deck[t.called] if t.seat != t.taker else "A" + suit[0].upper()
             return f"{due} must be played the first time that {suit} are led"
         return super().forbids(t, action)
+
+
+_WIDE = _WideDefinition()

@@ -4,21 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from trickgym.envs.core.cards import names as names_of
-from trickgym.envs.games.sheepshead.rules import (
-    CARDS,
-    DOUBLER,
-    HAND_SIZE,
-    POINTS_FOR_DOUBLE,
-    POINTS_TO_WIN,
-    SEATS,
-)
+from trickgym.envs.games.sheepshead.rules import CARD_POINTS, POINTS_FOR_DOUBLE, POINTS_TO_WIN
+from trickgym.envs.games.sheepshead.state import CARDS, DOUBLER, HAND_SIZE, SEATS
 
-_CARD_POINTS = {"A": 11, "T": 10, "K": 4, "Q": 3, "J": 2}
 _ALL_POINTS = 120
 
 
 def _points(cards: int) -> int:
-    return sum(_CARD_POINTS.get(name[0], 0) for name in names_of(cards, CARDS))
+    return sum(CARD_POINTS.get(name[0], 0) for name in names_of(cards, CARDS))
 
 
 def _listed(cards: int) -> str:

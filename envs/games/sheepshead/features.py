@@ -6,73 +6,73 @@ from trickgym.envs.core import hints
 from trickgym.envs.core.features import Slots, declare_features
 from trickgym.envs.core.state import Actions, Cards
 from trickgym.envs.games.sheepshead import observation
-from trickgym.envs.games.sheepshead.calling import CALLED_BY, FIRST_CALLED, UNDER, WideSheepshead, under_card
-from trickgym.envs.games.sheepshead.rules import (
+from trickgym.envs.games.sheepshead.calling import CALLED_BY, FIRST_CALLED, UNDER, WideSheepsheadState, under_card
+from trickgym.envs.games.sheepshead.state import (
     ACES,
     SEATS,
     SUIT_OF,
     TENS,
     TRUMP,
-    Sheepshead,
+    SheepsheadState,
     partners_card,
     points_in,
 )
 from trickgym.envs.jit.bits import either, has, mask_of
 from trickgym.envs.jit.compile import implements
 
-FEATURES, _SLOTS = declare_features(observation.LAYOUT, (14, 6, 6, 6), points=True, without=["episode"])
-WIDE_FEATURES, _WIDE_SLOTS = declare_features(observation.WIDE_LAYOUT, (14, 6, 6, 6), points=True, without=["episode"])
+FEATURES, _SLOTS = declare_features(observation.LAYOUT, (14, 6, 6, 6), points=120, without=["episode"])
+WIDE_FEATURES, _WIDE_SLOTS = declare_features(observation.WIDE_LAYOUT, (14, 6, 6, 6), points=120, without=["episode"])
 _CALLS_NAMING = np.array([mask_of(np.flatnonzero(SUIT_OF[CALLED_BY] == suit).tolist()) for suit in range(4)])
 _EVERYONE = (1 << SEATS) - 1
 
 
-@implements(hints.slots, Sheepshead)
-def _slots(t: Sheepshead) -> Slots:
+@implements(hints.slots, SheepsheadState)
+def _slots(t: SheepsheadState) -> Slots:
     return _SLOTS
 
 
-@implements(hints.slots, WideSheepshead)
-def _wide_slots(t: WideSheepshead) -> Slots:
+@implements(hints.slots, WideSheepsheadState)
+def _wide_slots(t: WideSheepsheadState) -> Slots:
     return _WIDE_SLOTS
 
 
-@implements(hints.trump, Sheepshead)
-def _trump(t: Sheepshead) -> int:
+@implements(hints.trump, SheepsheadState)
+def _trump(t: SheepsheadState) -> int:
     return TRUMP
 
 
-@implements(hints.named_card, Sheepshead)
-def _named_card(t: Sheepshead) -> Cards:
+@implements(hints.named_card, SheepsheadState)
+def _named_card(t: SheepsheadState) -> Cards:
     return partners_card(t)
 
 
-@implements(hints.calls_naming, WideSheepshead)
-def _calls_naming(t: WideSheepshead, suit: int) -> Actions:
+@implements(hints.calls_naming, WideSheepsheadState)
+def _calls_naming(t: WideSheepsheadState, suit: int) -> Actions:
     return int(_CALLS_NAMING[suit]) << FIRST_CALLED
 
 
-@implements(hints.card_points, Sheepshead)
-def _card_points(t: Sheepshead, cards: Cards) -> int:
+@implements(hints.card_points, SheepsheadState)
+def _card_points(t: SheepsheadState, cards: Cards) -> int:
     return points_in(cards)
 
 
-@implements(hints.card_points, WideSheepshead)
-def _wide_card_points(t: WideSheepshead, cards: Cards) -> int:
+@implements(hints.card_points, WideSheepsheadState)
+def _wide_card_points(t: WideSheepsheadState, cards: Cards) -> int:
     return points_in(cards | either(has(cards, UNDER), under_card(t), 0))
 
 
-@implements(hints.rich_cards, Sheepshead)
-def _rich_cards(t: Sheepshead) -> Cards:
+@implements(hints.rich_cards, SheepsheadState)
+def _rich_cards(t: SheepsheadState) -> Cards:
     return ACES | TENS
 
 
-@implements(hints.points_taken, Sheepshead)
-def _points_taken(t: Sheepshead, seat: int) -> int:
+@implements(hints.points_taken, SheepsheadState)
+def _points_taken(t: SheepsheadState, seat: int) -> int:
     return t.card_points[seat]
 
 
-@implements(hints.known_sides, Sheepshead)
-def _known_sides(t: Sheepshead, seat: int) -> tuple[int, int]:
+@implements(hints.known_sides, SheepsheadState)
+def _known_sides(t: SheepsheadState, seat: int) -> tuple[int, int]:
     """Until the partner is known, a defender knows only the picker, and the picker knows nobody."""
     own = 1 << seat
     if t.taker < 0:

@@ -25,15 +25,15 @@ from trickgym.envs.core.layout import (
 from trickgym.envs.core.observation import Common, declare_common, put_common, put_common_seats
 from trickgym.envs.core.state import NOBODY, Cards
 from trickgym.envs.games.sheepshead import calling
-from trickgym.envs.games.sheepshead.calling import UNDER, WideSheepshead, under_card
-from trickgym.envs.games.sheepshead.rules import (
-    ALL_PASS,
+from trickgym.envs.games.sheepshead.calling import UNDER, WideSheepsheadState, under_card
+from trickgym.envs.games.sheepshead.rules import ALL_PASS, PARTNER_RULES
+from trickgym.envs.games.sheepshead.state import (
     CARDS,
     HAND_SIZE,
     PHASES,
     SEATS,
     SUITS,
-    Sheepshead,
+    SheepsheadState,
     partners_card,
     points_in,
 )
@@ -95,7 +95,7 @@ LAYOUT = Layout()
 WIDE_LAYOUT = Layout()
 _PLAIN = _declare(LAYOUT, PHASES, 17)
 _WIDE = _declare(WIDE_LAYOUT, calling.PHASES, 19)
-_PARTNER_RULE = WIDE_LAYOUT.field("partner_rule", one_of(calling.PARTNER_RULES), "the option `partner`")
+_PARTNER_RULE = WIDE_LAYOUT.field("partner_rule", one_of(PARTNER_RULES), "the option `partner`")
 _CRACK = WIDE_LAYOUT.field("crack", FLAG, "the option")
 _CALLED = WIDE_LAYOUT.field(
     "called", one_card_or_suit(CARDS), "the partner's card; under `called_ace`, once it is called"
@@ -116,7 +116,9 @@ _WIDE_WORDS = WIDE_LAYOUT.words(SEATS)
 
 
 @kernel
-def _put_both(words: Array, blocks: Array, at: Slots, t: Sheepshead, seat: int, under: Cards, taken_by: int) -> None:
+def _put_both(
+    words: Array, blocks: Array, at: Slots, t: SheepsheadState, seat: int, under: Cards, taken_by: int
+) -> None:
     """`under` is the under card, if this seat knows it."""
     clear(words)
     clear(blocks)
@@ -145,16 +147,16 @@ def _put_both(words: Array, blocks: Array, at: Slots, t: Sheepshead, seat: int, 
     put_each(blocks, at.scores, sign_first(lanes(t.scores)))
 
 
-@implements(rules.observe, Sheepshead)
-def observe(t: Sheepshead, seat: int, out: Array) -> None:
+@implements(rules.observe, SheepsheadState)
+def observe(t: SheepsheadState, seat: int, out: Array) -> None:
     words = stack(np.int64, _WORDS)
     blocks = stack(np.int64, BLOCK_WORDS)
     _put_both(words, blocks, _PLAIN, t, seat, 0, NOBODY)
     expand_seats(words, _SIZES, blocks, seat, SEATS, out)
 
 
-@implements(rules.observe, WideSheepshead)
-def observe_wide(t: WideSheepshead, seat: int, out: Array) -> None:
+@implements(rules.observe, WideSheepsheadState)
+def observe_wide(t: WideSheepsheadState, seat: int, out: Array) -> None:
     words = stack(np.int64, _WIDE_WORDS)
     blocks = stack(np.int64, BLOCK_WORDS)
     under = under_card(t) * (seat == t.taker)

@@ -1,295 +1,258 @@
-"""The rules of five-handed Sheepshead, as `seeds/sheepshead.md` states them. `calling` adds to them."""
+"""The rules of five-handed Sheepshead, as `seeds/sheepshead.md` states them."""
 
-import numpy as np
+from typing import Any
 
-from trickgym.envs.core import rules
-from trickgym.envs.core.cards import by_rank
-from trickgym.envs.core.state import (
-    FINISHED,
-    FIRST_CALL,
-    NOBODY,
-    OVER,
-    PLAYING,
-    RUNNING,
-    Actions,
-    Cards,
-    SmallBySeat,
-    State,
-)
-from trickgym.envs.core.tricks import (
-    bury,
-    deal_cards,
-    left_of,
-    note,
-    open_hand,
-    play_card,
-    playable,
-    start_play,
-    take_trick,
-    take_up,
-)
-from trickgym.envs.jit.bits import count, index, mask_of, one_hot
-from trickgym.envs.jit.compile import implements, kernel, overridable
-from trickgym.envs.jit.record import Array, Medium, Small
+from trickgym.envs.kit.cards import CLUBS, DIAMONDS, HEARTS, SPADES, TRUMPS, Card, Cards, Suit, cards, deck
+from trickgym.envs.kit.fields import BySeat, Seat, option, public
+from trickgym.envs.kit.rules import Rules
 
-SEATS = 5
-HAND_SIZE = 6
 MOST_HANDS = 1000
 POINTS_TO_WIN = 61
 POINTS_FOR_DOUBLE = 91
-FAIL_CARDS = by_rank("789KTA", "CSH")
-TRUMP_CARDS = ("7D", "8D", "9D", "KD", "TD", "AD", "JD", "JH", "JS", "JC", "QD", "QH", "QS", "QC")
-CARDS = FAIL_CARDS + TRUMP_CARDS  # within a suit, a higher number is a higher card
-DECK = (1 << len(CARDS)) - 1
-CALLS = ("pass", "pick", "alone", "together")
-PASS, PICK, ALONE, TOGETHER = range(len(CARDS), len(CARDS) + len(CALLS))
-PARTNER_CARD = CARDS.index("JD")
-
-SUITS = ("clubs", "spades", "hearts", "trump")
-TRUMP = SUITS.index("trump")
-SUIT_OF = np.array([card % TRUMP for card in range(len(FAIL_CARDS))] + [TRUMP] * len(TRUMP_CARDS), np.int8)
-SUIT_CARDS = np.array([mask_of(np.flatnonzero(np.equal(SUIT_OF, suit)).tolist()) for suit in range(4)])
-TRUMPS = int(SUIT_CARDS[TRUMP])
-STRONGER = np.array([(SUIT_CARDS[suit] | TRUMPS) & -(2 << card) for card, suit in enumerate(SUIT_OF)])
-ACES, TENS, KINGS, QUEENS, JACKS = (
-    mask_of(card for card, name in enumerate(CARDS) if name[0] == rank) for rank in "ATKQJ"
-)
-
-PHASES = ("pick", "bury", "alone")
-PICKING, BURYING, DECLARING = range(FIRST_CALL, FIRST_CALL + len(PHASES))
+CARD_POINTS = {"A": 11, "T": 10, "K": 4, "Q": 3, "J": 2}
 ALL_PASS = ("leaster", "dealer_picks", "doubler")
-LEASTER, DEALER_PICKS, DOUBLER = range(3)
-HANDS, PICKED, PICKED_FREELY, PICKER_WON, LEASTERS = range(5)  # the counts of `count_behaviour`
+PARTNER_RULES = ("jack", "call_up", "called_ace")
+CALLABLE = ("AC", "AH", "AS", "TC", "TH", "TS", "JH", "JS", "JC")
+FAIL_SUITS = (CLUBS, SPADES, HEARTS)
+ALWAYS_TRUMP = DIAMONDS | cards("J Q")
+FAIL_ACES = cards("A") - DIAMONDS
+FAIL_TENS = cards("T") - DIAMONDS
+_NO_TRICK = 1000  # in place of a seat's points in a leaster
 
 
-class Sheepshead(State, seats=SEATS, moves=40):
-    """The picker is the `taker`. The partner is not stored, so erasing the cards erases that secret too."""
+class Sheepshead(Rules):
+    """One player picks up the blind, and with a secret partner needs 61 of the 120 card points."""
 
-    passes: Small
-    alone: Small  # the picker said so
-    card_points: SmallBySeat  # in tricks, without the bury or the blind
-    doublers: Medium
+    seats = 5
+    hand_size = 6
+    zero_sum = True
+    deck = deck("789KTA", "CSH") + deck("789KTA", "D") + deck("JQ", "DHSC")  # each suit from low to high
+    suits = (*FAIL_SUITS, TRUMPS)
+    trump = None
+    card_points = {cards(rank): points for rank, points in CARD_POINTS.items()}  # noqa: RUF012
+    calls = ("pass", "pick", "alone", "together", *(f"call_{card}" for card in CALLABLE), "under", "crack")
+    tokens = ("under",)  # it is held and played in place of a card laid face down
+    most_calls = 10
+    most_hands = MOST_HANDS
 
-    match_hands: Medium
-    all_pass: Small
-    double_on_bump: Small
-    picker_safe_at: Small
-    go_alone: Small
+    match_hands: int = option(10, "in a match", range(1, MOST_HANDS + 1), name="hands")
+    all_pass: str = option("leaster", "what follows when nobody picks", ALL_PASS)
+    double_on_bump: bool = option(False, "a picker who loses pays double")
+    picker_safe_at: int = option(30, "the points that save the picker's side from a double loss", range(30, 32))
+    go_alone: bool = option(False, "the picker may choose to have no partner")
+    partner_rule: str = option("jack", "how the partner is chosen", PARTNER_RULES, name="partner")
+    crack: bool = option(False, "a player who had no chance to pick may double the stake")
 
+    passes: int = public(range(6), "before the pick")
+    alone: bool = public("the picker said so")
+    points_taken: BySeat[int] = public(range(121), "the card points in its tricks")
+    doublers: int = public(range(MOST_HANDS + 1), "the doublers that are up", kept=True)
+    called: Card = public("the partner's card", start="JD")
+    is_under: bool = public("the call was under")
+    under_winner: Seat = public("it took the under card")
+    cracked: BySeat[bool] = public("it cracked, or cracked again")
+    declined: BySeat[bool] = public("it passed when asked to")
 
-@kernel
-def points_in(cards: Cards) -> int:
-    return (
-        11 * count(cards & ACES)
-        + 10 * count(cards & TENS)
-        + 4 * count(cards & KINGS)
-        + 3 * count(cards & QUEENS)
-        + 2 * count(cards & JACKS)
-    )
+    def suit_of(self, card: Card) -> Suit | None:
+        if card == "under":
+            return self.called.suit if self.is_under else None
+        return TRUMPS if card in ALWAYS_TRUMP else card.suit
 
+    def rank_of(self, card: Card) -> int:
+        """The under card is the lowest of its suit. A called ten beats its ace, which it always meets."""
+        if card == "under":
+            return -1
+        return len(self.deck) if card == self.called and card in FAIL_TENS else int(self.deck.index(card))
 
-@overridable
-def partners_card(t: Sheepshead) -> Cards:
-    return 1 << PARTNER_CARD
+    def begin(self) -> None:
+        if self.partner_rule == "called_ace":
+            self.called = None  # type: ignore[assignment]
 
+    def may_pick(self) -> list[str]:
+        """The dealer must pick."""
+        return ["pick"] if self.all_pass == "dealer_picks" and self.seat == self.dealer else ["pass", "pick"]
 
-@overridable
-def unseen_points(t: Sheepshead, side: int) -> int:
-    """The card points that lie face down for the picker's side, which is a mask of seats."""
-    return points_in(t.buried)
+    def on_pick(self, call: str) -> None:
+        """Pick up the blind, or pass."""
+        if call == "pick":
+            self.take_kitty(self.seat)
+            self.ask(self.seat, "call" if self.partner_rule == "called_ace" else "bury")
+            return
+        self.passes += 1
+        self.ask(self.left_of(self.seat), "pick")
+        if self.passes == self.seats and self.all_pass == "doubler":
+            self.end_hand()
+        elif self.passes == self.seats:
+            self.lead(self.seat)
 
+    def may_bury(self) -> Cards:
+        """The hold card cannot be buried."""
+        return self.hand - self.hold_card()
 
-@overridable
-def doublings(t: Sheepshead) -> int:
-    """How often the stake is doubled, win or lose."""
-    return int(t.doublers > 0)
-
-
-@kernel
-def partner_of_picker(t: Sheepshead) -> int:
-    """Whoever holds the partner's card or has played it, unless the picker is alone. It reads every hand."""
-    partner = NOBODY
-    for seat in range(SEATS):
-        if (t.hands[seat] | t.played[seat]) & partners_card(t):
-            partner = seat
-    return NOBODY if t.alone or partner == t.taker else partner
-
-
-@kernel
-def must_pick(t: Sheepshead) -> bool:
-    return t.all_pass == DEALER_PICKS and t.passes == SEATS - 1
-
-
-@implements(rules.suit_of, Sheepshead)
-def suit_of(t: Sheepshead, card: int) -> int:
-    return index(SUIT_OF[card], 4)
-
-
-@implements(rules.suit_cards, Sheepshead)
-def suit_cards(t: Sheepshead, suit: int) -> Cards:
-    return int(SUIT_CARDS[suit])
-
-
-@implements(rules.stronger, Sheepshead)
-def stronger(t: Sheepshead, card: int) -> Cards:
-    return int(STRONGER[card])
-
-
-@implements(rules.may_bury_upcard, Sheepshead)
-def may_bury_upcard(t: Sheepshead) -> bool:
-    return False
-
-
-@implements(rules.shuffle, Sheepshead)
-def shuffle(t: Sheepshead, key: int) -> None:
-    if t.hands_played == 0:
-        t.doublers = 0
-    deal_cards(t, key, DECK, SEATS, HAND_SIZE, False)
-
-
-@implements(rules.begin, Sheepshead)
-def begin(t: Sheepshead) -> None:
-    open_hand(t, DECK, SEATS)
-    t.passes = t.alone = 0
-    for seat in range(SEATS):
-        t.card_points[seat] = 0
-
-
-@implements(rules.legal, Sheepshead)
-def legal(t: Sheepshead) -> Actions:
-    if t.phase == PLAYING:
-        return playable(t)
-    if t.phase == PICKING:
-        return 1 << PICK if must_pick(t) else 1 << PICK | 1 << PASS
-    if t.phase == BURYING:
-        return t.hands[t.seat]
-    return 0 if t.phase == OVER else 1 << ALONE | 1 << TOGETHER
-
-
-@implements(rules.apply, Sheepshead)
-def apply(t: Sheepshead, action: int) -> None:
-    note(t, action)
-    if t.phase == PLAYING:
-        _play(t, action)
-    elif action == PASS:
-        _pass(t)
-    elif action == PICK:
-        take_up(t, t.seat, t.undealt)
-        t.phase = BURYING
-    elif t.phase == BURYING:
-        bury(t, action)
-        if t.to_bury == 0:
-            t.phase = DECLARING
-            if not t.go_alone:
-                start_play(t, left_of(t.dealer, SEATS))
-    else:
-        t.alone = action == ALONE
-        start_play(t, left_of(t.dealer, SEATS))
-
-
-@kernel
-def _pass(t: Sheepshead) -> None:
-    t.passes += 1
-    t.seat = left_of(t.seat, SEATS)
-    if t.passes == SEATS:
-        if t.all_pass == DOUBLER:
-            t.doublers += 1
-            t.phase = OVER
+    def on_bury(self, card: Card) -> None:
+        """Bury two cards, one at a time."""
+        self.put_away(card)
+        if len(self.hand) > self.hand_size:
+            return
+        if self.partner_rule == "call_up":
+            self.ask(self.seat, "call")
+        elif self.partner_rule == "jack" and self.go_alone:
+            self.ask(self.seat, "alone")
         else:
-            start_play(t, t.seat)
+            self.offer_the_crack()
 
+    def may_alone(self) -> list[str]:
+        return ["alone", "together"]
 
-@kernel
-def _play(t: Sheepshead, card: int) -> None:
-    suit = rules.suit_of(t, card)
-    if not play_card(t, card, suit, rules.suit_cards(t, suit), rules.stronger(t, card)):
-        t.seat = left_of(t.seat, SEATS)
-        return
-    t.card_points[index(t.winner, SEATS)] += points_in(t.trick)
-    if take_trick(t):
-        t.phase = OVER
-        if t.taker == NOBODY:
-            _score_leaster(t)
+    def on_alone(self, call: str) -> None:
+        """Will you play alone?"""
+        self.alone = call == "alone"
+        self.offer_the_crack()
+
+    def may_call(self) -> list[str]:
+        """Call the next jack up; or an ace that you lack, of a suit that you hold if there is one."""
+        eight = self.hand | self.buried
+        if self.partner_rule == "call_up":
+            lowest = next((jack for jack in ("JD", "JH", "JS", "JC") if jack not in eight), None)
+            calls = [f"call_{card}" for card in CALLABLE if card == lowest]
+            return ["alone", "together", *calls] if self.go_alone else ["together", *calls]
+        beside = self.cards_of(None)
+        for suit in FAIL_SUITS:
+            if eight & self.cards_of(suit):
+                beside |= FAIL_ACES & suit
+        lacking = ~eight
+        wanted = lacking & beside or lacking & FAIL_ACES or lacking & FAIL_TENS
+        return ["alone", *[f"call_{card}" for card in CALLABLE if card in wanted]]
+
+    def on_call(self, call: str) -> None:
+        """Call a card: whoever holds it is your partner."""
+        self.alone = call == "alone"
+        if call.startswith("call_"):
+            self.called = Card(call.removeprefix("call_"))
+        if self.partner_rule == "call_up":
+            self.offer_the_crack()
         else:
-            _score_picked(t)
+            self.is_under = self.announce(not self.alone and not self.hand & self.called_suit)
+            self.ask(self.seat, "under" if self.is_under else "bury")
 
+    may_under = may_bury
 
-@kernel
-def stake(t: Sheepshead, tricks: int, points: int) -> int:
-    """What each opponent pays a picker's side that took these tricks and, with the bury, these points."""
-    if tricks == HAND_SIZE:
-        units = 3
-    elif tricks == 0:
-        units = -3
-    elif points >= POINTS_TO_WIN:
-        units = 1 + (points >= POINTS_FOR_DOUBLE)
-    else:
-        units = -1 - (points < t.picker_safe_at)
-    if units < 0 and t.double_on_bump:
-        units *= 2
-    return units << doublings(t)
+    def on_under(self, card: Card) -> None:
+        """Lay a card face down for the called suit."""
+        self.replace(card, "under")
+        self.ask(self.seat, "bury")
 
+    def offer_the_crack(self) -> None:
+        """The seats from the picker's left to the dealer had no chance to pick."""
+        if self.crack and self.seat != self.dealer:
+            self.ask(self.left_of(self.seat), "crack")
+        else:
+            self.lead(self.left_of(self.dealer))
 
-@kernel
-def share(seat: int, picker: int, partner: int) -> int:
-    """How many stakes a seat collects."""
-    if seat == picker:
-        return 4 if partner == NOBODY else 2
-    return 1 if seat == partner else -1
+    def may_crack(self) -> list[str]:
+        """The partner may not crack."""
+        return ["pass"] if self.called in self.hand and not self.alone else ["pass", "crack"]
 
+    def on_crack(self, call: str) -> None:
+        """Crack to double the stake, or pass."""
+        self.cracked[self.seat] = call == "crack"
+        self.declined[self.seat] = call == "pass"
+        if call == "crack":
+            self.ask(self.taker, "recrack")
+        else:
+            self.offer_the_crack()
 
-@kernel
-def pickers_take(t: Sheepshead, partner: int) -> tuple[int, int]:
-    """The tricks and the card points of the picker's side."""
-    picker = t.taker
-    tricks = t.won[picker]
-    points = t.card_points[picker] + unseen_points(t, 1 << picker | one_hot(partner))
-    if partner != NOBODY:
-        tricks += t.won[partner]
-        points += t.card_points[partner]
-    return tricks, points
+    def may_recrack(self) -> list[str]:
+        return ["pass", "crack"]
 
+    def on_recrack(self, call: str) -> None:
+        """You were cracked. Crack to double the stake again, or pass."""
+        self.cracked[self.seat] = call == "crack"
+        self.declined[self.seat] = call == "pass"
+        self.lead(self.left_of(self.dealer))
 
-@kernel
-def _score_picked(t: Sheepshead) -> None:
-    picker = t.taker
-    partner = partner_of_picker(t)
-    tricks, points = pickers_take(t, partner)
-    paid = stake(t, tricks, points)
-    for seat in range(SEATS):
-        t.points[seat] = paid * share(seat, picker, partner)
-    t.doublers = max(t.doublers - 1, 0)
+    @property
+    def called_suit(self) -> Cards:
+        return self.cards_of(self.called and self.called.suit)  # type: ignore[arg-type]
 
+    def awaits_lead(self) -> bool:
+        """Whether an ace or a ten is called, and its suit has not been led before this trick."""
+        return self.called in FAIL_ACES | FAIL_TENS and self.called not in self.gone - self.trick
 
-@kernel
-def _score_leaster(t: Sheepshead) -> None:
-    fewest = 1000
-    winner = NOBODY
-    for seat in range(SEATS):
-        points = t.card_points[seat] + (points_in(t.undealt) if seat == t.winner else 0)
-        if t.won[seat] and points <= fewest:
-            winner = seat if points < fewest else NOBODY
-            fewest = points
-    if winner != NOBODY:
-        for seat in range(SEATS):
-            t.points[seat] = SEATS - 1 if seat == winner else -1
+    def hold_card(self) -> Cards:
+        """The card that the seat to act must keep for the called suit's first lead, if it has one."""
+        nothing = self.cards_of(None)
+        if not self.awaits_lead():
+            return nothing
+        suit = self.hand & self.called_suit
+        if self.seat != self.taker:
+            return suit & self.called
+        return suit & FAIL_ACES if self.called in FAIL_TENS else suit if len(suit) == 1 else nothing
 
+    def playable(self) -> Cards:
+        """A hold card is kept until the called suit is led, and is then played."""
+        following = self.hand.prefer(self.suit_led)
+        if not self.awaits_lead():
+            return following
+        held = self.hold_card()
+        if self.leading:
+            return following - self.called_suit | held if held else following
+        return following.prefer(held if self.suit_led & self.called else ~held)
 
-@implements(rules.margin, Sheepshead)
-def margin(t: Sheepshead, seat: int) -> float:
-    return float(t.points[seat])
+    def on_trick(self, winner: Seat) -> None:
+        self.points_taken[winner] += self.points_in(self.trick)
+        if self.is_under and "under" in self.trick:
+            self.under_winner = winner
 
+    def pickers_partner(self) -> Any:
+        """Whoever holds the called card or has played it, unless the picker is alone."""
+        partner = self.holder(self.called)
+        return None if self.alone or partner == self.taker else partner
 
-@implements(rules.match_status, Sheepshead)
-def match_status(t: Sheepshead) -> int:
-    return FINISHED if t.hands_played >= t.match_hands else RUNNING
+    def stake(self, tricks: int, points: int) -> int:
+        """What each opponent pays a picker's side that took these tricks and, with the bury, these points."""
+        if tricks == self.hand_size:
+            units = 3
+        elif tricks == 0:
+            units = -3
+        elif points >= POINTS_TO_WIN:
+            units = 1 + (points >= POINTS_FOR_DOUBLE)
+        else:
+            units = -1 - (points < self.picker_safe_at)
+        doublings = (self.doublers > 0) + sum(self.cracked) + (units < 0 and self.double_on_bump)
+        return units * int(2**doublings)
 
+    def share(self, seat: Seat, partner: Any) -> int:
+        """How many stakes a seat collects."""
+        return (4 if partner is None else 2) if seat == self.taker else 1 if seat == partner else -1
 
-@implements(rules.count_behaviour, Sheepshead)
-def count_behaviour(t: Sheepshead, seat: int, counts: Array) -> None:
-    counts[HANDS] += 1
-    counts[LEASTERS] += t.taker == NOBODY and t.all_pass == LEASTER
-    if seat == t.taker:
-        counts[PICKED] += 1
-        counts[PICKED_FREELY] += not must_pick(t)
-        counts[PICKER_WON] += t.points[seat] > 0
+    def score(self, seat: Seat) -> int:
+        if self.taker is None:
+            return self.leaster_score(seat) if self.gone else 0
+        partner = self.pickers_partner()
+        tricks = self.tricks[self.taker]
+        points = self.points_taken[self.taker] + self.points_in(self.buried)
+        if partner is not None:
+            tricks += self.tricks[partner]
+            points += self.points_taken[partner]
+        if self.is_under and self.under_winner != self.taker and self.under_winner != partner:
+            points -= self.points_in(self.first_buried)
+        return self.stake(tricks, points) * self.share(seat, partner)
+
+    def leaster_score(self, seat: Seat) -> int:
+        """Of those who took a trick, the fewest points wins. The blind goes with the last trick."""
+        blind = self.points_in(self.kitty)
+        taken = [self.points_taken[s] + blind * (s == self.winner) if self.tricks[s] else _NO_TRICK for s in range(5)]
+        fewest = min(taken)
+        if sum(points == fewest for points in taken) > 1:
+            return 0
+        return 4 if taken[seat] == fewest else -1
+
+    def after_hand(self) -> None:
+        if self.taker is not None:
+            self.doublers = max(self.doublers - 1, 0)
+        elif not self.gone:
+            self.doublers += 1
+
+    def match_over(self) -> bool:
+        return self.hands_played >= self.match_hands

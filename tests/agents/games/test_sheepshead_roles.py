@@ -5,11 +5,11 @@ import pytest
 
 from tests.helpers import GAMES, positions
 from trickgym.agents.games import generics
-from trickgym.agents.games.encoding import FEATURE_WORDS, MOST_CHOICES
+from trickgym.agents.games.encoding import FEATURE_WORDS
 from trickgym.agents.games.sheepshead import features, roles
 from trickgym.envs.core import rules
-from trickgym.envs.core.state import NOBODY, PLAYING
-from trickgym.envs.games.sheepshead.rules import partner_of_picker
+from trickgym.envs.core.state import MOST_CHOICES, NOBODY, PLAYING
+from trickgym.envs.games.sheepshead.state import partner_of_picker
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array, fields
 from trickgym.envs.tables.game import engine_of

@@ -7,9 +7,17 @@ import pytest
 
 import trickgym as tg
 from tests.helpers import outside_data, play, random_move, replayed
+from trickgym.benchmarks.games import PEERS
 from trickgym.benchmarks.openspiel import Mirror
 
 pytestmark = pytest.mark.slow
+HEARTS = [
+    {},
+    {"passing": "right", "jack_of_diamonds": True, "no_trick_bonus": True},
+    {"passing": "across", "queen_breaks": False},
+    {"passing": "none", "clean_first_trick": False},
+    {"passing": "left", "must_break": False},
+]
 
 
 @pytest.mark.parametrize(
@@ -20,6 +28,10 @@ pytestmark = pytest.mark.slow
         (tg.Game("scrunch", missed_bid="tricks"), 2500),
         (tg.Game("scrunch"), 2500),
         *[(tg.Game("scrunch", players=players, missed_bid="tricks"), 200) for players in (3, 5, 6, 7)],
+        *[(tg.Game("hearts", **options), 100) for options in HEARTS],
+        (tg.Game("spades", spade_leads="never"), 600),
+        *[pytest.param(tg.Game("hearts", **options), 20_000, marks=pytest.mark.exhaustive) for options in HEARTS],
+        pytest.param(tg.Game("spades", spade_leads="never"), 100_000, marks=pytest.mark.exhaustive),
     ],
     ids=str,
 )
@@ -29,19 +41,15 @@ def test_hands_go_in_step_with_openspiel(game, hands):
         table = tg.Table(game, seed)
         mirror = Mirror(table)
         while not table.done:
-            assert (mirror.state.current_player(), set(mirror.legal_actions())) == (
-                table.seat,
-                set(table.legal_actions()),
-            )
-            action = random_move(table, chance)
+            legal = table.legal_actions()
+            assert (mirror.seat, set(mirror.legal_actions())) == (table.seat, set(legal))
+            action = chance.choice(legal[:5]) if "nil" in legal and seed % 2 else random_move(table, chance)
             table.play(action)
             mirror.play(action)
         assert mirror.state.is_terminal()
-        points, returns = table.scores, mirror.state.returns()
-        if game.name == "euchre":
-            assert returns == [points[seat] - points[seat - 1] for seat in range(4)]
-        else:
-            assert [max(value, 0) for value in returns] == points
+        returns = mirror.returns()
+        returns = [max(value, 0) for value in returns] if game.name == "scrunch" else returns
+        assert returns == PEERS[game.name].returns(table.scores)
 
 
 def test_sheepshead_hands_replay():

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import trickgym as tg
-from tests.helpers import FIXTURES, each_game, each_name, finish, play, positions, random_move, replayed
+from tests.helpers import ALL_NAMES, FIXTURES, each_game, each_name, finish, play, positions, random_move, replayed
 
 
 def snapshot(table):
@@ -162,7 +162,7 @@ def transcript(name, **options):
     return "\n".join(lines) + "\n"
 
 
-@each_name
+@pytest.mark.parametrize("name", ALL_NAMES)
 def test_transcript_is_unchanged(name):
     """A difference here changes the game: it needs a new version, not a new transcript."""
     assert transcript(name) == (FIXTURES / f"{name}-v0.txt").read_text()
@@ -176,9 +176,9 @@ def test_transcript_of_each_partner_rule_is_unchanged(partner):
 
 
 def test_every_game_has_a_transcript_and_a_rule_sheet_naming_its_options():
-    from trickgym.envs.games import DEFINITIONS
+    from trickgym.envs.games import SHIPPED
 
-    for name in DEFINITIONS:
+    for name in SHIPPED:
         assert (FIXTURES / f"{name}-v0.txt").exists()
         sheet = (FIXTURES.parents[1] / "seeds" / f"{name}.md").read_text()
         assert all(f"`{option}`" in sheet for option in tg.Game(name).options)

@@ -5,8 +5,10 @@ const RANKS = { T: "10", J: "jack", Q: "queen", K: "king", A: "ace" };
 const AS_TEXT = "\ufe0e"; // keeps phones from drawing a suit as an emoji
 
 export const symbolOf = (suit) => SUITS[suit[0].toUpperCase()][0] + AS_TEXT;
-const rankOf = (name) => (name[0] === "T" ? "10" : name[0]);
-export const inWords = (text) => text.replace("call_", "call ").replace(/\b[2-9TJQKA][CDHS]\b/g, (name) => rankOf(name) + symbolOf(name[1]));
+const JOKERS = { LJ: "little joker", BJ: "big joker" };
+const rankOf = (name) => name.slice(0, -1).replace("T", "10");
+export const inWords = (text) =>
+  text.replace(/(?<=[a-z0-9])_(?=\w)/g, " ").replace(/\b(1?[1-9]|[A-Z])[CDHS]\b/g, (name) => rankOf(name) + symbolOf(name.at(-1)));
 
 export const isSuit = (word) => Object.values(SUITS).some(([, name]) => name === word);
 
@@ -19,17 +21,19 @@ export function card(name, { tag = "span", flags = {}, scene = null, ...attribut
     return element(tag, { class: classes("card back token", flags), "aria-label": `the ${name} card`, "data-card": name, ...attributes }, element("u", {}, name, element("br"), face));
   }
   const note = scene?.cardNotes[name];
-  const symbol = symbolOf(name[1]);
+  const [rank, suit] = [name.slice(0, -1), name.at(-1)];
+  const symbol = name in JOKERS ? "★" : symbolOf(suit);
+  const spoken = JOKERS[name] ?? `${RANKS[rank] ?? rank} of ${SUITS[suit][1]}`;
   return element(
     tag,
     {
-      class: classes(note ? `card ${note.kind}` : "card", { red: "DH".includes(name[1]), court: "JQK".includes(name[0]), ...flags }),
+      class: classes(note ? `card ${note.kind}` : "card", { red: "DH".includes(suit) || name === "BJ", court: "JQK".includes(rank), ...flags }),
       role: tag === "span" && "img",
-      "aria-label": `${RANKS[name[0]] ?? name[0]} of ${SUITS[name[1]][1]}${note ? `, ${note.meaning}` : ""}`,
+      "aria-label": `${spoken}${note ? `, ${note.meaning}` : ""}`,
       "data-card": name,
       ...attributes,
     },
-    element("b", {}, rankOf(name), element("br"), symbol),
+    element("b", {}, name in JOKERS ? "Jk" : rankOf(name), element("br"), symbol),
     element("i", {}, symbol),
     note && element("u", {}, note.tag),
   );

@@ -136,7 +136,7 @@ function controls() {
     return [button("submit", `Submit: bid ${selected.size}`, submit, primary), hints].flat();
   }
   if (wantsCard()) return lastCard() || quick() ? [] : [button("submit", "Submit", submit, { ...primary, disabled: !selected.size })];
-  const label = (call) => (isSuit(call) ? `${symbolOf(call)} ` : "") + capitalised(inWords(call));
+  const label = (call) => (isSuit(call) ? `${symbolOf(call)} ` : "") + capitalised(inWords(call.replace(/(?<=[a-z])(?=\d)/, " ")));
   return scene.legal.map((action) => button(action, [label(action), hintFor(action)], () => send("move", { action }), primary));
 }
 
@@ -197,7 +197,7 @@ guardGestures($("#play"), () => scene && `${scene.id} ${scene.version}`);
 $("#open-setup").onclick = () => $("#setup").showModal();
 $("#open-shop").onclick = () => (draw(), $("#shop").showModal());
 $("#open-rules").onclick = () => attempt(async () => showRules((scene ?? menu ?? (await ask("menu"))).game));
-$("#to-glossary").onclick = () => $("#rules-glossary").scrollIntoView();
+$("#to-glossary").onclick = () => $("#rules-glossary")?.scrollIntoView();
 for (const closer of document.querySelectorAll("[data-close]")) closer.onclick = () => closer.closest("dialog").close();
 draw();
 

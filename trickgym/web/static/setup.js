@@ -5,16 +5,15 @@ import { preferences, remember } from "./preferences.js";
 import { $, capitalised, element, fill } from "./dom.js";
 
 const YOU = "you";
-const MOST_LISTED = 8;
 
 const field = (label, input) => element("label", {}, element("span", {}, label), input);
 const list = (name, values, chosen, label = String) =>
   element("select", { name }, values.map((value) => element("option", { value: JSON.stringify(value), selected: `${value}` === `${chosen}` }, label(value))));
 
-function optionField({ name, value, values }) {
+function optionField({ name, value, values, least, most }) {
   if (typeof value === "boolean") return field(capitalised(name), element("input", { name, type: "checkbox", checked: value }));
-  if (values.length > MOST_LISTED) {
-    return field(capitalised(name), element("input", { name, type: "number", value, min: values[0], max: values.at(-1), required: true }));
+  if (!values) {
+    return field(capitalised(name), element("input", { name, type: "number", value, min: least, max: most, required: true }));
   }
   const all = values.includes(value) ? values : [value, ...values];
   return field(capitalised(name), list(name, all, value, (one) => `${one}`.replaceAll("_", " ")));

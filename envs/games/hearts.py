@@ -1,0 +1,73 @@
+"""The rules of Hearts, as `seeds/hearts.md` states them. They use only what any user's game can."""
+
+from trickgym.envs.kit.cards import HEARTS, Card, Cards, cards, deck
+from trickgym.envs.kit.fields import Seat, option, public
+from trickgym.envs.kit.rules import Rules
+
+QUEEN = cards("QS")
+PENALTIES = HEARTS | QUEEN
+PLACES = {"left": 1, "right": 3, "across": 2, "none": 0}  # to the left, that cards are passed
+TO_PASS = 3
+MOON = 26
+
+
+class Hearts(Rules):
+    """Four players, each for themselves, avoid taking hearts and the queen of spades, or else take them all."""
+
+    seats = 4
+    hand_size = 13
+    deck = deck("23456789TJQKA")
+    card_points = {HEARTS: 1, QUEEN: 13}  # noqa: RUF012
+    most_calls = 4 * TO_PASS
+
+    target: int = option(100, "the match ends once a player is this many points down", range(1, 1001))
+    passing: str = option("rotate", "which way cards are passed", ["rotate", *PLACES])
+    must_break: bool = option(True, "hearts may not be led until one has been played")
+    queen_breaks: bool = option(True, "the queen of spades breaks hearts too")
+    clean_first_trick: bool = option(True, "no penalty card may be thrown on the first trick")
+    jack_of_diamonds: bool = option(False, "whoever takes it gains 10")
+    no_trick_bonus: bool = option(False, "a player who takes no trick gains 5, unless the moon is shot")
+    moon: str = option("others_lose", "what shooting the moon does", ["others_lose", "shooter_gains"])
+
+    passing_to: str = public(list(PLACES), "which way cards are passed in this hand", start="none")
+    hearts_broken: bool = public("a heart may be led")
+
+    def begin(self) -> None:
+        self.passing_to = list(PLACES)[self.hands_played % 4] if self.passing == "rotate" else self.passing
+        if self.passing_to == "none":
+            self.lead(self.reveal(self.deck[0]))
+
+    def on_pass(self, card: Card) -> None:
+        """Pass three cards, one at a time."""
+        self.give(card, self.left_of(self.seat, PLACES[self.passing_to]))
+        if len(self.hand) > self.hand_size - TO_PASS:
+            return
+        if self.seat != self.dealer:
+            self.ask(self.left_of(self.seat), "pass")
+        else:
+            self.pick_up()
+            self.lead(self.reveal(self.deck[0]))
+
+    def playable(self) -> Cards:
+        """The two of clubs leads. Hearts are not led until they are broken, and the first trick takes no points."""
+        if not self.gone:
+            return self.hand & self.deck[0]
+        if self.leading:
+            return self.hand if self.hearts_broken or not self.must_break else self.hand.prefer(~HEARTS)
+        following = self.hand.prefer(self.suit_led)
+        return following.prefer(~PENALTIES) if self.tricks_played == 0 and self.clean_first_trick else following
+
+    def on_play(self, card: Card) -> None:
+        self.hearts_broken |= card in HEARTS or (self.queen_breaks and card in QUEEN)
+
+    def score(self, seat: Seat) -> int:
+        penalties = [self.points_in(taken) for taken in self.taken]
+        points = 10 if self.jack_of_diamonds and "JD" in self.taken[seat] else 0
+        if max(penalties) < MOON:
+            return points - penalties[seat] + (5 if self.no_trick_bonus and self.tricks[seat] == 0 else 0)
+        if self.moon == "shooter_gains":
+            return points + penalties[seat]
+        return points + penalties[seat] - MOON
+
+    def match_over(self) -> bool:
+        return min(self.scores) <= -self.target

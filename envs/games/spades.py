@@ -1,0 +1,81 @@
+"""The rules of Spades, as `seeds/spades.md` states them. They use only what any user's game can."""
+
+from trickgym.envs.kit.cards import SPADES, Card, Cards, deck
+from trickgym.envs.kit.fields import BySeat, Seat, option, public
+from trickgym.envs.kit.rules import Rules
+
+TRICKS = 13
+BIDS = ["nil", *(f"bid{tricks}" for tricks in range(1, TRICKS + 1))]
+BAGS_IN_A_SACK = 10
+
+
+class Spades(Rules):
+    """Two teams bid the tricks that they will take, with spades always trump. A bid of nil is to take none."""
+
+    seats = 4
+    teams = 2
+    hand_size = TRICKS
+    deck = deck("23456789TJQKA")
+    trump = SPADES
+    calls = BIDS
+    most_calls = 4
+
+    target: int = option(500, "the total that wins the match", range(1, 5001))
+    losing_total: int = option(-200, "a team that falls to this loses", range(-5000, 0))
+    nil_bonus: int = option(100, "won or lost by a bid of nil", range(201))
+    bag_penalty: int = option(100, "lost for every ten bags", range(201))
+    spade_leads: str = option("once_broken", "when a spade may be led by choice", ["once_broken", "always", "never"])
+    nil_tricks_help: bool = option(True, "the tricks of a failed nil count towards the partner's bid")
+
+    bid: BySeat[int] = public(range(TRICKS + 1), "its bid, once made; 0 is nil", start=None)
+    bags: BySeat[int] = public(range(BAGS_IN_A_SACK), "its team's overtricks so far", kept=True)
+    spades_broken: bool = public("a spade has been played")
+
+    def may_bid(self) -> list[str]:
+        """A team's bids may not add up to more than 13."""
+        return BIDS[: TRICKS + 1 - (self.bid[self.partner_of(self.seat)] or 0)]
+
+    def on_bid(self, call: str) -> None:
+        """How many tricks will you take?"""
+        self.bid[self.seat] = BIDS.index(call)
+        if self.seat == self.dealer:
+            self.lead(self.left_of(self.dealer))
+        else:
+            self.ask(self.left_of(self.seat), "bid")
+
+    def playable(self) -> Cards:
+        """A spade may not be led yet, while you hold another suit."""
+        may_lead = self.spades_broken if self.spade_leads == "once_broken" else self.spade_leads == "always"
+        if self.leading and not may_lead:
+            return self.hand.prefer(~SPADES)
+        return self.hand.prefer(self.suit_led)
+
+    def on_play(self, card: Card) -> None:
+        self.spades_broken |= card in SPADES
+
+    def contract(self, seat: Seat) -> int:
+        return self.bid[seat] + self.bid[self.partner_of(seat)]
+
+    def has_made(self, seat: Seat) -> bool:
+        counted = sum(self.tricks[member] for member in self.team_of(seat) if self.bid[member] or self.nil_tricks_help)
+        return counted >= self.contract(seat)
+
+    def new_bags(self, seat: Seat) -> int:
+        return self.team_tricks(seat) - self.contract(seat) if self.has_made(seat) else 0
+
+    def score(self, seat: Seat) -> int:
+        points = 10 * self.contract(seat) if self.has_made(seat) else -10 * self.contract(seat)
+        bags = self.new_bags(seat)
+        points += bags - self.bag_penalty * ((self.bags[seat] + bags) // BAGS_IN_A_SACK)
+        for member in self.team_of(seat):
+            if self.bid[member] == 0:
+                points += -self.nil_bonus if self.tricks[member] else self.nil_bonus
+        return points
+
+    def after_hand(self) -> None:
+        for seat in range(self.seats):
+            self.bags[seat] = (self.bags[seat] + self.new_bags(seat)) % BAGS_IN_A_SACK
+
+    def match_over(self) -> bool:
+        is_decided = max(self.scores) >= self.target or min(self.scores) <= self.losing_total
+        return is_decided and self.scores[0] != self.scores[1]

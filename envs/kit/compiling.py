@@ -1,0 +1,189 @@
+"""From a class of rules to a record and its kernels."""
+
+import functools
+import hashlib
+import types
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+from trickgym.envs.core import hints, layout
+from trickgym.envs.core import rules as generics
+from trickgym.envs.core.layout import Layout
+from trickgym.envs.core.state import MOST_CHOICES, TRICK_DIGITS, State
+from trickgym.envs.jit import bits, lanes, memory
+from trickgym.envs.jit.bits import as_word
+from trickgym.envs.jit.compile import implements_later, kernel
+from trickgym.envs.kit import dealing, features, flow, hooks, observation, sampling  # noqa: F401 - they implement generics
+from trickgym.envs.kit.compiler import code
+from trickgym.envs.kit.compiler.statements import Translator
+from trickgym.envs.kit.compiler.values import Number
+from trickgym.envs.kit.exchanges import OpenState
+from trickgym.envs.kit.fields import CARDS, Slot
+from trickgym.envs.kit.rules import Rules
+from trickgym.envs.kit.shape import Shape, options_of
+from trickgym.envs.support.errors import RulesError
+
+# Each generic, and the function of `flow` that becomes its case. Every game has the first lot from the kit.
+_RULES: dict[Any, Any] = {
+    generics.begin: flow.begin,
+    generics.legal: flow.legal,
+    generics.apply: flow.apply,
+    generics.match_status: flow.match_status,
+    generics.suit_of: flow.suit_of,
+    generics.suit_cards: flow.suit_cards,
+    generics.stronger: flow.stronger,
+}
+_THE_REST: dict[Any, Any] = {
+    generics.first_action: flow.first_action,
+    hints.trumps: flow.trumps,
+    hints.card_points: flow.card_points,
+    hooks.hand_size: flow.hand_size,
+    hooks.keep_fields: flow.keep_fields,
+    hooks.hide_fields: flow.hide_fields,
+    hooks.playable: flow.playable,
+    hooks.place_in_suit: flow.place_in_suit,
+}
+_NAMES = {  # that the source may use
+    **{name: getattr(bits, name) for name in ("count", "either", "first", "index")},
+    **{name: getattr(layout, name) for name in ("Slot", "put", "put_each")},
+    **{"require": memory.require, "lanes": lanes.lanes, "places": lanes.places},
+}
+_RECORDS: dict[str, type[OpenState]] = {}  # by edition, so that a class which is defined again is not loaded again
+
+
+class Compiled(NamedTuple):
+    shape: Shape
+    state: type[OpenState]
+    observation: Layout
+    features: Layout
+    upcard: int
+    used: set[Any]  # the methods of `Rules` that the game calls
+
+
+def _source_of(translator: Translator, function: Any) -> str:
+    shape = translator.shape
+    ranges = {"choice": MOST_CHOICES, "card": MOST_CHOICES, "seat": shape.seats, "entry": len(shape.sizes)}
+    ranges["suit"] = len(shape.suits)
+    names = function.__code__.co_varnames[1 : function.__code__.co_argcount]
+    parameters = {name: Number(name, 0, ranges[name] - 1) if name in ranges else Number(name) for name in names}
+    with translator.writing([]) as lines:
+        translator.translate(function, parameters)
+    return code.function(function.__name__, ["t", *names], lines)
+
+
+def _kernel_of(source: str, translator: Translator) -> Any:
+    names = _NAMES | translator.kernels | dict(translator.arrays.values()) | {"__name__": __name__}
+    made: dict[str, Any] = {}
+    try:
+        exec(compile(source, f"<{translator.shape.rules.__name__}>", "exec"), names, made)
+    except SyntaxError:  # Python's own limit
+        raise RulesError(f"{translator.shape.rules.__name__} nests its loops and calls too deeply") from None
+    return kernel(made.popitem()[1])
+
+
+def compile_onto(
+    rules: type[Rules],
+    record: type[State],
+    more: Mapping[Any, Any],
+    options: Mapping[str, Any] = types.MappingProxyType({}),
+    questions: int | None = None,
+    **stored: str,
+) -> None:
+    """Give a record that is tuned by hand its rules, which are trusted. They are read only if they must be compiled.
+
+    `more` maps further generics to methods of the rules. `options` fix those that the record has no field for, and give
+    the most seats. It puts only so many of the `questions`. `stored` are its names for fields that it calls otherwise.
+    """
+
+    @functools.cache
+    def translator() -> Translator:
+        values = {option.name: option.default for option in options_of(rules).values()} | dict(options)
+        shape = Shape(rules, values, record.dtype.names, stored)
+        shape.questions = shape.questions[:questions]
+        return Translator(shape, checks=False)
+
+    for declaration, function in (_RULES | dict(more)).items():
+        implements_later(declaration, record, lambda f=function: _kernel_of(_source_of(translator(), f), translator()))  # type: ignore[misc]
+
+
+def _annotation(slot: Slot) -> Any:
+    domain = slot.domain
+    kind: Any = np.int64 if domain is CARDS else np.int8 if -128 < domain.low <= domain.high < 128 else np.int32
+    return Annotated[list[int], kind, "seats"] if slot.by_seat and not slot.is_mask_of_seats else Annotated[int, kind]
+
+
+def _record_for(shape: Shape, name: str, edition: str) -> type[OpenState]:
+    """Kernels are chosen by a record's layout, so a field is named for the edition."""
+    slots = (slot for name, slot in shape.slots.items() if shape.holds(name) and slot.field.role != "core")
+    annotations = {slot.stored: _annotation(slot) for slot in slots} | {f"edition_{edition}": Annotated[int, np.int8]}
+    lengths = {
+        "seats": shape.seats,
+        "moves": shape.most_moves,
+        "calls": max(shape.most_calls, 1),
+        "digits": max(max(shape.sizes).bit_length(), TRICK_DIGITS),
+    }
+    label = f"{name}_{hashlib.sha256(repr(shape.constants).encode()).hexdigest()[:6]}"
+    members = {"__annotations__": annotations, "edition": edition}
+    return types.new_class(label, (OpenState,), lengths, lambda names: names.update(members))
+
+
+def _about(shape: Shape, used: set[Any]) -> hooks.About:
+    name = shape.rules.__name__
+    if Rules.turn_up in used and Rules.show_last_card in used:
+        raise RulesError(f"{name} uses both turn_up and show_last_card, and a deal has only one upcard")
+    if Rules.turn_up in used and len(shape.deck) == shape.seats * max(shape.sizes):
+        raise RulesError(f"{name} deals every card, and leaves none to turn up; use show_last_card")
+    most = max(map(abs, shape.card_points.values()), default=0)
+    rankings = [shape.ranking.at(*case) for case in shape.ranking.cases]
+    return hooks.About(
+        cards=len(shape.deck),
+        actions=len(shape.actions),
+        teams=shape.teams,
+        zero_sum=bool(shape.rules.zero_sum),
+        schedule=len(shape.sizes),
+        upcard=hooks.ON_THE_TABLE * (Rules.turn_up in used) + hooks.THE_DEALERS * (Rules.show_last_card in used),
+        tokens=as_word(shape.no_cards.bits_of(shape.rules.tokens)),
+        rich=as_word(
+            shape.no_cards.bits_of(card for card, points in shape.card_points.items() if 2 * abs(points) > most)
+        ),
+        is_in_order=all(
+            ranks.place[card] == (ranks.followers[card] & (1 << number) - 1).bit_count()
+            for ranks in rankings
+            for number, card in enumerate(shape.deck)
+        ),
+    )
+
+
+def _giving(value: Any) -> Callable[[], Any]:
+    return lambda: kernel(lambda t: value)
+
+
+def compiled(rules: type[Rules], name: str, options: Mapping[str, Any]) -> Compiled:
+    """All of a game from its class. Machine code is made later, as each loop is first needed."""
+    trial = Translator(Shape(rules, options), checks=True)
+    for function in (flow.begin, flow.apply):
+        _source_of(trial, function)
+    shape = Shape(rules, options)
+    for field in {"trump", "sitting_out"} & shape.slots.keys() - trial.assigned:
+        shape.constants[field] = shape.slots[field].start
+    translator = Translator(shape, checks=True)
+    sources = {declaration: _source_of(translator, function) for declaration, function in (_RULES | _THE_REST).items()}
+    used = translator.used
+    about = _about(shape, used)
+    seen = observation.declare(shape, used)
+    sources[hooks.put_fields] = seen.source
+    encoded, slots = features.declare(shape, seen.layout, used, features.suit_kinds(shape, translator.looked_up))
+    constants = {hooks.about: about, hooks.seen: seen.seen, hints.slots: slots}
+    fields = [(slot.stored, str(_annotation(slot))) for slot in shape.slots.values()]
+    parts = name, *sources.values(), *constants.values(), *translator.arrays, fields, shape.seats, shape.most_moves
+    edition = hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+    if edition not in _RECORDS:
+        record = _record_for(shape, name, edition)
+        for declaration, source in sources.items():
+            implements_later(declaration, record, lambda made=_kernel_of(source, translator): made)  # type: ignore[misc]  # noqa: B008
+        for declaration, value in constants.items():
+            implements_later(declaration, record, _giving(value))
+        _RECORDS[edition] = record
+    return Compiled(shape, _RECORDS[edition], seen.layout, encoded, about.upcard, used)

@@ -1,0 +1,43 @@
+"""Dealing and paying, for a game that the kit looks after."""
+
+from trickgym.envs.core import rules
+from trickgym.envs.core.chance import any_of, below, draw_many, word
+from trickgym.envs.core.numbering import deck_of
+from trickgym.envs.core.state import HAND, NO_CARD, Cards
+from trickgym.envs.jit.compile import implements
+from trickgym.envs.kit import hooks
+from trickgym.envs.kit.exchanges import OpenState
+
+_SIZE, _UPCARD = -3, -4  # counters in a hand's stream that no seat uses
+
+
+@implements(rules.shuffle, OpenState)
+def _shuffle(t: OpenState, key: int) -> None:
+    about = hooks.about(t)
+    entry = below(word(key, _SIZE), about.schedule) if t.episode == HAND else t.hands_played % about.schedule
+    size = hooks.hand_size(t, entry)
+    left = deck_of(t)
+    for seat in range(len(t.hands)):
+        t.hands[seat] = draw_many(word(key, seat), left, size)
+        left ^= t.hands[seat]
+    t.upcard = NO_CARD
+    if about.upcard:
+        t.upcard = any_of(word(key, _UPCARD), left if about.upcard == hooks.ON_THE_TABLE else t.hands[t.dealer])
+    t.number = t.hands_played
+    hooks.keep_fields(t)
+
+
+@implements(rules.tokens, OpenState)
+def _tokens(t: OpenState) -> Cards:
+    return hooks.about(t).tokens
+
+
+@implements(rules.margin, OpenState)
+def _margin(t: OpenState, seat: int) -> float:
+    """Its points, less the mean of the other sides'."""
+    about = hooks.about(t)
+    sides = about.teams or len(t.hands)
+    total = 0
+    for side in range(sides):
+        total += t.points[side]
+    return float(t.points[seat]) if about.zero_sum else (t.points[seat] * sides - total) / (sides - 1)

@@ -1,0 +1,218 @@
+"""A game's wording, from its class alone: facts from its fields, and prompts and reasons from its docstrings."""
+
+import functools
+import inspect
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from trickgym.envs.core.cards import names as names_of
+from trickgym.envs.core.definition import Definition, check_limits
+from trickgym.envs.core.display import PLAY_A_CARD, CardNote, Display, Fact
+from trickgym.envs.core.state import OVER, PLAYING
+from trickgym.envs.jit.bits import positions
+from trickgym.envs.jit.record import fields
+from trickgym.envs.kit import hooks
+from trickgym.envs.kit.compiling import compiled
+from trickgym.envs.kit.fields import BOOLS, CARDS, Slot, around
+from trickgym.envs.kit.rules import MOST_POINTS, SCORE_LIMIT, Rules, ranks_now
+from trickgym.envs.kit.shape import Question, Shape, options_of
+from trickgym.envs.support.errors import InputError
+
+_RECEIVED = CardNote("received", "new", "passed to you")
+_DEFINITIONS: dict[tuple[Any, ...], "KitDefinition"] = {}
+
+
+@functools.lru_cache(maxsize=4096)
+def definition_for(rules: type[Rules], name: str, options: tuple[tuple[str, Any], ...] = ()) -> "KitDefinition":
+    """Options that differ only in the values of fields share one definition, and so one compiled game."""
+    values = {option.name: option.default for option in options_of(rules).values()} | dict(options)
+    key = rules, name, *Shape(rules, values).constants.items()
+    if key not in _DEFINITIONS:
+        _DEFINITIONS[key] = KitDefinition(rules, name, values)
+    return _DEFINITIONS[key]
+
+
+def _in_words(slot: Slot, value: Any) -> list[str]:
+    """A field's phrase, unless it is still as it started."""
+    name = slot.field.name.replace("_", " ")
+    if slot.domain is CARDS:
+        return [f"{name} {' '.join(value)}"] if value else []
+    if value is None or value == slot.start:
+        return []
+    return [name] if slot.domain is BOOLS else [f"{name} {value}"]
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if abs(number) == 1 else f"{number} {noun}s"
+
+
+def _first_paragraph(method: Any) -> str:
+    return " ".join((getattr(method, "__doc__", None) or "").strip().split("\n\n")[0].split())
+
+
+class KitDefinition(Definition):
+    is_hand_tuned = False
+    rates = ()
+    score_limit = SCORE_LIMIT
+    largest_margin = 2 * MOST_POINTS
+
+    def __init__(self, rules: type[Rules], name: str, options: Mapping[str, Any]) -> None:
+        made = compiled(rules, name, options)
+        self.name = name
+        self.rules = rules
+        self.shape = shape = made.shape
+        self.state = made.state
+        self.deck = tuple(map(str, shape.deck))
+        self.suits = tuple(map(str, shape.suits))
+        self.options = tuple(options_of(rules).values())
+        self.observation = made.observation
+        self.features = made.features
+        self.turns_up = made.upcard != hooks.NO_UPCARD
+        self.upcard_is_the_dealers = made.upcard == hooks.THE_DEALERS
+        self.teams = shape.teams
+        if Rules.give in made.used:
+            self.secret_move = "passed {}", "passes {}"
+        spare = len(shape.deck) - shape.seats * min(shape.sizes)
+        taken = spare if Rules.take_kitty in made.used else int(Rules.take_upcard in made.used)
+        received = shape.most_calls if Rules.give in made.used else 0
+        self.most_choices = max(min(max(shape.sizes) + taken + received, len(shape.deck) - 1), len(shape.calls))
+        check_limits(self, fields(self.blank(options)))
+
+    def for_options(self, options: Mapping[str, Any]) -> Definition:
+        own = tuple((option.name, options[option.name]) for option in self.options if option.name in options)
+        return definition_for(self.rules, self.name, own)
+
+    def configure(self, t: Any, options: Mapping[str, Any]) -> None:
+        t.seats = self.shape.seats
+        for slot in self.shape.own:
+            if slot.field.role == "option":
+                slot.write(t, 0, options[slot.field.outer_name], self.shape.no_cards)
+
+    def layout(self, t: Any) -> str:
+        sizes = f"{len(self.shape.actions)} actions and {self.observation.size(self.shape.seats)} entries to observe"
+        return f"{self.shape.seats} players, {sizes}"
+
+    def calls(self, t: Any) -> Sequence[str]:
+        return tuple(map(str, self.shape.calls))
+
+    def idle_action(self, t: Any) -> int:
+        return self.shape.first_choice if self.shape.calls else 0
+
+    def hand_sizes(self, t: Any) -> range:
+        return range(min(self.shape.sizes), max(self.shape.sizes) + 1)
+
+    def sizes_dealt(self, t: Any) -> Sequence[int]:
+        return self.shape.sizes
+
+    def most_moves(self, t: Any) -> int:
+        return self.shape.most_moves
+
+    def most_hands(self, t: Any) -> int:
+        return int(self.rules.most_hands)
+
+    def cards_held(self, t: Any, seat: int) -> int:
+        gives = [move for move in range(min(t.moves, len(t.goes_to))) if t.goes_to[move] >= 0]
+        received = sum(bool(t.goes_to[move] == seat and t.arrived[move]) for move in gives)
+        return super().cards_held(t, seat) + received - sum(bool(t.actors[move] == seat) for move in gives)
+
+    def check_scores(self, t: Any, scores: Sequence[int]) -> None:
+        if self.teams and any(score != scores[seat % self.teams] for seat, score in enumerate(scores)):
+            raise InputError(f"partners share a score, so seats that are {self.teams} apart must agree: {scores}")
+
+    def sort_key(self, t: Any, card: int) -> tuple[int, ...]:
+        ranks = ranks_now(around(self.shape, t))
+        name = self.shape.held.decode(card)
+        return not ranks.trumps >> card & 1, ranks.suit[name], -ranks.place[name]
+
+    def _fields(self, role: str, by_seat: bool) -> list[Slot]:
+        own = (slot for slot in self.shape.own if slot.field.name not in ("trump", "sitting_out"))
+        return [slot for slot in own if (slot.field.role, slot.by_seat) == (role, by_seat)]
+
+    def _value(self, slot: Slot, t: Any, seat: int = 0) -> Any:
+        return slot.read(t, seat, self.shape.no_cards)
+
+    def facts(self, t: Any) -> list[Fact]:
+        facts = [Fact(f"hand size {t.hand_size}")] if len(set(self.shape.sizes)) > 1 else []
+        if self.turns_up:
+            facts.append(Fact(f"upcard {self.deck[t.upcard]}"))
+        if trump := around(self.shape, t).trump:
+            facts.append(Fact(f"trump {trump}", "trump"))
+        if t.face_up:
+            facts.append(Fact(f"kitty {' '.join(names_of(t.face_up, self.deck))}"))
+        slots = [slot for slot in self._fields("public", False) if slot.names != "seat"]
+        return facts + [Fact(phrase) for slot in slots for phrase in _in_words(slot, self._value(slot, t))]
+
+    def roles(self, t: Any, seat: int) -> list[str]:
+        rules = around(self.shape, t)
+        named = [slot for slot in self._fields("public", False) if slot.names == "seat"]
+        roles = [slot.field.name.replace("_", " ") for slot in named if self._value(slot, t) == seat]
+        for slot in self._fields("public", True):
+            roles += _in_words(slot, self._value(slot, t, seat))
+        if self.shape.holds("sitting_out") and rules.sitting_out[seat]:
+            roles.append("sits out")
+        if shown := names_of(t.shown[seat] & ~t.gone, self.shape.actions):
+            roles.append(f"showed {' '.join(shown)}")
+        if points := rules.points_in(rules.taken[seat]):
+            roles.append(_counted(points, "point"))
+        return roles
+
+    def marks(self, t: Any, seat: int) -> list[str]:
+        return [
+            phrase for slot in self._fields("private", True) for phrase in _in_words(slot, self._value(slot, t, seat))
+        ]
+
+    def also_known(self, t: Any, seat: int) -> list[str]:
+        roles = [f"{other}: {role}" for other in range(self.shape.seats) for role in self.roles(t, other)]
+        received = [f"received {card}" for card in names_of(t.received[seat], self.deck)]
+        return [*roles, *self.marks(t, seat), *received]
+
+    def _question(self, t: Any) -> Question | None:
+        return next((q for q in self.shape.questions if q.name == self.shape.phases[t.phase]), None)
+
+    def display(self, t: Any, legal: Sequence[str]) -> Display:
+        question = self._question(t)
+        prompt = PLAY_A_CARD
+        if question:
+            prompt = question.prompt or f"{question.name.replace('_', ' ').capitalize()}:"
+            prompt += f" {PLAY_A_CARD}" if question.wants_card else ""
+        received = [card for cards in t.received for card in names_of(cards, self.deck)] if t.tricks == 0 else []
+        return Display(
+            prompt,
+            trump=(trump := around(self.shape, t).trump) and str(trump),
+            upcard_on_table=self.turns_up and bool(t.phase > PLAYING) and t.upcard not in positions(t.taken_up),
+            card_notes=dict.fromkeys(received, _RECEIVED),
+        )
+
+    def account(self, t: Any, names: Sequence[str]) -> list[str]:
+        sides = self.teams or self.shape.seats
+        lines = []
+        for side in range(sides):
+            seats = range(side, self.shape.seats, sides)
+            roles = {seat: ", ".join(self.roles(t, seat)) for seat in seats}
+            who = " and ".join(f"{names[seat]} ({roles[seat]})" if roles[seat] else names[seat] for seat in seats)
+            tricks = _counted(sum(int(t.won[seat]) for seat in seats), "trick")
+            lines.append(f"{who} took {tricks}, and scored {t.points[side]}.")
+        return lines
+
+    def forbids(self, t: Any, action: str) -> str | None:
+        question = self._question(t)
+        number = self.shape.actions.index(action)
+        if question and question.wants_card == (number < len(self.deck)):
+            method = getattr(self.rules, f"may_{question.name}", None)
+        elif t.phase == PLAYING and number in positions(t.hands[t.seat] & t.led or t.hands[t.seat]):
+            method = self.rules.playable
+        else:
+            return None
+        rule = _first_paragraph(method).removesuffix(".")
+        return f"{action} is not allowed now. {rule}" if rule and t.phase != OVER else f"{action} is not allowed now"
+
+    def rule_sheet(self) -> str:
+        if self.rules.__module__.startswith("trickgym.envs."):
+            return super().rule_sheet()
+        about = inspect.cleandoc(vars(self.rules).get("__doc__") or "")
+        rows = [
+            f"| `{option.name}` | `{option.default!r}` | {getattr(self.rules, name).meaning} |"
+            for name, option in options_of(self.rules).items()
+        ]
+        table = "\n".join(["## Options\n", "| Option | Default | Meaning |", "|---|---|---|", *rows]) if rows else ""
+        return "\n\n".join(filter(None, (f"# {self.name.replace('_', ' ').capitalize()}", about, table)))

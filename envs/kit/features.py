@@ -1,0 +1,167 @@
+"""What the kit tells the encoder of features about a game, and which of its suits the rules treat alike."""
+
+import itertools
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import numpy as np
+
+from trickgym.envs.core import hints, numbering, rules
+from trickgym.envs.core.cards import SUITS as LETTERS
+from trickgym.envs.core.chance import word
+from trickgym.envs.core.features import Slots, declare_features
+from trickgym.envs.core.layout import Layout
+from trickgym.envs.core.numbering import END_BITS, SUIT_BITS, Order, deck_of, elsewhere, voids_seen_from
+from trickgym.envs.core.state import MOST_SUITS, Cards
+from trickgym.envs.jit.bits import count, extract, first, last, low_bits, positions
+from trickgym.envs.jit.compile import implements
+from trickgym.envs.jit.memory import stack
+from trickgym.envs.kit import cards as sets
+from trickgym.envs.kit import hooks
+from trickgym.envs.kit.cards import SUITS, Card, Suit
+from trickgym.envs.kit.compiler.values import Failure, Table
+from trickgym.envs.kit.exchanges import OpenState
+from trickgym.envs.kit.rules import Rules
+from trickgym.envs.kit.shape import Shape
+
+_PATTERN_BITS = 13
+_HASH_BITS = 29
+
+
+class _Swap:
+    """Of two suits."""
+
+    def __init__(self, shape: Shape, a: int, b: int) -> None:
+        self._shape = shape
+        self._suits = {SUITS[a]: SUITS[b], SUITS[b]: SUITS[a]}
+        letters = str.maketrans(LETTERS[a] + LETTERS[b], LETTERS[b] + LETTERS[a])
+        self._cards = {card: card[:-1] + card[-1].translate(letters) for card in shape.actions}
+        self.keeps_the_deck = all(self._cards[card] in shape.numbers for card in shape.deck)
+
+    def of(self, value: Any) -> Any:
+        if isinstance(value, Suit):
+            return self._suits.get(value, value)
+        if isinstance(value, Card) and value in self._shape.numbers:
+            return Card(self._cards[value])
+        return value.having(self.of_mask(value.bits)) if isinstance(value, sets.Cards) else value
+
+    def of_mask(self, bits: int) -> int:
+        shape = self._shape
+        return sum(1 << shape.numbers[self.of(Card(shape.actions[card]))] for card in positions(bits))
+
+    def keeps(self, table: Table) -> bool:
+        """Whether swapping the keys swaps the entries, and does nothing else."""
+        places = [0]
+        for key in table.keys:
+            moved = [key.members.index(self.of(member)) for member in key.members]
+            places = [place * len(moved) + member for place in places for member in moved]
+        pairs = zip(table.entries, (table.entries[place] for place in places), strict=True)
+        return all(isinstance(b, Failure) if isinstance(a, Failure) else _same(self.of(a), b) for a, b in pairs)
+
+    def keeps_the_ranking(self) -> bool:
+        ranking = self._shape.ranking
+        for case in ranking.cases:
+            if (swapped := tuple(map(self.of, case))) not in ranking.cases:
+                return False
+            ours, theirs = ranking.at(*case), ranking.at(*swapped)
+            for masks, others in ((ours.followers, theirs.followers), (ours.stronger, theirs.stronger)):
+                if any(self.of_mask(mask) != others.get(self.of(card)) for card, mask in masks.items()):
+                    return False
+        return True
+
+
+def _same(a: Any, b: Any) -> bool:
+    is_suit_in_words = type(a) is str and a in SUITS  # it was not swapped, so it proves nothing
+    return type(a) is type(b) and not is_suit_in_words and a == b
+
+
+def suit_kinds(shape: Shape, looked_up: Iterable[Table]) -> list[int]:
+    """For each suit, a number that it shares with those that nothing in the rules tells it from."""
+    tables = [table for table in looked_up if table.keys or isinstance(table.entries[0], str | sets.Cards)]
+    names_some = any(slot.names == "card or suit" and slot.field.name != "trump" for slot in shape.own)
+    groups = {suit: suit for suit in shape.suits}
+    for a, b in itertools.combinations(range(len(SUITS)), 2):
+        if names_some or not {SUITS[a], SUITS[b]} <= groups.keys() or groups[SUITS[b]] != SUITS[b]:
+            continue
+        swap = _Swap(shape, a, b)
+        if swap.keeps_the_deck and all(map(swap.keeps, tables)) and swap.keeps_the_ranking():
+            groups[SUITS[b]] = groups[SUITS[a]]
+    different = list(dict.fromkeys(groups.values()))
+    return [different.index(groups[suit]) for suit in shape.suits]
+
+
+def declare(shape: Shape, observation: Layout, used: Collection[object], kinds: list[int]) -> tuple[Layout, Slots]:
+    ranks = shape.ranking.at(*shape.ranking.cases[-1])
+    runs = sorted((mask & ranks.trumps != 0, (mask & shape.all_cards).bit_count()) for mask in ranks.cards.values())
+    own = [slot.field.outer_name for slot in shape.own if slot.field.name != "trump"]
+    return declare_features(
+        observation,
+        [size for _, size in reversed(runs)],
+        points=sum(map(abs, shape.card_points.values())),
+        knows=Rules.give in used or Rules.show in used,
+        kinds=kinds,
+        most_tricks=max(shape.sizes),
+        keep=own,
+    )
+
+
+@implements(hints.ranked, OpenState)
+def _ranked(t: OpenState, cards: Cards, trump: int, suit: int) -> int:
+    whole = rules.suit_cards(t, suit) & deck_of(t)
+    if hooks.about(t).is_in_order:
+        return extract(cards, whole)
+    ranks = 0
+    left = cards & whole
+    while left:
+        ranks |= 1 << hooks.place_in_suit(t, first(left))
+        left ^= 1 << first(left)
+    return ranks
+
+
+@implements(numbering.order_for, OpenState)
+def _order_for(t: OpenState, seat: int) -> Order:
+    """Trumps first, then by length, kind, the suit led and the cards held. All else that tells two apart is hashed."""
+    at = hints.slots(t)
+    keys = stack(np.int64, MOST_SUITS)
+    for suit in range(at.places):
+        whole = rules.suit_cards(t, suit) & deck_of(t)
+        own = hints.ranked(t, t.hands[seat], 0, suit)
+        others = hints.ranked(t, elsewhere(t, seat), 0, suit)
+        named = last(hints.ranked(t, hints.named_card(t), 0, suit)) << 8 | voids_seen_from(t, seat, suit)
+        rest = word(word(own, others), word(hints.ranked(t, rules.known(t, seat), 0, suit) & others, named))
+        pattern = extract(own, own | others) << _PATTERN_BITS >> (count(own | others) & 63)
+        key = (whole & hints.trumps(t) != 0) << 7 | count(whole)
+        key = key << SUIT_BITS | ~at.kinds >> SUIT_BITS * suit & low_bits(SUIT_BITS)
+        key = (key << 1 | (suit == t.led_suit)) << 6 | count(own)
+        key = key << _PATTERN_BITS | pattern & low_bits(_PATTERN_BITS)
+        keys[suit] = (key << _HASH_BITS | rest & low_bits(_HASH_BITS)) << SUIT_BITS | suit
+    suits = sizes = 0
+    for suit in range(at.places):
+        place = 0
+        for other in range(at.places):
+            place += keys[other] > keys[suit]
+        suits |= suit << SUIT_BITS * place
+        sizes |= count(rules.suit_cards(t, suit) & deck_of(t)) << END_BITS * place
+    ends = 0
+    for place in range(at.places):
+        ends += sizes << END_BITS * place & low_bits(END_BITS * at.places)
+    return Order(suits, ends)
+
+
+@implements(hints.rich_cards, OpenState)
+def _rich_cards(t: OpenState) -> Cards:
+    return hooks.about(t).rich
+
+
+@implements(hints.points_taken, OpenState)
+def _points_taken(t: OpenState, seat: int) -> int:
+    return hints.card_points(t, t.taken[seat])
+
+
+@implements(hints.known_sides, OpenState)
+def _known_sides(t: OpenState, seat: int) -> tuple[int, int]:
+    teams = hooks.about(t).teams
+    friends = 1 << seat
+    for other in range(len(t.hands) if teams else 0):
+        friends |= ((other - seat) % teams == 0) << other
+    return friends, low_bits(len(t.hands)) & ~friends

@@ -1,0 +1,190 @@
+"""The course of a hand, for any class of rules. Each public function here is compiled as one of the game's kernels."""
+
+from typing import Any
+
+from trickgym.envs.core import rules as kernels
+from trickgym.envs.core import tricks
+from trickgym.envs.core.state import FINISHED, RUNNING, TRUNCATED
+from trickgym.envs.jit.bits import index
+from trickgym.envs.kit import exchanges
+from trickgym.envs.kit.bridge import bits_of, card_numbered, cards_in, check, choices_of, copy_field
+from trickgym.envs.kit.fields import record_of, shape_of
+from trickgym.envs.kit.rules import MOST_POINTS, Rules, active_from, ranks_now
+
+
+def hand_size(rules: Rules, entry: int) -> int:
+    size: int = shape_of(rules).sizes[entry]
+    return size
+
+
+def keep_fields(rules: Rules) -> None:
+    """At a deal, note the kept fields, so that the hand can be played again from the same ones."""
+    for name, before in shape_of(rules).kept.items():
+        if rules.hands_played == 0:
+            setattr(rules, name, shape_of(rules).slots[name].start)
+        copy_field(rules, name, before)
+
+
+def begin(rules: Rules) -> None:
+    shape = shape_of(rules)
+    t = record_of(rules)
+    tricks.open_hand(t, kernels.deck(t) & shape.all_cards, rules.seats)
+    if shape.is_open:
+        exchanges.clear(t)
+    for name in shape.reset:
+        setattr(rules, name, shape.slots[name].start)
+    for name, before in shape.kept.items():
+        copy_field(rules, before, name)
+    rules.begin()
+    check(rules.phase != "over", "begin cannot end the hand")
+    if not shape.questions and rules.phase != "play":
+        rules.lead(rules.left_of(rules.dealer))
+
+
+def playable(rules: Rules) -> int:
+    return bits_of(rules, rules.playable())
+
+
+def legal(rules: Rules) -> int:
+    phase = rules.phase
+    if phase == "play":
+        return _from_the_hand(rules, playable(rules), "playable")
+    for question in shape_of(rules).questions:
+        if phase == question.name:
+            may = getattr(rules, "may_" + question.name, None)
+            if question.wants_card:
+                cards = bits_of(rules, rules.hand if may is None else may())
+                return _from_the_hand(rules, cards, f"may_{question.name}")
+            choices = choices_of(rules, may() if may is not None else shape_of(rules).calls)
+            check(choices != 0, f"may_{question.name} leaves no legal move")
+            return choices
+    return 0
+
+
+def _from_the_hand(rules: Rules, cards: int, method: str) -> int:
+    check(cards != 0, f"{method} leaves no legal move")
+    check(cards & ~bits_of(rules, rules.hand) == 0, f"{method} allows a card that the seat does not hold")
+    return cards
+
+
+def first_action(rules: Rules) -> int:
+    first: int = shape_of(rules).first_actions.get(rules.phase, 0)
+    return first
+
+
+def apply(rules: Rules, choice: int) -> None:
+    if rules.phase == "play":
+        _play(rules, choice)
+    else:
+        _answer(rules, choice)
+    if rules.phase == "over":
+        _score(rules)
+
+
+def _answer(rules: Rules, choice: int) -> None:
+    shape = shape_of(rules)
+    t = record_of(rules)
+    phase = rules.phase
+    check(
+        exchanges.moves_made(t) < rules.most_calls,
+        f"the hand does not end: there are over {rules.most_calls} moves before the first lead. "
+        "If it can really take so many, raise most_calls",
+    )
+    tricks.note(t, choice + first_action(rules))
+    for question in shape.questions:
+        if phase == question.name:
+            handle = getattr(rules, "on_" + question.name)
+            if not question.wants_card:
+                handle(shape.calls[_below(choice - shape.first_choice, len(shape.calls))])
+                return
+            handle(card_numbered(rules, choice))
+            if shape.is_open:
+                check(exchanges.has_gone(t), f"on_{question.name} must give its card to a seat, or put it away")
+            return
+
+
+def _below(number: int, bound: int) -> int:
+    check(0 <= number < bound, "a table was moved on after its rules had failed")
+    return index(number, bound)
+
+
+def _play(rules: Rules, choice: int) -> None:
+    shape = shape_of(rules)
+    t = record_of(rules)
+    _below(exchanges.moves_made(t), shape.most_moves)
+    tricks.note(t, choice)
+    card = card_numbered(rules, choice)
+    ranks = ranks_now(rules)
+    is_full = tricks.play_card(t, choice, ranks.suit[card], ranks.followers[card], ranks.stronger[card])
+    rules.on_play(card)
+    if shape.is_open and rules.phase == "over":
+        return
+    if not is_full:
+        exchanges.pass_turn(t, active_from(rules, rules.seat, 1))
+        return
+    if shape.is_open:
+        exchanges.collect(t)
+    winner = index(rules.winner, shape.seats)
+    tricks.count_trick(t)
+    rules.on_trick(winner)
+    if tricks.clear_trick(t):
+        rules.end_hand()
+
+
+def _score(rules: Rules) -> None:
+    is_trusted_team_game = rules.teams and not shape_of(rules).is_open
+    # With `index` it stays a loop, so that `score` is compiled once.
+    for seat in range(rules.teams if is_trusted_team_game else index(rules.seats, shape_of(rules).seats + 1)):
+        points: Any = rules.score(seat)
+        check(-MOST_POINTS <= points <= MOST_POINTS, f"score must give a whole number within ±{MOST_POINTS:,}")
+        check(isinstance(points, int), "score must give a whole number")
+        for member in rules.team_of(seat) if is_trusted_team_game else [seat]:
+            exchanges.pay(record_of(rules), member, points)
+    check(
+        all(rules.points[seat] == rules.points[seat % rules.teams] for seat in range(rules.teams and rules.seats)),
+        "score must give partners the same points",
+    )
+    check(not rules.zero_sum or sum(rules.points) == 0, "the game is zero_sum, and a hand's points do not sum to zero")
+    rules.after_hand()
+
+
+def match_status(rules: Rules) -> int:
+    if rules.match_over():
+        return FINISHED
+    return TRUNCATED if rules.hands_played >= rules.most_hands else RUNNING
+
+
+def hide_fields(rules: Rules, seat: int) -> None:
+    for name in shape_of(rules).private:
+        own = getattr(rules, name)[seat]
+        setattr(rules, name, shape_of(rules).slots[name].start)
+        getattr(rules, name)[seat] = own
+
+
+def suit_of(rules: Rules, card: int) -> int:
+    suit: int = ranks_now(rules).suit[card_numbered(rules, card)]
+    return suit
+
+
+def suit_cards(rules: Rules, suit: int) -> int:
+    cards: int = ranks_now(rules).cards[shape_of(rules).suits[suit]]
+    return cards
+
+
+def stronger(rules: Rules, card: int) -> int:
+    cards: int = ranks_now(rules).stronger[card_numbered(rules, card)]
+    return cards
+
+
+def trumps(rules: Rules) -> int:
+    cards: int = ranks_now(rules).trumps
+    return cards
+
+
+def place_in_suit(rules: Rules, card: int) -> int:
+    place: int = ranks_now(rules).place[card_numbered(rules, card)]
+    return place
+
+
+def card_points(rules: Rules, cards: int) -> int:
+    return rules.points_in(cards_in(rules, cards))

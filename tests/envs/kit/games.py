@@ -1,0 +1,133 @@
+"""Games that a user might write."""
+
+import trickgym as tg
+
+Hearts = tg.Game("hearts").rules
+
+
+class Whist(tg.Rules):
+    """Two teams, and the dealer's last card makes trump. Each trick past six scores a point."""
+
+    seats, teams, hand_size = 4, 2, 13
+    deck = tg.deck("23456789TJQKA")
+
+    target: int = tg.option(5, "the total that wins the match")
+
+    def begin(self):
+        self.trump = self.show_last_card(self.dealer).suit
+        self.lead(self.left_of(self.dealer))
+
+    def score(self, seat):
+        return max(self.team_tricks(seat) - 6, 0)
+
+    def match_over(self):
+        return max(self.scores) >= self.target
+
+
+class SmallHearts(Hearts):
+    deck = tg.deck("JQKA")
+    hand_size = 4
+
+
+PRICES = {f"bid{price}": price for price in range(100, 5500, 100)}
+ACES = {f"call_A{suit[0].upper()}": tg.Card(f"A{suit[0].upper()}") for suit in tg.SUITS}
+
+
+class Everything(tg.Rules):
+    """The kit at its limits: seven seats, 64 cards, 63 calls, five suits, a face-up kitty and a secret partner."""
+
+    seats = 7
+    hand_size = 8
+    deck = tg.deck("1 2 3 4 5 6 7 8 9 10 11 12 J Q K A", jokers=2, without="1C 1D")
+    calls = ("pass", *PRICES, *tg.SUITS, *ACES)
+    card_points = {tg.cards("joker"): 20, tg.cards("A"): 10}  # noqa: RUF012
+
+    price: int = tg.public(range(5500), "the highest bid")
+    declarer: tg.Seat = tg.public("it bid most")
+    called: tg.Card = tg.public("the partner's card")
+    is_partner: tg.BySeat[bool] = tg.private("you hold the called card")
+    wins: tg.BySeat[int] = tg.public(range(8), "its contracts made in this match", kept=True)
+
+    def suit_of(self, card):
+        return tg.TRUMPS if card.rank in ("J", "joker") else card.suit
+
+    def rank_of(self, card):
+        return 100 if card.rank == "2" and card.suit == self.trump else self.deck.index(card) // 2 * 2 + 1
+
+    def begin(self):
+        self.show(self.kitty & tg.cards("A joker"))
+
+    def may_bid(self):
+        return ["pass"] + [bid for bid, price in PRICES.items() if price > self.price]
+
+    def on_bid(self, call):
+        if call != "pass":
+            self.price = PRICES[call]
+            self.declarer = self.seat
+        if self.seat != self.dealer:
+            self.ask(self.left_of(self.seat), "bid")
+        elif self.declarer is None:
+            self.end_hand()
+        else:
+            self.take_kitty(self.declarer)
+            self.ask(self.declarer, "discard")
+
+    def on_discard(self, card):
+        self.put_away(card)
+        if len(self.hand) == self.hand_size:
+            self.ask(self.seat, "trump")
+
+    def may_trump(self):
+        return tg.SUITS
+
+    def on_trump(self, call):
+        self.trump = call
+        self.ask(self.seat, "partner")
+
+    def may_partner(self):
+        return list(ACES)
+
+    def on_partner(self, call):
+        self.called = ACES[call]
+        for seat in range(self.seats):
+            self.is_partner[seat] = self.called in self.hands[seat]
+        if self.price >= 5000:
+            self.sit_out(self.left_of(self.declarer))
+        self.lead(self.declarer)
+
+    def playable(self):
+        """Follow suit, or else trump; and beat the trick if you can."""
+        cards = self.hand & self.suit_led or self.hand.prefer(self.trumps)
+        return self.hand if self.leading else cards.prefer(self.winners)
+
+    def has_made(self):
+        side = [seat for seat in range(self.seats) if seat == self.declarer or self.is_partner[seat]]
+        return sum(self.tricks[seat] * 700 + self.points_in(self.taken[seat]) for seat in side) >= self.price
+
+    def score(self, seat):
+        if seat != self.declarer and not self.is_partner[seat]:
+            return 0
+        return self.price if self.has_made() else -self.price
+
+    def after_hand(self):
+        if self.declarer is not None and self.has_made():
+            self.wins[self.declarer] += 1
+
+
+class Sixteen(tg.Rules):
+    """Sixteen cards each. A seat gives its partner two, which picks them up and gives two back."""
+
+    seats, teams, hand_size = 4, 2, 16
+    deck = tg.deck("2 3 4 5 6 7 8 9 10 11 12 13 J Q K A")
+
+    def on_swap(self, card):
+        self.give(card, self.partner_of(self.seat))
+        if len(self.hand) == 14:
+            self.pick_up()
+            self.ask(self.partner_of(self.seat), "swap")
+        elif len(self.hand) == 16:
+            self.pick_up()
+            self.lead(self.seat)
+
+    def score(self, seat):
+        return self.team_tricks(seat)
