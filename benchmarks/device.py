@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from trickgym.benchmarks import workloads
-from trickgym.benchmarks.timing import Trial, best_rates
+from trickgym.benchmarks.timing import Trial, mean_rates
 from trickgym.envs.batches.batch import Batch
 from trickgym.envs.support.errors import require
 from trickgym.envs.tables.game import Game
@@ -61,14 +61,14 @@ def figures(game: Game, device: str, seconds: float) -> dict[str, float]:
     trials = {"core_step": workloads.batch_steps(game, 4096, 44, reuse=True)}
     for tables in sizes:
         trials[f"step {tables}"], trials[f"fill {tables}"] = _steps_and_fills(game, tables, device)
-    rates = best_rates(trials, seconds)
+    rates = mean_rates(trials, seconds)
     best = max(sizes, key=lambda tables: rates[f"step {tables}"])
     return {
         "core_step": rates["core_step"],
         "device_step": rates[f"step {best}"],
         "device_tables": best,
         "device_fill": rates[f"fill {best}"],
-    } | best_rates({"core_learning": _learning(game, "cpu"), "device_learning": _learning(game, device)}, seconds)
+    } | mean_rates({"core_learning": _learning(game, "cpu"), "device_learning": _learning(game, device)}, seconds)
 
 
 def name_of(device: str) -> str:

@@ -5,6 +5,7 @@ import platform
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 import llvmlite.binding
@@ -13,16 +14,26 @@ from trickgym.agents.specs import names_for
 from trickgym.benchmarks import bulk, device, openspiel, peer, workloads
 from trickgym.benchmarks.games import PEERS, SUBJECTS
 from trickgym.benchmarks.games.subject import Subject
-from trickgym.benchmarks.timing import Trial, best_rates
+from trickgym.benchmarks.timing import Trial, mean_rates, ratio
 from trickgym.envs.batches.batch import bytes_for_a_table, device_for
-from trickgym.envs.support.errors import InputError, MissingExtra, show
+from trickgym.envs.support.errors import InputError, MissingExtra, needing, show
 from trickgym.envs.tables.game import Game
 
 Figures = dict[str, float]
 _MILLION = 1 << 20
+_MODULES_SECONDS = 40  # times those of any other figure
 _VARIANT = " or ".join(subject.variant[0] for subject in SUBJECTS.values() if subject.variant)
 
 LABELS = {
+    "seconds_to_beat": "seconds for a fresh network to beat the heuristic",
+    "margin": "its margin then",
+    "peer_margin": "MaskablePPO's on OpenSpiel's game, in the same time",
+    "release_seconds": "seconds of the release's default run",
+    "seconds_to_match": "seconds to be level with it, at its table",
+    "release_rate": "decisions/s learned from in the release's run",
+    "rate": "the same in today's",
+    "learn_seconds": "seconds of tg.learn with a 2x256 module",
+    "module_seconds": "of which in the module and its optimiser",
     "random": "random hands/s",
     "heuristic": "heuristic hands/s",
     "called_hands": f"random hands/s with {_VARIANT}",
@@ -73,6 +84,9 @@ LABELS = {
     "device_learning": "the same on the device",
 }
 RATIOS = {
+    "time to the release's strength, over its own": ("seconds_to_match", "release_seconds"),
+    "decisions learned from, over the release": ("rate", "release_rate"),
+    "a module's share of tg.learn's time": ("module_seconds", "learn_seconds"),
     "random hands, over OpenSpiel": ("random", "peer_hands"),
     "Batch at 4,096 tables, over OpenSpiel": ("batch_4096", "peer_steps"),
     "PettingZoo, over OpenSpiel": ("pettingzoo", "peer_steps"),
@@ -120,11 +134,29 @@ def _of_variant(name: str, game: Game, make: Callable[[Game], Trial]) -> dict[st
     return {name: make(game.replace(**variant[1]))} if variant else {}
 
 
+def _learning(game: Game, seconds: float) -> Figures:
+    figures: Figures = {}
+    with contextlib.suppress(MissingExtra), needing("train"):
+        from trickgym.benchmarks import learning, peer_learning
+
+        figures |= learning.seconds_in_a_module(game, max(_MODULES_SECONDS * seconds, 3))
+        figures |= learning.seconds_to_beat_the_heuristic(game)
+        if game.name in PEERS and "seconds_to_beat" in figures:
+            figures["peer_margin"] = peer_learning.margin_after(game, figures["seconds_to_beat"])
+    return figures
+
+
+def _beside(game: Game, release: Path) -> Figures:
+    with needing("train"):
+        from trickgym.benchmarks.learning import beside_a_release
+    return beside_a_release(game, release)
+
+
 def _hands(game: Game, seconds: float) -> Figures:
-    agents = [agent for agent in ("random", "heuristic") if agent in names_for(game)]
+    agents: list[str] = [agent for agent in ("random", "heuristic") if agent in names_for(game)]
     trials = {agent: workloads.hands(game, agent, 30_000) for agent in agents}
     trials |= _of_variant("called_hands", game, lambda variant: workloads.hands(variant, "random", 30_000))
-    return best_rates(trials | _of_peer("peer_hands", game, peer.hands), seconds)
+    return mean_rates(trials | _of_peer("peer_hands", game, peer.hands), seconds)
 
 
 def _steps(game: Game, seconds: float) -> Figures:
@@ -141,11 +173,11 @@ def _steps(game: Game, seconds: float) -> Figures:
     }
     trials |= _of_variant("called_batch", game, lambda variant: workloads.batch_steps(variant, 4096, 44))
     trials |= _of_peer("peer_steps", game, peer.steps) | _of_peer("shimmy", game, peer.through_shimmy)
-    return best_rates(trials, seconds)
+    return mean_rates(trials, seconds)
 
 
 def _bulk(game: Game, seconds: float) -> Figures:
-    figures = best_rates(bulk.trials(game), seconds)
+    figures = mean_rates(bulk.trials(game), seconds)
     with contextlib.suppress(MissingExtra):
         figures["evaluate_seconds"], figures["forward_seconds"] = bulk.evaluation_seconds(game)
     return figures
@@ -156,7 +188,7 @@ def _learners(game: Game, seconds: float) -> Figures:
         "vector": workloads.vector_steps(game, 256, "vector_entry_point", 200),
         "sync_vector": workloads.vector_steps(game, 256, "sync", 4),
     }
-    figures = best_rates(trials, seconds)
+    figures = mean_rates(trials, seconds)
     with contextlib.suppress(MissingExtra):
         figures["ppo_seconds"], figures["ppo_env_seconds"] = workloads.maskable_ppo_seconds(game)
     return figures
@@ -168,7 +200,7 @@ def _network(game: Game, seconds: float) -> Figures:
     trials |= _if_installed("torch", lambda: workloads.torch_decisions(network))
     trials |= _if_installed("teacher", lambda: workloads.training_samples(game, teacher=True))
     trials |= _if_installed("ppo", lambda: workloads.training_samples(game, teacher=False))
-    return best_rates(trials, seconds)
+    return mean_rates(trials, seconds)
 
 
 def _threads(game: Game, seconds: float) -> Figures:
@@ -178,7 +210,7 @@ def _threads(game: Game, seconds: float) -> Figures:
         "batch_65536_1": workloads.batch_steps(game, 65_536, 8),
         "batch_65536_2": workloads.batch_steps(game, 65_536, 8, threads=2),
     }
-    return best_rates(trials, seconds)
+    return mean_rates(trials, seconds)
 
 
 def _size(game: Game, seconds: float) -> Figures:
@@ -186,7 +218,7 @@ def _size(game: Game, seconds: float) -> Figures:
         "batch_quarter": workloads.batch_steps(game, _MILLION // 4, 2),
         "batch_million": workloads.batch_steps(game, _MILLION, 2),
     }
-    figures = best_rates(trials, 0) | {"bytes": bytes_for_a_table(game)}
+    figures = mean_rates(trials, 0) | {"bytes": bytes_for_a_table(game)}
     return figures | ({"dataset_megabytes": bulk.dataset_megabytes(game)} if sys.platform == "linux" else {})
 
 
@@ -195,6 +227,7 @@ def _start(game: Game, seconds: float) -> Figures:
 
 
 PARTS = {
+    "learning": _learning,
     "hands": _hands,
     "steps": _steps,
     "bulk": _bulk,
@@ -207,9 +240,9 @@ PARTS = {
 
 
 def measure(
-    names: Sequence[str], parts: Sequence[str], seconds: float, on: str | None = None
+    names: Sequence[str], parts: Sequence[str], seconds: float, on: str | None = None, release: Path | None = None
 ) -> Iterator[tuple[str, Figures]]:
-    """Each game's figures, a part at a time, and then those of the device that is `on`.
+    """Each game's figures, a part at a time, then those of the device that is `on`, and those beside a `release`.
 
     The games are single hands, under options that OpenSpiel has.
     """
@@ -223,10 +256,12 @@ def measure(
             yield game.name, PARTS[part](game, seconds)
         if on is not None:
             yield game.name, device.figures(game, on, seconds)
+        if release is not None:
+            yield game.name, _beside(game, release)
 
 
 def ratios(figures: Mapping[str, float]) -> Figures:
-    return {name: figures[a] / figures[b] for name, (a, b) in RATIOS.items() if a in figures and b in figures}
+    return {name: ratio(figures[a], figures[b]) for name, (a, b) in RATIOS.items() if a in figures and b in figures}
 
 
 def machine(on: str | None = None) -> dict[str, str]:

@@ -1,11 +1,29 @@
 """Timing rivals fairly on a machine whose speed drifts."""
 
 import math
+import statistics
 import time
 from collections.abc import Callable, Mapping
 
 Trial = Callable[[], tuple[float, float]]  # does some work; returns how much, and the seconds that it took
 _LEAST_ROUNDS = 3
+
+
+class Figure(float):
+    """With its `spread`: a standard deviation over the rounds or, for a margin, half its 95% interval."""
+
+    spread: float
+
+    def __new__(cls, value: float, spread: float) -> "Figure":
+        figure = super().__new__(cls, value)
+        figure.spread = spread
+        return figure
+
+
+def ratio(a: float, b: float) -> float:
+    if isinstance(a, Figure) and isinstance(b, Figure):
+        return Figure(a / b, a / b * math.hypot(a.spread / a, b.spread / b))
+    return a / b
 
 
 def timed(amount: float, work: Callable[[], object]) -> Trial:
@@ -17,12 +35,9 @@ def timed(amount: float, work: Callable[[], object]) -> Trial:
     return trial
 
 
-def best_rates(trials: Mapping[str, Trial], seconds: float) -> dict[str, float]:
-    """Run the trials in turn, for about `seconds` each, and keep each one's best rate.
-
-    Other work on the machine only ever slows a trial, and taking turns gives every trial the same chances.
-    """
-    best = dict.fromkeys(trials, -math.inf)
+def mean_rates(trials: Mapping[str, Trial], seconds: float) -> dict[str, float]:
+    """Run the trials in turn, for about `seconds` each. Taking turns gives every trial the same share of any drift."""
+    rates: dict[str, list[float]] = {name: [] for name in trials}
     for trial in trials.values():
         trial()  # compiles, and fills the caches
     rounds = 0
@@ -31,5 +46,5 @@ def best_rates(trials: Mapping[str, Trial], seconds: float) -> dict[str, float]:
         rounds += 1
         for name, trial in trials.items():
             amount, took = trial()
-            best[name] = max(best[name], amount / took)
-    return best
+            rates[name].append(amount / took)
+    return {name: Figure(statistics.fmean(each), statistics.stdev(each)) for name, each in rates.items()}

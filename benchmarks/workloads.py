@@ -1,4 +1,4 @@
-"""The work that `speed` times. Actions are chosen beforehand, for our side and the peer's alike."""
+"""The work that `speed` times. Choosing the actions is never part of it."""
 
 import functools
 import itertools
@@ -56,26 +56,25 @@ def batch_steps(game: Game, tables: int, steps: int, threads: int = 1, reuse: bo
 
 
 def stepping(start: Batch, steps: int, reuse: bool = False) -> Trial:
-    """Decisions through `Batch.step`. A table that has stopped makes none."""
-    step = start.current()
+    """Decisions through `Batch.step`. A table that has stopped makes none.
+
+    As in a user's loop, actions are worked out from the mask between steps, which takes its share of the cache.
+    """
     chance = np.random.default_rng(0)
-    decisions = []
-    batch = start.copy()
-    script = []
-    for _ in range(steps + 2):
-        script.append(random_actions(step.mask, chance))
-        decisions.append(int(step.mask.any(axis=1).sum()))
-        step = batch.step(script[-1])
-    out = step if reuse else None
 
     def trial() -> tuple[float, float]:
         batch = start.copy()
-        for actions in script[:2]:  # its buffers are made here
-            _ = batch.step(actions, out=out)
-        began = time.perf_counter()
-        for actions in script[2:]:
-            _ = batch.step(actions, out=out)  # the last result stays alive meanwhile, as a user's does
-        return sum(decisions[2:]), time.perf_counter() - began
+        step = batch.current()
+        out = step if reuse else None
+        timings = []
+        for _ in range(steps + 2):
+            actions = random_actions(step.mask, chance)
+            decisions = int(step.mask.any(axis=1).sum())
+            began = time.perf_counter()
+            step = batch.step(actions, out=out)
+            timings.append((decisions, time.perf_counter() - began))
+        decisions, took = np.sum(timings[2:], axis=0)  # its buffers are made in the first two
+        return decisions, took
 
     return trial
 
@@ -131,7 +130,7 @@ def turns(env: Any, scripts: list[list[int]]) -> Trial:
 
 def vector_steps(game: Game, envs: int, mode: str, steps: int) -> Trial:
     """A Gymnasium vector environment against heuristic opponents: `vector_entry_point` is ours, or `sync`."""
-    env = gymnasium.make_vec(f"trickgym/{game.name.capitalize()}-v0", envs, mode, **game.options)
+    env = gymnasium.make_vec("trickgym/Game-v0", envs, mode, game=game)
     chance = np.random.default_rng(0)
     info = env.reset(seed=0)[1]
 

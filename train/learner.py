@@ -30,8 +30,10 @@ from trickgym.train.collectors import hands, lockstep, rollouts
 from trickgym.train.collectors.opponents import Opponents
 from trickgym.train.experience import Experience
 from trickgym.train.model import Model, Own
+from trickgym.train.optimizer import one_sided
 from trickgym.train.ranks import Ranks
 from trickgym.train.settings import Settings
+from trickgym.train.sparse import skipping_zeros
 from trickgym.train.stages import STAGES, Figures, Stage, critic_figures, own_value_figures, stage_due
 
 _PROBES = 64  # decisions
@@ -134,7 +136,7 @@ class Learner:
             self.opponents.pool.append(self._frozen())
 
         sums = dict[str, Tensor]()
-        with _seeded(int(random.spawn(1)[0].integers(2**63)), self.model.device):
+        with _seeded(int(random.spawn(1)[0].integers(2**63)), self.model.device), skipping_zeros(self.model.modules):
             experience = self.gather(stage, settings.round_size, random)
             batches = experience.batches(random.permutation(settings.round_size), settings.batch_size)
             self.model.modules.zero_grad()
@@ -163,14 +165,13 @@ class Learner:
         trials = stage.trials(self.progress)
         if trials is None:
             return lockstep.gather(opponents, self._tables, model, size, random)
-        agent = model.agent()
-        if isinstance(agent, Policy) and opponents.are_compiled:
+        imitated = None if trials.self_play else self._imitated
+        agent = None if trials.guided else model.agent()
+        if isinstance(agent, Policy | None) and opponents.are_compiled and not imitated:
             records, outcomes = hands.gather(opponents, agent, trials, size, random)
         else:
             drawing = model.agent(1, int(random.integers(2**63)))
-            records, outcomes = rollouts.gather(opponents, agent, drawing, trials, size, random, self._imitated)
-        if trials.nudge and not self._imitated:
-            outcomes[np.arange(len(records)), opponents.heuristic.choose_at(records)] += trials.nudge * model.spread
+            records, outcomes = rollouts.gather(opponents, agent or drawing, drawing, trials, size, random, imitated)
         if model.by_features:
             outcomes = in_their_numbering(views_of(self.game, records, features=True), outcomes)
         return self._experience(records, rollouts=torch.from_numpy(outcomes).float() / model.spread)
@@ -238,7 +239,7 @@ class Learner:
 
     def restore(self, saved: Checkpoint) -> None:
         """A module's run of 0.2.0 had no critic, so that one starts afresh."""
-        held = {_uncompiled(name): torch.tensor(array) for name, array in saved.tensors.items()}
+        held = one_sided({_uncompiled(name): torch.tensor(array) for name, array in saved.tensors.items()})
         state = self._state.state_dict()
         wanted = {
             name: tensor

@@ -1,6 +1,6 @@
 """The optimisers. Their state is held as modules' buffers, so that it is saved and moved as the networks are."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import cast
 
 import torch
@@ -10,7 +10,8 @@ from torch.optim.adam import adam
 _MOMENTUM = 0.9
 _DECAY = 0.99
 _EPSILON = 1e-8
-_REFRESH = 32  # steps between changes of SOAP's axes
+_OBSERVE = 4  # steps between the gradients that SOAP takes its axes from
+_REFRESH = 64  # and between changes of those axes
 _AXES_DECAY = 0.98
 _MOST_AXES = 2048
 _MUON_RATE = 10.0  # times Adam's
@@ -146,60 +147,59 @@ class Muon(Adam):
                 weight.sub_(direction.add_(weight, alpha=_WEIGHT_DECAY), alpha=_MUON_RATE * rate)
 
 
-class _Axes(nn.Module):
-    """The principal axes of a gradient's rows."""
+class _RotatedLayer(nn.Module):
+    """Adam's averages for one layer, along the principal axes of its gradients' rows."""
 
     moments: Tensor
     basis: Tensor
-
-    def __init__(self, size: int) -> None:
-        super().__init__()
-        self.register_buffer("moments", torch.zeros(size, size))
-        self.register_buffer("basis", torch.eye(size))
-
-    def observe(self, gradient: Tensor) -> None:
-        self.moments.addmm_(gradient.T, gradient, beta=_AXES_DECAY, alpha=1 - _AXES_DECAY)
-
-    def refresh(self) -> Tensor:
-        """Returns the rotation from the old axes to the new."""
-        # Singles can fail to converge, and Apple's GPUs have no doubles, so this is done on the processor.
-        moments = self.moments.cpu().double().nan_to_num(0, 0, 0)  # the learner reports those at the round's end
-        basis: Tensor = torch.linalg.eigh(moments).eigenvectors.float().to(self.basis.device)
-        turn = self.basis.T @ basis
-        self.basis.copy_(basis)
-        return turn
-
-
-class _RotatedLayer(nn.Module):
     mean: Tensor
     square: Tensor
 
     def __init__(self, outputs: int, inputs: int) -> None:
         super().__init__()
-        self.outputs = _Axes(outputs)
-        self.inputs = _Axes(inputs)
+        self.register_buffer("moments", torch.zeros(inputs, inputs))
+        self.register_buffer("basis", torch.eye(inputs))
         self.register_buffer("mean", torch.zeros(outputs, inputs))
         self.register_buffer("square", torch.zeros(outputs, inputs))
 
+    def _find_axes(self) -> None:
+        # Singles can fail to converge, and Apple's GPUs have no doubles, so this is done on the processor.
+        moments = self.moments.cpu().double().nan_to_num(0, 0, 0)  # the learner reports those at the round's end
+        basis = torch.linalg.eigh(moments).eigenvectors.float().to(self.basis.device)
+        turn = self.basis.T @ basis
+        self.basis.copy_(basis)
+        self.mean.copy_(self.mean @ turn)
+        self.square.copy_(self.square @ turn.square())
+
     def direction(self, gradient: Tensor, steps: int) -> Tensor:
-        if steps % 2:  # the axes move slowly
-            self.outputs.observe(gradient.T)
-            self.inputs.observe(gradient)
-        if steps % _REFRESH == 1:
-            left = self.outputs.refresh().T
-            right = self.inputs.refresh()
-            self.mean.copy_(left @ self.mean @ right)
-            self.square.copy_(left.square() @ self.square @ right.square())
-        left = self.outputs.basis
-        right = self.inputs.basis
-        rotated = left.T @ gradient @ right
+        """The axes move quickly at first, and then slowly."""
+        earlier = steps - 1
+        if earlier % _OBSERVE == 0:
+            self.moments.addmm_(gradient.T, gradient, beta=_AXES_DECAY, alpha=1 - _AXES_DECAY)
+            if earlier % _REFRESH == 0 or earlier.bit_count() == 1:
+                self._find_axes()
+        rotated = gradient @ self.basis
         self.mean.lerp_(rotated, 1 - _MOMENTUM)
         self.square.lerp_(rotated.square_(), 1 - _DECAY)
-        return left @ (self.mean / self.square.sqrt().add_(_EPSILON)) @ right.T
+        return (self.mean / self.square.sqrt().add_(_EPSILON)) @ self.basis.T
+
+
+def one_sided(saved: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """The state of a run of 0.1.0 or 0.2.0, whose SOAP also turned each layer's outputs, with those turned back."""
+    state = dict(saved)
+    for name in saved:
+        if name.startswith("policy_optimizer.") and name.endswith(".outputs.basis"):
+            layer = name.removesuffix("outputs.basis")
+            turn = state.pop(name)
+            del state[layer + "outputs.moments"]
+            state[layer + "mean"] = turn @ state[layer + "mean"]
+            state[layer + "square"] = turn.square() @ state[layer + "square"]
+            state |= {layer + part: state.pop(f"{layer}inputs.{part}") for part in ("moments", "basis")}
+    return state
 
 
 class Soap(Adam):
-    """Adam along the principal axes of each layer's gradients (Vyas and others, 2024, arXiv:2409.11321).
+    """Adam along the principal axes of each layer's inputs: the one-sided SOAP of Vyas and others, arXiv:2409.11321.
 
     The features are strongly correlated bits, so Adam along their own axes learns the rarer patterns slowly.
     A bias counts as the weight of one more input. Whatever is not a linear layer of modest size is left to Adam.

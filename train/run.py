@@ -35,8 +35,8 @@ CURVE_SEED = 1 << 41
 FINAL_SEED = 1 << 42
 # At a point of the curve. The steps are the whole run's.
 _FEWEST_DEALS = 100
-_STEPS_FOR_A_DEAL = 500
-_STEPS_FOR_A_MODULES_DEAL = 10_000  # it is far slower to play than our compiled network
+_STEPS_FOR_A_DEAL = 2_000
+_MEASURING = 0.03  # of a run's time, beyond which points are left out, unless it names its judges or their deals
 _PATIENCE = 0.4  # seconds that Ctrl-C waits for a round
 
 
@@ -96,9 +96,7 @@ def _measure(learner: Learner, judges: Sequence[Agent]) -> list[Point]:
     """A very short run gets fewer deals, since it would spend longer measuring than learning."""
     settings = learner.settings
     counters = learner.counters
-    affordable = round(counters.steps / learner.progress) // (
-        _STEPS_FOR_A_DEAL if learner.model.is_ours else _STEPS_FOR_A_MODULES_DEAL
-    )
+    affordable = round(counters.steps / learner.progress) // _STEPS_FOR_A_DEAL
     most = _FEWEST_DEALS if profile_of(learner.game).stands_in else CURVE_DEALS
     deals = settings.judge_deals or min(most, max(_FEWEST_DEALS, affordable))
     agent = learner.model.agent()
@@ -128,6 +126,7 @@ def _learn(learner: Learner, out: Path, judges: Sequence[Agent], curve: list[Poi
             interrupted = stack.enter_context(_deferred_interrupt())
             clock = time.perf_counter() - counters.seconds
             saved_at = counters.seconds
+            measuring = 0.0
             enough = False
             while learner.progress < 1 and not enough:
                 before = learner.progress
@@ -135,10 +134,14 @@ def _learn(learner: Learner, out: Path, judges: Sequence[Agent], curve: list[Poi
                 figures = learner.round()
                 (counters.seconds,) = learner.ranks.largest(time.perf_counter() - clock)
                 if log:
-                    if int(learner.progress * _POINTS) > int(before * _POINTS):
+                    has_time = settings.judge or settings.judge_deals or measuring <= _MEASURING * counters.seconds
+                    is_due = int(learner.progress * _POINTS) > int(before * _POINTS)
+                    if (is_due and has_time) or learner.progress >= 1:
+                        began = time.perf_counter()
                         for point in _measure(learner, judges):
                             curve.append(point)
                             figures |= point.figures()
+                        measuring += time.perf_counter() - began
                     whole = learner.snapshot({"curve": list(curve)})
                     if settings.keep_every and counters.steps // settings.keep_every > steps // settings.keep_every:
                         folder.save_player(out, whole, f"-{counters.steps}")

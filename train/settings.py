@@ -29,7 +29,11 @@ _IN_WORDS = {
 
 # Defaults that replace the usual ones, best first. Values that belong together apply only if none of them is given.
 Defaults: TypeAlias = tuple[dict[str, Any], ...]
-FOR_A_MODULE: Defaults = ({"teacher": 0.85, "self_teacher": 0.0}, {"teacher_rate": 8e-3})
+FOR_A_MODULE: Defaults = ({"teacher_rate": 0.01},)
+_IN_A_SHORT_RUN: Defaults = ({"teacher": 0.85, "critic": 0.03, "self_teacher": 0.0, "start": ""},)
+_WITH_A_STAND_IN: Defaults = ({"gae_lambda": 1.0},)
+_SHORT_MINUTES = 5
+_SHORT_STEPS = 8_000_000
 _ON_A_GPU: Defaults = ({"width": 256}, {"critic_width": 128}, {"round_size": 1 << 20, "batch_size": 1 << 14})
 _FROM_NOTHING: Defaults = (
     {"width": 128},
@@ -99,7 +103,12 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
     )
     critic_width: int = _setting(128, "of our critic's two hidden layers", 1, MOST_WIDTH)
 
-    teacher: float = _setting(0.5, "the first share of the budget: regress on the heuristic's rollouts", 0, 1)
+    teacher: float = _setting(
+        0.5,
+        "the first share of the budget: regress on the heuristic's rollouts; 0.85 in a short run",
+        0,
+        1,
+    )
     critic: float = _setting(0.03, "the next share: train the critic alone", 0, 1)
     self_teacher: float = _setting(0.0, "the last share: learn from the network's own rollouts", 0, 1)
 
@@ -110,14 +119,16 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
         "float32",
         "of the matrix products while learning; `bfloat16` is twice as quick where the machine has it",
     )
-    teacher_rate: float = _setting(3e-3, "the teacher stage's first learning rate", 0, 1)
+    teacher_rate: float = _setting(6e-3, "the teacher stage's first learning rate", 0, 1)
     learning_rate: float = _setting(
         6e-4, "the rate after the teacher stage; it falls to zero over the second half of the remaining budget", 0, 1
     )
     entropy: float = _setting(0.02, "the weight of the entropy bonus; it falls to a quarter", 0, 10)
     last_entropy: float = _setting(0.0, "if above 0, the entropy's weight falls geometrically to this instead", 0, 10)
     clip: float = _setting(0.2, "PPO's bound on the probability ratio", 0, 10)
-    gae_lambda: float = _setting(0.8, "how far advantages trust outcomes over the critic", 0, 1)
+    gae_lambda: float = _setting(
+        0.8, "how far advantages trust outcomes over the critic; 1 in a game with no heuristic", 0, 1
+    )
     coached: float = _setting(0.1, "the share of self-play hands that the heuristic bids", 0, 0.9)
     passed: float = _setting(
         0.0,
@@ -151,7 +162,7 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> "Settings":
-        """A run with neither a teacher nor a network to start from has other defaults."""
+        """Some defaults depend on the run: its length, its game, and whether it starts from nothing."""
         rules = values.get("rules", {})
         if not isinstance(rules, Mapping):
             raise InputError(f"rules must be a table of options, not {show(rules)}")
@@ -159,13 +170,17 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
         values = {**values, "game": game.name, "rules": dict(game.options)}
         if values.get("seed", 0) is None:
             values["seed"] = secrets.randbits(63)
+        if profile_of(game).stands_in:
+            values = with_defaults(values, _WITH_A_STAND_IN)
         teacher = values.get("teacher")
         if isinstance(teacher, int | float) and not teacher and not values.get("start"):
             if str(values.get("device")).startswith("cuda"):
                 values = with_defaults(values, _ON_A_GPU)
             values = with_defaults(values, _FROM_NOTHING)
         try:
-            return cls(**values)
+            settings = cls(**values)
+            is_short = settings.steps <= _SHORT_STEPS if settings.steps else settings.minutes <= _SHORT_MINUTES
+            return cls(**with_defaults(values, _IN_A_SHORT_RUN)) if is_short else settings
         except ValidationError as error:
             raise _refusal(error) from None
 

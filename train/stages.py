@@ -6,7 +6,7 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
-from trickgym.agents.games import profile_of
+from trickgym.agents.games import profile_of, spread_of
 from trickgym.agents.networks.perceptron import SHARPNESS
 from trickgym.train.collectors.opponents import Trials
 from trickgym.train.experience import Experience
@@ -15,8 +15,8 @@ from trickgym.train.settings import Settings
 
 Figures = dict[str, Tensor]  # for the log; those named "loss/..." are summed and minimised
 Rates = dict[str, float]  # for the "policy" and the "critic"; a module that has none is not run
-_GUIDED = 0.6  # of the moves that lead to the teacher's positions, the heuristic's share
-_NUDGE = 0.7  # at first. One rollout is mostly luck, and the heuristic's choice has none.
+_GUIDED = 0.8  # of the moves that lead to the teacher's positions, the heuristic's share; the rest are random
+_NUDGE = 0.4  # spreads of the margin, at first. One rollout is mostly luck, and the heuristic's choice has none.
 _CRITIC_RATE = 1e-3
 _OWN_VALUES = 0.1  # the weight of a policy's own values, which play no part in its learning
 
@@ -97,9 +97,11 @@ class Teacher(Stage):
     name = "teacher"
 
     def trials(self, progress: float) -> Trials:
-        if profile_of(self.settings.played()).stands_in:
+        game = self.settings.played()
+        if profile_of(game).stands_in:
             return Trials(self_play=False)
-        return Trials(self_play=False, guided=_GUIDED, nudge=_NUDGE * max(1 - progress / self.settings.teacher, 0))
+        nudge = _NUDGE * max(1 - progress / self.settings.teacher, 0)
+        return Trials(self_play=False, guided=_GUIDED, nudge=nudge * spread_of(game))
 
     def rates(self, progress: float) -> Rates:
         return {"policy": self.settings.teacher_rate * max(0.05, 1 - progress / self.settings.teacher)}

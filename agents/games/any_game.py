@@ -24,7 +24,7 @@ from trickgym.envs.core.numbering import (
     run_of,
     suit_at,
 )
-from trickgym.envs.core.players import UNIFORM, play_at_random
+from trickgym.envs.core.players import play_at_random
 from trickgym.envs.core.sampling import prepare, redeal, sampler_for
 from trickgym.envs.core.state import MOST_CHOICES, Actions
 from trickgym.envs.core.tricks import seat_at, shown_out
@@ -36,7 +36,7 @@ from trickgym.envs.kit.exchanges import OpenState
 from trickgym.envs.tables.game import Game, engine_of
 
 STAND_IN_WORLDS = 16
-_HANDS_FOR_THE_SPREAD = 4096
+_HANDS_FOR_THE_SPREAD = 64
 _TRAITS = 12
 
 
@@ -129,11 +129,13 @@ def stand_in(t: OpenState, actions: Actions, noise: int, settings: int) -> int:
 
 @functools.lru_cache(maxsize=256)
 def _spread_of(game: Game) -> float:
-    """Under random play."""
+    """Under the stand-in's play. Random bids would make it several times too wide."""
     engine = engine_of(game)
     tables = engine.new_tables(_HANDS_FOR_THE_SPREAD, 0)
     engine.open_episodes(tables)
-    seated_loops.play_hands[engine.state](tables, np.full((game.num_seats, 2), UNIFORM), 0, len(tables))
+    seated_loops.play_hands[engine.state](
+        tables, np.tile([stand_in[engine.state], 0], (game.num_seats, 1)), 0, len(tables)
+    )
     seated_loops.write_margins[engine.state](tables, margins := np.empty((len(tables), game.num_seats), np.float32))
     return float(margins.std()) or 1.0
 

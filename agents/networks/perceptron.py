@@ -34,8 +34,8 @@ class _Perceptron(nn.Sequential):
             x = part(x)
         if x.dtype != last.weight.dtype:
             with torch.autocast(x.device.type, enabled=False):
-                return nn.functional.linear(x.to(last.weight.dtype), last.weight, last.bias)
-        return nn.functional.linear(x, last.weight, last.bias)
+                return last.forward(x.to(last.weight.dtype))
+        return last.forward(x)
 
 
 class OurNetwork(_Perceptron):

@@ -14,6 +14,7 @@ from trickgym.envs.jit.generators import I32, I64, call_llvm, data_of, in_each
 
 _FLOAT = ir.FloatType()
 _I16 = ir.IntType(16)
+_BLOCK = ir.VectorType(_FLOAT, BLOCK)
 
 
 def _data(context: Any, builder: Any, signature: Any, args: Any, *numbers: int) -> list[Any]:
@@ -127,3 +128,41 @@ def scale_word(_: Any, out: Any, sums: Any, scale: Any) -> Any:
         builder.store(scaled, builder.bitcast(out_data, shorts.as_pointer()), align=2)
 
     return types.void(out, sums, types.float32), emit
+
+
+def _block_at(context: Any, builder: Any, signature: Any, args: Any, number: int) -> Any:
+    """A pointer to 64 floats of the array that is that argument, from the index that follows it."""
+    (data,) = _data(context, builder, signature, args, number)
+    return builder.bitcast(builder.gep(data, [args[number + 1]]), _BLOCK.as_pointer())
+
+
+def nonzero(_: Any, values: Any, at: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        block = builder.load(_block_at(context, builder, signature, args, 0), align=4)
+        return builder.bitcast(builder.fcmp_unordered("!=", block, _BLOCK(None)), I64)
+
+    return types.int64(values, types.int64), emit
+
+
+def copy_block(_: Any, out: Any, to: Any, values: Any, at: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        target, source = (_block_at(context, builder, signature, args, number) for number in (0, 2))
+        builder.store(builder.load(source, align=4), target, align=4)
+
+    return types.void(out, types.int64, values, types.int64), emit
+
+
+def add_rows(_: Any, out: Any, at: Any, panel: Any, rows: Any, factors: Any, active: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        panel_data, row_data, factor_data = _data(context, builder, signature, args, 2, 3, 4)
+        first_row = builder.bitcast(panel_data, _BLOCK.as_pointer())
+        target = _block_at(context, builder, signature, args, 0)
+        total = cgutils.alloca_once_value(builder, builder.load(target, align=4))
+        with cgutils.for_range(builder, args[5]) as loop:
+            row, factor = (builder.load(builder.gep(data, [loop.index])) for data in (row_data, factor_data))
+            terms = builder.load(builder.gep(first_row, [builder.zext(row, I64)]), align=4)
+            operands = terms, in_each(builder, factor, BLOCK), builder.load(total)
+            builder.store(call_llvm(builder, f"llvm.fmuladd.v{BLOCK}f32", _BLOCK, *operands), total)
+        builder.store(builder.load(total), target, align=4)
+
+    return types.void(out, types.int64, panel, rows, factors, types.int64), emit

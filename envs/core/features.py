@@ -269,8 +269,9 @@ def _put_cards(words: Array, t: State, seat: int, numbering: Numbering) -> None:
     order = numbering.order
     own = by_rank(t, order, t.hands[seat])
     others = numbering.live & ~own
-    put(words, at.hand, numbered_ranks(numbering, own))
-    put(words, at.unseen, numbered_ranks(numbering, others))
+    hand = numbered_ranks(numbering, own)
+    put(words, at.hand, hand)
+    put(words, at.unseen, numbering.numbers & ~hand)
     put(words, at.winners, numbered_ranks(numbering, own & by_rank(t, order, t.beats)))
     put(words, at.hand_by_rank, own)
     put(words, at.unseen_by_rank, others)

@@ -6,15 +6,31 @@ the cards that are out of play come below the live ones. So the numbering is a p
 
 from typing import NamedTuple
 
+import numpy as np
+
 from trickgym.envs.core import hints, rules
 from trickgym.envs.core.state import MOST_CHOICES, Actions, Cards, State
 from trickgym.envs.core.tricks import shown_out, unseen
-from trickgym.envs.jit.bits import count, deposit, either, extract, first, has, last, low_bits, one_hot
+from trickgym.envs.jit.bits import (
+    as_word,
+    count,
+    deposit,
+    either,
+    extract,
+    first,
+    has,
+    last,
+    low_bits,
+    mask_of,
+    nth,
+    one_hot,
+)
 from trickgym.envs.jit.compile import kernel, overridable
 
 SUIT_BITS = 3
 END_BITS = 8
 _LONGEST_SIDE_SUIT = 13
+_WITH_DIGIT = np.array([as_word(mask_of(card for card in range(64) if card >> digit & 1)) for digit in range(6)])
 
 
 class Order(NamedTuple):
@@ -146,16 +162,37 @@ def number_of(t: State, numbering: Numbering, action: int) -> int:
 
 
 @kernel
+def _card_of(t: State, numbering: Numbering, number: int) -> int:
+    """A binary digit at a time, which needs no search."""
+    order = numbering.order
+    live = deposit(extract(1 << number, numbering.numbers), numbering.live)
+    rank = first(live | deposit(extract(1 << number, ~numbering.numbers), ~numbering.live))
+    place = card = 0
+    for later in range(1, hints.slots(t).places):
+        place += rank >= _start_of(order, later)
+    for digit in range(len(_WITH_DIGIT)):
+        ranks = hints.ranked(t, _WITH_DIGIT[digit] & deck_of(t), suit_at(order, 0), suit_at(order, place))
+        card |= has(ranks, rank - _start_of(order, place) & 63) << digit
+    return card
+
+
+@kernel
 def action_of(t: State, number: int) -> int:
     """The reverse, for the seat to act. A number that is out of range stays as it is."""
     if not 0 <= number < MOST_CHOICES:
         return number
-    numbering = numbering_for(t, t.seat)
-    for among in (rules.legal(t), -1):
-        left = among
-        while left:
-            action = first(left)
-            if has(numbered(t, numbering, 1 << action), number):
-                return action
-            left ^= 1 << action
+    if number < hints.slots(t).cards:
+        return _card_of(t, numbering_for(t, t.seat), number)
+    naming = 0
+    for suit in range(hints.slots(t).places):
+        naming |= hints.calls_naming(t, suit)
+    if not has(naming, number):
+        return number
+    order = order_for(t, t.seat)
+    skipped = count(naming & (1 << number) - 1)
+    for place in range(hints.slots(t).places):
+        calls = hints.calls_naming(t, suit_at(order, place))
+        if skipped < count(calls):
+            return nth(calls, skipped)
+        skipped -= count(calls)
     return number

@@ -5,6 +5,7 @@ import math
 import weakref
 from collections import deque
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.target import CACHE_LINE
 
 _WORTH_KEEPING = 1 << 16  # bytes; the allocator recycles smaller blocks itself
-_SPARES = 2
+_BLOCKS = 3
 
 
 def _aligned(size: int) -> Array:
@@ -24,22 +25,26 @@ class Recycler:
     """Makes uninitialised arrays of one shape.
 
     The system zeroes every page of a large new array, which takes as long as filling it. So a large array's
-    memory is used again, but only once that array and every view of it have been let go.
+    memory is used again, but only once that array and every view of it have been let go. One thread may use it
+    at a time.
     """
 
     def __init__(self, shape: tuple[int, ...], dtype: type[np.generic]) -> None:
         self.shape = shape
         self.dtype = np.dtype(dtype)
         self._bytes = math.prod(shape) * self.dtype.itemsize
-        self._spare: deque[Array] = deque(maxlen=_SPARES)
+        self._lent: deque[list[Any]] = deque(maxlen=_BLOCKS)  # each is some memory, and a weak reference to its owner
 
     def new(self) -> Array:
         if self._bytes < _WORTH_KEEPING:
             return np.empty(self.shape, self.dtype)
-        memory = self._spare.pop() if self._spare else _aligned(self._bytes)
-        owner = np.frombuffer(memory.data, self.dtype)  # views refer to this, since its base is not an array
-        recycle = weakref.finalize(owner, self._spare.append, memory)
-        recycle.atexit = False  # by default it is also called at exit, when the array may still be in use
+        for block in self._lent:
+            if block[1]() is None:
+                break
+        else:
+            self._lent.append(block := [_aligned(self._bytes).data, lambda: None])
+        owner = np.frombuffer(block[0], self.dtype)  # views refer to this, since its base is not an array
+        block[1] = weakref.ref(owner)
         return owner.reshape(self.shape)
 
     def allocator(self) -> Callable[[], Array]:

@@ -61,7 +61,6 @@ def _option(field: Field) -> Option:
     return kinds.choice(name, tuple(values))._replace(default=default)
 
 
-@functools.cache
 def options_of(rules: type[Rules]) -> dict[str, Option]:
     """By the names of their attributes."""
     declared = {name: member for name, member in _members(rules).items() if isinstance(member, Field)}

@@ -122,7 +122,7 @@ class Engine:
 
     def legal(self, table: Array) -> int:
         """The legal actions at one table, as a mask."""
-        choices = loops.legal_actions[self.state](table) % 2**MOST_CHOICES
+        choices: int = loops.legal_actions[self.state](table) % 2**MOST_CHOICES
         return choices << loops.first_action[self.state](table) if len(self.actions) > MOST_CHOICES else choices
 
     def upgraded(self, stored: Array) -> Array:

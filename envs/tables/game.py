@@ -21,7 +21,7 @@ class Game:
     """A game, by its name or its class, and its options, which its rule sheet lists. Frozen, hashable, picklable."""
 
     name: str
-    rules: type[Rules]  # to extend, for a variant
+    rules: Any  # to extend, for a variant
     options: Mapping[str, Any]  # every option, defaults included
     num_seats: int
     actions: tuple[str, ...]  # a name's index is its action number

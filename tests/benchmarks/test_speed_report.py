@@ -7,7 +7,7 @@ from tests.helpers import each_name
 from trickgym import Game, Table
 from trickgym.benchmarks import openspiel, peer, speed, workloads
 from trickgym.benchmarks.games import PEERS, SUBJECTS
-from trickgym.benchmarks.timing import best_rates
+from trickgym.benchmarks.timing import Figure, mean_rates, ratio
 from trickgym.envs.batches.batch import bytes_for_a_table
 
 
@@ -18,6 +18,7 @@ def test_ratios_are_of_figures_from_the_same_run(trickgym, tmp_path):
     report = trickgym(f"bench euchre {parts} --seconds 0 --json --chart", tmp_path / "chart.png").json()
     figures, ratios = report["figures"]["euchre"], report["ratios"]["euchre"]
     assert speed.LABELS.keys() - figures.keys() == {
+        *("release_seconds", "seconds_to_match", "release_rate", "rate"),
         "called_hands",
         "called_batch",
         "batch_quarter",
@@ -43,8 +44,9 @@ def test_sheepshead_is_compared_with_no_other_game(trickgym):
 def test_openspiel_is_timed_without_building_a_list_and_gives_the_same_values(name, monkeypatch):
     state = openspiel.Mirror(Table(SUBJECTS[name].game)).state
     (observation := peer.observer(state.get_game())).set_from(state, state.current_player())
-    assert observation.tensor.any() and np.array_equal(observation.tensor, state.information_state_tensor())
-    monkeypatch.delattr(openspiel.pyspiel().State, "information_state_tensor")
+    listed = "observation_tensor" if name == "spades" else "information_state_tensor"
+    assert observation.tensor.any() and np.array_equal(observation.tensor, getattr(state, listed)())
+    monkeypatch.delattr(openspiel.pyspiel().State, listed)
     assert peer.steps(state.get_game(), 2)()[0] > 8
 
 
@@ -55,9 +57,10 @@ def test_mistakes_are_refused_before_any_timing(trickgym, words):
     assert words.split()[-1] in trickgym(f"bench {words}").mistake()
 
 
-def test_the_best_round_is_kept_and_the_warm_up_is_not():
-    seconds = iter([0.001, 4, 1, 2])
-    assert best_rates({"work": lambda: (8, next(seconds))}, 0) == {"work": 8}
+def test_a_rate_is_the_mean_of_the_rounds_without_the_warm_up():
+    seconds = iter([0.001, 4, 1, 1.6])
+    rate = mean_rates({"work": lambda: (8, next(seconds))}, 0)["work"]
+    assert (rate, rate.spread) == (5, 3) and ratio(rate, Figure(2, 1.6)).spread == pytest.approx(2.5)
 
 
 @each_name

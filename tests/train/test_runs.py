@@ -34,6 +34,7 @@ self_teacher = 0.2
 pool_tables = 0.3
 vary = 0.5
 save_seconds = 0
+judge_deals = 20
 """
 
 

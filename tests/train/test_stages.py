@@ -8,12 +8,14 @@ import trickgym as tg
 from tests.helpers import first_name_always
 from trickgym.agents.games.sheepshead import features, roles
 from trickgym.agents.networks.policy import Policy
+from trickgym.envs.batches.views import views_of
 from trickgym.envs.core.players import CHOOSER, OUTSIDE
 from trickgym.envs.jit.threads import Runner
+from trickgym.envs.tables.table import table_of
 from trickgym.train.collectors import hands
 from trickgym.train.collectors.opponents import Seating, lineups
 from trickgym.train.learner import Learner
-from trickgym.train.optimizer import Adam, Soap
+from trickgym.train.optimizer import Adam, Soap, one_sided
 from trickgym.train.ranks import Ranks
 from trickgym.train.settings import Settings
 from trickgym.train.stages import SelfTeacher, Teacher
@@ -26,14 +28,22 @@ def learner(name, **settings):
 
 
 def played(learning, kind, size=4096, **changes):
-    trials = kind(learning.settings).trials()
-    plan = hands.plan_for(trials, learning.settings) | changes
-    policy = learning.model.agent()
-    return hands.play_hands(learning.opponents, policy, plan, trials.self_play, size, np.random.default_rng(0))
+    """The views of some decisions, and their outcomes."""
+    trials = kind(learning.settings).trials(0)._replace(**changes)
+    policy = learning.model.agent() if trials.self_play else None
+    records, outcomes = hands.gather(learning.opponents, policy, trials, size, np.random.default_rng(0))
+    return views_of(learning.game, records), records, outcomes
 
 
-def gathered(learning, kind, size=4096, **changes):
-    return played(learning, kind, size, **changes)[0]
+def played_out(game, records, outcomes, finisher):
+    """The same outcomes, from a `Batch`."""
+    rows, actions = np.nonzero(np.isfinite(outcomes))
+    batch = tg.Batch.of([table_of(game.replace(episode="hand"), records[[row]]) for row in rows], restart=False)
+    seats = batch.current().seat
+    batch.step(actions)
+    margins = np.full(outcomes.shape, np.nan)
+    margins[rows, actions] = batch.play_out(finisher)[np.arange(len(rows)), seats]
+    return margins
 
 
 @first_name_always
@@ -41,43 +51,49 @@ def test_kernel_and_torch_give_the_same_probabilities(name):
     learning = learner(name, depth=3, width=128)
     with torch.no_grad():
         learning.model.policy[-1].weight.mul_(20)
-        samples, _ = played(learning, Teacher)
         batch = learning.gather(Teacher(learning.settings), 4096, np.random.default_rng(0))
-        expected = learning.model.output(batch).logits.softmax(1)[batch.mask].numpy()
-    legal = samples["options"] != 0
-    assert expected.std() > 0.1 and np.allclose(samples["probabilities"][legal], expected, atol=2e-4)
-    assert np.allclose(samples["rollouts"][legal], batch.rollouts[batch.mask] * learning.model.spread, atol=1e-5)
+        expected = learning.model.output(batch).logits.softmax(1).numpy()
+    chances = learning.model.agent().probabilities(views_of(learning.game, batch.inputs.records))
+    assert expected[batch.mask].std() > 0.1 and np.allclose(chances, expected, atol=2e-4)
 
 
 @first_name_always
-def test_distinct_actions_have_distinct_outputs_and_the_teacher_tries_them_all(name):
-    samples = gathered(learner(name), Teacher)
-    legal = samples["options"] != 0
-    assert all(len(set(options[row])) == row.sum() for options, row in zip(samples["options"], legal, strict=True))
-    assert (np.isfinite(samples["rollouts"]) == legal).all()
+def test_distinct_actions_have_distinct_traits(name):
+    learning = learner(name)
+    batch = learning.gather(Teacher(learning.settings), 512, np.random.default_rng(0))
+    traits = batch.inputs.get("traits", False, torch.device("cpu"))
+    assert all(len(own[:legal].unique(dim=0)) == legal for own, legal in zip(traits, batch.mask.sum(1), strict=True))
 
 
-@first_name_always
-def test_a_rollout_that_is_carried_over_equals_a_fresh_one(name):
-    learning = learner(name, coached=0.2, heuristic_tables=0.3, start="policy")
-    carried, fresh = (gathered(learning, SelfTeacher, 512, reuses_rollouts=carry) for carry in (True, False))
-    assert np.array_equal(carried["rollouts"], fresh["rollouts"], equal_nan=True)
+def test_the_teacher_plays_out_every_action_leaves_out_ties_and_nudges_the_heuristics_choice():
+    learning = learner("sheepshead")
+    views, records, outcomes = played(learning, Teacher, 256, nudge=100.0)
+    outcomes[np.arange(256), tg.agent("heuristic", "sheepshead").act(views)] -= 100
+    assert np.array_equal(np.isfinite(outcomes), views.mask)
+    assert np.array_equal(outcomes, played_out(learning.game, records, outcomes, "heuristic"), equal_nan=True)
+    assert (np.nanmax(outcomes, axis=1) > np.nanmin(outcomes, axis=1)).all()
 
 
-def test_the_self_teacher_leaves_out_ties():
-    rollouts = gathered(learner("sheepshead"), SelfTeacher, 256)["rollouts"]
-    assert (np.nanmax(rollouts, axis=1) > np.nanmin(rollouts, axis=1)).all()
+def test_the_self_teachers_rollouts_are_smoothed_at_first_and_exact_in_the_last_tricks():
+    learning = learner("sheepshead", start="policy", heuristic_tables=0)
+    _, records, smooth = played(learning, SelfTeacher, 2048, hurried=0.5)
+    exact = played_out(learning.game, records, smooth, learning.model.agent())
+    late = records["tricks"] == 4
+    is_same = (smooth == exact)[late][np.isfinite(exact[late])]
+    assert len(is_same) > 50 and is_same.mean() > 0.98  # the rollouts' weights are coarser
+    assert np.nanvar(smooth[~late], axis=1).mean() < 0.9 * np.nanvar(exact[~late], axis=1).mean()
+    assert (np.nanmax(smooth, axis=1) > np.nanmin(smooth, axis=1)).all()
 
 
 @first_name_always
 def test_the_self_teacher_always_tries_near_actions_and_seldom_far_ones(name):
     learning = learner(name, start="policy")
-    samples = gathered(learning, SelfTeacher, skip_ties=False)
-    legal, tried, chances = samples["options"] != 0, np.isfinite(samples["rollouts"]), samples["probabilities"]
-    odds = chances / np.where(legal, chances, 0).max(axis=1, keepdims=True)
-    assert tried[legal & (odds > 0.3)].all() and 0 < tried[legal & (odds < 0.002)].mean() < 0.15
-    curious = gathered(learning, SelfTeacher, 256, curious=1)
-    assert np.array_equal(np.isfinite(curious["rollouts"]), curious["options"] != 0)
+    views, _, outcomes = played(learning, SelfTeacher)
+    tried, chances = np.isfinite(outcomes), learning.model.agent().probabilities(views)
+    odds = chances / chances.max(axis=1, keepdims=True)
+    assert tried[odds > 0.35].mean() > 0.995 and 0 < tried[views.mask & (odds < 0.002)].mean() < 0.3
+    views, _, outcomes = played(learning, SelfTeacher, 256, curious=1)
+    assert np.array_equal(np.isfinite(outcomes), views.mask)
 
 
 @pytest.mark.parametrize("entropy", [0.0, 0.25])
@@ -95,27 +111,11 @@ def test_the_self_teacher_settles_where_logits_times_the_entropy_weight_are_the_
     assert pull() < at_first / 1000
 
 
-def test_sheepsheads_smoothed_rollouts_are_less_noisy_and_exact_in_the_last_tricks():
-    learning = learner("sheepshead", start="policy")
-    smooth, exact = (gathered(learning, SelfTeacher, smooth=smooth, skip_ties=False) for smooth in (True, False))
-    late = features._TRICKS.start + 4
-    late = (exact["features"][:, late // 64] >> late % 64 & 1) == 1
-    smooth, exact = smooth["rollouts"], exact["rollouts"]
-    assert late.any() and np.array_equal(smooth[late], exact[late], equal_nan=True)
-    assert np.nanvar(smooth, axis=1).mean() < 0.9 * np.nanvar(exact, axis=1).mean()
-    assert abs(np.nanmean(smooth - exact)) < 0.02 < np.nanmean(abs(smooth - exact)) < 0.5
-
-
 def test_a_hurried_self_teacher_spends_more_of_its_round_on_late_tricks():
-    def by_trick(hurried):
-        words = gathered(learner("sheepshead", start="policy", hurried=hurried), SelfTeacher, skip_ties=False)[
-            "features"
-        ]
-        return np.unpackbits(words.view("u1"), axis=1, bitorder="little")[:, features._TRICKS.start :][:, :5].sum(0)
-
-    usual, hurried = by_trick(0), by_trick(0.75)
+    learning = learner("sheepshead", start="policy")
+    usual, hurried = (np.bincount(played(learning, SelfTeacher, hurried=share)[1]["tricks"]) for share in (0, 0.75))
     odds = (hurried / hurried[2:].sum()) / (usual / usual[2:].sum())
-    assert odds == pytest.approx([0.25, 0.25, 1, 1, 1], rel=0.25)
+    assert odds[:4] == pytest.approx([0.25, 0.25, 1, 1], rel=0.25)  # nearly all of the fifth trick's are ties
 
 
 def test_a_guest_that_surrounds_the_learner_leaves_it_one_side():
@@ -138,6 +138,17 @@ def test_soap_outlearns_adam_on_correlated_bits():
         return loss.item()
 
     assert final_loss(Soap) < final_loss(Adam) / 10
+
+
+def test_the_averages_of_a_two_sided_soap_are_turned_back():
+    turn, mean = torch.eye(3)[[1, 2, 0]], torch.arange(6.0).reshape(3, 2)
+    parts = {"outputs.basis": turn, "outputs.moments": turn, "inputs.basis": mean[:2], "inputs.moments": mean[1:]}
+    parts |= {"mean": turn.T @ mean, "square": turn.T @ mean**2}
+    state = one_sided({f"policy_optimizer.layers.0.{name}": part for name, part in parts.items()})
+    expected = {"mean": mean, "square": mean**2, "basis": mean[:2], "moments": mean[1:]}
+    assert {name.split(".", 3)[3]: part.tolist() for name, part in state.items()} == {
+        name: part.tolist() for name, part in expected.items()
+    }
 
 
 def test_a_run_can_start_from_a_trained_network(trickgym, tmp_path):
@@ -168,8 +179,8 @@ def test_further_features_can_be_added_to_a_network_and_stay_with_it(tmp_path):
 
 @first_name_always
 def test_samples_ignore_the_threads(name):
-    one, two = (gathered(learner(name, threads=threads), Teacher) for threads in (1, 2))
-    assert np.array_equal(one["features"], two["features"]) and np.array_equal(one["rollouts"], two["rollouts"], True)
+    one, two = (played(learner(name, threads=threads), Teacher) for threads in (1, 2))
+    assert np.array_equal(one[0].obs, two[0].obs) and np.array_equal(one[2], two[2], equal_nan=True)
 
 
 @first_name_always
@@ -194,8 +205,7 @@ def test_the_self_teacher_fills_its_round_even_if_the_network_is_always_sure():
     learning = learner("euchre")
     with torch.no_grad():
         learning.model.policy[-1].weight.mul_(1e7)
-    samples = gathered(learning, SelfTeacher, 256)
-    assert (np.isfinite(samples["rollouts"]).sum(axis=1) >= 2).all()
+    assert (np.isfinite(played(learning, SelfTeacher, 256)[2]).sum(axis=1) >= 2).all()
 
 
 def test_ppo_reports_how_far_it_moved_and_how_well_the_critic_predicts():

@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import trickgym as tg
-from tests.helpers import FIXTURES
+from tests.helpers import FIXTURES, ROOT
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=90_000)
@@ -24,7 +24,7 @@ RANKS_SHOW = """all => all.map(rank => {
 
 
 @contextlib.contextmanager
-def serving(folder, *flags):
+def serving(folder, *flags, cwd=None):
     command = [
         sys.executable,
         "-m",
@@ -32,7 +32,7 @@ def serving(folder, *flags):
         *["play", "--no-browser", "--seed", "3", "--opponents", "random"],
         *flags,
     ]
-    with subprocess.Popen([*command, "--saves", folder], stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen([*command, "--saves", folder], cwd=cwd, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield re.search(r"http://\S+", server.stdout.readline())[0]
         finally:
@@ -125,6 +125,27 @@ def test_a_whole_game_ends_with_its_record(page, game, options):
     said = {"euchre": "The makers needed 3 tricks", "sheepshead": "(?i)card points", "scrunch": "Missed: "}[game]
     assert re.search(said, page.inner_text("#account")) and page.locator("#standings li").count() == len(totals)
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+@pytest.mark.parametrize("game", ["spades", pytest.param("hearts", marks=pytest.mark.exhaustive)])
+def test_a_game_with_no_code_for_the_table_is_played_to_its_end(page, game):
+    deal(page, game, episode="hand")
+    finish(page)
+    assert re.search(r"took \d+ tricks?, and scored", page.inner_text("#account"))
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+@pytest.mark.exhaustive
+def test_a_users_game_is_on_the_menu_with_its_rules(browser, tmp_path):
+    flags = "python:five_hundred.FiveHundred", "--port", "0"
+    with serving(tmp_path, *flags, cwd=ROOT / "examples" / "five_hundred") as link:
+        page = browser.new_page(viewport={"width": 390, "height": 844})
+        page.goto(f"{link}?pace=0")
+        deal(page, "five_hundred", episode="hand")
+        finish(page)
+        page.click("#open-rules")
+        expect(page.locator("#rules")).to_contain_text("the right bower")
+        page.close()
 
 
 def test_bidding_by_taps_an_illegal_card_and_a_reload(page):

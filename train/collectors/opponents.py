@@ -36,13 +36,13 @@ _PASSED, _START, _LINEUP, _COACHED = range(-6, -2)  # counters that no move or h
 class Trials(NamedTuple):
     """How a stage plays out actions.
 
-    In `self_play` the network finishes the hands, only actions near its favourite are sure to be tried, and a decision
-    whose actions all end alike is left out. Otherwise the heuristic finishes them, after every action.
+    In `self_play` the network finishes the hands, and only actions near its favourite are sure to be tried. Otherwise
+    the heuristic finishes them, after every action. A decision whose actions all end alike is left out.
     """
 
     self_play: bool
-    guided: float = 0.0  # the share of the learner's moves that the heuristic makes
-    nudge: float = 0.0  # standard deviations of the margin that are added to the outcome of the heuristic's choice
+    guided: float = 0.0  # the share of the learner's moves that the heuristic makes; with none, they are the network's
+    nudge: float = 0.0  # is added to the outcome of the heuristic's choice
     curious: float = 0.0  # the share of decisions at which every action is tried
     hurried: float = 0.0  # the share in which none is, before a third of the tricks are over
 

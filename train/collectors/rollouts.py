@@ -1,4 +1,4 @@
-"""Decisions whose actions are played out in the true deal, for any agent. `hands` is the quicker route for our own."""
+"""Decisions whose actions are played out in the true deal, for any agent. `hands` is quicker where all are compiled."""
 
 import numpy as np
 
@@ -80,19 +80,20 @@ def gather(
     tables.begin()
     found: list[tuple[Array, Array]] = []
     while sum(len(records) for records, _ in found) < size:
-        records = _positions(tables, drawing, imitated or opponents.heuristic, trials.guided, random)
+        records = _positions(tables, drawing, imitated or opponents.finisher, trials.guided, random)
         tried = views_of(game, records).mask
-        if trials.self_play and len(found) < _PATIENCE:
-            tried &= _worth_trying(drawing, records, trials, random)
-            outcomes = _outcomes(tables, records, tried & (tried.sum(axis=1, keepdims=True) > 1), greedy)
-            differ = np.fmin.reduce(outcomes, axis=1) < np.fmax.reduce(outcomes, axis=1)
-            found.append((records[differ], outcomes[differ]))
-        elif imitated and not trials.self_play:
+        if imitated:
             logits = np.log(_chances(imitated, records).clip(_LEAST_CHANCE))
             found.append((records, np.where(tried, logits * spread_of(game) / SHARPNESS, np.nan)))
-        else:
-            found.append(
-                (records, _outcomes(tables, records, tried, greedy if trials.self_play else opponents.finisher))
-            )
+            continue
+        keeps_all = len(found) >= _PATIENCE
+        if trials.self_play and not keeps_all:
+            tried &= _worth_trying(drawing, records, trials, random)
+        finisher = greedy if trials.self_play else opponents.finisher
+        outcomes = _outcomes(tables, records, tried & (tried.sum(axis=1, keepdims=True) > 1), finisher)
+        kept = (np.fmin.reduce(outcomes, axis=1) < np.fmax.reduce(outcomes, axis=1)) | keeps_all
+        if trials.nudge:
+            outcomes[np.arange(len(records)), opponents.heuristic.choose_at(records)] += trials.nudge
+        found.append((records[kept], outcomes[kept]))
     all_records, all_outcomes = zip(*found, strict=True)
     return np.concatenate(all_records, dtype=tables.records.dtype)[:size], np.concatenate(all_outcomes)[:size]

@@ -1,7 +1,8 @@
 """Euchre: its rules in words."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from types import MappingProxyType
+from typing import Any
 
 from trickgym.envs.core.cards import SUIT_NAMES
 from trickgym.envs.core.definition import Definition, Rate
@@ -52,7 +53,7 @@ class EuchreDefinition(Definition):
     score_limit = HIGHEST_TARGET
     largest_margin = 4
     teams = Euchre.teams
-    restated_by: ClassVar = {"alone": "forced alone"}
+    restated_by = MappingProxyType({"alone": "forced alone"})
     options = tuple(options_of(Euchre).values())
     rates = (
         Rate("call_rate", state.CALLED_FREELY, state.HANDS),

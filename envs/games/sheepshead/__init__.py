@@ -1,7 +1,8 @@
 """Sheepshead: its rules in words."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from types import MappingProxyType
+from typing import Any
 
 from trickgym.envs.core.definition import Definition, Rate
 from trickgym.envs.core.display import PLAY_A_CARD, Display, Fact, Kitty
@@ -54,7 +55,7 @@ class SheepsheadDefinition(Definition):
     kitty = Kitty("blind", call="pick", taker="picker", having_taken="picked")
     carried_over = ("doublers",)
     notable_roles = ("partner", "secret partner")
-    restated_by: ClassVar = {"pick": "picker", "crack": "cracked"}
+    restated_by = MappingProxyType({"pick": "picker", "crack": "cracked"})
     options = tuple(options_of(Sheepshead).values())
     rates = (
         Rate("pick_rate", state.PICKED_FREELY, state.HANDS),

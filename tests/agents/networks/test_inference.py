@@ -37,15 +37,15 @@ def errors(layers, bits):
     return np.abs(out - expected).max(axis=(1, 2)) / np.abs(expected).max()
 
 
-def network(hidden, draw):
-    return [(draw((b, a)), draw(b)) for a, b in itertools.pairwise([INPUTS, *hidden, OUTPUTS])]
+def network(hidden, draw, inputs=INPUTS):
+    return [(draw((b, a)), draw(b)) for a, b in itertools.pairwise([inputs, *hidden, OUTPUTS])]
 
 
 @pytest.mark.parametrize(("hidden", "bound"), [([64], 0.03), ([192] * 2, 0.04), ([256] * 2, 0.04), ([1024] * 3, 0.1)])
 def test_both_forms_give_the_outputs_of_matrix_products(hidden, bound):
     random = np.random.default_rng(0)
-    bits = random.random((40, INPUTS)) < np.linspace(0, 220, 40)[:, None] / INPUTS
-    exact, rough = errors(network(hidden, lambda shape: random.normal(0, 0.1, shape)), bits)
+    bits = random.random((40, 704)) < np.linspace(0, 0.3, 40)[:, None]
+    exact, rough = errors(network(hidden, lambda shape: random.normal(0, 0.1, shape), 704), bits)
     assert exact < 2e-4 and rough < bound
 
 
