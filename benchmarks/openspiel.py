@@ -1,5 +1,6 @@
 """Our hands in OpenSpiel's engine, for playing in step with it."""
 
+import functools
 from typing import Any
 
 from trickgym.benchmarks.games import PEERS
@@ -12,6 +13,7 @@ def pyspiel() -> Any:
     return require("pyspiel", "bench")
 
 
+@functools.cache
 def peer_of(game: Game, hand_size: int | None = None) -> Any:
     """OpenSpiel's form of one hand; by default, of the size of the game's first."""
     if game.name not in PEERS:

@@ -11,7 +11,7 @@ FOLDERS = ("envs", "agents", "train", "benchmarks", "trickgym/cli", "trickgym/we
 SOURCES = {
     path.relative_to(ROOT).as_posix(): ast.parse(path.read_text()) for f in FOLDERS for path in (ROOT / f).rglob("*.py")
 }
-OF_OTHER_LIBRARIES = {"_replace", "_asdict", "_fields", "_getvalue"}
+OF_OTHER_LIBRARIES = {"_replace", "_asdict", "_fields", "_getvalue", "_C", "_are_functorch_transforms_active"}
 OVERRIDES_NUMBA = {"envs/jit/frontend.py"}
 
 

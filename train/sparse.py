@@ -48,20 +48,19 @@ class _Linear(torch.autograd.Function):
         )
 
 
+def _is_ordinary(matrix: Tensor) -> bool:
+    is_plain = type(matrix) in (Tensor, nn.Parameter) and matrix.layout == torch.strided
+    return is_plain and matrix.is_cpu and matrix.dtype == torch.float32 and matrix.ndim == 2
+
+
 class SparseLinear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
-        is_eager = not (torch.compiler.is_compiling() or torch._C._are_functorch_transforms_active())
-        is_plain = is_eager and type(input) is Tensor and input.layout == torch.strided and input.ndim == 2
-        is_float32 = input.dtype == self.weight.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
-        if (
-            is_plain
-            and is_float32
-            and input.is_cpu
-            and len(input) >= _FEWEST_ROWS
-            and input.shape[1] == self.in_features
-        ):
-            return _Linear.apply(input, self.weight, self.bias)  # type: ignore[no-any-return, no-untyped-call]
-        return super().forward(input)
+        if torch.compiler.is_compiling() or torch._C._are_functorch_transforms_active():
+            return super().forward(input)
+        fits = _is_ordinary(input) and _is_ordinary(self.weight) and input.shape[1] == self.weight.shape[1]
+        if not fits or len(input) < _FEWEST_ROWS or torch.is_autocast_enabled("cpu"):
+            return super().forward(input)
+        return _Linear.apply(input, self.weight, self.bias)  # type: ignore[no-any-return, no-untyped-call]
 
 
 @contextlib.contextmanager

@@ -94,7 +94,7 @@ class Ranking:
     def _ranks(self, *values: Any) -> Ranks:
         trump, faces = self._faces.get(values) or self._face(values)
         numbers = self._shape.numbers
-        cards = dict.fromkeys(self.suits, 0)
+        cards: dict[Any, int] = dict.fromkeys(self.suits, 0)
         rising = sorted((card for card in faces if faces[card][0]), key=lambda card: faces[card][1])
         place = {}
         for card in rising:

@@ -43,7 +43,7 @@ class Euchre(Rules):
 
     def rank_of(self, card: Card) -> int:
         if card.rank == "J" and self.suit_of(card) == self.trump:
-            return len(RANKS) + (card.suit == self.trump)
+            return len(RANKS) + 1 if card.suit == self.trump else len(RANKS)
         return RANKS.index(card.rank)
 
     def begin(self) -> None:

@@ -16,7 +16,7 @@ def _parsed(text: str, first_line: int) -> ast.stmt:
     is_indented = text[0].isspace()
     tree = ast.parse("if True:\n" * is_indented + text)
     ast.increment_lineno(tree, first_line - 1 - is_indented)
-    return tree.body[0].body[0] if is_indented else tree.body[0]  # type: ignore[attr-defined, no-any-return]
+    return tree.body[0].body[0] if is_indented else tree.body[0]  # type: ignore[attr-defined]
 
 
 def definition_of(function: Any, rules: type) -> ast.FunctionDef:

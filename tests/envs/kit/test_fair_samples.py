@@ -52,6 +52,7 @@ def check_uniform(view, wanted):
     return tables
 
 
+@pytest.mark.exhaustive
 def test_after_a_pass_the_cards_passed_stay_put_and_the_rest_are_uniform():
     hands = [hand.split() for hand in ("JD QH KS AS", "QD KD JH AC", "JC QC KH QS", "KC AD AH JS")]
     view = table_of(hands, ["JD", "QH", "KS", "QD", "KD", "JH", "JC", "QC", "KH", "KC", "AD", "AH", "JC"]).view(0)
