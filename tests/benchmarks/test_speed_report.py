@@ -1,5 +1,7 @@
 """The benchmark runs and reports. Nothing here depends on how fast anything is."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -30,6 +32,16 @@ def test_ratios_are_of_figures_from_the_same_run(trickgym, tmp_path):
     }
     assert ratios["random hands, over OpenSpiel"] == figures["random"] / figures["peer_hands"]
     assert (tmp_path / "chart.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.slow
+@pytest.mark.exhaustive
+def test_learning_is_timed_beside_a_release(trickgym, monkeypatch):
+    monkeypatch.setattr("trickgym.benchmarks.learning._RELEASES_SECONDS", 1)
+    report = trickgym("bench scrunch --json --release", sys.executable).json()
+    figures, ratios = report["figures"]["scrunch"], report["ratios"]["scrunch"]
+    assert ratios["decisions learned from, over the release"] == figures["rate"] / figures["release_rate"]
+    assert figures["release_seconds"] >= 1 <= figures["seconds_to_match"]
 
 
 def test_sheepshead_is_compared_with_no_other_game(trickgym):
