@@ -31,5 +31,5 @@ def draw_chart(games: Mapping[str, Mapping[str, float]], path: Path) -> None:
         axes.set_yticks([row + 0.4 for row in range(len(games))], names)
         axes.set(title=f"{title}, one thread", xscale="log", xlim=(3e2, 2e8), ylim=(len(games) - 0.1, -0.6))
         if axes.containers:
-            axes.legend(ncols=4, fontsize=8, loc="upper center", frameon=False)
+            axes.legend(ncols=4, columnspacing=0.8, fontsize=8, loc="upper center", frameon=False)
     figure.savefig(path, dpi=110)

@@ -166,7 +166,7 @@ def compiled(rules: type[Rules], name: str, options: Mapping[str, Any]) -> Compi
     for function in (flow.begin, flow.apply):
         _source_of(trial, function)
     shape = Shape(rules, options)
-    for field in {"trump", "sitting_out"} & shape.slots.keys() - trial.assigned:
+    for field in sorted({"trump", "sitting_out"} & shape.slots.keys() - trial.assigned):
         shape.constants[field] = shape.slots[field].start
     translator = Translator(shape, checks=True)
     sources = {declaration: _source_of(translator, function) for declaration, function in (_RULES | _THE_REST).items()}

@@ -1,5 +1,6 @@
 """A game on the kit gets all that ours have."""
 
+import os
 import pickle
 import subprocess
 import sys
@@ -221,3 +222,12 @@ def test_an_edit_takes_effect_on_the_next_run_and_an_unchanged_game_is_cached(tm
         return subprocess.check_output([sys.executable, "-B", "-c", program], cwd=tmp_path, text=True).split()
 
     assert [run(points)[0] for points in (1, 7)] == ["2", "14"] and run(7) == ["14", "False"]
+
+
+def test_a_games_code_has_the_same_name_in_every_process():
+    program = (
+        "import trickgym as tg; from tests.envs.kit import games; from trickgym.envs.tables.game import engine_of\n"
+        "for game in games.Hearts, games.Everything: print((s := engine_of(tg.Game(game)).state).__name__, s.edition)"
+    )
+    each = [os.environ | {"PYTHONHASHSEED": seed} for seed in "123"]
+    assert len({subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, env=env) for env in each}) == 1
