@@ -29,11 +29,11 @@ _IN_WORDS = {
 
 # Defaults that replace the usual ones, best first. Values that belong together apply only if none of them is given.
 Defaults: TypeAlias = tuple[dict[str, Any], ...]
-FOR_A_MODULE: Defaults = ({"teacher_rate": 0.01},)
-_IN_A_SHORT_RUN: Defaults = ({"teacher": 0.85, "critic": 0.03, "self_teacher": 0.0, "start": ""},)
-_WITH_A_STAND_IN: Defaults = ({"gae_lambda": 1.0},)
-_SHORT_MINUTES = 5
-_SHORT_STEPS = 8_000_000
+_MOSTLY_TEACHER: Defaults = ({"teacher": 0.85, "critic": 0.03, "self_teacher": 0.0, "start": ""},)
+FOR_A_MODULE: Defaults = (*_MOSTLY_TEACHER, {"teacher_rate": 0.01})
+_WITH_A_STAND_IN: Defaults = (*_MOSTLY_TEACHER, {"gae_lambda": 1.0})
+_SHORT_MINUTES = 1
+_SHORT_STEPS = 1_500_000
 _ON_A_GPU: Defaults = ({"width": 256}, {"critic_width": 128}, {"round_size": 1 << 20, "batch_size": 1 << 14})
 _FROM_NOTHING: Defaults = (
     {"width": 128},
@@ -105,7 +105,7 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
 
     teacher: float = _setting(
         0.5,
-        "the first share of the budget: regress on the heuristic's rollouts; 0.85 in a short run",
+        "the first share of the budget: regress on the heuristic's rollouts; sometimes [0.85](#how-it-learns)",
         0,
         1,
     )
@@ -180,7 +180,7 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
         try:
             settings = cls(**values)
             is_short = settings.steps <= _SHORT_STEPS if settings.steps else settings.minutes <= _SHORT_MINUTES
-            return cls(**with_defaults(values, _IN_A_SHORT_RUN)) if is_short else settings
+            return cls(**with_defaults(values, _MOSTLY_TEACHER)) if is_short else settings
         except ValidationError as error:
             raise _refusal(error) from None
 

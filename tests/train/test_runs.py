@@ -227,7 +227,9 @@ def test_shipped_weights_are_small_and_come_from_their_preset(name):
     assert path.stat().st_size <= 3_000_000
     trained = Settings.of_run(checkpoint.load(path).notes["settings"])
     preset = Settings.of(read_toml(PRESETS / f"{name}.toml"))
-    differing = {key for key, value in preset if getattr(trained, key) != value} - {"teacher_rate"}  # they have no teacher
+    differing = {key for key, value in preset if getattr(trained, key) != value} - {
+        "teacher_rate"
+    }  # they have no teacher
     assert differing == ({"curious", "entropy", "precision"} if name == "euchre" else set())  # see docs/training.md
 
 

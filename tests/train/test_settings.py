@@ -7,6 +7,7 @@ import pytest
 
 import trickgym as tg
 from tests.released import Net
+from trickgym.train.settings import Settings
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::trickgym.NeverBids")]
 
@@ -64,3 +65,18 @@ def test_a_seed_of_none_is_drawn_afresh_and_kept(tmp_path):
     drawn = saved(tmp_path / "a")["seed"]
     tg.learn("euchre", tmp_path / "a", network=Net, seed=None, resume=True)
     assert saved(tmp_path / "a")["seed"] == drawn != saved(tmp_path / "b")["seed"]
+
+
+@pytest.mark.parametrize(
+    ("given", "teacher", "gae_lambda"),
+    [
+        ({}, 0.5, 0.8),
+        ({"minutes": 1}, 0.85, 0.8),
+        ({"steps": 10**7, "minutes": 1}, 0.5, 0.8),
+        ({"minutes": 1, "self_teacher": 0.5}, 0.5, 0.8),
+        ({"game": "spades"}, 0.85, 1),
+    ],
+)
+def test_defaults_follow_the_runs_length_and_game(given, teacher, gae_lambda):
+    settings = Settings.of({"game": "euchre"} | given)
+    assert (settings.teacher, settings.gae_lambda) == (teacher, gae_lambda)
