@@ -1,11 +1,13 @@
 PYTHON ?= python3
+DEVICE ?= cuda
+TARGETS ?= windows 3.14
 BIN := .venv/bin
 PYTEST := TRICKGYM_SMALL=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 # Without bytecode, each of the tests' many processes would parse torch and numba afresh.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo quick test suite exhaustive gpu lint installs format docs browser
+.PHONY: demo quick test suite exhaustive gpu portability lint installs format docs browser
 
 demo: .venv/installed
 	$(BIN)/trickgym train euchre --minutes 1
@@ -25,14 +27,13 @@ exhaustive: .venv/installed
 	$(PYTEST) -m exhaustive tests
 	$(PYTEST) --nbmake notebooks
 
-# Needs an NVIDIA GPU, a CUDA build of torch, and compute-sanitizer from NVIDIA's toolkit.
-gpu: .venv/installed
-	$(BIN)/pip install --quiet --editable ".[cuda]"
-	$(BIN)/python -c "import trickgym; trickgym.Batch('euchre', device='cuda')"
-	$(BIN)/pytest -m gpu tests
-	PYTORCH_NO_CUDA_MEMORY_CACHING=1 compute-sanitizer --error-exitcode 1 \
-		$(BIN)/pytest -m gpu -k "not graph" tests/envs/batches/test_devices.py
-	$(BIN)/trickgym bench --device cuda
+# Installs nothing. It needs the `cuda` extra, pytest and NVIDIA's compute-sanitizer. DEVICE=cpu rehearses it.
+gpu:
+	$(or $(wildcard $(BIN)/python),$(PYTHON)) -m tests.gpu $(DEVICE)
+
+# Needs micromamba and Wine.
+portability:
+	PYTHON=$(PYTHON) .ci/portability "$(TARGETS)"
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -7,6 +7,7 @@ from typing import Any, overload
 import numpy as np
 
 from trickgym.envs.batches.actions import action_array, check_actions, refusal
+from trickgym.envs.batches.roster import Seated
 from trickgym.envs.batches.views import (
     Views,
     feature_numbers,
@@ -46,11 +47,11 @@ class Agent(ABC):
         """For a `View` of the seat to act, the name of a legal action. For `Views`, an action number for each."""
 
     def as_player(self, runner: Runner) -> Player:
-        """Internal: see `envs.lineup.Seated`."""
+        """Internal: see `roster.Seated`."""
         return Player(OUTSIDE, CHOICES_ONLY * hasattr(self, "act_many"))
 
     def choose_for(self, views: Views) -> Any:
-        """Internal: see `envs.lineup.Seated`."""
+        """Internal: see `roster.Seated`."""
         if hasattr(self, "act_many"):
             return self.act_many(lent(views))
         return [engine_of(views.game).number(self.act(view)) for view in views]
@@ -94,7 +95,7 @@ def as_views(agent: Agent, view: View) -> Views:
     return views_of(view.game, visible_record(view))
 
 
-def checked_choices(agent: Agent, views: Views) -> Array:
+def checked_choices(agent: Seated, views: Views) -> Array:
     """An agent's action numbers, if all are legal. Each view has a move to make."""
     actions = action_array(agent.choose_for(views), len(views), agent.name)
     check_actions(views.game, visible_records(views), legal_at(views), actions, f"agent {agent.name}, row")

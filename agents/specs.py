@@ -12,6 +12,7 @@ from trickgym.agents.games import profile_of
 from trickgym.agents.heuristic import Heuristic
 from trickgym.agents.networks import checkpoint, module, sb3
 from trickgym.agents.networks.policy import Policy, trained
+from trickgym.agents.population import FromPopulation, Population
 from trickgym.agents.search.agent import MOST_NESTED, Search
 from trickgym.agents.search.bulk import BulkSearch
 from trickgym.agents.supplied import FromFunction, FromLogits, FromMany, FromObject
@@ -167,7 +168,7 @@ def agent(spec: AgentSpec, game: GameSpec, seed: int | None = 0, **settings: Any
     A spec is a name such as `"heuristic"`, with any settings after a colon or as keywords; the path of a checkpoint
     or a run's folder; a torch module; an object with `act_many(views)` or `act(view)`; a function from `(obs, mask)`
     batches to action numbers; an OpenSpiel bot or policy; a Stable-Baselines3 model or the path of its `.zip` file,
-    which runs pickle; or `"python:package.module.name"`, which imports any of these.
+    which runs pickle; a `Population`; or `"python:package.module.name"`, which imports any of these.
     """
     game = as_game(game)
     seed_word(seed)
@@ -175,6 +176,9 @@ def agent(spec: AgentSpec, game: GameSpec, seed: int | None = 0, **settings: Any
         return _from_text(spec, game, seed, settings)
     if isinstance(spec, os.PathLike):
         return _from_path(file_path("spec", spec), game, seed, settings)
+    if isinstance(spec, Population):
+        _take(spec.name, settings)
+        return FromPopulation(game, spec, _shared(spec.members, game, seed), seed)
     name = getattr(spec, "__name__", type(spec).__name__)
     if isinstance(spec, Policy | FromLogits) and settings:
         check_game(spec, game)
@@ -205,8 +209,11 @@ def agents_for(specs: AgentSpec | Sequence[AgentSpec], game: Game, seats: int) -
         return [agent(specs, game)] * seats
     if len(specs) != seats:
         raise InputError(f"give one agent, or a list of {seats}, one for each seat; got {len(specs)}")
-    keys = [
-        spec if isinstance(spec, str) else id(spec) for spec in specs
-    ]  # seats that share an agent share its batches
-    made = {key: agent(spec, game) for key, spec in dict(zip(keys, specs, strict=True)).items()}
+    return _shared(specs, game, 0)
+
+
+def _shared(specs: Sequence[AgentSpec], game: Game, seed: int | None) -> list[Agent]:
+    """A spec that is repeated gives one agent, which is then asked about all of its rows at once."""
+    keys = [spec if isinstance(spec, str) else id(spec) for spec in specs]
+    made = {key: agent(spec, game, seed) for key, spec in dict(zip(keys, specs, strict=True)).items()}
     return [made[key] for key in keys]

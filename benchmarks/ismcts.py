@@ -70,9 +70,9 @@ def match(name: str, spec: str, deals: int, seed: int = 0, simulations: int = 50
     }
 
 
-def main(game: str, agent: str, deals: int = 200, seed: int = 0) -> None:
+def main(game: str, agent: str, deals: int = 200, seed: int = 0, simulations: int = 500) -> None:
     """Print the agent's margin for each hand, and both sides' time for a decision."""
-    print(json.dumps(match(game, agent, deals, seed)))
+    print(json.dumps(match(game, agent, deals, seed, simulations)))
 
 
 if __name__ == "__main__":

@@ -47,7 +47,7 @@ def _compare(settings: Settings, ranks: Ranks, turns: int) -> dict[str, float]:
 def _rank(rank: int, game: str, turns: int, round_size: int | None, meeting: str) -> None:
     os.environ |= {RENDEZVOUS: meeting, "GLOO_SOCKET_IFNAME": "lo"}
     torch.set_num_threads(1)
-    with (ranks := Ranks(rank, 2)).joined(torch.device("cpu")), flushing_denormals():
+    with (ranks := Ranks(rank, 2)).joined(), flushing_denormals():
         for stage, shares in STAGES.items():
             given: dict[str, Any] = shares | ({"round_size": round_size} if round_size else {})
             figures = _compare(Settings.of({"game": game, "steps": 10**12, "start": "policy"} | given), ranks, turns)

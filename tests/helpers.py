@@ -156,7 +156,7 @@ def any_legal(mask, chance):
 
 def untrained(game, seed=0, width=64, temperature=0, further=True):
     """A network of random weights, whose choices depend on every feature. `RandomState` never changes its stream."""
-    chance, sizes = np.random.RandomState(seed), [PROFILES[game.name].inputs(game, further), width, width, 64]
+    chance, sizes = np.random.RandomState(seed), [PROFILES[game.name].inputs(game)[: 1 + further][-1], width, width, 64]
     layers = [(chance.normal(0, 0.1, (b, a)).astype("f4"), np.zeros(b, "f4")) for a, b in itertools.pairwise(sizes)]
     return Policy(game, "untrained", layers, temperature=temperature)
 

@@ -8,7 +8,7 @@ import contextlib
 import copy
 import dataclasses
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -30,6 +30,7 @@ from trickgym.train.collectors import hands, lockstep, rollouts
 from trickgym.train.collectors.opponents import Opponents
 from trickgym.train.experience import Experience
 from trickgym.train.model import Model, Own
+from trickgym.train.named import Named
 from trickgym.train.optimizer import one_sided
 from trickgym.train.ranks import Ranks
 from trickgym.train.settings import Settings
@@ -79,10 +80,7 @@ def _uncompiled(name: str) -> str:
 
 
 class Learner:
-    """One that is `resuming` leaves `Settings.start` alone, since that file may be gone.
-
-    `named` lists the settings that the caller gave, as opposed to a file.
-    """
+    """One that is `resuming` leaves `Settings.start` alone, since that file may be gone."""
 
     def __init__(
         self,
@@ -91,7 +89,7 @@ class Learner:
         device: torch.device,
         own: Own = Own(),  # noqa: B008
         resuming: bool = False,
-        named: Collection[str] = (),
+        named: Named = Named(),  # noqa: B008
     ) -> None:
         self.ranks = ranks
         self.game = game = settings.played()
@@ -106,8 +104,11 @@ class Learner:
             else:
                 self.model = Model(settings, own)
         self.settings = settings
-        against = starting.named_agent("against", settings.against, game, named) if settings.against else None
-        self.opponents = Opponents(settings, against)
+        against, partner = (
+            named.agent(setting, spec, game) if (spec := getattr(settings, setting)) else None
+            for setting in ("against", "partner")
+        )
+        self.opponents = Opponents(settings, against, partner)
         self._tables = device_for(game, device if device.type == "cuda" and self.opponents.fits_a_gpu else "cpu")
         self.model.modules.to(device)
         positions = first_positions(game, 7)

@@ -68,12 +68,12 @@ class Model:
         if own.network:
             self.policy = _built("network", own.network, game)
         else:
-            self.policy = OurNetwork(game, settings.width, settings.depth, settings.further_features)
+            self.policy = OurNetwork(game, settings.width, settings.depth, settings.extent)
         self.critic: nn.Module
         if own.critic_network:
             self.critic = _built("critic_network", own.critic_network, game)
         else:
-            self.critic = OurCritic(game, settings.critic_width, settings.further_features)
+            self.critic = OurCritic(game, settings.critic_width, settings.extent)
         self.reads = {self.policy: reads_of(self.policy), self.critic: reads_of(self.critic, is_critic=True)}
         self.by_features = "features" in self.reads[self.policy]
         self.modules = nn.ModuleDict({"policy" if self.is_ours else "module": self.policy, "critic": self.critic})

@@ -2,14 +2,16 @@
 
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any, TypeVar, cast
 
 import torch
 from torch import Tensor, distributed
 
-from trickgym.envs.support.errors import InputError, show
+from trickgym.envs.support.errors import InputError, SetupError, show
 
+T = TypeVar("T")
 RENDEZVOUS = "TRICKGYM_RENDEZVOUS"  # such as file:///shared/path, for ranks that torchrun did not start
 
 
@@ -29,6 +31,16 @@ def pick_device(name: str) -> torch.device:
     return device
 
 
+@contextlib.contextmanager
+def _together() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise SetupError(
+            "another process of this run has stopped, or cannot be reached; start them all again with --resume"
+        ) from error
+
+
 @dataclass(frozen=True)
 class Ranks:
     rank: int = 0
@@ -39,11 +51,11 @@ class Ranks:
         return cls(int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1)))
 
     @contextlib.contextmanager
-    def joined(self, device: torch.device) -> Iterator[None]:
+    def joined(self) -> Iterator[None]:
         if self.count == 1:
             yield
             return
-        backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
+        backend = "cpu:gloo,cuda:nccl" if torch.cuda.is_available() and distributed.is_nccl_available() else "gloo"
         distributed.init_process_group(
             backend, os.environ.get(RENDEZVOUS, "env://"), world_size=self.count, rank=self.rank
         )
@@ -52,23 +64,41 @@ class Ranks:
         finally:
             distributed.destroy_process_group()
 
+    def from_the_first(self, work: Callable[[], T]) -> T:
+        """Only the first rank has the run's folder. All get what it finds there, or its refusal."""
+        if self.count == 1:
+            return work()
+        outcome: list[Any] = [None, None]
+        try:
+            outcome[0] = None if self.rank else work()
+        except (InputError, OSError) as error:
+            outcome[1] = str(error)
+        with _together():
+            distributed.broadcast_object_list(outcome, 0, device=torch.device("cpu"))
+        if outcome[1] is not None:
+            raise InputError(outcome[1])
+        return cast(T, outcome[0])
+
     def average_gradients(self, weights: Sequence[Tensor]) -> None:
         if self.count > 1:
             gradients = [weight.grad for weight in weights if weight.grad is not None]
             flat = torch.cat([gradient.ravel() for gradient in gradients])
-            distributed.all_reduce(flat)
+            with _together():
+                distributed.all_reduce(flat)
             for gradient, part in zip(gradients, flat.split([g.numel() for g in gradients]), strict=True):
                 torch.div(part.view_as(gradient), self.count, out=gradient)
 
     def share(self, weights: Sequence[Tensor]) -> None:
         """Take the first rank's weights. Unlike machines round their matrix products differently, and would drift."""
         if self.count > 1:
-            for weight in weights:
-                distributed.broadcast(weight.detach(), 0)
+            with _together():
+                for weight in weights:
+                    distributed.broadcast(weight.detach(), 0)
 
     def largest(self, *values: float) -> list[float]:
         """Each value's maximum over the ranks, so that all of them take the same turn."""
         agreed = torch.tensor(values, dtype=torch.float64)
         if self.count > 1:
-            distributed.all_reduce(agreed, distributed.ReduceOp.MAX)
+            with _together():
+                distributed.all_reduce(agreed, distributed.ReduceOp.MAX)
         return agreed.tolist()

@@ -17,15 +17,16 @@ from torch.utils.tensorboard import SummaryWriter
 from trickgym.agents.base import Agent
 from trickgym.agents.evaluation.duplicate import NeverBids, Result, evaluate
 from trickgym.agents.games import profile_of
-from trickgym.envs.support.errors import InputError
+from trickgym.agents.networks.checkpoint import Checkpoint
+from trickgym.envs.support.files import InUse
 from trickgym.train import folder
 from trickgym.train.folder import Point
 from trickgym.train.learner import Learner
 from trickgym.train.model import Own
+from trickgym.train.named import Named, naming_objects
 from trickgym.train.ranks import Ranks, pick_device
 from trickgym.train.settings import FOR_A_MODULE, Settings, in_plain_types, with_defaults
 from trickgym.train.stages import STAGES
-from trickgym.train.starting import named_agent
 
 _POINTS = 25
 CURVE_DEALS = 2_000
@@ -49,6 +50,8 @@ class Outcome(NamedTuple):
     steps: int
     seconds: float
     agent: Agent
+    opponent: Agent
+    partner: Agent | None = None
 
     def result(self) -> Result:
         """On fresh deals, against the heuristic or the agent of `Settings.against`."""
@@ -56,9 +59,10 @@ class Outcome(NamedTuple):
         return evaluate(
             settings.played(),
             self.agent,
-            settings.against or "heuristic",
+            self.opponent,
             FINAL_DEALS // 10 if profile_of(settings.played()).stands_in else FINAL_DEALS,
             FINAL_SEED,
+            partner=self.partner,
             threads=settings.threads,
         )
 
@@ -103,7 +107,8 @@ def _measure(learner: Learner, judges: Sequence[Agent]) -> list[Point]:
     points = []
     for judge, name in zip(judges, ["", *settings.judge[1:]], strict=True):
         with warnings.catch_warnings(action="ignore", category=NeverBids):  # the curve shows the rate itself
-            result = evaluate(learner.game, agent, judge, deals, CURVE_SEED, threads=settings.threads)
+            partner = learner.opponents.partner
+            result = evaluate(learner.game, agent, judge, deals, CURVE_SEED, partner=partner, threads=settings.threads)
         points.append(Point.of(counters.seconds, counters.steps, STAGES[counters.stage].name, result, name))
     return points
 
@@ -153,8 +158,11 @@ def _learn(learner: Learner, out: Path, judges: Sequence[Agent], curve: list[Poi
                 stop, enough = map(bool, learner.ranks.largest(interrupted.is_set(), enough))
                 if stop:
                     raise KeyboardInterrupt
-                if enough or learner.progress >= 1 or counters.seconds - saved_at >= settings.save_seconds:
+                if enough or learner.progress >= 1:
                     save()
+                elif counters.seconds - saved_at >= settings.save_seconds:
+                    with contextlib.suppress(InUse):  # the next checkpoint will do
+                        save()
                     saved_at = counters.seconds
     except BaseException as error:
         save()
@@ -162,18 +170,6 @@ def _learn(learner: Learner, out: Path, judges: Sequence[Agent], curve: list[Poi
             learner.restore(whole.state)  # the caller may hold the module, which a failed round has half changed
             error.add_note(f"The run is saved in {out}, as it was after {learner.counters.steps:,} steps.")
         raise
-
-
-def _claim(stack: contextlib.ExitStack, ranks: Ranks, out: Path | None, game: str, resume: bool) -> Path:
-    """The first rank takes the folder. If it cannot, every rank stops."""
-    refusal: Exception | None = None
-    try:
-        out = out if ranks.rank else stack.enter_context(folder.claimed(out, game, resume))
-    except (InputError, OSError) as error:
-        refusal = error
-    if ranks.largest(refusal is not None)[0]:
-        raise refusal or InputError("the first rank cannot use the run's folder")
-    return out or Path()
 
 
 def train(
@@ -188,37 +184,43 @@ def train(
 
     `named` lists those that the caller gave, where a file gave the others.
     """
-    values = in_plain_types(values)
-    named = values.keys() if named is None else named
+    values, objects = naming_objects(in_plain_types(values))
+    given = Named(values.keys() if named is None else named, objects)
     resume = resume and out is not None
-    if resume and out:
-        settings, saved = folder.reopen(out, values)
-    else:
-        settings, saved = Settings.of(with_defaults(values, FOR_A_MODULE) if own.network else values), None
-    settings.check_used(() if saved else named, own.network is not None, own.critic_network is not None)
     ranks = Ranks.as_launched()
-    device = pick_device(settings.device)
+
+    def reopened() -> tuple[Settings, Checkpoint]:
+        return ranks.from_the_first(lambda: folder.reopen(out or Path(), values))
+
     with contextlib.ExitStack() as stack:
-        stack.callback(torch.set_num_threads, torch.get_num_threads())
-        torch.set_num_threads(settings.threads)
-        with ranks.joined(device), flushing_denormals():
-            learner = Learner(settings, ranks, device, own, resume, named)
-            judges = [named_agent("judge", spec, learner.game, named) for spec in settings.judge]
+        with ranks.joined(), flushing_denormals():
+            if resume:
+                settings, saved = reopened()
+            else:
+                settings, saved = Settings.of(with_defaults(values, FOR_A_MODULE) if own.network else values), None
+            settings.check_used(
+                () if saved else given.settings, own.network is not None, own.critic_network is not None
+            )
+            device = pick_device(settings.device)
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(settings.threads)
+            learner = Learner(settings, ranks, device, own, resume, given)
+            judges = [given.agent("judge", spec, learner.game) for spec in settings.judge]
             judges = judges or [learner.opponents.against or learner.opponents.heuristic]
             if saved:
                 learner.restore(saved)
             if own.loss:  # so that a bad one leaves the folder alone
                 learner.warm_up()
             curve = []
-            out = _claim(stack, ranks, out, settings.game, resume)
+            out = ranks.from_the_first(lambda: stack.enter_context(folder.claimed(out, settings.game, resume)))
             if saved:  # read again, now that no other run can be writing
-                saved = folder.reopen(out, values)[1]
+                saved = reopened()[1]
                 learner.restore(saved)
                 curve = [Point(*point) for point in saved.notes["curve"]]
-                ranks.largest(0)  # every rank has read it before the first writes
             _learn(learner, out, judges, curve, callback)
         if ranks.rank:
             return None
         folder.save_curve(out, f"{settings.game}, against {judges[0].name}", curve)
     counters = learner.counters
-    return Outcome(learner.settings, out, counters.steps, counters.seconds, learner.model.agent())
+    others = learner.opponents.against or learner.opponents.heuristic, learner.opponents.partner
+    return Outcome(learner.settings, out, counters.steps, counters.seconds, learner.model.agent(), *others)

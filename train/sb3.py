@@ -28,10 +28,10 @@ from trickgym.envs.support.errors import InputError
 from trickgym.envs.support.files import write_whole
 from trickgym.train import folder
 from trickgym.train.folder import Point
+from trickgym.train.named import Named
 from trickgym.train.ranks import Ranks, pick_device
 from trickgym.train.run import CURVE_DEALS, CURVE_SEED, Callback, Outcome
 from trickgym.train.settings import Settings
-from trickgym.train.starting import named_agent
 
 USED = {"game", "rules", "seed", "minutes", "steps", "threads", "device", "against", "width", "depth", "teacher"}
 _ENVS = 256
@@ -87,7 +87,7 @@ def train(
     settings = Settings.of({**_DEFAULTS, **values})
     if resume or Ranks.as_launched().count > 1 or values.keys() - USED:
         raise InputError(f"--algo sb3 runs in one process, cannot resume, and takes only: {', '.join(sorted(USED))}")
-    rival = named_agent("against", settings.against or "heuristic", settings.played(), named)
+    rival = Named(named).agent("against", settings.against or "heuristic", settings.played())
     device = pick_device(settings.device)
     with folder.claimed(out, settings.game) as claimed:
         return _train(settings, claimed, rival, device, callback)
@@ -145,4 +145,4 @@ def _train(settings: Settings, out: Path, rival: Agent, device: torch.device, ca
     finally:
         model.logger.close()
     folder.save_curve(out, f"{game.name}, MaskablePPO against {rival.name}", curve)
-    return Outcome(settings, out, steps, seconds, specs.agent(model, game))
+    return Outcome(settings, out, steps, seconds, specs.agent(model, game), rival)

@@ -34,7 +34,10 @@ FOR_A_MODULE: Defaults = (*_MOSTLY_TEACHER, {"teacher_rate": 0.01})
 _WITH_A_STAND_IN: Defaults = (*_MOSTLY_TEACHER, {"gae_lambda": 1.0})
 _SHORT_MINUTES = 1
 _SHORT_STEPS = 1_500_000
-_ON_A_GPU: Defaults = ({"width": 256}, {"critic_width": 128}, {"round_size": 1 << 20, "batch_size": 1 << 14})
+_GPU_ROUND = 1 << 20
+_GPU_BATCH = 1 << 14
+_FEWEST_ROUNDS = 16
+_SMALLEST_ROUND = 64
 _FROM_NOTHING: Defaults = (
     {"width": 128},
     {"critic_width": 64},
@@ -42,6 +45,15 @@ _FROM_NOTHING: Defaults = (
     {"optimizer": "muon", "learning_rate": 1.5e-3},
     {"entropy": 0.05, "last_entropy": 0.005},
 )
+
+
+def _on_a_gpu(steps: object) -> Defaults:
+    """A run ends only between rounds, so a small budget gets smaller ones."""
+    size = _GPU_ROUND
+    while isinstance(steps, int) and 0 < steps < _FEWEST_ROUNDS * size and size > _SMALLEST_ROUND:
+        size //= 2
+    batch = min(max(size * _GPU_BATCH // _GPU_ROUND, 1024), size)
+    return {"width": 256}, {"critic_width": 128}, {"round_size": size, "batch_size": batch}
 
 
 def with_defaults(values: Mapping[str, Any], defaults: Defaults) -> dict[str, Any]:
@@ -93,6 +105,9 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
     threads: int = _setting(1, "for each process", 1, MOST_THREADS)
     device: str = _setting("cpu", "where the networks are kept and, for `cuda`, the tables too")
     against: str = _setting("", "learn a best response to this agent, in place of self-play")
+    partner: str = _setting(
+        "", "learn in one seat, with this agent on its side; `against` is then the heuristic by default"
+    )
     start: str = _setting("", "begin from `policy`, or from a checkpoint or a run, in place of random weights")
     vary: float = _setting(0.0, "the share of hands played under random options", 0, 1)
 
@@ -100,6 +115,9 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
     depth: int = _setting(2, "hidden layers", 1, MOST_LAYERS - 1)
     further_features: bool = _setting(
         False, "also read the game's further features; a run does if the network of `start` does"
+    )
+    match_play: bool = _setting(
+        False, "read the standings as well as those, and [play for the match](#how-it-learns); likewise"
     )
     critic_width: int = _setting(128, "of our critic's two hidden layers", 1, MOST_WIDTH)
 
@@ -112,7 +130,7 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
     critic: float = _setting(0.03, "the next share: train the critic alone", 0, 1)
     self_teacher: float = _setting(0.0, "the last share: learn from the network's own rollouts", 0, 1)
 
-    round_size: int = _setting(16384, "decisions that each process gathers between updates", 64, 1 << 24)
+    round_size: int = _setting(16384, "decisions that each process gathers between updates", _SMALLEST_ROUND, 1 << 24)
     batch_size: int = _setting(2048, "decisions in each process's gradient step", 8, 1 << 18)
     optimizer: Literal["muon", "soap", "adam"] = _setting("soap", "`muon`, `soap` or `adam`")
     precision: Literal["float32", "bfloat16"] = _setting(
@@ -175,7 +193,7 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
         teacher = values.get("teacher")
         if isinstance(teacher, int | float) and not teacher and not values.get("start"):
             if str(values.get("device")).startswith("cuda"):
-                values = with_defaults(values, _ON_A_GPU)
+                values = with_defaults(values, _on_a_gpu(values.get("steps")))
             values = with_defaults(values, _FROM_NOTHING)
         try:
             settings = cls(**values)
@@ -195,6 +213,7 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
             "width": own_network,
             "depth": own_network,
             "further_features": own_network,
+            "match_play": own_network,
             "critic_width": own_critic,
         }
         for name, is_replaced in of_ours.items():
@@ -212,13 +231,18 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
             ("clip", has_ppo, "a share of the budget for PPO"),
             ("critic critic_width gae_lambda", has_critic, "a share of the budget for PPO or the critic"),
             ("coached", has_self_play, "a stage after the teacher's"),
-            ("heuristic_tables pool_tables", has_self_play and not self.against, "self-play"),
-            ("further_features", profile_of(self.played()).with_further > 0, "a game that has them"),
+            ("heuristic_tables pool_tables", has_self_play and not (self.against or self.partner), "self-play"),
+            ("further_features match_play", bool(profile_of(self.played()).further), "a game with further features"),
         ]
         for names, is_met, need in needs:
             for name in set(names.split()).intersection(named):
                 if not is_met and getattr(self, name) not in (0, Settings.model_fields[name].default):
                     raise InputError(f"{name} would do nothing in this run: it needs {need}")
+
+    @property
+    def extent(self) -> int:
+        """Of the features that our network reads: an index into `Profile.inputs`."""
+        return min(2 if self.match_play else int(self.further_features), len(profile_of(self.played()).further))
 
     def progress(self, steps: int, seconds: float) -> float:
         """The share of the budget that these have spent."""

@@ -1,38 +1,28 @@
-"""The agents that a run's settings name, and beginning from one."""
+"""Beginning a run from an agent."""
 
-import contextlib
 import os
-from collections.abc import Collection
 from pathlib import Path
 from typing import cast
 
 import safetensors.torch
 
 from trickgym.agents import specs
-from trickgym.agents.base import Agent, WithProbabilities
+from trickgym.agents.base import WithProbabilities
 from trickgym.agents.networks.checkpoint import MODULE_FILE
 from trickgym.agents.networks.inputs import name_of, unwrapped
 from trickgym.agents.networks.perceptron import OurNetwork
-from trickgym.agents.networks.policy import Policy, reads_further, trained
-from trickgym.agents.trust import running_no_code
+from trickgym.agents.networks.policy import Policy, extent_of, trained
 from trickgym.envs.support.errors import InputError
-from trickgym.envs.tables.game import Game
 from trickgym.train.model import Model, Own
+from trickgym.train.named import Named
 from trickgym.train.settings import Settings
 
 
-def named_agent(setting: str, spec: str, game: Game, named: Collection[str]) -> Agent:
-    """A spec that only a run's folder or a settings file holds, and not the caller, may not run code."""
-    advice = f"if you trust it, give {setting} yourself, as a keyword or with --set"
-    with contextlib.nullcontext() if setting in named else running_no_code(advice):
-        return specs.agent(spec, game)
-
-
-def _first_network(settings: Settings, named: Collection[str]) -> Policy:
+def _first_network(settings: Settings, named: Named) -> Policy:
     spec = settings.start
     game = settings.played()
     made_for = Policy.game_of(Path(spec)) if spec not in specs.NAMES and os.path.exists(spec) else game  # noqa: PTH110
-    start = trained(named_agent("start", spec, made_for if made_for.name == game.name else game, named), "start")
+    start = trained(named.agent("start", spec, made_for if made_for.name == game.name else game), "start")
     width = len(start.layers[0][1])
     depth = len(start.layers) - 1
     if (width, depth) != (settings.width, settings.depth):
@@ -46,8 +36,8 @@ def _modules_file(spec: str) -> Path | None:
     return path if path.match("module*.safetensors") and os.path.isfile(path) else None  # noqa: PTH113
 
 
-def to_imitate(settings: Settings, named: Collection[str]) -> WithProbabilities:
-    agent = named_agent("start", settings.start, settings.played(), named)
+def to_imitate(settings: Settings, named: Named) -> WithProbabilities:
+    agent = named.agent("start", settings.start, settings.played())
     if not isinstance(agent, WithProbabilities):
         raise InputError(f"start must be a run of this module, or an agent with probabilities; not {agent.name}")
     if not settings.teacher:
@@ -55,12 +45,12 @@ def to_imitate(settings: Settings, named: Collection[str]) -> WithProbabilities:
     return agent
 
 
-def started(settings: Settings, own: Own, named: Collection[str]) -> tuple[Settings, Model, WithProbabilities | None]:
+def started(settings: Settings, own: Own, named: Named) -> tuple[Settings, Model, WithProbabilities | None]:
     """The settings to run with, the model, and any agent that it must imitate, since it cannot take its weights."""
     if own.network is None:
         start = _first_network(settings, named)
-        if reads_further(start.game, start.layers):
-            settings = settings.model_copy(update={"further_features": True})
+        read = ("further_features", "match_play")[: extent_of(start.game, start.layers)]
+        settings = settings.model_copy(update=dict.fromkeys(read, True))
         model = Model(settings, own)
         cast(OurNetwork, model.policy).adopt(start.layers)
         return settings, model, None

@@ -12,8 +12,10 @@ from trickgym.agents.evaluation.arena import simulate
 from trickgym.agents.evaluation.duplicate import NeverBids, Result, evaluate
 from trickgym.agents.evaluation.exploitability import exploitability
 from trickgym.agents.evaluation.ladder import ladder
+from trickgym.agents.population import Population
 from trickgym.agents.search.solver import solve
 from trickgym.agents.specs import agent
+from trickgym.agents.text import text_agent
 from trickgym.environments import openspiel, register, sb3_vec_env
 from trickgym.envs.batches.batch import Batch
 from trickgym.envs.batches.packing import unpack
@@ -53,6 +55,7 @@ __all__ = [
     "IllegalAction",
     "Match",
     "NeverBids",
+    "Population",
     "RecordError",
     "RecordWarning",
     "Result",
@@ -82,6 +85,7 @@ __all__ = [
     "sb3_vec_env",
     "simulate",
     "solve",
+    "text_agent",
     "to_arrays",
     "unpack",
     "write_records",

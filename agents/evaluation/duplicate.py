@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trickgym.agents import specs
+from trickgym.agents import specs, text
 from trickgym.agents.base import Agent
 from trickgym.agents.evaluation.arena import chunks, play_episodes
 from trickgym.agents.evaluation.intervals import UNSEEN_WIN, half_width, unseen_margin
 from trickgym.agents.specs import AgentSpec
 from trickgym.envs.batches.lineup import Lineup
+from trickgym.envs.batches.roster import BySide, Seated
 from trickgym.envs.core.chance import EVALUATION, seed_word
 from trickgym.envs.core.definition import MOST_COUNTS
 from trickgym.envs.core.state import RUNNING
@@ -48,6 +49,10 @@ class Result(Stored, kind="result", version=1, keeps={"per_deal": "_per_deal"}):
     matches: int | None = None
     win_rate: float | None = None  # a win shared by several sides counts as that share
     win_rate_ci95: float | None = None
+    # Of all the players at the table that read text: replies, those that named no legal move, and moves made for them.
+    calls: int = 0
+    unusable: int = 0
+    fallbacks: int = 0
     _per_deal = None  # it is no field, so that `dataclasses.asdict` stays fit for JSON
 
     @property
@@ -59,22 +64,30 @@ class Result(Stored, kind="result", version=1, keeps={"per_deal": "_per_deal"}):
 
     def __str__(self) -> str:
         margin = f"{self.mean:+.3f} ± {self.ci95:.3f} a hand"
-        if self.win_rate is None:
-            return f"{margin} over {self.deals:,} deals (95% interval)"
-        wins = f"wins {self.win_rate:.1%} ± {self.win_rate_ci95:.1%} of {self.matches:,} matches"
-        return f"{wins}, {margin} (95% intervals)"
+        wins = self.matches and f"wins {self.win_rate:.1%} ± {self.win_rate_ci95:.1%} of {self.matches:,} matches"
+        score = f"{wins}, {margin} (95% intervals)" if wins else f"{margin} over {self.deals:,} deals (95% interval)"
+        if not self.calls:
+            return score
+        moves = self.calls - self.unusable + self.fallbacks
+        replies = f"{self.unusable:,} of {self.calls:,} replies were unusable"
+        return f"{score}; {replies}, and {self.fallbacks:,} of {moves:,} moves were made at random"
 
 
-def _seatings(game: Game, agent: Agent, opponent: Agent, partner: Agent | None) -> list[tuple[Lineup, list[int]]]:
-    """Each lineup of the rotation, and the agent's seats in it."""
+def rotation(
+    game: Game, agent: Agent | None, opponent: Agent, partner: Agent | None
+) -> list[tuple[list[Seated | BySide | None], list[int]]]:
+    """Each way of seating the agent, and its seats in that."""
+    definition = engine_of(game).definition
+    if partner is not None and not (definition.teams or definition.has_secret_sides):
+        raise InputError(f"{game.name} has no partners, so it takes no partner")
     seats = range(game.num_seats)
     sides = engine_of(game).sides
-    seatings = []
-    for turn in seats if partner else range(sides):
+    seatings: list[tuple[list[Seated | BySide | None], list[int]]] = []
+    for turn in range(sides) if partner is None else seats:
         side = [seat for seat in seats if seat % sides == turn % sides]
-        own = [turn] if partner else side
-        agents = [agent if seat in own else (partner or agent) if seat in side else opponent for seat in seats]
-        seatings.append((Lineup(game, agents), own))
+        own = side if partner is None else [turn]
+        other = opponent if partner is None or definition.teams else BySide(turn, partner, opponent)
+        seatings.append(([agent if seat in own else partner if seat in side else other for seat in seats], own))
     return seatings
 
 
@@ -97,12 +110,12 @@ def _play(
         for row in rows:
             past[row].append(tables[row : row + 1].copy())
 
-    names = [agent.name for agent in lineup.agents if agent]
     try:
         return play_episodes(lineup, tables, threads, keep)
     finally:
         finished = [hands for hands in past if hands and hands[-1]["status"][0] != RUNNING]
-        out(line_of(lines.of_table(table_of(lineup.game, hands[-1], hands), names)) for hands in finished)
+        episodes = ((table_of(lineup.game, hands[-1], hands), lineup.names(hands[-1])) for hands in finished)
+        out(line_of(lines.of_table(*episode)) for episode in episodes)
 
 
 def _behaviour(game: Game, agent: Agent, counts: Array) -> dict[str, float | None]:
@@ -132,7 +145,8 @@ def evaluate(
 ) -> Result:
     """Score `agent` against copies of `opponent`, over single `deals` or whole `matches`.
 
-    Where there are teams the agent plays as each or, with a `partner`, in each seat opposite that partner.
+    Where there are teams the agent plays as each or, with a `partner`, in each seat opposite that partner. Where
+    the cards decide the sides, `partner` takes over the seats on the agent's side at the first lead.
     `progress` is called with the number of deals or matches finished. `record` names a file to add the games to.
     """
     if deals is not None and matches is not None:
@@ -142,8 +156,6 @@ def evaluate(
     else:
         total = whole_number("matches", matches, 1, MOST_DEALS)
     game = as_game(game).replace(episode="hand" if matches is None else "match")
-    if partner is not None and not engine_of(game).definition.teams:
-        raise InputError(f"{game.name} has no fixed partners, so it takes no partner")
     if progress is not None and not callable(progress):
         raise InputError(f"progress must be a function of the number finished, not {show(progress)}")
     path = None if record is None or (isinstance(record, str) and not record) else file_path("record", record)
@@ -153,7 +165,10 @@ def evaluate(
     meets_itself = partner is None and (agent is opponent or (isinstance(agent, str) and agent == opponent))
     agent = specs.agent(agent, game)
     opponent = specs.agent(opponent, game)
-    seatings = _seatings(game, agent, opponent, None if partner is None else specs.agent(partner, game))
+    partner = None if partner is None else specs.agent(partner, game)
+    seatings = [(Lineup(game, agents), own) for agents, own in rotation(game, agent, opponent, partner)]
+    readers = text.readers_among(agent, opponent, partner)
+    before = text.counts_of(readers)
     sides = engine_of(game).sides
 
     # Margins are summed in whole (sides - 1)ths of a point, so that equal play cancels to exactly zero.
@@ -191,6 +206,7 @@ def evaluate(
         matches=None if matches is None else total,
         win_rate=None if matches is None else float(wins.mean()),
         win_rate_ci95=None if matches is None else half_width(wins, 0 if is_exact else UNSEEN_WIN),
+        **{name: count - before[name] for name, count in text.counts_of(readers).items()},
     )
     vars(result)["_per_deal"] = margins / hands
     return result

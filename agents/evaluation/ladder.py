@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -55,9 +56,13 @@ def _cycles(names: Sequence[str], edges: Array, unseen: float) -> list[tuple[str
     return list(found.values())
 
 
+def _name(game: Game, spec: AgentSpec) -> Any:
+    return specs.honest_name(game, spec) if isinstance(spec, str) else getattr(spec, "name", spec)
+
+
 def ladder(
     game: GameSpec,
-    agents: Mapping[str, AgentSpec] | Sequence[str],
+    agents: Mapping[str, AgentSpec] | Sequence[AgentSpec],
     deals: int = 5000,
     seed: int | None = 0,
     *,
@@ -70,17 +75,16 @@ def ladder(
     differences fit those edges by least squares, and their standard errors are over the deals.
     """
     game = as_game(game)
-    names = list(agents if isinstance(agents, Mapping) else listed("agents", agents))
+    named = agents.items() if isinstance(agents, Mapping) else [(_name(game, a), a) for a in listed("agents", agents)]
+    names = [name for name, _ in named]
     if not all(isinstance(name, str) for name in names):
         raise InputError(f"agents must be a mapping from names to agents, or a list of their specs, not {show(agents)}")
-    if not isinstance(agents, Mapping):
-        names = [specs.honest_name(game, name) for name in names]
     if len(set(names)) != len(names) or len(names) < 2:
         raise InputError("a ladder needs two or more different agents")
     if progress is not None and not callable(progress):
         raise InputError(f"progress must be a function of the number finished, not {show(progress)}")
     seed = int(np.random.default_rng().integers(2**63)) if seed is None else seed
-    players = {name: specs.agent(agents[name] if isinstance(agents, Mapping) else name, game) for name in names}
+    players = {name: specs.agent(spec, game) for name, spec in named}
     results = {}
     for row, column in itertools.permutations(names, 2):
         results[row, column] = evaluate(game, players[row], players[column], deals, seed, threads=threads)

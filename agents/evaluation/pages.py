@@ -35,10 +35,22 @@ def name_of(report: Report, seat: int) -> str:
     return str(report["players"][seat]["name"])
 
 
+def mistakes(report: Report, seat: int | None = None) -> list[Mapping[str, Any]]:
+    """Of one seat or of all, the costliest first."""
+    found = (d for d in report["decisions"] if d["mistake"] and seat in (None, d["seat"]))
+    return sorted(found, key=lambda decision: -decision["cost"])
+
+
 def lessons(report: Report, seat: int | None = None) -> list[Mapping[str, Any]]:
-    """The costliest mistakes, of one seat or of all."""
-    mistakes = (d for d in report["decisions"] if d["mistake"] and seat in (None, d["seat"]))
-    return sorted(mistakes, key=lambda decision: -decision["cost"])[:MOST_LESSONS]
+    return mistakes(report, seat)[:MOST_LESSONS]
+
+
+def the_rest(report: Report, seat: int | None = None) -> Rows:
+    """Where to find each mistake that is not among the lessons."""
+    return [
+        [f"Hand {d['hand']}, {d['place']}", name_of(report, d["seat"]), cost_of(d), d["reason"]]
+        for d in mistakes(report, seat)[MOST_LESSONS:]
+    ]
 
 
 def position_of(report: Report, decision: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -91,7 +103,8 @@ def notes(decision: Mapping[str, Any]) -> list[str]:
 def totals(report: Report) -> Rows:
     rows = (
         [p["name"], str(score), f"{p['agreed']} of {p['decisions']}", cost_of(p), str(p["mistakes"])]
-        for p, score in zip(report["players"], report["scores"], strict=True)
+        for seat, (p, score) in enumerate(zip(report["players"], report["scores"], strict=True))
+        if report["seat"] in (None, seat)
     )
     return [["player", "score", "agreed", "cost", "mistakes"], *rows]
 
@@ -118,8 +131,17 @@ def _sections(report: Report) -> Iterator[tuple[str, Rows]]:
         chances = [["", f"{event}: {made} against {better}"] for event, made, better in odds(decision)]
         yield (
             f"Costly: hand {decision['hand']}, {decision['place']}, {name_of(report, decision['seat'])}",
-            [*setting(report, position), *trick, ["Holding", " ".join(position["cards"])], ["Made", moves], *chances],
+            [
+                *setting(report, position),
+                *trick,
+                ["Holding", " ".join(position["cards"])],
+                ["Made", moves],
+                ["Why", decision["reason"]],
+                *chances,
+            ],
         )
+    if rest := the_rest(report):
+        yield "The smaller mistakes, which are also marked in their hands below", rest
     yield "Totals", totals(report)
     for hand, decisions in itertools.groupby(report["decisions"], key=lambda decision: decision["hand"]):
         yield f"Hand {hand}", [_MOVE_HEADINGS, *(_move(report, decision) for decision in decisions)]

@@ -9,9 +9,11 @@ import numpy as np
 
 from trickgym.agents import specs
 from trickgym.agents.base import Agent
+from trickgym.agents.evaluation.reasons import what_it_gains
 from trickgym.agents.games import profile_of, spread_of
 from trickgym.agents.search import solver
 from trickgym.agents.search.agent import Estimate, Search
+from trickgym.agents.search.rollouts import TALLIES
 from trickgym.envs.core.cards import is_call
 from trickgym.envs.core.state import PLAYING
 from trickgym.envs.jit.record import fields
@@ -43,6 +45,7 @@ class Decision(NamedTuple):
     open_hand: dict[str, float] | None  # the solver's value for each card
     comments: list[str]
     odds: dict[str, tuple[float, float]]  # how often something happens after the move made, and after the choice
+    reason: str  # what the choice gains, in words
 
 
 class Position(NamedTuple):
@@ -61,10 +64,14 @@ class Position(NamedTuple):
 
 
 class Review:
-    """`agent` chooses. The costs come from it too if it searches, and otherwise from the game's strongest search."""
+    """`agent` chooses. The costs come from it too if it searches, and otherwise from the game's strongest search.
 
-    def __init__(self, match: Match, agent: str | None = None, seed: int = 0) -> None:
+    With a `seat`, only its moves are judged.
+    """
+
+    def __init__(self, match: Match, agent: str | None = None, seed: int = 0, seat: int | None = None) -> None:
         self.match = match
+        self._seat = seat
         strongest = specs.names_for(match.game)[-1]
         self.agent = specs.agent(agent or strongest, match.game, seed)
         judge: Agent = self.agent if isinstance(self.agent, Search) else specs.agent(strongest, match.game, seed)
@@ -84,9 +91,10 @@ class Review:
                 tables = [table for table, _ in guessed]
                 self.positions[hand].append(self._position(hand, move, tables[0]))
                 missing = self.match.unknown_cards(tables[0].seat, hand)
+                is_wanted = self._seat in (None, tables[0].seat)
                 if missing > 1 or recorded.actions[move] == UNKNOWN:
-                    self.skipped += 1
-                elif len(tables[0].legal_actions()) > 1:
+                    self.skipped += is_wanted
+                elif is_wanted and len(tables[0].legal_actions()) > 1:
                     self.decisions.append(self._decision(hand, move, tables if missing else tables[:1]))
                 done += 1
                 yield done
@@ -133,13 +141,19 @@ class Review:
         choice = next(iter(always_legal), action)
         cost = Estimate(0.0, 0.0)
         odds = {}
+        reason = ""
         if choice != action:  # valued on fresh deals, since those that made it the choice flatter it
             analyses = [self._judge.analyse(view) for view in views]
             values, errors = np.array([analysis.gain(choice, action) for analysis in analyses]).T
             cost = Estimate(float(values.mean()), math.sqrt(values.var() + np.square(errors).mean()))
-            chances = np.mean([a.events[[a.actions.index(action), a.actions.index(choice)]] for a in analyses], axis=0)
+            rows = [[a.actions.index(action), a.actions.index(choice)] for a in analyses]
+            chances = np.mean([a.events[both] for a, both in zip(analyses, rows, strict=True)], axis=0)
+            means = np.mean([a.tallies[both] for a, both in zip(analyses, rows, strict=True)], axis=0)
             events = zip(profile_of(table.game).events, *chances.tolist(), strict=False)
             odds = {event: (made, better) for event, made, better in events if made or better}
+            reason = what_it_gains(
+                choice, action, odds, dict(zip(TALLIES, (means[1] - means[0]).tolist(), strict=True))
+            )
         noise = max(_ERRORS_FOR_A_MISTAKE * cost.error, _LEAST_MISTAKE * spread_of(self.match.game))
         return Decision(
             hand=hand + 1,
@@ -157,6 +171,7 @@ class Review:
             open_hand=solver.solve(table) if self._all_shown(hand) and not solver.obstacle(table) else None,
             comments=recorded.comments.get(move, []),
             odds=odds,
+            reason=reason,
         )
 
     def _all_shown(self, hand: int) -> bool:
@@ -192,6 +207,7 @@ class Review:
             "secret_move": engine_of(match.game).definition.secret_move[0],
             "title": match.about.get("title", ""),
             "agent": self.agent.name,
+            "seat": self._seat,
             "hands": len(match.hands),
             "scores": match.scores,
             "decisions": [decision._asdict() for decision in self.decisions],

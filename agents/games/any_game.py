@@ -2,15 +2,16 @@
 
 import functools
 import hashlib
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from trickgym.agents.games import generics
 from trickgym.agents.games.encoding import OUTPUTS
 from trickgym.agents.games.profile import Profile
-from trickgym.envs.core import hints, rules, seated_loops
+from trickgym.envs.core import hints, rules
 from trickgym.envs.core.chance import word
+from trickgym.envs.core.episode import deal_next, settle
 from trickgym.envs.core.features import VERSION, write_features
 from trickgym.envs.core.hiding import hide
 from trickgym.envs.core.layout import put_bits
@@ -24,19 +25,20 @@ from trickgym.envs.core.numbering import (
     run_of,
     suit_at,
 )
-from trickgym.envs.core.players import play_at_random
+from trickgym.envs.core.players import play_at_random, play_on
 from trickgym.envs.core.sampling import prepare, redeal, sampler_for
-from trickgym.envs.core.state import MOST_CHOICES, Actions
+from trickgym.envs.core.state import MOST_CHOICES, RUNNING, Actions
 from trickgym.envs.core.tricks import seat_at, shown_out
 from trickgym.envs.jit.bits import count, either, first, has, last, nth, one_hot
-from trickgym.envs.jit.compile import Callback, implements, kernel
+from trickgym.envs.jit.compile import Callback, Entry, implements, kernel
 from trickgym.envs.jit.memory import copy_of, stack
 from trickgym.envs.jit.record import Array
 from trickgym.envs.kit.exchanges import OpenState
 from trickgym.envs.tables.game import Game, engine_of
 
 STAND_IN_WORLDS = 16
-_HANDS_FOR_THE_SPREAD = 64
+_MATCHES = 16
+_HANDS_OF_A_MATCH = 6
 _TRAITS = 12
 
 
@@ -128,16 +130,43 @@ def stand_in(t: OpenState, actions: Actions, noise: int, settings: int) -> int:
 
 
 @functools.lru_cache(maxsize=256)
+def _hands_of(game: Game) -> tuple[Array, Array]:
+    """The first few hands of some matches of the stand-in's: the record after each, and its margins."""
+    engine = engine_of(game)
+    tables = engine.new_tables(_MATCHES, 0)
+    lineup = np.tile([stand_in[engine.state], 0], (game.num_seats, 1))
+    records = np.empty((_HANDS_OF_A_MATCH, _MATCHES), tables.dtype)
+    margins = np.zeros((_HANDS_OF_A_MATCH, _MATCHES, game.num_seats), np.float32)
+    for hand in range(_HANDS_OF_A_MATCH):
+        _play_a_hand[engine.state](tables, lineup, margins[hand])
+        records[hand] = tables
+    return records.ravel(), margins
+
+
+@Entry
+def _play_a_hand(tables: Array, lineup: Array, margins: Array) -> None:
+    for i in range(len(tables)):
+        deal_next(tables[i])
+        play_on(tables[i], lineup)
+        settle(tables[i], margins[i])
+
+
 def _spread_of(game: Game) -> float:
     """Under the stand-in's play. Random bids would make it several times too wide."""
-    engine = engine_of(game)
-    tables = engine.new_tables(_HANDS_FOR_THE_SPREAD, 0)
-    engine.open_episodes(tables)
-    seated_loops.play_hands[engine.state](
-        tables, np.tile([stand_in[engine.state], 0], (game.num_seats, 1)), 0, len(tables)
-    )
-    seated_loops.write_margins[engine.state](tables, margins := np.empty((len(tables), game.num_seats), np.float32))
-    return float(margins.std()) or 1.0
+    return float(_hands_of(game.replace(episode="match", reward="margin"))[1].std()) or 1.0
+
+
+def _situations(game: Game, tables: Array, random: np.random.Generator) -> None:
+    """Set half of the training hands in a match, so that they meet the fields which are kept from hand to hand."""
+    records = _hands_of(game.replace(episode="match", reward="margin"))[0]
+    records = records[records["status"] == RUNNING]
+    if len(records):
+        shape = cast(Any, engine_of(game).definition).shape
+        kept = [shape.slots[name].stored for name in shape.kept]
+        rows = np.flatnonzero(random.random(len(tables)) < 0.5)
+        drawn = records[random.integers(len(records), size=len(rows))]
+        for name in ("episode", "status", "dealer", "hands_played", "scores", *kept):
+            tables[name][rows] = drawn[name]
 
 
 @functools.cache
@@ -152,7 +181,8 @@ def profile_for(definition: Any) -> Profile:
         sizes=lambda game: (game.feature_size, (game.num_seats - 1) * len(definition.deck)),
         versions={definition.state: version},
         most_choices=definition.most_choices,
-        spread_of=lambda game: _spread_of(game.replace(episode="hand", reward="margin")),
+        spread_of=_spread_of,
+        situations=_situations,
         worlds=512,
         expert_doubt=0.6,
         events=("wins this trick", "comes out ahead"),

@@ -18,6 +18,11 @@ OUTPUTS = 64
 MOST_EVENTS = 5
 
 
+def words_for(bits: int) -> int:
+    """Further features begin at a whole word, which a network without them never reads."""
+    return -(-bits // WORD)
+
+
 @kernel
 def ranked(cards: Cards, live: Cards, width: int) -> int:
     """`cards` among the `live` ones of a suit, packed so that the best live card is the top of `width` bits."""

@@ -30,10 +30,11 @@ class Profile(NamedTuple):
         {}
     )  # options for a threshold that the defaults never use
     suffix: Callable[[Game], str] = lambda game: ""  # tells a layout's weights and preset from the usual one's
-    situations: Callable[[Array, np.random.Generator], None] | None = None  # sets scores for training hands
+    situations: Callable[[Game, Array, np.random.Generator], None] | None = None  # sets training hands in a match
     stands_in: bool = False  # for a heuristic. It is a search, and too slow to play rollouts.
-    with_further: int = 0  # the bits of features with the further ones, which follow the others; 0 if there are none
+    # The bits of features with the further ones, and then with those of `race` too. Each follows all that went before.
+    further: tuple[int, ...] = ()
 
-    def inputs(self, game: Game, further: bool) -> int:
-        """Of a network."""
-        return self.with_further if further and self.with_further else self.sizes(game)[0]
+    def inputs(self, game: Game) -> tuple[int, ...]:
+        """The numbers of features that a network may read, fewest first."""
+        return self.sizes(game)[0], *self.further

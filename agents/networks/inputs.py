@@ -166,7 +166,7 @@ class Inputs:
         game = self.device.game
         profile = profile_of(game)
         own, hidden = profile.sizes(game)
-        bits = profile.inputs(game, further), profile.most_choices * OUTPUTS, hidden
+        bits = profile.inputs(game)[-1 if further else 0], profile.most_choices * OUTPUTS, hidden
         packed = [self._rows(-(-size // OUTPUTS), np.int64) for size in bits]
         self._run(_encode, *packed, mask)
         everything, traits, unseen = (

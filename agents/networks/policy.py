@@ -49,15 +49,16 @@ def _saved_at(path: Path) -> checkpoint.Checkpoint:
     return checkpoint.load(path / checkpoint.POLICY_FILE if path.is_dir() else path)
 
 
-def reads_further(game: Game, layers: Layers) -> bool:
-    """Whether a network reads the game's further features."""
-    return bool(layers) and layers[0][0].shape[1:] > profile_of(game).sizes(game)[:1]
+def extent_of(game: Game, layers: Layers) -> int:
+    """How many of the features a network reads, as an index into `Profile.inputs`; 0 if it fits none."""
+    fitting = [(inputs,) for inputs in profile_of(game).inputs(game)]
+    return fitting.index(layers[0][0].shape[1:]) if layers and layers[0][0].shape[1:] in fitting else 0
 
 
 def _check_layers(name: str, game: Game, layers: Layers) -> None:
     """The kernels check no bounds, so every shape is checked here."""
     width = layers[0][1].size if layers else 0
-    sizes = [profile_of(game).inputs(game, reads_further(game, layers)), *[width] * (len(layers) - 1), OUTPUTS]
+    sizes = [profile_of(game).inputs(game)[extent_of(game, layers)], *[width] * (len(layers) - 1), OUTPUTS]
     shapes = [((outputs, inputs), (outputs,)) for inputs, outputs in pairwise(sizes)]
     fits = 2 <= len(layers) <= inference.MOST_LAYERS and width in range(
         inference.BLOCK, inference.MOST_WIDTH + 1, inference.BLOCK
@@ -134,8 +135,8 @@ class Policy(
         with needing("train"):
             from trickgym.agents.networks.perceptron import OurNetwork
         layers = self._layers
-        further = reads_further(self.game, layers)
-        module = OurNetwork(self.game, len(layers[0][1]), len(layers) - 1, further, self._sensible)
+        extent = extent_of(self.game, layers)
+        module = OurNetwork(self.game, len(layers[0][1]), len(layers) - 1, extent, self._sensible)
         module.adopt(layers)
         return module
 

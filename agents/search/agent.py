@@ -27,6 +27,7 @@ from trickgym.envs.tables.view import View, visible_record
 MOST_WORLDS = 1_000_000
 MOST_NESTED = 4  # searches within searches, each of which takes 400 KB of the stack
 CAUTION = 0.3
+_ERRORS_TO_TELL_APART = 2
 _TUNING = {"draws": 8, "most_actions": MOST_CHOICES, "caution": CAUTION}
 
 
@@ -78,6 +79,7 @@ class Analysis(NamedTuple):
     values: Array
     covariance: Array
     events: Array  # [actions, events]: the chance of each of `Profile.events`
+    tallies: Any = None  # [actions, tallies]: the seat's mean of each of `rollouts.TALLIES`
 
     def estimates(self) -> dict[str, Estimate]:
         errors = np.sqrt(self.covariance.diagonal().clip(0))
@@ -87,6 +89,11 @@ class Analysis(NamedTuple):
         """How much better one action is than another. They met the same deals, so this is far less noisy."""
         weights = np.array([(name == action) - (name == over) for name in self.actions], float)
         return Estimate(float(weights @ self.values), math.sqrt(max(weights @ self.covariance @ weights, 0)))
+
+
+def is_too_close(gain: Estimate) -> bool:
+    """Whether one move's gain over another could well be noise."""
+    return bool(gain.value <= _ERRORS_TO_TELL_APART * gain.error + 1e-9)
 
 
 class Search(Compiled, WithValues, keeps={"rollout": "_rollout", "settings": "_settings"}):
@@ -122,7 +129,12 @@ class Search(Compiled, WithValues, keeps={"rollout": "_rollout", "settings": "_s
         choice = np.empty(1, np.int64)
         kernel = _search_at[engine_of(self.game).state]
         runner.run(lambda a, b: kernel(visible_record(view)[a:b], *noise, *player.addresses, choice), 1)
-        found = report["values"][0, :n], report["covariance"][0, :n, :n], report["events"][0, :n]
+        found = (
+            report["values"][0, :n],
+            report["covariance"][0, :n, :n],
+            report["events"][0, :n],
+            report["tallies"][0, :n],
+        )
         return Analysis(self.game.actions[choice[0]], actions, *found)
 
     def as_player(self, runner: Runner) -> Player:

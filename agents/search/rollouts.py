@@ -11,7 +11,7 @@ from trickgym.agents.networks import coarse, inference
 from trickgym.agents.search import outcomes
 from trickgym.agents.search.outcomes import OUTCOMES, Outcomes
 from trickgym.agents.search.weighing import SIEVE, OpponentModel, set_up, weigh
-from trickgym.envs.core import rules
+from trickgym.envs.core import hints, rules
 from trickgym.envs.core.chance import word
 from trickgym.envs.core.hiding import hide
 from trickgym.envs.core.players import choose, play_out
@@ -21,6 +21,8 @@ from trickgym.envs.jit.bits import count, extract, first, has, last, nth
 from trickgym.envs.jit.compile import Callback, kernel
 from trickgym.envs.jit.memory import copy_of, is_raised, record_at, stack
 from trickgym.envs.jit.record import Array, Real, Record, Word
+
+TALLIES = ("tricks", "card points", "points", "margin")
 
 
 class SearchSettings(OpponentModel):
@@ -39,6 +41,7 @@ class Report(Record):
     values: Annotated[Array, np.float64, MOST_CHOICES]
     covariance: Annotated[Array, np.float64, MOST_CHOICES, MOST_CHOICES]  # of those means
     events: Annotated[Array, np.float64, MOST_CHOICES, MOST_EVENTS]  # how often each followed; it starts at zero
+    tallies: Annotated[Array, np.float64, MOST_CHOICES, len(TALLIES)]  # the seat's means, likewise
 
 
 _SETTINGS = SearchSettings.dtype
@@ -109,12 +112,17 @@ def _contenders(results: Outcomes, tried: int, behind: Array, k: SearchSettings)
 
 
 @kernel
-def _count_events(view: State, ending: State, weight: float, sums: Array) -> None:
+def _count_events(view: State, ending: State, weight: float, report: Report, a: int) -> None:
+    seat = view.seat
     next_lead = view.moves + view.to_play
     winner = ending.actors[next_lead] if next_lead < ending.moves else ending.winner
-    events = generics.events(ending, view.seat, winner if view.phase == PLAYING else NOBODY)
+    events = generics.events(ending, seat, winner if view.phase == PLAYING else NOBODY)
     for event in range(MOST_EVENTS):
-        sums[event] += weight * has(events, event)
+        report.events[a, event] += weight * has(events, event)
+    report.tallies[a, 0] += weight * ending.won[seat]
+    report.tallies[a, 1] += weight * hints.points_taken(ending, seat)
+    report.tallies[a, 2] += weight * ending.points[seat]
+    report.tallies[a, 3] += weight * rules.margin(ending, seat)
 
 
 @Callback
@@ -158,7 +166,7 @@ def search(t: State, actions: Actions, noise: int, address: int) -> int:
                 play_out(ending, word(key, -3), k.chooser, k.settings)
                 utilities[a] = generics.utility(ending, seat)
                 if k.report:
-                    _count_events(view, ending, weight, record_at(k.report, _REPORT).events[a])
+                    _count_events(view, ending, weight, record_at(k.report, _REPORT), a)
                 moves_played += 0 if k.report else ending.moves - view.moves
         outcomes.add(results, weight, utilities, choices)
         played += 1
@@ -175,6 +183,8 @@ def search(t: State, actions: Actions, noise: int, address: int) -> int:
             report.values[a] = outcomes.mean(results, a)
             for event in range(MOST_EVENTS):
                 report.events[a, event] /= results.weights[0]
+            for tally in range(len(TALLIES)):
+                report.tallies[a, tally] /= results.weights[0]
             for b in range(choices):
                 report.covariance[a, b] = outcomes.covariance(results, a, b)
     return nth(actions, _leader(results, tried, behind, k.caution))

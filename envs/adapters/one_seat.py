@@ -13,7 +13,8 @@ from trickgym.envs.adapters import one_seat_loops
 from trickgym.envs.adapters.common import ON_ILLEGAL, SHOW_ALL, check_dtype, check_render_mode, render
 from trickgym.envs.adapters.one_seat_loops import ENDED, RESTARTING, WAITING, Chair, Setup
 from trickgym.envs.batches.actions import action_array, refusal
-from trickgym.envs.batches.lineup import Lineup, Seated
+from trickgym.envs.batches.lineup import Lineup
+from trickgym.envs.batches.roster import Seated
 from trickgym.envs.core import feature_loops, view_loops
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.core.players import OUTSIDE
@@ -123,7 +124,7 @@ class OneSeatTables(
         return engine_of(self.game).size(self._features)
 
     @property
-    def opponents(self) -> list[Seated | None]:
+    def opponents(self) -> Sequence[object]:
         return self._seating.lineup.agents
 
     def set_opponents(self, opponents: Any) -> None:
@@ -255,7 +256,7 @@ class OneSeatTables(
         kernel = one_seat_loops.advance[engine_of(self.game).state]
         tables = self._tables
         chairs = self._chairs
-        lineup, which, players = self._seating
+        lineup, _, players = self._seating
         outputs = report._replace(obs=report.obs[:0]) if self._features else report
 
         def work(start: int, stop: int) -> None:
@@ -266,7 +267,7 @@ class OneSeatTables(
                 prepare()
             while True:
                 lineup.runner.run(work, self.count, self._threads, TABLES_FOR_A_THREAD)
-                if lineup.compiled or not lineup.move_outsiders(tables, which[chairs["seat"], tables["seat"]]):
+                if lineup.compiled or not lineup.move_outsiders(tables, players, chairs["seat"].astype(np.int64)):
                     break
                 actions = EMPTY
         if self._features:

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trickgym.envs.batches.device import Device, DeviceArray
-from trickgym.envs.batches.lineup import Lineup, Seated
+from trickgym.envs.batches.lineup import Lineup
+from trickgym.envs.batches.roster import Seated
 from trickgym.envs.batches.rows import Rows, as_array, one_row, row_numbers
 from trickgym.envs.batches.step import Step
 from trickgym.envs.batches.stepper import Positions, Setup, Stepper
@@ -247,6 +248,11 @@ class Batch(Stored, kind="batch", version=1, derives=("_stepper", "_device", "_l
         """[tables, hidden_size] int8: what each seat to act cannot see, as `Table.hidden` gives it."""
         with self._lock:
             return self._device.show(self._ready().hidden())
+
+    def members(self) -> Any:
+        """[tables, seats] int64: which member of its population is in a seat for this episode; -1 for other seats."""
+        with self._lock:
+            return self._device.show(self._ready().members())
 
     def views(self) -> Views:
         """What the seat to act may know, at every table. Views are numpy arrays, on any device."""

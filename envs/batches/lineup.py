@@ -4,34 +4,20 @@ import contextlib
 import functools
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Protocol
 
 import numpy as np
 
 from trickgym.envs.batches.actions import action_array, refusal
 from trickgym.envs.batches.device import Device
-from trickgym.envs.batches.views import Views, views_of
+from trickgym.envs.batches.roster import BySide, Drawn, Roster, Seated
+from trickgym.envs.batches.views import views_of
 from trickgym.envs.core import seated_loops
-from trickgym.envs.core.players import OUTSIDE, UNIFORM, Player
-from trickgym.envs.core.state import OVER
+from trickgym.envs.core.players import CHOOSER, UNIFORM
 from trickgym.envs.jit.bits import mask_of
 from trickgym.envs.jit.record import Array
-from trickgym.envs.jit.threads import Runner
 from trickgym.envs.support.errors import IllegalAction
-from trickgym.envs.tables.engine import TABLES_FOR_A_THREAD
+from trickgym.envs.tables.engine import EMPTY, TABLES_FOR_A_THREAD
 from trickgym.envs.tables.game import Game, engine_of
-
-
-class Seated(Protocol):
-    """What `envs` needs of an agent."""
-
-    name: str
-
-    def as_player(self, runner: Runner) -> Player:
-        """How kernels call it; OUTSIDE if they cannot. It tells `runner` how to keep its work interruptible."""
-
-    def choose_for(self, views: Views) -> Any:
-        """An action number for each view, every one of which has a move to make. The caller checks them."""
 
 
 @contextlib.contextmanager
@@ -51,22 +37,29 @@ _NOTHING_TO_RESTORE = contextlib.nullcontext()
 class Lineup:
     """An agent for each seat, or None for the caller. Work in which they play goes through its `runner`."""
 
-    def __init__(self, game: Game, agents: Sequence[Seated | None], device: Device | None = None) -> None:
+    def __init__(self, game: Game, agents: Sequence[Seated | BySide | None], device: Device | None = None) -> None:
         self.game = game
         self.agents = list(agents)
-        self.runner = Runner()
         device = device or Device(game)
-        self._players = [
-            device.player(a.as_player(self.runner), a.name) if a is not None else Player(OUTSIDE) for a in agents
-        ]
-        self.players = device.load(np.array([player.addresses for player in self._players], np.int64))  # [seats, 2]
+        self._roster = Roster(device)
+        self._players = self._roster.players(agents)
+        self.runner = self._roster.runner
+        self.players = device.load(self._players)  # [seats, 2]
         self.callers = mask_of(at for at, agent in enumerate(agents) if agent is None)
-        self._outsiders: dict[int, tuple[Seated, list[int]]] = {}  # each one, and its places in `agents`
-        for at, (agent, player) in enumerate(zip(agents, self._players, strict=True)):
-            if agent is not None and player.chooser == OUTSIDE:
-                self._outsiders.setdefault(id(agent), (agent, []))[1].append(at)
-        self.compiled = not self._outsiders
-        self.at_random = all(player.chooser == UNIFORM for player in self._players)
+        self.compiled = not self._roster.outsiders
+        self.at_random = bool((self._players[:, CHOOSER] == UNIFORM).all())
+
+    def members(self, tables: Array, settled: Array) -> Array:
+        """[tables, seats]: which member of a population sits there, or -1. `settled` marks the hands that are paid."""
+        members = np.empty((len(tables), len(self.agents)), np.int64)
+        seated_loops.write_members[engine_of(self.game).state](tables, settled, self._players, members)
+        return members
+
+    def names(self, settled: Array) -> list[str]:
+        """Of the agents at one table, whose hand has been paid."""
+        drawn = self.members(settled, np.ones(1, np.bool_))[0]
+        seated = (a.members[at] if isinstance(a, Drawn) else a for a, at in zip(self.agents, drawn, strict=True))
+        return [agent.name for agent in seated if agent is not None]
 
     def finish_hands(self, tables: Array, threads: int) -> None:
         """Play each table's hand to its end, without settling it."""
@@ -75,27 +68,24 @@ class Lineup:
         while self.move_outsiders(tables):
             self.runner.run(play, len(tables), threads, TABLES_FOR_A_THREAD)
 
-    def move_outsiders(self, tables: Array, to_act: Array | None = None) -> bool:
-        """Make a move at each table where an outside agent is to act. Returns whether there was one.
+    def move_outsiders(self, tables: Array, lineups: Array | None = None, which: Array = EMPTY) -> bool:
+        """Make a move at each table where an outside agent is to act, asking each agent once. Says if there was one.
 
-        `to_act` gives each table's index into `agents`, or -1 for none of them. By default that is the seat.
+        Tables may seat these players otherwise: each by the one of `lineups` that `which` gives.
         """
+        if self.compiled:
+            return False
         state = engine_of(self.game).state
-        moved = False
-        for agent, places in self._outsiders.values():
-            if to_act is None:
-                rows = np.empty(len(tables), np.int64)
-                rows = rows[: seated_loops.rows_to_act[state](tables, mask_of(places), rows)]
-            else:
-                rows = np.flatnonzero(np.isin(to_act, places) & (tables["phase"] != OVER))
-            if len(rows):
+        lineups = self._players[None] if lineups is None else lineups
+        seated_loops.write_outsiders[state](tables, lineups, which, to_act := np.empty(len(tables), np.int64))
+        for number, agent in enumerate(self._roster.outsiders, 1):
+            if len(rows := np.flatnonzero(to_act == number)):
                 actions = action_array(agent.choose_for(views_of(self.game, tables, rows)), len(rows), agent.name)
                 if (wrong := seated_loops.apply_checked[state](tables, rows, actions)) >= 0:
                     why = refusal(self.game, tables, rows[wrong], actions[wrong])
                     raise IllegalAction(f"agent {agent.name}, row {wrong}: {why}")
-                moved = True
-        return moved
+        return bool(to_act.any())
 
     def all_or_nothing(self, *arrays: Array) -> AbstractContextManager[None]:
         """Restores the arrays if play fails, where it could have left a move half made or badly chosen."""
-        return _restoring(arrays) if self._outsiders or self.runner.can_be_cut_short else _NOTHING_TO_RESTORE
+        return _restoring(arrays) if not self.compiled or self.runner.can_be_cut_short else _NOTHING_TO_RESTORE

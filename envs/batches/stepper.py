@@ -6,7 +6,8 @@ import numpy as np
 
 from trickgym.envs.batches.actions import check_actions
 from trickgym.envs.batches.device import Device, DeviceArray
-from trickgym.envs.batches.lineup import Lineup, Seated
+from trickgym.envs.batches.lineup import Lineup
+from trickgym.envs.batches.roster import Seated
 from trickgym.envs.batches.step import Outputs, Step
 from trickgym.envs.core import feature_loops, loops, seated_loops
 from trickgym.envs.core.seated_loops import MOVING
@@ -150,6 +151,11 @@ class Stepper:
         entry = feature_loops.show_hidden if self.setup.features else loops.observe_hidden_cards
         self.run(entry, len(records), records, self._no_actions, cards, out)
         return out
+
+    def members(self) -> DeviceArray:
+        records, legal = map(self.device.fetch, self.positions)
+        lineup = self._lineup or Lineup(self.device.game, [None] * self._engine.seats)
+        return self.device.load(lineup.members(records, legal == 0))
 
     def taken(self, rows: Array) -> Positions:
         loaded = self.device.load(rows)

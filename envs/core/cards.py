@@ -8,6 +8,7 @@ from trickgym.envs.jit.bits import positions
 SUITS = "CDHS"
 SUIT_NAMES = ("clubs", "diamonds", "hearts", "spades")
 RANKS = "23456789TJQKA"
+RANK_NAMES = {"T": "ten", "J": "jack", "Q": "queen", "K": "king", "A": "ace"}
 JOKERS = ("LJ", "BJ")  # the little one and the big one
 CARD_NAME = re.compile(rf"(?:[1-9A-Z]|1[1-9])[{SUITS}]|{'|'.join(JOKERS)}")
 
@@ -25,6 +26,12 @@ def spelling(text: str) -> str:
     call, joint, last = text.strip().rpartition("_")
     card = last.translate(_SPELLINGS).upper().replace("10", "T")
     return call.lower() + joint + (card if CARD_NAME.fullmatch(card) else last.lower())
+
+
+def spoken(card: str) -> str:
+    if card in JOKERS:
+        return ("little joker", "big joker")[JOKERS.index(card)]
+    return f"{RANK_NAMES.get(card[:-1], card[:-1])} of {SUIT_NAMES[SUITS.index(card[-1])]}"
 
 
 def is_call(name: str) -> bool:

@@ -47,12 +47,13 @@ class Definition(ABC):
     is_hand_tuned: bool = True  # whether it has an observation, clues and agents of its own, in place of the kit's
     secret_move = "put {} away", "puts away {}"  # what a seat did, and does, with a card that it chooses unseen
     teams: int = 0  # fixed partnerships, of the seats that are equal modulo this; 0 for none
+    has_secret_sides: bool = False  # see `rules.secret_side`
     kitty: Kitty | None = None
     carried_over: tuple[str, ...] = ()  # fields of the record that count something from hand to hand
     notable_roles: tuple[str, ...] = ()  # those to point out
     restated_by: Mapping[str, str] = MappingProxyType(
         {}
-    )  # for a call or a role, the role that makes it needless to show
+    )  # for a call or a role, the start of a role that makes it needless to show
 
     @abstractmethod
     def configure(self, t: Any, options: Mapping[str, Any]) -> None:
@@ -119,6 +120,22 @@ class Definition(ABC):
 
     def headline(self, t: Any) -> list[str]:
         return [fact.text for fact in self.facts(t)]
+
+    def shown_facts(self, t: Any) -> list[Fact]:
+        """The `facts`, as a player is told them. Those themselves are part of `View.key`, and keep their wording."""
+        return self.facts(t)
+
+    def match_length(self, t: Any) -> int | None:
+        """In hands, if that is fixed."""
+        return None
+
+    def card_order(self, t: Any) -> list[str]:
+        """How the cards rank now, where the game's rules in brief do not say."""
+        return []
+
+    def received(self, t: Any, seat: int) -> list[str]:
+        """The cards that were passed to the owner of a view."""
+        return []
 
     def marks(self, t: Any, seat: int) -> list[str]:
         """What the owner of a view may be told about a seat, beyond its `roles`."""

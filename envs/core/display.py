@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
-PLAY_A_CARD = "Tap a card, then Submit."
+PLAY_A_CARD = "Play a card."
 
 
 class Fact(NamedTuple):
@@ -30,6 +30,7 @@ class Display(NamedTuple):
     trump_sign: str | None = None  # in its place, where trump is more than a suit
     upcard_on_table: bool = False
     card_notes: Mapping[str, CardNote] = MappingProxyType({})
+    call_notes: Mapping[str, str] = MappingProxyType({})  # what a legal call entails, where its name does not say
     token_face: str | None = None  # the card that a token stands for, if the owner knows
     bids: Sequence[str] = ()  # while a number of tricks is being bid, the call for each number from 0
     cheers: Mapping[int, str] = MappingProxyType({})  # what seats say once the hand is over

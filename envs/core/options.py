@@ -17,6 +17,7 @@ class Option(NamedTuple):
     check: Callable[[Any], Any]
     values: Sequence[Any]
     takes_list: bool = False  # of numbers
+    meaning: str = ""
 
 
 def flag(name: str, default: bool) -> Option:
@@ -43,4 +44,4 @@ def number(name: str, default: int, low: int, high: int) -> Option:
     return Option(name, default, lambda value: whole_number(name, value, low, high), range(low, high + 1))
 
 
-COMMON = (choice("episode", EPISODES), choice("reward", REWARDS))
+COMMON = (choice("episode", EPISODES)._replace(meaning="a whole match, or a single hand"), choice("reward", REWARDS))

@@ -6,18 +6,28 @@ called when there is a choice, and may depend only on what the seat to act can s
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from trickgym.envs.core import rules
-from trickgym.envs.core.chance import any_of, quick_word
-from trickgym.envs.core.state import MOST_CHOICES, OVER, PLAYING, Actions, State
-from trickgym.envs.jit.bits import first, index
+from trickgym.envs.core.chance import any_of, below, quick_word
+from trickgym.envs.core.state import MOST_CHOICES, OVER, PLAYING, SEATS_IN_VOIDS, Actions, State
+from trickgym.envs.jit.bits import first, has, index
 from trickgym.envs.jit.compile import by_target, generic, kernel
-from trickgym.envs.jit.memory import call
+from trickgym.envs.jit.memory import array_at, call
 from trickgym.envs.jit.record import Array
 
-OUTSIDE, UNIFORM = range(2)  # in place of an address: Python moves this seat; any legal move will do
+# In place of a callback's address.
+OUTSIDE = 0  # Python moves this seat. Its settings are twice its number, plus CHOICES_ONLY; the caller's number is 0.
+UNIFORM = 1  # any legal move will do
+DRAWN = 2  # one of several. Its settings point to a count of bounds, those bounds, and the members between them.
+BY_SIDE = 3  # plus a seat. Its settings point to two players, of whom the second plays on that seat's side.
+_ADDRESSES = BY_SIDE + SEATS_IN_VOIDS
 CHOOSER, SETTINGS = range(2)  # the columns of an array of players
+_MEMBER = 3  # words
+SHARES = 1 << 32  # the bounds are out of this
+CHOICES_ONLY = 1  # an OUTSIDE player's forced moves are made for it
 _MOVES_APART = 64  # in a table's stream of luck, from one hand to the next
-CHOICES_ONLY = 1  # as the settings of an OUTSIDE player: its forced moves are made for it
+_SEATING_BITS = 3  # of that stream, which duplicate play varies. A draw ignores them, so that a deal keeps its members.
 
 
 class Player(NamedTuple):
@@ -71,14 +81,39 @@ def noise_now(t: State) -> int:
 
 
 @kernel
+def member_at(t: State, seat: int, hands_settled: int, settings: int) -> tuple[int, int, int]:
+    """Who a DRAWN player is in this episode, in which deals and hands rise together: chooser, settings and number."""
+    episode = t.deals - hands_settled
+    draw = below(quick_word(t.luck >> _SEATING_BITS, episode * SEATS_IN_VOIDS + seat), SHARES)
+    bounds = array_at(settings + 8, np.int64, array_at(settings, np.int64, 1)[0])
+    passed = 0
+    for bound in range(len(bounds)):
+        passed += bounds[bound] <= draw
+    member = array_at(settings + 8 * (1 + len(bounds) + _MEMBER * passed), np.int64, _MEMBER)
+    return member[0], member[1], member[2]
+
+
+@kernel
+def player_at(t: State, lineup: Array) -> tuple[int, int]:
+    """The chooser and the settings of the seat to act, from a `lineup` of [seats, 2]. It is not DRAWN or BY_SIDE."""
+    seat = index(t.seat, len(t.hands))
+    chooser = lineup[seat, CHOOSER]
+    settings = lineup[seat, SETTINGS]
+    if BY_SIDE <= chooser < _ADDRESSES:
+        player = array_at(settings + 16 * has(rules.secret_side(t, chooser - BY_SIDE), seat), np.int64, 2)
+        chooser, settings = player[CHOOSER], player[SETTINGS]
+    if chooser == DRAWN:
+        chooser, settings, _ = member_at(t, seat, t.hands_played, settings)
+    return chooser, settings
+
+
+@kernel
 def play_on(t: State, lineup: Array) -> None:
-    """Let `lineup`, [seats, 2], play until the hand is over or an outside seat is to act."""
+    """Let `lineup` play until the hand is over or an outside seat is to act."""
     while t.phase != OVER:
-        seat = index(t.seat, len(t.hands))
-        chooser = lineup[seat, CHOOSER]
+        chooser, settings = player_at(t, lineup)
         actions = rules.legal(t)
-        settings = lineup[seat, SETTINGS]
-        if chooser == OUTSIDE and (settings != CHOICES_ONLY or actions & (actions - 1)):
+        if chooser == OUTSIDE and (not settings & CHOICES_ONLY or actions & (actions - 1)):
             return
         rules.apply(t, index(choose(t, actions, noise_now(t), chooser, settings), MOST_CHOICES))
 

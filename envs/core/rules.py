@@ -85,6 +85,12 @@ def known(t: Any, seat: int) -> Cards:
     return 0
 
 
+@overridable
+def secret_side(t: Any, seat: int) -> int:
+    """Where the cards decide the sides: the seats truly on this one's, from the first lead. It reads all hands."""
+    return 0
+
+
 @generic
 def margin(t: Any, seat: int) -> float:
     """A finished hand's worth to `seat`; it sums to zero over the table."""

@@ -4,7 +4,7 @@ from trickgym.envs.core import rules
 from trickgym.envs.core.chance import word
 from trickgym.envs.core.episode import deal_next, settle
 from trickgym.envs.core.loops import NO_MOVE, forced
-from trickgym.envs.core.players import play_on
+from trickgym.envs.core.players import CHOOSER, DRAWN, OUTSIDE, SETTINGS, member_at, play_on, player_at
 from trickgym.envs.core.state import OVER, RUNNING, TRUNCATED
 from trickgym.envs.core.tricks import is_legal, make_move
 from trickgym.envs.jit.bits import first, has
@@ -22,13 +22,24 @@ def play_hands(tables: Array, lineup: Array, start: int, stop: int) -> None:
 
 
 @Entry
-def rows_to_act(tables: Array, seats: int, rows: Array) -> int:
-    """List the tables at which one of these seats is to act. Returns how many there are."""
-    found = 0
+def write_outsiders(tables: Array, lineups: Array, which: Array, out: Array) -> None:
+    """The number of the OUTSIDE player to act at each table, or 0. `which` gives its lineup, if there are several."""
     for i in range(len(tables)):
-        rows[found] = i
-        found += has(seats, tables[i].seat) & (tables[i].phase != OVER)
-    return found
+        out[i] = 0
+        if tables[i].phase != OVER:
+            chooser, settings = player_at(tables[i], lineups[which[i] if len(which) else 0])
+            out[i] = settings >> 1 if chooser == OUTSIDE else 0
+
+
+@Entry
+def write_members(tables: Array, settled: Array, lineup: Array, out: Array) -> None:
+    """Which member is in each DRAWN seat, and -1 for the others. A hand that is `settled` counts among those played."""
+    for i in range(len(tables)):
+        for seat in range(out.shape[1]):
+            out[i, seat] = -1
+            if lineup[seat, CHOOSER] == DRAWN:
+                earlier = tables[i].hands_played - settled[i]
+                out[i, seat] = member_at(tables[i], seat, earlier, lineup[seat, SETTINGS])[2]
 
 
 @Entry

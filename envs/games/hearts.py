@@ -1,5 +1,8 @@
 """The rules of Hearts, as `seeds/hearts.md` states them. They use only what any user's game can."""
 
+from collections.abc import Iterator, Mapping
+from typing import Any
+
 from trickgym.envs.kit.cards import HEARTS, Card, Cards, cards, deck
 from trickgym.envs.kit.fields import Seat, option, public
 from trickgym.envs.kit.rules import Rules
@@ -21,13 +24,15 @@ class Hearts(Rules):
     most_calls = 4 * TO_PASS
 
     target: int = option(100, "the match ends once a player is this many points down", range(1, 1001))
-    passing: str = option("rotate", "which way cards are passed", ["rotate", *PLACES])
+    passing: str = option("rotate", "which way three cards are passed; or each way in turn", ["rotate", *PLACES])
     must_break: bool = option(True, "hearts may not be led until one has been played")
     queen_breaks: bool = option(True, "the queen of spades breaks hearts too")
     clean_first_trick: bool = option(True, "no penalty card may be thrown on the first trick")
-    jack_of_diamonds: bool = option(False, "whoever takes it gains 10")
+    jack_of_diamonds: bool = option(False, "whoever takes the jack of diamonds gains 10")
     no_trick_bonus: bool = option(False, "a player who takes no trick gains 5, unless the moon is shot")
-    moon: str = option("others_lose", "what shooting the moon does", ["others_lose", "shooter_gains"])
+    moon: str = option(
+        "others_lose", "who scores the 26 when one player takes every penalty", ["others_lose", "shooter_gains"]
+    )
 
     passing_to: str = public(list(PLACES), "which way cards are passed in this hand", start="none")
     hearts_broken: bool = public("a heart may be led")
@@ -71,3 +76,30 @@ class Hearts(Rules):
 
     def match_over(self) -> bool:
         return min(self.scores) <= -self.target
+
+    @staticmethod
+    def explain(options: Mapping[str, Any]) -> Iterator[str]:
+        ways = {"rotate": "left, right and across in turn, and every fourth hand has no pass", "across": "across"}
+        way = ways.get(options["passing"], f"to the {options['passing']}")
+        breaker = "a heart or the queen of spades" if options["queen_breaks"] else "a heart"
+        moon = "the others lose 26 each" if options["moon"] == "others_lose" else "gains 26"
+        yield (
+            "Four players, each for themselves, get thirteen cards from a full deck. Aces are high, and nothing is "
+            "trump."
+        )
+        if options["passing"] != "none":
+            yield (f"First everyone passes three cards face down, one at a time, and then picks up. They go {way}.")
+        yield ("The two of clubs leads to the first trick.")
+        if options["clean_first_trick"]:
+            yield ("On that trick you may not throw a heart or the queen of spades, if you have anything else.")
+        if options["must_break"]:
+            yield (f"A heart may not be led until {breaker} has been played, unless you hold only hearts.")
+        yield (
+            "Each heart in your tricks scores -1, and the queen of spades -13. But a player who takes all fourteen "
+            f"shoots the moon, loses nothing, and {moon}."
+        )
+        if options["jack_of_diamonds"]:
+            yield ("Whoever takes the jack of diamonds gains 10.")
+        if options["no_trick_bonus"]:
+            yield ("A player who takes no trick gains 5, unless the moon is shot.")
+        yield (f"A match ends once somebody is at -{options['target']} or below, and the highest total wins.")

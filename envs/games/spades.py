@@ -1,5 +1,8 @@
 """The rules of Spades, as `seeds/spades.md` states them. They use only what any user's game can."""
 
+from collections.abc import Iterator, Mapping
+from typing import Any
+
 from trickgym.envs.kit.cards import SPADES, Card, Cards, deck
 from trickgym.envs.kit.fields import BySeat, Seat, option, public
 from trickgym.envs.kit.rules import Rules
@@ -22,8 +25,8 @@ class Spades(Rules):
 
     target: int = option(500, "the total that wins the match", range(1, 5001))
     losing_total: int = option(-200, "a team that falls to this loses", range(-5000, 0))
-    nil_bonus: int = option(100, "won or lost by a bid of nil", range(201))
-    bag_penalty: int = option(100, "lost for every ten bags", range(201))
+    nil_bonus: int = option(100, "won or lost by a bid of nil, which is to take no trick", range(201))
+    bag_penalty: int = option(100, "lost for every ten bags, which are tricks over the bid", range(201))
     spade_leads: str = option("once_broken", "when a spade may be led by choice", ["once_broken", "always", "never"])
     nil_tricks_help: bool = option(True, "the tricks of a failed nil count towards the partner's bid")
 
@@ -79,3 +82,34 @@ class Spades(Rules):
     def match_over(self) -> bool:
         is_decided = max(self.scores) >= self.target or min(self.scores) <= self.losing_total
         return is_decided and self.scores[0] != self.scores[1]
+
+    @staticmethod
+    def explain(options: Mapping[str, Any]) -> Iterator[str]:
+        leads = {
+            "once_broken": "A spade may not be led until one has been played, unless you hold only spades.",
+            "never": "A spade may be led only by a player who holds nothing else.",
+            "always": "Any card may be led.",
+        }
+        yield (
+            "Two teams of two sit opposite each other, with thirteen cards each from a full deck. Aces are high, and "
+            "spades are always trump."
+        )
+        yield (
+            "Starting left of the dealer, each player bids the tricks that they will take, or nil, which is to take "
+            "none. Partners' bids add up to their contract, which may not be more than 13."
+        )
+        yield (f"The player left of the dealer leads first. {leads[options['spade_leads']]}")
+        yield (
+            "A team that takes at least its contract scores 10 for each trick bid, and 1 for each trick over. Those "
+            f"are bags, and every ten bags in a match cost {options['bag_penalty']}. A team that falls short loses 10 "
+            "for each trick bid."
+        )
+        yield (
+            f"On top of that, a nil scores {options['nil_bonus']} if its bidder takes no trick, and otherwise loses "
+            f"as much. The tricks of a failed nil {'count' if options['nil_tricks_help'] else 'do not count'} towards "
+            "the contract."
+        )
+        yield (
+            f"A match ends when a team reaches {options['target']} or falls to {options['losing_total']}, and the "
+            "higher total wins."
+        )

@@ -1,7 +1,6 @@
 """A game's wording, from its class alone: facts from its fields, and prompts and reasons from its docstrings."""
 
 import functools
-import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -163,8 +162,23 @@ class KitDefinition(Definition):
 
     def also_known(self, t: Any, seat: int) -> list[str]:
         roles = [f"{other}: {role}" for other in range(self.shape.seats) for role in self.roles(t, other)]
-        received = [f"received {card}" for card in names_of(t.received[seat], self.deck)]
-        return [*roles, *self.marks(t, seat), *received]
+        return [*roles, *self.marks(t, seat), *(f"received {card}" for card in self.received(t, seat))]
+
+    def received(self, t: Any, seat: int) -> list[str]:
+        return names_of(t.received[seat], self.deck)
+
+    def match_length(self, t: Any) -> int | None:
+        return len(self.shape.sizes) if self.rules.match_over is Rules.match_over else None
+
+    def card_order(self, t: Any) -> list[str]:
+        ranks = ranks_now(around(self.shape, t))
+        lines = [f"Each player was dealt {t.hand_size} cards. The deck, with each suit from high to low:"]
+        for suit, mask in ranks.cards.items():
+            if cards := sorted(positions(mask & self.shape.all_cards), key=lambda card: self.sort_key(t, card)):
+                lines.append(
+                    f"- {suit}{' (trump)' if mask & ranks.trumps else ''}: {' '.join(self.deck[c] for c in cards)}"
+                )
+        return lines
 
     def _question(self, t: Any) -> Question | None:
         return next((q for q in self.shape.questions if q.name == self.shape.phases[t.phase]), None)
@@ -174,12 +188,12 @@ class KitDefinition(Definition):
         prompt = PLAY_A_CARD
         if question:
             prompt = question.prompt or f"{question.name.replace('_', ' ').capitalize()}:"
-            prompt += f" {PLAY_A_CARD}" if question.wants_card else ""
         received = [card for cards in t.received for card in names_of(cards, self.deck)] if t.tricks == 0 else []
+        lies_there = self.turns_up and not self.upcard_is_the_dealers and bool(t.phase > PLAYING)
         return Display(
             prompt,
             trump=(trump := around(self.shape, t).trump) and str(trump),
-            upcard_on_table=self.turns_up and bool(t.phase > PLAYING) and t.upcard not in positions(t.taken_up),
+            upcard_on_table=lies_there and t.upcard not in positions(t.taken_up),
             card_notes=dict.fromkeys(received, _RECEIVED),
         )
 
@@ -207,12 +221,4 @@ class KitDefinition(Definition):
         return f"{action} is not allowed now. {rule}" if rule and t.phase != OVER else f"{action} is not allowed now"
 
     def rule_sheet(self) -> str:
-        if self.rules.__module__.startswith("trickgym.envs."):
-            return super().rule_sheet()
-        about = inspect.cleandoc(vars(self.rules).get("__doc__") or "")
-        rows = [
-            f"| `{option.name}` | `{option.default!r}` | {getattr(self.rules, name).meaning} |"
-            for name, option in options_of(self.rules).items()
-        ]
-        table = "\n".join(["## Options\n", "| Option | Default | Meaning |", "|---|---|---|", *rows]) if rows else ""
-        return "\n\n".join(filter(None, (f"# {self.name.replace('_', ' ').capitalize()}", about, table)))
+        return super().rule_sheet() if self.rules.__module__.startswith("trickgym.envs.") else ""

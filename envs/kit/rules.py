@@ -3,7 +3,7 @@
 import inspect
 import linecache
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 from trickgym.envs.core import tricks as play
@@ -128,6 +128,11 @@ class Rules:
     def match_over(self) -> bool:
         """Once a hand's points are in `self.scores`."""
         return self.hands_played >= len(shape_of(self).sizes)
+
+    @staticmethod
+    def explain(options: Mapping[str, Any]) -> Iterable[str]:
+        """The rules under these options, as paragraphs for a newcomer. Without it, the docstrings serve."""
+        return []
 
     # What it may ask.
 

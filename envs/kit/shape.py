@@ -31,7 +31,7 @@ _STATED = (
 )
 _HOOKS = (
     *("check_options", "hand_sizes", "suit_of", "rank_of", "begin", "playable", "on_play", "on_trick", "score"),
-    *("after_hand", "match_over"),
+    *("after_hand", "match_over", "explain"),
 )
 
 
@@ -64,7 +64,7 @@ def _option(field: Field) -> Option:
 def options_of(rules: type[Rules]) -> dict[str, Option]:
     """By the names of their attributes."""
     declared = {name: member for name, member in _members(rules).items() if isinstance(member, Field)}
-    options = {name: _option(field) for name, field in declared.items() if field.role == "option"}
+    options = {name: _option(f)._replace(meaning=f.meaning) for name, f in declared.items() if f.role == "option"}
     for name in {option.name for option in options.values()} & {option.name for option in COMMON}:
         raise RulesError(f"every game has the option {name}, so {rules.__name__} needs another name for its own")
     return options

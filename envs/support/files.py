@@ -6,12 +6,33 @@ import os
 import re
 import secrets
 import shutil
+import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+_LOCKS_OPEN_FILES = sys.platform == "win32"
+_PAUSES = [0.01 * 2**doublings for doublings in range(9)]  # seconds, five in all
 _PARTIAL = ".partial"
 _NAME_KEPT = 40  # characters of a name in that of its partial file, which must not be too long either
+
+
+class InUse(PermissionError):
+    """Windows cannot replace a file while another process has it open."""
+
+
+def _replace(partial: Path, target: Path) -> None:
+    """A reader has usually finished in a moment."""
+    if not _LOCKS_OPEN_FILES:
+        partial.replace(target)
+        return
+    for pause in _PAUSES:
+        with contextlib.suppress(PermissionError):
+            partial.replace(target)
+            return
+        time.sleep(pause)
+    raise InUse(errno.EACCES, "another program has this file open", str(target))
 
 
 def is_stream(path: Path) -> bool:
@@ -50,7 +71,7 @@ def _swapping(target: Path, mode: int, known_as: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(target)
+        _replace(partial, target)
     finally:
         partial.unlink(missing_ok=True)
 

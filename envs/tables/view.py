@@ -17,6 +17,7 @@ from trickgym.envs.support.stored import State, Stored
 from trickgym.envs.tables import text
 from trickgym.envs.tables.engine import MOST_TABLES
 from trickgym.envs.tables.game import Game, GameSpec, check_seat, engine_of
+from trickgym.envs.tables.prompt import prompt
 
 if TYPE_CHECKING:
     from trickgym.envs.batches.batch import Batch
@@ -93,6 +94,10 @@ class View(Stored, kind="view", version=1, keeps={"record": "_record"}):
     def legal_actions(self) -> list[str]:
         """The seat's legal actions: none, unless it is to act."""
         return names(legal_in(self), self.game.actions)
+
+    def prompt(self) -> str:
+        """The rules in brief, the position, the hand so far, the legal moves and the question, for a reader."""
+        return prompt(self.game, fields(self._record), self.seat, self.legal_actions())
 
     def observe(self) -> Array:
         """The same int8 vector as `Table.observe` gives for this seat."""

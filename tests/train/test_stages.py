@@ -8,12 +8,13 @@ import trickgym as tg
 from tests.helpers import first_name_always
 from trickgym.agents.games.sheepshead import features, roles
 from trickgym.agents.networks.policy import Policy
+from trickgym.envs.batches.device import Device
+from trickgym.envs.batches.roster import Roster
 from trickgym.envs.batches.views import views_of
 from trickgym.envs.core.players import CHOOSER, OUTSIDE
-from trickgym.envs.jit.threads import Runner
 from trickgym.envs.tables.table import table_of
 from trickgym.train.collectors import hands
-from trickgym.train.collectors.opponents import Seating, lineups
+from trickgym.train.collectors.opponents import Opponents
 from trickgym.train.learner import Learner
 from trickgym.train.optimizer import Adam, Soap, one_sided
 from trickgym.train.ranks import Ranks
@@ -120,10 +121,14 @@ def test_a_hurried_self_teacher_spends_more_of_its_round_on_late_tricks():
 
 def test_a_guest_that_surrounds_the_learner_leaves_it_one_side():
     game = tg.Game("sheepshead")
-    bot = tg.agent("heuristic", game).as_player(Runner())
-    seated = lineups(game, [Seating(bot, 0.25), Seating(bot, 0.5, surrounds=True)], np.random.default_rng(0))
-    mixed, lone, _, own = np.split((seated[..., CHOOSER] == OUTSIDE).sum(axis=1), 4)
-    assert (set(mixed), set(lone), set(own)) == ({1, 2, 3, 4}, {1}, {5})
+    settings, random = Settings.of({"game": "sheepshead", "heuristic_tables": 0.25}), np.random.default_rng(0)
+
+    def learners_seats(*against):
+        seated = Opponents(settings, *against).lineups(Roster(Device(game)), random, True)
+        return (seated[..., CHOOSER] == OUTSIDE).sum(axis=1)
+
+    mixed, own = np.split(learners_seats(), [64])
+    assert (set(mixed), set(learners_seats(tg.agent("random", game))), set(own)) == ({1, 2, 3, 4}, {1}, {5})
 
 
 def test_soap_outlearns_adam_on_correlated_bits():

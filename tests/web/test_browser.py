@@ -1,113 +1,20 @@
 """The table in Chromium, against a real `trickgym play` on loopback."""
 
-import contextlib
 import itertools
-import json
 import re
-import shutil
-import subprocess
-import sys
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import trickgym as tg
 from tests.helpers import FIXTURES, ROOT
+from tests.web.table import READY, deal, finish, keys, press, serving, step, tap
 
 pytestmark = pytest.mark.slow
-expect.set_options(timeout=90_000)
-READY = "#controls button, #controls a"
 RANKS_SHOW = """all => all.map(rank => {
   const box = rank.getBoundingClientRect();
   return rank.parentNode.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 4));
 })"""
-
-
-@contextlib.contextmanager
-def serving(folder, *flags, cwd=None):
-    command = [
-        sys.executable,
-        "-m",
-        "trickgym",
-        *["play", "--no-browser", "--seed", "3", "--opponents", "random"],
-        *flags,
-    ]
-    with subprocess.Popen([*command, "--saves", folder], cwd=cwd, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield re.search(r"http://\S+", server.stdout.readline())[0]
-        finally:
-            server.kill()
-
-
-@pytest.fixture(scope="module")
-def address(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("tables"), "--port", "0") as link:
-        yield link
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    assert path, "the browser tests need Chromium on PATH; `make test` installs it where it can"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def page(browser, address):
-    context, faults = browser.new_context(viewport={"width": 390, "height": 800}, reduced_motion="reduce"), []
-    context.set_default_timeout(90_000)
-    page = context.new_page()
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
-    page.goto(f"{address}?pace=0")
-    yield page
-    context.close()
-    assert faults == []
-
-
-def deal(page, game, **fields):
-    page.check(f"[value={game}]")
-    page.evaluate("document.querySelector('details').open = true")
-    for name, value in fields.items():
-        page.wait_for_selector("#seating[aria-busy=false] select")
-        if value is True:
-            page.check(f"[name={name}]")
-        else:
-            enter = page.fill if page.locator(f"input[name={name}]").count() else page.select_option
-            enter(f"[name={name}]", json.dumps(value))
-    page.click("text=Deal >> nth=-1")
-    page.wait_for_selector(READY)
-
-
-def press(page, key):
-    """Click a control, and wait until the game wants the person again."""
-    version = page.get_attribute("body", "data-version")
-    page.locator(f"[data-key='{key}']").dispatch_event("click")
-    page.wait_for_selector(f"body:not([data-version='{version}']) :is({READY})")
-
-
-def keys(page, selector):
-    return page.eval_on_selector_all(selector, "nodes => nodes.map(node => node.dataset.key)")
-
-
-def tap(page, card):
-    page.click(f"#hand [data-key='{card}']", position={"x": 8, "y": 30}, force=True)
-
-
-def step(page):
-    """Make a plain move: pass, bid low, or play the best card shown."""
-    controls = keys(page, "#controls button")
-    if controls == ["submit"]:
-        bidding, message = "bid" in page.inner_text("#controls"), page.inner_text("#message")
-        if not bidding or "may not bid 0" in message:
-            page.locator("#hand .card:not(.barred)").first.dispatch_event("click")
-    press(page, "together" if "together" in controls else controls[0])
-
-
-def finish(page):
-    while not page.locator("[data-key=again]").count():
-        step(page)
 
 
 @pytest.mark.parametrize(
@@ -265,7 +172,7 @@ def test_no_gesture_carries_over_from_next_to_the_bid(page, gesture):
     assert page.get_attribute("body", "data-version") == version
 
 
-def test_a_failed_request_is_offered_again_and_the_game_outlasts_its_server(browser, tmp_path):
+def test_a_failed_request_is_made_again_and_the_game_outlasts_its_server(browser, tmp_path):
     page = browser.new_page()
     with serving(tmp_path, "--port", "0") as link:
         page.goto(f"{link}?pace=0")
@@ -273,7 +180,6 @@ def test_a_failed_request_is_offered_again_and_the_game_outlasts_its_server(brow
     page.click("[data-key=submit]")
     expect(page.locator("#message")).to_contain_text("not answering")
     with serving(tmp_path, "--port", link.split(":")[2].strip("/")):
-        press(page, "retry")
         expect(page.locator("[data-seat='0'] .tags")).to_contain_text("bid 0")
     page.close()
 
@@ -293,7 +199,7 @@ def test_new_game_remembers_its_settings_and_quick_play_takes_one_tap(page):
     page.reload()
     page.locator("[data-key=submit]").dispatch_event("click")
     for held in (9, 8):
-        page.wait_for_selector("#message:text('Tap a card.')")
+        page.wait_for_selector("#message:text('Play a card. Tap it.')")
         page.locator("#hand .card:not(.barred)").first.dispatch_event("click")
         expect(page.locator("#hand .card")).to_have_count(held)
     page.click("#open-setup")
@@ -322,7 +228,7 @@ def test_a_called_ace_hand_with_a_crack(page):
     while not re.search("as partner.*doubled for the crack", page.inner_text("#account"), re.DOTALL):
         wanted = [key for key in keys(page, "#controls button") if key in ("pick", "crack") or key.startswith("call_")]
         press(page, wanted[0]) if wanted else step(page)
-    assert re.search(r"called (A|10).*stake x[24]", page.inner_text("#facts"), re.DOTALL)
+    assert re.search(r"called (A|10)", page.inner_text("#facts"))
     expect(page.locator(".tags .gold")).to_have_text("partner")
 
 

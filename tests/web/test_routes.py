@@ -133,7 +133,7 @@ def test_the_page_cannot_name_a_file(client):
     path = str(WEIGHTS / "euchre.safetensors")
     for spec in (path, f"search:rollout={path}"):
         assert "not on offer" in sit(client, tg.Game("euchre"), spec)["error"]
-    assert client.get("/api/rules/..%2FREADME").status_code in (400, 404)
+    assert client.post("/api/rules", json={"game": "../README"}).status_code == 400
 
 
 def test_play_refuses_a_bad_opponent_before_it_listens(trickgym):

@@ -10,15 +10,26 @@ from trickgym.agents.games.encoding import FEATURE_WORDS
 from trickgym.agents.networks import coarse
 from trickgym.agents.networks.inference import best_of, drawn_from, encode_for, softmax
 from trickgym.agents.networks.policy import Policy
+from trickgym.envs.batches.device import Device
+from trickgym.envs.batches.roster import Roster
 from trickgym.envs.core import hints, rules
 from trickgym.envs.core.chance import any_of, fraction, word
-from trickgym.envs.core.players import CHOOSER, OUTSIDE, SETTINGS, UNIFORM, Player, choose, noise_now, play_on
+from trickgym.envs.core.players import (
+    CHOOSER,
+    OUTSIDE,
+    SETTINGS,
+    UNIFORM,
+    Player,
+    choose,
+    noise_now,
+    play_on,
+    player_at,
+)
 from trickgym.envs.core.state import MOST_CHOICES, OVER, PLAYING, Actions, State
 from trickgym.envs.jit.bits import count, first, nth
 from trickgym.envs.jit.compile import Entry, kernel
 from trickgym.envs.jit.memory import assign, copy_of, is_raised, stack
 from trickgym.envs.jit.record import Array, Real, Record, Small, Word, packed
-from trickgym.envs.jit.threads import Runner
 from trickgym.envs.tables.game import engine_of
 from trickgym.train.collectors.opponents import (
     ALWAYS_TRIED,
@@ -29,7 +40,6 @@ from trickgym.train.collectors.opponents import (
     deal_from,
     left_open,
     lineup_for,
-    lineups,
     pass_action_of,
     start_for,
 )
@@ -177,8 +187,7 @@ def _fill(
         while t.phase != OVER:
             actions = left_open(t, plan.passed, plan.pass_action)
             seat = t.seat
-            chooser = seated[table, seat, CHOOSER]
-            settings = seated[table, seat, SETTINGS]
+            chooser, settings = player_at(t, seated[table])
             if chooser == OUTSIDE and coach_calls(t, plan.coached):
                 chooser = plan.coach
                 settings = plan.coach_settings
@@ -205,7 +214,8 @@ def gather(
     """`size` records, and each action's outcome: nan where none was played. Guided trials need no policy."""
     game = opponents.game
     settings = opponents.settings
-    runner = Runner()
+    roster = Roster(Device(game))
+    runner = roster.runner
     positions = np.empty(size, engine_of(game).blank.dtype)
     outcomes = np.empty((size, len(game.actions)), np.float32)
     network = policy.as_coarse_player(runner) if policy else Player(UNIFORM)
@@ -215,9 +225,8 @@ def gather(
     calls = {"coached": settings.coached * trials.self_play, "passed": settings.passed}
     words = {"pass_action": pass_action_of(game), "stop": runner.stop_address()}
     plans = packed(Plan, players | calls | words | trials._asdict())
-    seatings = opponents.seatings(lambda agent: agent.as_player(runner), trials.self_play)
     starts = opponents.starts(random)
-    seated = lineups(game, seatings, random)
+    seated = opponents.lineups(roster, random, trials.self_play)
     seed = int(random.integers(2**63))
     finishers = np.where(seated[..., CHOOSER, None] == OUTSIDE, finisher.addresses, seated)
     shards = list(zip(np.array_split(positions, _SHARDS), np.array_split(outcomes, _SHARDS), strict=True))

@@ -14,17 +14,17 @@ from trickgym.agents.base import Agent, checked_choices
 from trickgym.agents.games import generics
 from trickgym.agents.networks.inputs import Inputs
 from trickgym.envs.batches.device import Device, DeviceArray
+from trickgym.envs.batches.roster import Roster
 from trickgym.envs.batches.views import views_of
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import word
-from trickgym.envs.core.players import CHOOSER, OUTSIDE, SETTINGS, Player, choose, noise_now
+from trickgym.envs.core.players import OUTSIDE, choose, noise_now, player_at
 from trickgym.envs.core.state import OVER
 from trickgym.envs.core.tricks import is_legal, make_move
 from trickgym.envs.jit.bits import count, first
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.memory import assign
 from trickgym.envs.jit.record import Array
-from trickgym.envs.jit.threads import Runner
 from trickgym.envs.tables.game import engine_of
 from trickgym.train.advantages import estimate
 from trickgym.train.collectors.opponents import (
@@ -33,7 +33,6 @@ from trickgym.train.collectors.opponents import (
     deal_from,
     left_open,
     lineup_for,
-    lineups,
     pass_action_of,
     start_for,
 )
@@ -45,7 +44,7 @@ _NEXT_HAND = -3  # a counter in a table's stream that no hand uses
 _MILLION = 1_000_000  # a device's kernels take only integers, so a share is given in millionths
 _JUST_UNDER_ONE = 1 - 1e-6
 _STAY = -1  # in place of an action
-_LEARNER = 0  # as the settings of an OUTSIDE player. The agents that run in Python count from 1.
+_LEARNER = 0  # as the number, and the settings, of an OUTSIDE player
 
 
 @Entry
@@ -69,7 +68,7 @@ def _advance(
 ) -> None:
     """Make the chosen moves or, if there are none, deal. Then play on until an OUTSIDE player has a choice.
 
-    `waiting` gets that player's settings. The first hand to end where `done` is not set sets it, and fills `paid`.
+    `waiting` gets that player's number. The first hand to end where `done` is not set sets it, and fills `paid`.
     If there are no `starts`, a table stops there.
     """
     for i in range(max(start, 0), stop):
@@ -97,14 +96,12 @@ def _advance(
                 deal_from(t, opening, key, 0)
                 fresh = False
             actions = left_open(t, passed / _MILLION, pass_action)
-            table = lineup_for(t, len(seated))
-            chooser = seated[table, t.seat, CHOOSER]
-            settings = seated[table, t.seat, SETTINGS]
+            chooser, settings = player_at(t, seated[lineup_for(t, len(seated))])
             if chooser == OUTSIDE and settings == _LEARNER and coach_calls(t, coached / _MILLION):
                 chooser = coach
                 settings = coach_settings
             if chooser == OUTSIDE and count(actions) > 1:
-                waiting[i] = settings
+                waiting[i] = settings >> 1
                 break
             action = rules.first_action(t) + choose(t, actions, noise_now(t), chooser, settings)
         seat[i] = t.seat
@@ -128,13 +125,11 @@ class LockstepTables:
         settings = opponents.settings
         self.records = device.empty((tables,), engine_of(game).blank.dtype)
         self._device = device
-        self._runner = Runner()
+        self._roster = Roster(device)
         self._threads = settings.threads
-        self._players: list[Player] = []  # held, since kernels have their addresses
-        self._in_python: list[Agent] = []
-        self._coach = self._player(opponents.heuristic)
+        self._coach = self._roster.player(opponents.heuristic)
         self._starts = device.load(opponents.starts(random))
-        self._lineups = lineups(game, opponents.seatings(self._player, self_play), random)
+        self._lineups = opponents.lineups(self._roster, random, self_play)
         self._seated = device.load(self._lineups)
         self._shares = round(settings.coached * self_play * _MILLION), round(settings.passed * _MILLION)
         self._seed = int(random.integers(2**63))
@@ -148,17 +143,8 @@ class LockstepTables:
     def play_out(self, records: Array, actions: Array, finisher: Agent) -> Tensor:
         """[tables, seats]: what these hands are worth after these actions, with `finisher` in the learner's seats."""
         is_learners = (self._lineups == (OUTSIDE, _LEARNER)).all(axis=2, keepdims=True)
-        seated = np.where(is_learners, self._player(finisher).addresses, self._lineups)
+        seated = np.where(is_learners, self._roster.player(finisher).addresses, self._lineups)
         return self._play(records, actions, self._starts[:0], seated, (0, 0)).paid
-
-    def _player(self, agent: Agent) -> Player:
-        player = self._device.player(agent.as_player(self._runner), agent.name)
-        self._players.append(player)
-        if player.chooser != OUTSIDE:
-            return player
-        if agent not in self._in_python:
-            self._in_python.append(agent)
-        return Player(OUTSIDE, self._in_python.index(agent) + 1)
 
     def _play(
         self,
@@ -175,11 +161,11 @@ class LockstepTables:
         turn = seat, device.full((rows, game.num_seats), 0, np.float32), device.full((rows,), 0, np.bool_)
         plan = starts, seated, *self._coach.addresses, *shares, pass_action_of(game), self._seed
         while True:
-            device.run(_advance, self._runner, rows, self._threads, records, *plan, chosen, waiting, *turn)
-            if not (self._in_python and waiting.any()):
+            device.run(_advance, self._roster.runner, rows, self._threads, records, *plan, chosen, waiting, *turn)
+            if not (self._roster.outsiders and waiting.any()):
                 return Turn._make(map(device.show, turn))
             chosen = np.full(rows, _STAY)
-            for number, agent in enumerate(self._in_python, 1):
+            for number, agent in enumerate(self._roster.outsiders, 1):
                 if len(asked := np.flatnonzero(waiting == number)):
                     chosen[asked] = checked_choices(agent, views_of(game, records, asked))
 

@@ -2,19 +2,19 @@
 
 import contextlib
 from collections import deque
-from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from trickgym.agents.base import Agent, Compiled, Random
+from trickgym.agents.evaluation.duplicate import rotation
 from trickgym.agents.games import profile_of
 from trickgym.agents.heuristic import Heuristic
+from trickgym.envs.batches.roster import Roster, leaves_of
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import below, fraction, word
 from trickgym.envs.core.episode import deal_next, seed_table
-from trickgym.envs.core.options import Option
-from trickgym.envs.core.players import OUTSIDE, Player
+from trickgym.envs.core.players import OUTSIDE
 from trickgym.envs.core.state import NOBODY, PLAYING, Actions, State
 from trickgym.envs.jit.bits import has
 from trickgym.envs.jit.compile import kernel
@@ -25,8 +25,7 @@ from trickgym.train.settings import Settings
 
 _STARTS = 1024
 _LINEUPS = 256
-_VARIANTS = 64
-_MOST_VALUES = 3  # options with more, such as the length of a match, do not bear on one hand
+_VARIANTS = 96
 _POOL_SIZE = 8  # past networks, taken at even steps through the run
 ALWAYS_TRIED = 1.25  # logits behind the favourite
 TAIL = 1.8  # with each so many more, an action is tried 1/e as often
@@ -47,31 +46,22 @@ class Trials(NamedTuple):
     hurried: float = 0.0  # the share in which none is, before a third of the tricks are over
 
 
-class Seating(NamedTuple):
-    player: Player
-    share: float  # of the tables
-    surrounds: bool = False  # the learner keeps one side, rather than a random number of them
-
-
-def _variants(game: Game, random: np.random.Generator) -> Array:
+def _variants(game: Game, count: int, random: np.random.Generator) -> Array:
     """Blank records of single hands: first under the game's options, then under random ones of its layout."""
     engine = engine_of(game)
+    options = [option for option in engine.definition.options if option.values]
 
-    def is_alike(change: dict[str, Any]) -> bool:
-        with contextlib.suppress(InputError):  # the options may not fit together
-            other = engine_of(game.replace(**change))
-            return (other.layout, other.state) == (engine.layout, engine.state)
-        return False
+    def varied() -> Game:
+        variant = game.replace(episode="hand")
+        for option in map(options.__getitem__, random.permutation(len(options))):
+            with contextlib.suppress(InputError):  # the options may not fit together
+                other = variant.replace(**{option.name: option.values[int(random.integers(len(option.values)))]})
+                if (engine_of(other).layout, engine_of(other).state) == (engine.layout, engine.state):
+                    variant = other
+        return variant
 
-    def can_vary(option: Option) -> bool:
-        if len(option.values) > _MOST_VALUES:
-            return False
-        return sum(is_alike({option.name: value}) for value in option.values) > 1
-
-    options = list(filter(can_vary, engine_of(game).definition.options))
-    changes = [{o.name: o.values[int(random.integers(len(o.values)))] for o in options} for _ in range(_VARIANTS)]
-    games = [game.replace(episode="hand", **change) for change in [{}, *(list(filter(is_alike, changes)) or [{}])]]
-    return np.concatenate([engine_of(variant).blank for variant in games], dtype=engine_of(game).blank.dtype)
+    games = [game.replace(episode="hand"), *(varied() for _ in range(count))]
+    return np.concatenate([engine_of(variant).blank for variant in games], dtype=engine.blank.dtype)
 
 
 def pass_action_of(game: Game) -> int:
@@ -80,69 +70,62 @@ def pass_action_of(game: Game) -> int:
     return engine.idle_action if engine.idle_action == len(engine.definition.deck) else -1
 
 
-def _starts(game: Game, blanks: Array, vary: float, random: np.random.Generator) -> Array:
-    """Records for hands to start from, a share `vary` of them under the random options of `blanks`."""
-    variants = random.integers(1, len(blanks), _STARTS)
-    tables: Array = blanks[np.where(random.random(_STARTS) < vary, variants, 0)]
-    if situations := profile_of(game).situations:
-        situations(tables, random)
-    return tables
-
-
-def lineups(game: Game, seatings: Sequence[Seating], random: np.random.Generator) -> Array:
-    """[lineups, seats, 2]. Each opponent sits in its share of them, and the learner has the other seats."""
-    sides = engine_of(game).sides
-    seated = np.full((_LINEUPS, game.num_seats, 2), OUTSIDE, np.int64)
-    row = 0
-    for opponent, share, surrounds in seatings:
-        for lineup in seated[row : row + round(share * _LINEUPS)]:
-            theirs = random.permutation(sides) >= (1 if surrounds else random.integers(1, sides))
-            lineup[np.resize(theirs, game.num_seats)] = opponent.addresses
-            row += 1
-    return seated
-
-
 class Opponents:
-    """What a run's tables are drawn from."""
+    """What a run's tables are drawn from. With a `partner` the learner has one seat, and someone is `against` it."""
 
-    def __init__(self, settings: Settings, against: Agent | None = None) -> None:
+    def __init__(self, settings: Settings, against: Agent | None = None, partner: Agent | None = None) -> None:
         self.settings = settings
         self.game = settings.played()
         self.heuristic = Heuristic(self.game)
-        self.finisher = (
-            Random(self.game, "random") if profile_of(self.game).stands_in else self.heuristic
-        )  # of rollouts
+        is_slow = profile_of(self.game).stands_in
+        self.finisher = Random(self.game, "random") if is_slow else self.heuristic  # of rollouts
         self.pool: deque[Any] = deque(maxlen=_POOL_SIZE)
-        self.against = against
-        self._blanks = _variants(self.game, np.random.default_rng(settings.seed))
+        self.against = against or (partner and self.heuristic)
+        self.partner = partner
+        self._rotation = rotation(self.game, None, self.against, partner) if self.against else []
+        self._blanks = _variants(self.game, _VARIANTS if settings.vary else 1, np.random.default_rng(settings.seed))
 
     @property
     def are_compiled(self) -> bool:
-        return all(isinstance(agent, Compiled) for agent in [*self.pool, self.against or self.heuristic])
+        agents = leaves_of(*self.pool, self.against, self.partner)
+        return all(isinstance(agent, Compiled) for agent in agents)
 
     @property
     def fits_a_gpu(self) -> bool:
         """Whether the game, and every opponent, can play there."""
-        if not engine_of(self.game).definition.is_hand_tuned:
+        if not engine_of(self.game).definition.is_hand_tuned or self.partner:
             return False
         return isinstance(self.against, Heuristic | Random) if self.against else not self.settings.pool_tables
 
     def starts(self, random: np.random.Generator) -> Array:
-        return _starts(self.game, self._blanks, self.settings.vary, random)
+        """Records for hands to start from. A network meets a match only if it can read how that stands."""
+        variants = random.integers(1, len(self._blanks), _STARTS)
+        tables: Array = self._blanks[np.where(random.random(_STARTS) < self.settings.vary, variants, 0)]
+        profile = profile_of(self.game)
+        if profile.situations and (self.settings.match_play or not profile.further):
+            profile.situations(self.game, tables, random)
+        return tables
 
     def is_pool_due(self, progress: float) -> bool:
         """Whether it is time to add the network to the pool."""
         has_pool = self.settings.pool_tables > 0 and not self.against
         return has_pool and len(self.pool) <= self.settings.self_play_progress(progress) * _POOL_SIZE
 
-    def seatings(self, player_for: Callable[[Agent], Player], self_play: bool = True) -> list[Seating]:
+    def lineups(self, roster: Roster, random: np.random.Generator, self_play: bool) -> Array:
+        """[lineups, seats, 2]. The learner is the caller. In self-play, an opponent sits at its share of them."""
+        if self._rotation:
+            return np.stack([roster.players(agents) for agents, _ in self._rotation])
         settings = self.settings
-        if self.against:
-            return [Seating(player_for(self.against), 1.0, surrounds=True)]
-        if not self_play:
-            return []
-        pool = [Seating(player_for(past), settings.pool_tables / len(self.pool)) for past in self.pool]
-        return [*pool, Seating(player_for(self.heuristic), settings.heuristic_tables)]
+        sides = engine_of(self.game).sides
+        seated = np.full((_LINEUPS, self.game.num_seats, 2), OUTSIDE, np.int64)
+        pool = [(past, settings.pool_tables / len(self.pool)) for past in self.pool]
+        row = 0
+        for opponent, share in [*pool, (self.heuristic, settings.heuristic_tables)] if self_play else []:
+            for lineup in seated[row : row + round(share * _LINEUPS)]:
+                theirs = random.permutation(sides) >= random.integers(1, sides)
+                lineup[np.resize(theirs, self.game.num_seats)] = roster.player(opponent).addresses
+                row += 1
+        return seated
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from trickgym.agents import specs
-from trickgym.agents.search.agent import Search
+from trickgym.agents.search.agent import Search, is_too_close
 from trickgym.cli.common import GameName, Json, Rules, as_json, game_of, say
 from trickgym.envs.games import HAND_TUNED
 from trickgym.envs.support.columns import columns
@@ -14,7 +14,6 @@ from trickgym.envs.support.errors import InputError, show, whole_number
 from trickgym.envs.tables.game import Game, engine_of
 from trickgym.envs.tables.view import View
 
-_ERRORS_TO_TELL_APART = 2
 _KITTY_FLAGS = [f"--{definition.kitty.name}" for definition in HAND_TUNED.values() if definition.kitty]
 
 
@@ -57,8 +56,7 @@ def command(
     analysis = adviser.analyse(view)
     values = dict(sorted(analysis.estimates().items(), key=lambda item: -item[1].value))
     best, *others = values
-    gaps = {action: analysis.gain(best, action) for action in others}
-    close = [action for action, gap in gaps.items() if gap.value <= _ERRORS_TO_TELL_APART * gap.error + 1e-9]
+    close = [action for action in others if is_too_close(analysis.gain(best, action))]
     if json:
         print(as_json({"best": best, "values": {name: v._asdict() for name, v in values.items()}, "too_close": close}))
         return

@@ -30,9 +30,7 @@ def command(
     opponent: Annotated[str, typer.Argument(help="The agent in the other seats.")] = "heuristic",
     deals: Annotated[int | None, typer.Option(help=f"Single hands to play; {DEFAULT_DEALS:,} by default.")] = None,
     matches: Annotated[int | None, typer.Option(help="Whole matches to play, in place of deals.")] = None,
-    partner: Annotated[
-        str | None, typer.Option(help="Where there are teams, a different agent to sit opposite.")
-    ] = None,
+    partner: Annotated[str | None, typer.Option(help="A different agent to play on its side.")] = None,
     record: Annotated[Path | None, typer.Option(help="Add the games played to this file.")] = None,
     rule: Rules = None,
     seed: Seed = 0,

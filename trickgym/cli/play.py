@@ -1,5 +1,6 @@
 """`trickgym play`."""
 
+import ipaddress
 import secrets
 import socket
 import webbrowser
@@ -12,7 +13,7 @@ from trickgym.agents import specs
 from trickgym.cli.common import Rules, game_named, game_of
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.games import listed_names
-from trickgym.envs.support.errors import InputError, needing, show
+from trickgym.envs.support.errors import InputError, needing, require, show
 from trickgym.envs.tables.game import Game
 
 
@@ -35,6 +36,17 @@ def _listener(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, TypeError) as error:
         raise InputError(f"cannot listen on port {port} of {show(host)}; check --host and --port ({error})") from None
+
+
+def _addresses(bound: str) -> list[str]:
+    """Those at which another device may reach a socket. It would not know this machine's name."""
+    found = [ipaddress.ip_address(bound)]
+    if found[0].is_unspecified:
+        ips = (ip.ip for adapter in require("ifaddr", "web").get_adapters() for ip in adapter.ips)
+        own = (ipaddress.ip_address(ip if isinstance(ip, str) else ip[0]) for ip in ips)
+        found = [each for each in own if each.version == found[0].version and not each.is_link_local]
+        found = [each for each in found if not each.is_loopback] or found
+    return [f"[{each}]" if each.version == 6 else str(each) for each in found]
 
 
 def command(
@@ -75,9 +87,13 @@ def command(
     app = create_app(offered | {label: opponents}, first, label, seed, folder, secret)
     listener = _listener("127.0.0.1" if host is None else host, port)
     name, port = listener.getsockname()[:2]
-    name = socket.gethostname() if name in ("0.0.0.0", "::") else f"[{name}]" if ":" in name else name
-    address = f"http://{name}:{port}/?secret={secret}" if secret else f"http://{name}:{port}/"
-    print(f"The table is at {address} until you press Ctrl-C.", flush=True)
+    address, *others = (f"http://{each}:{port}/{f'?secret={secret}' if secret else ''}" for each in _addresses(name))
+    print(
+        f"The table is at {address} until you press Ctrl-C.",
+        *(f"Or at {link}" for link in others),
+        sep="\n",
+        flush=True,
+    )
     if not no_browser:
         webbrowser.open(address)
     uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none")).run([listener])

@@ -76,6 +76,7 @@ def review(
     file: File,
     which: Which = 1,
     agent: Annotated[str | None, typer.Option(help="Whose choices to compare with; expert by default.")] = None,
+    seat: Annotated[int | None, typer.Option(help="Judge only this seat's moves.")] = None,
     html: Annotated[Path | None, typer.Option(help="Write one self-contained page.")] = None,
     seed: Annotated[int, typer.Option(help="Decides the sampled deals.")] = 0,
     game: OwnGame = None,
@@ -85,13 +86,15 @@ def review(
     if html:
         _check_target(html, file)
     match, _ = _one(file, which)
-    reviewing = Review(match, agent, seed)
+    if seat is not None:
+        whole_number("--seat", seat, 0, match.game.num_seats - 1)
+    reviewing = Review(match, agent, seed, seat)
     with progress_bar("reviewing", sum(len(hand.actions) for hand in match.hands)) as show_progress:
         for done in reviewing.run():
             show_progress(done)
     report = reviewing.report()
     if html:
-        write_whole(html, webpage.as_html(report).encode())
+        write_whole(html, webpage.as_html(report, seat).encode())
     if json:
         print(as_json(report))
     else:

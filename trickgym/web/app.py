@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict
 from trickgym.agents import specs
 from trickgym.envs.core.options import COMMON, Option
 from trickgym.envs.games import listed_names
+from trickgym.envs.kit.explaining import in_brief
 from trickgym.envs.records.writing import line_of
 from trickgym.envs.support.errors import InputError, show
 from trickgym.envs.tables.game import Game, engine_of
@@ -23,6 +24,7 @@ from trickgym.web.sitting import Sitting, Stale
 from trickgym.web.tables import Missing, Tables
 
 _MOST_LISTED = 8
+_FOR_PLAYERS = ("If you have never played", "Glossary")
 _MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
@@ -55,10 +57,18 @@ class _PageFiles(StaticFiles):
 
 
 def _on_the_menu(option: Option, game: Game) -> dict[str, Any]:
-    about = {"name": option.name, "value": game.options[option.name]}
+    about = {"name": option.name, "meaning": option.meaning, "value": game.options[option.name]}
     if isinstance(option.values, range) and len(option.values) > _MOST_LISTED:
         return about | {"least": option.values[0], "most": option.values[-1]}
     return about | {"values": list(option.values)}
+
+
+def _rules_page(game: Game) -> str:
+    """In Markdown: the rules under these options, between those parts of the rule sheet that are for players."""
+    sheet = engine_of(game).definition.rule_sheet().split("\n## ")
+    before, after = ([f"## {part.strip()}" for part in sheet if part.startswith(heading)] for heading in _FOR_PLAYERS)
+    title = f"# {game.name.replace('_', ' ').capitalize()}"
+    return "\n\n".join([title, *before, "## The rules at this table", *in_brief(game.rules, game.options), *after])
 
 
 def _can_play(spec: str, game: Game) -> bool:
@@ -112,9 +122,13 @@ def create_app(
         usual = opponents if opponents in able else specs.usual_opponent(game)
         return {"seats": game.num_seats, "teams": engine_of(game).definition.teams, "agents": able, "usual": usual}
 
-    @app.get("/api/rules/{name}")
-    def rules(name: str) -> Response:
-        return PlainTextResponse(engine_of(Game(name)).definition.rule_sheet())
+    @app.get("/api/ping")
+    async def ping() -> dict[str, Any]:
+        return {}
+
+    @app.post("/api/rules")
+    def rules(wanted: Rules) -> Response:
+        return PlainTextResponse(_rules_page(Game(wanted.game, **wanted.options)))
 
     @app.post("/api/tables")
     def open_table(wanted: NewTable) -> dict[str, Any]:

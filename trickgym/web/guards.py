@@ -4,11 +4,15 @@ import hmac
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import JSONResponse
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MOST_BODY_BYTES = 4096
 _LOCAL = ("127.0.0.1", "localhost")
+_PAGE = (
+    '<!doctype html><html lang="en"><meta name="viewport" content="width=device-width"><title>trickgym</title>'
+    '<body style="font: 18px/1.4 system-ui; margin: 2em"><h1>This link does not open the table</h1><p>{}.</p>'
+)
 _SAFETY = {
     "content-security-policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'",
     "x-content-type-options": "nosniff",
@@ -28,6 +32,13 @@ def _refusal(headers: Headers, any_host: bool) -> tuple[int, str] | None:
     if "transfer-encoding" in headers or not length.isdecimal() or len(length) > 9 or int(length) > MOST_BODY_BYTES:
         return 413, f"a request must state its length, and may have at most {MOST_BODY_BYTES} bytes"
     return None
+
+
+def _refused(path: str, status: int, reason: str) -> Response:
+    """The page reads JSON, and a person who opened a link reads a page."""
+    if path.startswith("/api/") and not path.endswith("/review"):
+        return JSONResponse({"error": reason}, status)
+    return HTMLResponse(_PAGE.format(reason[0].upper() + reason[1:]), status)
 
 
 class Guard:
@@ -56,5 +67,5 @@ class Guard:
                     added["set-cookie"] = f"{cookie}={self._secret}; HttpOnly; SameSite=Strict; Path=/"
                 else:
                     refusal = 403, "open the whole link that trickgym play printed; each start makes a new one"
-        answer = JSONResponse({"error": refusal[1]}, refusal[0]) if refusal else self._app
+        answer = _refused(scope["path"], *refusal) if refusal else self._app
         await answer(scope, receive, with_safety)

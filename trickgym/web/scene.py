@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from trickgym.agents.games import spread_of
+from trickgym.agents.games import profile_of, spread_of
+from trickgym.agents.search.agent import Estimate, is_too_close
 from trickgym.envs.core.cards import is_call, names
-from trickgym.envs.core.display import Display
+from trickgym.envs.core.display import Display, Fact
 from trickgym.envs.core.state import PLAYING
 from trickgym.envs.jit.record import fields
 from trickgym.envs.tables import text
@@ -34,18 +35,43 @@ def _choices(view: View) -> dict[str, Any]:
     return {"legal": legal, "reasons": reasons}
 
 
+def _is_restated(start: str | None, roles: list[str]) -> bool:
+    return start is not None and any(role.startswith(start) for role in roles)
+
+
+def _is_news(fact: Fact, display: Display) -> bool:
+    """Trump has its own sign, and an upcard may be lying on the table."""
+    return fact.kind != "trump" and not (display.upcard_on_table and fact.text.startswith("upcard"))
+
+
+def _advice(sitting: Sitting) -> dict[str, Any] | None:
+    """How to read the hints."""
+    if not sitting.hints:
+        return None
+    game = sitting.table.game
+    best, *others = sorted(sitting.hints, key=lambda hint: -hint["value"])
+    gaps = {hint["action"]: Estimate(best["value"] - hint["value"], hint["error"]) for hint in others}
+    return {
+        "best": best["action"],
+        "close": [action for action, gap in gaps.items() if is_too_close(gap)],
+        "decimals": 1 if spread_of(game) > _LARGE_SPREAD else 2,
+        "forTheMatch": game.options["episode"] == "match" and not profile_of(game).stands_in,
+    }
+
+
 def _seat(sitting: Sitting, t: Any, display: Display, seat: int) -> dict[str, Any]:
     game = sitting.table.game
     definition = engine_of(game).definition
     roles = definition.roles(t, seat) + definition.marks(t, seat)
     calls = [action for by, action in text.calls_and_tricks(game, t)[0] if by == seat and is_call(action)]
     said = calls[-1:] if t.phase > PLAYING else []
-    tags = [tag for tag in dict.fromkeys(roles + said) if definition.restated_by.get(tag) not in roles]
+    tags = [tag for tag in dict.fromkeys(roles + said) if not _is_restated(definition.restated_by.get(tag), roles)]
     hand = None
     if sitting.face_up(seat):
         hand = text.held(game, fields(visible_record(View(game, sitting.shown, seat))), seat)
     return {
-        "name": sitting.names[seat],
+        "name": sitting.places[seat],
+        "agent": sitting.seating[seat],
         "score": int(t.scores[seat]),
         "tricks": int(t.won[seat]),
         "held": text.cards_held(game, t, seat),
@@ -78,11 +104,15 @@ def scene(sitting: Sitting) -> dict[str, Any]:
     return {
         "version": sitting.version,
         "game": game.name,
+        "options": dict(game.options),
+        "moves": sitting.moves_made,
         "hand": sitting.hand_number,
+        "hands": definition.match_length(t) if game.options["episode"] == "match" else None,
         "watching": sitting.watching,
         "prompt": display.prompt,
         "bids": display.bids,
-        "facts": [fact._asdict() for fact in definition.facts(t) if fact.kind != "trump"],
+        "callNotes": dict(display.call_notes),
+        "facts": [fact._asdict() for fact in definition.shown_facts(t) if _is_news(fact, display)],
         "upcard": game.actions[t.upcard] if display.upcard_on_table else None,
         "trump": display.trump,
         "trumpSign": display.trump_sign,
@@ -92,7 +122,7 @@ def scene(sitting: Sitting) -> dict[str, Any]:
         "teams": definition.teams,
         "account": definition.account(fields(sitting.shown), sitting.places) if sitting.pause == "hand" else [],
         "hints": sitting.hints,
-        "hintDecimals": 1 if spread_of(game) > _LARGE_SPREAD else 2,
+        "advice": _advice(sitting),
         "seats": seats,
         "trick": _cards(current),
         "winner": int(t.winner) if sitting.pause and current else None,

@@ -62,7 +62,7 @@ class Sitting:
             raise InputError(f"name an agent for each of the {game.num_seats} seats; only the first can be yours")
         for name in {name for name in seating if name is not None} - offered.keys():
             raise InputError(f"{show(name)} is not on offer; the agents are {', '.join(offered)}")
-        self._seating = list(seating)
+        self.seating = list(seating)
         self._seed = secrets.randbits(64) if seed is None else seed
         self._agents = [
             None if name is None else specs.agent(offered[name], game, (self._seed + seat) % 2**64)
@@ -89,7 +89,7 @@ class Sitting:
         return {
             "format": FORMAT,
             **game,
-            "seating": self._seating,
+            "seating": self.seating,
             **progress,
             "pause": self.pause,
             "version": self.version,
@@ -118,6 +118,10 @@ class Sitting:
     @property
     def hand_number(self) -> int:
         return len(past_of(self.table)) + (self.pause != "hand")
+
+    @property
+    def moves_made(self) -> int:
+        return len(self._moves)
 
     @property
     def persons_turn(self) -> bool:
@@ -154,11 +158,17 @@ class Sitting:
             self._play(agent.act(self.table.view(self.table.seat)))
 
     def hint(self) -> None:
+        """Each move's value, with the standard error of its gap to the best."""
         self._check_turn()
-        adviser = specs.agent(specs.names_for(self.table.game)[-1], self.table.game, self.version)
-        assert isinstance(adviser, Search)
-        values = adviser.values(self.table.view(PERSON))
-        self.hints = [{"action": action, **estimate._asdict()} for action, estimate in values.items()]
+        if len(self.table.legal_actions()) == 1:
+            raise InputError("you have only one move, so a hint would tell you nothing")
+        if self.hints is None:
+            adviser = specs.agent(specs.names_for(self.table.game)[-1], self.table.game, self.version)
+            assert isinstance(adviser, Search)
+            analysis = adviser.analyse(self.table.view(PERSON))
+            values = {action: estimate.value for action, estimate in analysis.estimates().items()}
+            best = max(values, key=values.__getitem__)
+            self.hints = [{"action": a, "value": v, "error": analysis.gain(best, a).error} for a, v in values.items()]
 
     def peek(self, seat: int) -> None:
         self._check_running()

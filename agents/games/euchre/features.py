@@ -230,7 +230,7 @@ def utility(t: EuchreState, seat: int) -> float:
     return worth if team(seat) == team(t.dealer) else -worth
 
 
-def situations(tables: Array, random: np.random.Generator) -> None:
+def situations(game: Game, tables: Array, random: np.random.Generator) -> None:
     """Set half of the training hands in a match, at any score."""
     in_match = random.random(len(tables)) < 0.5
     scores = random.integers(0, tables["target"][:, None], (len(tables), 2))

@@ -1,13 +1,15 @@
 """Scrunch as a network sees it."""
 
-from trickgym.agents.games import generics
-from trickgym.agents.games.encoding import in_order, lowest_bit, ranked, sort_three, when
+import numpy as np
+
+from trickgym.agents.games import generics, race
+from trickgym.agents.games.encoding import in_order, lowest_bit, ranked, sort_three, when, words_for
 from trickgym.envs.core.cards import RANKS
-from trickgym.envs.core.layout import FLAG, Layout, binary, exactly, level, put, put_bits, put_in, thermometer
-from trickgym.envs.core.state import PLAYING, Actions, Cards
+from trickgym.envs.core.layout import FLAG, WORD, Layout, binary, exactly, level, put, put_bits, put_in, thermometer
+from trickgym.envs.core.state import MATCH, PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import seat_at, unseen, voids_of
-from trickgym.envs.games.scrunch.rules import MOST_CARDS
-from trickgym.envs.games.scrunch.state import BID_ZERO, CARDS, DECK, ScrunchState, margin, suit_cards, suit_of
+from trickgym.envs.games.scrunch.rules import MOST_CARDS, MOST_SEATS
+from trickgym.envs.games.scrunch.state import BID_ZERO, CARDS, DECK, ScrunchState, suit_cards, suit_of
 from trickgym.envs.jit.bits import count, first, has, last
 from trickgym.envs.jit.compile import implements, kernel
 from trickgym.envs.jit.record import Array
@@ -42,6 +44,16 @@ _VOIDS = LAYOUT.seat_field("voids", binary(4), "")
 _TRUMPS_PLAYED = LAYOUT.seat_field("trumps_played", level(3), "")
 _SHARED_BITS = LAYOUT.shared_bits
 _SEAT_BITS = LAYOUT.seat_bits
+
+# The further features tell how much of the deck is in play. They lie alike at every size of table.
+DECK_LAYOUT = Layout()
+_SHORT = DECK_LAYOUT.field("short", level(_SUIT - 2), "ranks left out of the deck")
+_SCARCE = DECK_LAYOUT.field("scarce", level(12), "how far the undealt cards are from being twelve")
+_HELD = DECK_LAYOUT.field("held", level(11), "the share of the cards out that are in a hand, in twelfths")
+_DECK_AT = words_for(LAYOUT.size(MOST_SEATS))
+_RACE_AT = _DECK_AT + words_for(DECK_LAYOUT.shared_bits)
+FURTHER = _DECK_AT * WORD + DECK_LAYOUT.shared_bits, _RACE_AT * WORD + race.BITS
+_SPREAD = 6.0  # of one seat's points
 
 
 def sizes(game: Game) -> tuple[int, int]:
@@ -106,6 +118,10 @@ def encode(t: ScrunchState, actions: Actions, features: Array, options: Array, p
             start = (place - 1) * _PLACES + order_of_suit * _SUIT
             put_bits(peek, start, _SUIT, ranked(t.hands[other], live & suit_cards(suits[order_of_suit]), _SUIT))
     put(features, _SURPLUS, exactly(wanted - left + 6, _SURPLUS.width))
+    if len(features) > _DECK_AT:
+        _encode_deck(t, count(out), features[_DECK_AT:])
+    if len(features) > _RACE_AT:
+        race.encode(t, _SPREAD, features[_RACE_AT:])
 
     for choice in range(count(actions)):
         action = first(actions)
@@ -116,6 +132,14 @@ def encode(t: ScrunchState, actions: Actions, features: Array, options: Array, p
             place = places >> (2 * suit_of(action)) & 3
             rank = ranked(1 << action, live & suit_cards(suit_of(action)), _SUIT)
             options[choice] = rank << (place * _SUIT) | _traits(t, action, out) << _PLACES
+
+
+@kernel
+def _encode_deck(t: ScrunchState, out: int, words: Array) -> None:
+    undealt = count(t.deck) - 1 - t.seats * t.hand_size
+    put(words, _SHORT, thermometer(_SUIT - count(t.deck) // 4, _SHORT.width))
+    put(words, _SCARCE, thermometer(_SCARCE.width - undealt, _SCARCE.width))
+    put(words, _HELD, thermometer((_HELD.width + 1) * (out - undealt) // max(out, 1), _HELD.width))
 
 
 @kernel
@@ -158,4 +182,11 @@ def events(t: ScrunchState, seat: int, trick_winner: int) -> int:
 
 @implements(generics.utility, ScrunchState)
 def utility(t: ScrunchState, seat: int) -> float:
-    return margin(t, seat)
+    return race.utility(t, seat, _SPREAD)
+
+
+def situations(game: Game, tables: Array, random: np.random.Generator) -> None:
+    """A match is dealt the first size of its schedule, so that is drawn from all of them."""
+    sizes = tables["schedule"][np.arange(len(tables)), random.integers(tables["match_hands"])]
+    race.situations(tables, _SPREAD, random)
+    tables["schedule"][:, 0] = np.where(tables["episode"] == MATCH, sizes, tables["schedule"][:, 0])

@@ -188,11 +188,17 @@ def _standing(card: int, out: Cards) -> int:
 
 
 @kernel
+def _trumps_held(t: ScrunchState, out: Cards) -> Cards:
+    """Those that another seat may hold."""
+    return either(((1 << t.seats) - 1) & ~(shown_out(t, t.trump) | 1 << t.seat), out & suit_cards(t.trump), 0)
+
+
+@kernel
 def _claim(t: ScrunchState, cards: Cards, out: Cards, after: int) -> Cards:
     """The cards that take this trick, and leave a hand that takes all the others, however the rest lie."""
     trumps = suit_cards(t.trump)
     claims = 0
-    theirs = either(((1 << t.seats) - 1) & ~(shown_out(t, t.trump) | 1 << t.seat), out & trumps, 0)
+    theirs = _trumps_held(t, out)
     cards &= either(t.trick, t.beats, DECK)
     while cards:
         card = first(cards)
@@ -220,9 +226,11 @@ def _escape(t: ScrunchState, cards: Cards, after: int) -> Cards:
 
 
 @kernel
-def _play(t: ScrunchState, k: _Settings, cards: Cards, need: int) -> int:
+def _play(t: ScrunchState, k: _Settings, cards: Cards) -> int:
     hand = t.hands[t.seat]
     out = unseen(t, t.seat, DECK)
+    sure = count(hand & suit_cards(t.trump) & -(1 << (last(_trumps_held(t, out)) + 1)))
+    need = _need(t, sure)
     after = seats_after(t, t.seats)
     eager = 0
     losing = cards & t.led & ~t.beats
@@ -230,9 +238,12 @@ def _play(t: ScrunchState, k: _Settings, cards: Cards, need: int) -> int:
         return last(losing)
     certain = 0
     if need == count(hand):
+        cards = prefer(cards, t.beats)
         certain = _claim(t, cards, out, after)
     elif (need == 0) & (count(hand) == 2) & (t.trick != 0):
         certain = _escape(t, cards, after)
+    elif (need == sure) & (t.trick != 0):  # its best trumps will make the bid, whenever it plays them
+        cards = prefer(cards, ~t.beats | t.led)
     if certain:
         return first(certain)
     overbid = -count(hand)
@@ -274,16 +285,17 @@ def _play(t: ScrunchState, k: _Settings, cards: Cards, need: int) -> int:
 
 
 @kernel
-def _need(t: ScrunchState) -> int:
-    """The tricks to play for. With its own bid lost, a seat plays to spoil the others'."""
+def _need(t: ScrunchState, sure: int) -> int:
+    """The tricks to play for, given `sure` trumps that cannot lose. With its bid lost, a seat spoils the others'."""
     need = t.bids[t.seat] - t.won[t.seat]
     left = t.hand_size - t.tricks
-    for_tricks = either(t.missed_bid == PENALTY, need > 0, 1)
     to_spoil = either(t.trick, t.bids[t.winner] > t.won[t.winner], t.bid_total > t.hand_size)
-    return either((need >= 0) & (need <= left), need, left * either(t.missed_bid == ZERO, to_spoil, for_tricks))
+    breaks_a_bid = (t.trick != 0) & (t.bids[t.winner] == t.won[t.winner])  # which is worth more than a trick
+    for_tricks = either(t.missed_bid == PENALTY, need > left, 1) & either(breaks_a_bid, 0, 1)
+    return either((need >= sure) & (need <= left), need, left * either(t.missed_bid == ZERO, to_spoil, for_tricks))
 
 
 @Callback
 def choose(t: ScrunchState, actions: Actions, noise: int, address: int) -> int:
     k = record_at(address, _SETTINGS)
-    return _play(t, k, actions, _need(t)) if t.phase == PLAYING else _bid(t, k, actions)
+    return _play(t, k, actions) if t.phase == PLAYING else _bid(t, k, actions)

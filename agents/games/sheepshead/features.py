@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from trickgym.agents.games import generics
-from trickgym.agents.games.encoding import in_order, lowest_bit, ranked, sort_three, when
+from trickgym.agents.games import generics, race
+from trickgym.agents.games.encoding import in_order, lowest_bit, ranked, sort_three, when, words_for
 from trickgym.agents.games.sheepshead import roles
 from trickgym.agents.games.sheepshead.heuristic import known_partner
 from trickgym.agents.games.sheepshead.roles import FAT, Suits
@@ -42,7 +42,6 @@ from trickgym.envs.games.sheepshead.state import (
     TRUMP,
     TRUMPS,
     SheepsheadState,
-    margin,
     partner_of_picker,
     partners_card,
     pickers_take,
@@ -110,8 +109,10 @@ _NOT_PARTNER = CALLING.field("not_partner", binary(SEATS), "")
 _FIRST_CALL = 60
 _UNDER_OR_CRACK = 63
 
-_ROLES_AT = -(-CALLING.shared_bits // WORD)  # whole words, which a network without them never reads
-WITH_FURTHER = _ROLES_AT * WORD + roles.LAYOUT.shared_bits
+_ROLES_AT = words_for(CALLING.shared_bits)
+_RACE_AT = _ROLES_AT + words_for(roles.LAYOUT.shared_bits)
+FURTHER = _ROLES_AT * WORD + roles.LAYOUT.shared_bits, _RACE_AT * WORD + race.BITS
+_SPREAD = 2.2  # of one seat's points
 
 
 def sizes(game: Game) -> tuple[int, int]:
@@ -218,6 +219,8 @@ def encode(t: SheepsheadState, actions: Actions, features: Array, options: Array
     put(features, _SWING, _reached(picking_points + at_stake) | _reached(other_points + at_stake) << 4)
     if len(features) > _ROLES_AT:
         roles.encode(t, actions, out, holder, suits, signs, features[_ROLES_AT:])
+    if len(features) > _RACE_AT and t.phase != PLAYING:  # a match bears on the calls far more than on the play
+        race.encode(t, _SPREAD, features[_RACE_AT:])
 
     for choice in range(count(actions)):
         action = first(actions)
@@ -311,18 +314,22 @@ def events(t: SheepsheadState, seat: int, trick_winner: int) -> int:
 
 @implements(generics.utility, SheepsheadState)
 def utility(t: SheepsheadState, seat: int) -> float:
-    return margin(t, seat)
+    return race.utility(t, seat, _SPREAD)
+
+
+def situations(game: Game, tables: Array, random: np.random.Generator) -> None:
+    race.situations(tables, _SPREAD, random)
 
 
 @implements(generics.smoothed_utility, SheepsheadState)
 def smoothed_utility(t: SheepsheadState, seat: int, tricks_left: int) -> float:
     """The mean over nearby totals of card points: from afar nobody can aim at 61 rather than 60."""
     if t.taker == NOBODY:
-        return margin(t, seat)
+        return utility(t, seat)
     partner = partner_of_picker(t)
     reach = max(tricks_left - 2, 0) ** 2
     points = pickers_take(t, partner)[1]
     total = 0
     for nearby in range(points - reach, points + reach + 1):
         total += stake(t, _SOME_TRICKS, nearby) - stake(t, _SOME_TRICKS, points)
-    return margin(t, seat) + share(t, seat, partner) * total / (2 * reach + 1)
+    return utility(t, seat) + share(t, seat, partner) * total / (2 * reach + 1)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
+from trickgym.agents.games.sheepshead.ending import better_of_two
 from trickgym.agents.games.suits import masters, singletons, under, whole_suits
 from trickgym.envs.core.hiding import calls_made
 from trickgym.envs.core.state import NOBODY, PLAYING, Actions, Cards
@@ -207,6 +208,7 @@ def _follow(t: SheepsheadState, k: _Settings, cards: Cards, out: Cards, foes: in
     # A fail suit usually goes round once, except past a picker, who has buried to be void.
     may_trump = shown_out(t, t.led_suit) | 1 << t.taker | either(count(out & t.led) <= 2, _EVERYONE, 0)
     trumpers = foes_after & ~shown_out(t, TRUMP) & either(fail_led, may_trump, _EVERYONE)
+    trumpers = either(out & TRUMPS, trumpers, 0)
     holds = (trumpers == 0) | (count(threats & TRUMPS) <= k.safe_threats)
     holds &= (foes_after == 0) | ((threats & t.led & _FAIL) == 0)
     friend_winning = has(foes, t.winner) == 0
@@ -218,6 +220,10 @@ def _follow(t: SheepsheadState, k: _Settings, cards: Cards, out: Cards, foes: in
     if winning & _FAIL:
         master = masters(winning, out & _FAIL, _STRIDE)
         return either((foes_after == 0) | (master != 0) & (trumpers == 0), last(winning), _poorest(t, cards))
+    losers = cards & under(out & _FAIL, _STRIDE) & _FAIL
+    can_wait = (count(cards) <= 3) & (last(out & TRUMPS) < first(cards & TRUMPS)) & (losers != 0)
+    if can_wait and points_in(t.trick) * count(out) < (SEATS - t.to_play) * points_in(out):
+        return _poorest(t, losers)  # the best trumps can have any of the last tricks, and this one is poorer than most
     if trumpers == 0:
         cheap = first(prefer(winning, _FAT))
         return either(has(QUEENS, cheap) & (points_in(t.trick) == 0) & ~friend_winning, _poorest(t, cards), cheap)
@@ -255,7 +261,10 @@ def choose(t: SheepsheadState, actions: Actions, noise: int, address: int) -> in
         side = _picking_side(t)
         picking = has(side, t.seat)
         foes = either(picking, _EVERYONE & ~side, side)
-        return _follow(t, k, actions, out, foes) if t.trick else _lead(t, actions, out, picking, foes)
+        if t.trick == 0:
+            return _lead(t, actions, out, picking, foes)
+        usual = _follow(t, k, actions, out, foes)
+        return better_of_two(t, usual, out, foes) if count(t.hands[t.seat]) == count(actions) == 2 else usual
     if t.phase == BURYING:
         return _bury(t, k, actions)
     if t.phase == PICKING:

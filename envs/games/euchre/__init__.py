@@ -7,7 +7,6 @@ from typing import Any
 from trickgym.envs.core.cards import SUIT_NAMES
 from trickgym.envs.core.definition import Definition, Rate
 from trickgym.envs.core.display import PLAY_A_CARD, CardNote, Display, Fact
-from trickgym.envs.core.state import PLAYING
 from trickgym.envs.games.euchre import state
 from trickgym.envs.games.euchre.features import FEATURES
 from trickgym.envs.games.euchre.observation import LAYOUT
@@ -19,9 +18,9 @@ from trickgym.envs.support.errors import InputError
 _PROMPTS = {
     state.ROUND_ONE: "Order up the upcard's suit as trump, or pass.",
     state.ROUND_TWO: "Name trump.",
-    state.DISCARD: "Tap a card to discard, then Submit.",
-    state.MAKER_ALONE: "Will you play alone?",
-    state.DEFENDER_ALONE: "Will you defend alone?",
+    state.DISCARD: "Discard one card.",
+    state.MAKER_ALONE: "Will you play alone, or together with your partner?",
+    state.DEFENDER_ALONE: "Will you defend alone, or together with your partner?",
 }
 _LEFT_BOWER = CardNote("bower", "trump", "the left bower, which is trump")
 _LONE_POINTS = 4
@@ -97,9 +96,9 @@ class EuchreDefinition(Definition):
         return facts
 
     def display(self, t: Any, legal: Sequence[str]) -> Display:
-        shown = Display(
-            _PROMPTS.get(t.phase, PLAY_A_CARD), upcard_on_table=bool(t.phase > PLAYING) and not _was_turned_down(t)
-        )
+        shown = Display(_PROMPTS.get(t.phase, PLAY_A_CARD), upcard_on_table=bool(t.phase == state.ROUND_ONE))
+        if "order" in legal and t.forced_alone and t.seat == t.dealer ^ 2:
+            shown = shown._replace(call_notes={"order": "you must then play alone"})
         if t.trump < 0:
             return shown
         return shown._replace(trump=SUIT_NAMES[t.trump], card_notes={state.left_bower(t.trump): _LEFT_BOWER})

@@ -1,5 +1,8 @@
 """The rules of Euchre, as `seeds/euchre.md` states them."""
 
+from collections.abc import Iterator, Mapping
+from typing import Any
+
 from trickgym.envs.kit.cards import SUITS, Card, Cards, Suit, deck
 from trickgym.envs.kit.fields import BySeat, Seat, option, public
 from trickgym.envs.kit.rules import Rules
@@ -27,7 +30,7 @@ class Euchre(Rules):
     most_calls = 11  # seven passes, trump, and three seats saying whether they go alone
 
     forced_alone: bool = option(True, "the dealer's partner who orders up must go alone")
-    stick_the_dealer: bool = option(False, "the dealer may not pass a second time")
+    stick_the_dealer: bool = option(False, "the dealer must name trump if everyone else passes twice")
     discard_upcard: bool = option(True, "the dealer may discard the upcard")
     loner_lead: str = option("left_of_dealer", "who leads when a seat goes alone", LONER_LEADS)
     defend_alone: bool = option(False, "a defender may go alone against a lone maker")
@@ -137,3 +140,37 @@ class Euchre(Rules):
 
     def match_over(self) -> bool:
         return max(self.scores) >= self.target
+
+    @staticmethod
+    def explain(options: Mapping[str, Any]) -> Iterator[str]:
+        leader = (
+            "the dealer" if options["loner_lead"] == "left_of_dealer" else "the dealer, or of a maker who is alone,"
+        )
+        yield (
+            "Two teams of two sit opposite each other. The deck is the 9, 10, jack, queen, king and ace of each "
+            "suit. Everyone gets five cards, and one more is turned face up: the upcard."
+        )
+        yield (
+            "Trump ranks, from the top: its own jack (the right bower), the other jack of that colour (the left "
+            "bower), A, K, Q, 10, 9. The left bower is a trump, and no longer of its printed suit. Other suits rank "
+            "A, K, Q, J, 10, 9."
+        )
+        yield (
+            "Starting left of the dealer, each player may pass, or order the upcard's suit as trump. The dealer then "
+            f"takes the upcard, and discards {'any card' if options['discard_upcard'] else 'another card'} face down."
+        )
+        if options["forced_alone"]:
+            yield ("If the dealer's partner orders, they must play alone, and the dealer sits out at once.")
+        yield ("If all four pass, each may name one of the other three suits, or pass again.")
+        yield "The dealer must then name one." if options["stick_the_dealer"] else "If all pass again, nobody scores."
+        yield (
+            "Whoever chose trump is the maker, and says alone or together. The partner of a player who is alone sits "
+            f"out. The first player left of {leader} leads any card."
+        )
+        yield (
+            "The makers score 1 for three or four tricks, and 2 for all five, or 4 if alone. With fewer than three "
+            "they are euchred, and the other team scores 2."
+        )
+        if options["defend_alone"]:
+            yield ("Against a maker who is alone, a defender may go alone too, and a euchre then scores 4.")
+        yield (f"The first team to {options['target']} wins a match.")

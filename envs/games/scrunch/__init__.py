@@ -85,6 +85,9 @@ class ScrunchDefinition(Definition):
     def most_hands(self, t: Any) -> int:
         return int(t.match_hands)
 
+    def match_length(self, t: Any) -> int:
+        return int(t.match_hands)
+
     def sort_key(self, t: Any, card: int) -> tuple[int, ...]:
         return card % 4 != t.trump, card % 4, -card
 
@@ -102,7 +105,7 @@ class ScrunchDefinition(Definition):
         if t.phase != state.BIDDING:
             return shown
         bids = self.calls(t)[: t.hand_size + 1]
-        prompt = "Tap as many cards as you bid, then Submit."
+        prompt = "How many tricks will you take?"
         for tricks, bid in enumerate(bids):
             if legal and bid not in legal:
                 prompt += f" As dealer you may not bid {tricks}: the bids would add up to the tricks."

@@ -1,6 +1,6 @@
 """The rules of Scrunch, as `seeds/scrunch.md` states them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -60,9 +60,16 @@ class Scrunch(Rules):
     most_calls = MOST_SEATS
 
     players: int = option(4, "at the table", range(FEWEST_SEATS, MOST_SEATS + 1))
-    schedule: Any = option("down_up", "the size of each hand", NAMED_SCHEDULES, check=_check_schedule)
-    hook: bool = option(True, "the dealer may not make the bids add up")
-    missed_bid: str = option("zero", "what a miss scores", MISSED_BIDS)
+    schedule: Any = option(
+        "down_up",
+        "the size of each hand in turn: down to one card, up from one, or both",
+        NAMED_SCHEDULES,
+        check=_check_schedule,
+    )
+    hook: bool = option(True, "the dealer may not make the bids add up to the tricks")
+    missed_bid: str = option(
+        "zero", "what a missed bid scores: nothing, its tricks, or a penalty for each trick off", MISSED_BIDS
+    )
     ranks: int = option(len(RANKS), "in each suit, from the ace down", range(2, len(RANKS) + 1))
 
     bids: BySeat[int] = public(range(MOST_CARDS + 1), "its bid, once made", start=None)
@@ -101,3 +108,28 @@ class Scrunch(Rules):
         tricks = self.tricks[seat]
         missed = 0 if self.missed_bid == "zero" else tricks if self.missed_bid == "tricks" else -abs(bid - tricks)
         return BONUS + tricks if bid == tricks else missed
+
+    @staticmethod
+    def explain(options: Mapping[str, Any]) -> Iterator[str]:
+        sizes = sizes_of(options["schedule"], options["players"], options["ranks"])
+        missed = {
+            "zero": "nothing",
+            "tricks": "1 for each trick taken",
+            "penalty": "-1 for each trick over or under",
+        }
+        yield (
+            f"{options['players']} players are each for themselves. Each suit ranks, from the top: "
+            f"{', '.join(RANKS[::-1][: options['ranks']]).replace('T', '10')}."
+        )
+        yield ("After the deal one more card is turned up, and its suit is trump. The rest of the deck stays hidden.")
+        yield (
+            "Starting left of the dealer, each player bids exactly how many tricks they will take, from none to all."
+        )
+        if options["hook"]:
+            yield ("The dealer bids last, and may not make the bids add up to the number of tricks. This is the hook.")
+        yield ("The player left of the dealer leads first, and any card may be led.")
+        yield (
+            f"An exact bid scores {BONUS} plus the tricks taken. Too many or too few scores "
+            f"{missed[options['missed_bid']]}."
+        )
+        yield (f"In a match, the hands have these sizes in turn: {', '.join(map(str, sizes))}. The highest total wins.")

@@ -6,7 +6,7 @@ from typing import Any
 
 from trickgym.envs.core.definition import Definition, Rate
 from trickgym.envs.core.display import PLAY_A_CARD, Display, Fact, Kitty
-from trickgym.envs.core.state import NO_CARD, NOBODY, PLAYING, State
+from trickgym.envs.core.state import NO_CARD, NOBODY, OVER, PLAYING, State
 from trickgym.envs.games.sheepshead import account, calling, state
 from trickgym.envs.games.sheepshead.features import FEATURES, WIDE_FEATURES
 from trickgym.envs.games.sheepshead.observation import LAYOUT, WIDE_LAYOUT
@@ -20,10 +20,10 @@ _RULES_OF_CALLING = {
 }
 _PROMPTS = {
     state.PICKING: "Pick up the blind, or pass.",
-    state.BURYING: "Bury two cards, one at a time: tap one, then Submit.",
-    state.DECLARING: "Will you play alone?",
+    state.BURYING: "Bury two cards, one at a time.",
+    state.DECLARING: "Will you play alone, or together with whoever holds JD?",
     calling.CALLING: "Call a card: whoever holds it is your partner.",
-    calling.LAYING: "Tap a card to lay face down for the called suit, then Submit.",
+    calling.LAYING: "Lay a card face down, to stand for the called suit.",
     calling.CRACKING: "Crack to double the stake, or pass.",
     calling.RECRACKING: "You were cracked. Crack to double the stake again, or pass.",
 }
@@ -33,8 +33,20 @@ def _prompt(t: Any, legal: Sequence[str]) -> str:
     if t.phase == calling.CRACKING and len(legal) == 1:
         return "You are the partner, so you may only pass. Nobody else is told why."
     if t.phase == calling.CALLING and "together" in legal:
-        return "Together leaves the jack of diamonds as your partner's card."
+        if any(call.startswith("call_") for call in legal):
+            return "You had JD yourself. Call the next jack up to get a partner, or keep JD and play without one."
+        return "Whoever holds JD is your partner. You are asked so that nobody can tell whether you could call up."
     return _PROMPTS.get(t.phase, PLAY_A_CARD)
+
+
+def _call_notes(t: Any, legal: Sequence[str]) -> dict[str, str]:
+    if t.phase != calling.CALLING:
+        return {}
+    if t.partner_rule == calling.CALL_UP:
+        return {"together": "JD stays the partner's card"}
+    suits = {call: state.SUIT_OF[state.CARDS.index(call[-2:])] for call in legal if call.startswith("call_")}
+    note = "under: you have none of that suit, and lay a card face down for it"
+    return {call: note for call, suit in suits.items() if not t.hands[t.seat] & state.SUIT_CARDS[suit]}
 
 
 def _under_card(t: Any) -> int:
@@ -52,10 +64,11 @@ class SheepsheadDefinition(Definition):
     turns_up = False
     score_limit = 80_000
     largest_margin = 24
+    has_secret_sides = True
     kitty = Kitty("blind", call="pick", taker="picker", having_taken="picked")
     carried_over = ("doublers",)
     notable_roles = ("partner", "secret partner")
-    restated_by = MappingProxyType({"pick": "picker", "crack": "cracked"})
+    restated_by = MappingProxyType({"pick": "picker", "crack": "cracked", "cracked": "cracked "})
     options = tuple(options_of(Sheepshead).values())
     rates = (
         Rate("pick_rate", state.PICKED_FREELY, state.HANDS),
@@ -110,7 +123,27 @@ class SheepsheadDefinition(Definition):
         return facts
 
     def display(self, t: Any, legal: Sequence[str]) -> Display:
-        return Display(_prompt(t, legal), trump_sign="Q, J, ♦\ufe0e")
+        return Display(_prompt(t, legal), trump_sign="Q, J, ♦\ufe0e", call_notes=_call_notes(t, legal))
+
+    def cracks(self, t: Any) -> int:
+        return 0
+
+    def shown_facts(self, t: Any) -> list[Fact]:
+        facts = [fact for fact in self.facts(t) if fact.text.startswith("called")]
+        if t.passes == state.SEATS and t.all_pass == state.LEASTER:
+            facts.append(Fact("leaster: take a trick, and the fewest points", "notable"))
+        is_doubled = bool(
+            t.doublers > 0 and t.phase != OVER
+        )  # a finished hand has spent its own, and its account says so
+        causes = ["a doubler"] * is_doubled + ["a crack", "a crack back"][: self.cracks(t)]
+        if causes and t.phase != OVER:
+            facts.append(Fact(f"stake x{1 << len(causes)}, for {' and '.join(causes)}", "notable"))
+        if later := t.doublers - is_doubled:
+            facts.append(Fact(f"doublers to come: {later}"))
+        return facts
+
+    def match_length(self, t: Any) -> int:
+        return int(t.match_hands)
 
     def roles(self, t: Any, seat: int) -> list[str]:
         picker = seat == t.taker
@@ -173,7 +206,7 @@ class _WideDefinition(SheepsheadDefinition):
             call = f"called {self.deck[t.called]}"
             facts.append(Fact(f"{call} under" if t.is_under else call, "notable"))
         if t.cracked:
-            facts.append(Fact(f"stake x{1 << int(t.cracked).bit_count()}", "notable"))
+            facts.append(Fact(f"stake x{1 << self.cracks(t)}", "notable"))
         return facts
 
     def display(self, t: Any, legal: Sequence[str]) -> Display:
@@ -184,9 +217,17 @@ class _WideDefinition(SheepsheadDefinition):
         roles = super().roles(t, seat)
         return [*roles, "cracked"] if t.cracked >> seat & 1 else roles
 
+    def marks(self, t: Any, seat: int) -> list[str]:
+        marks = super().marks(t, seat)
+        crack = "cracked back" if seat == t.taker else "cracked the picker"
+        return [*marks, crack] if t.cracked >> seat & 1 else marks
+
+    def cracks(self, t: Any) -> int:
+        return int(t.cracked).bit_count()
+
     def _account_of_pick(self, t: Any, names: Sequence[str]) -> list[str]:
         under = 1 << _under_card(t) if t.is_under else 0
-        return account.picked(t, names, int(t.called), under, int(t.under_winner), int(t.cracked).bit_count())
+        return account.picked(t, names, int(t.called), under, int(t.under_winner), self.cracks(t))
 
     def forbids(self, t: Any, action: str) -> str | None:
         number = (*self.deck, *calling.CALLS).index(action)

@@ -69,7 +69,8 @@ def picked(
     if partners:
         company = f"had {names[partners[0]]}, who held {CARDS[called]}, as partner"
     else:
-        company = "played alone" if t.alone else f"had no partner, holding {CARDS[called]}"
+        how = "having buried" if t.buried >> called & 1 else "holding"
+        company = "played alone" if t.alone else f"had no partner, {how} {CARDS[called]}"
     face_down = f"Blind: {' '.join(names_of(t.taken_up, CARDS))}. Bury: {_listed(buried)}."
     if under:
         face_down += f" Under: {_listed(under)}, taken by {names[under_winner]}."

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from trickgym.envs.games.sheepshead.explanation import explain
 from trickgym.envs.kit.cards import CLUBS, DIAMONDS, HEARTS, SPADES, TRUMPS, Card, Cards, Suit, cards, deck
 from trickgym.envs.kit.fields import BySeat, Seat, option, public
 from trickgym.envs.kit.rules import Rules
@@ -35,12 +36,22 @@ class Sheepshead(Rules):
     most_calls = 10
     most_hands = MOST_HANDS
 
-    match_hands: int = option(10, "in a match", range(1, MOST_HANDS + 1), name="hands")
-    all_pass: str = option("leaster", "what follows when nobody picks", ALL_PASS)
+    match_hands: int = option(10, "how many make a match", range(1, MOST_HANDS + 1), name="hands")
+    all_pass: str = option(
+        "leaster",
+        "when nobody picks: a leaster, in which the fewest points win; a forced pick; or a doubled hand later. "
+        "Good players nearly always pick, so they rarely reach any of these",
+        ALL_PASS,
+    )
     double_on_bump: bool = option(False, "a picker who loses pays double")
     picker_safe_at: int = option(30, "the points that save the picker's side from a double loss", range(30, 32))
     go_alone: bool = option(False, "the picker may choose to have no partner")
-    partner_rule: str = option("jack", "how the partner is chosen", PARTNER_RULES, name="partner")
+    partner_rule: str = option(
+        "jack",
+        "the holder of the jack of diamonds; a higher jack if the picker has it; or a called ace",
+        PARTNER_RULES,
+        name="partner",
+    )
     crack: bool = option(False, "a player who had no chance to pick may double the stake")
 
     passes: int = public(range(6), "before the pick")
@@ -256,3 +267,5 @@ class Sheepshead(Rules):
 
     def match_over(self) -> bool:
         return self.hands_played >= self.match_hands
+
+    explain = staticmethod(explain)

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from trickgym.envs.core import rules
-from trickgym.envs.core.state import FIRST_CALL, NOBODY, Cards, SmallBySeat, State
+from trickgym.envs.core.state import FIRST_CALL, NOBODY, PLAYING, Cards, SmallBySeat, State
 from trickgym.envs.core.tricks import deal_cards
 from trickgym.envs.games.sheepshead.rules import Sheepshead
-from trickgym.envs.jit.bits import count, mask_of, one_hot
+from trickgym.envs.jit.bits import count, has, mask_of, one_hot
 from trickgym.envs.jit.compile import generic, implements, kernel, overridable
 from trickgym.envs.jit.record import Array, Medium, Small
 from trickgym.envs.kit.compiling import compile_onto
@@ -121,6 +121,14 @@ def pickers_take(t: SheepsheadState, partner: int) -> tuple[int, int]:
         tricks += t.won[partner]
         points += t.card_points[partner]
     return tricks, points
+
+
+@implements(rules.secret_side, SheepsheadState)
+def secret_side(t: SheepsheadState, seat: int) -> int:
+    if t.phase != PLAYING or t.taker == NOBODY:
+        return 0
+    picking = 1 << t.taker | one_hot(partner_of_picker(t))
+    return picking if has(picking, seat) else ~picking
 
 
 @implements(rules.margin, SheepsheadState)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 import trickgym as tg
@@ -72,3 +74,15 @@ def test_the_page_opens_with_the_costliest_position_and_the_odds_of_both_moves(t
         words in lesson for words in ("dealt by seat 3", "trump spades", "A♠", "Better was <b>bid 1", "makes the bid")
     )
     assert page.count('type="radio"') == 4 + 8 + 1
+
+
+def test_one_seat_is_reviewed_and_every_mistake_has_its_place_and_its_reason(trickgym, tmp_path):
+    tg.write_records(tmp_path / "game", finish(tg.Table(tg.Game("scrunch", schedule=(6,) * 8))))
+    decisions = trickgym(f"{QUICK} --seat 2 --json", tmp_path / "game").json()["decisions"]
+    mistakes = [d for d in decisions if d["mistake"]]
+    assert {d["seat"] for d in decisions} == {2} and len(mistakes) > 5
+    assert all(re.search(r"(you|your opponents) score \d", d["reason"]) for d in mistakes)
+    assert any(re.search(r"you make the bid \d+% of the time, against \d+% with", d["reason"]) for d in mistakes)
+    printed = trickgym(f"{QUICK} --seat 2", tmp_path / "game").out
+    assert "The smaller mistakes" in printed and all(d["reason"] in printed for d in mistakes)
+    assert "--seat must be" in trickgym(f"{QUICK} --seat 4", tmp_path / "game").mistake()

@@ -6,6 +6,9 @@ import os
 import resource
 import signal
 import stat
+import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pettingzoo
@@ -13,6 +16,7 @@ import pytest
 
 import trickgym as tg
 from tests.helpers import FIXTURES, finish
+from trickgym.envs.support.files import write_whole
 
 
 def game(seed):
@@ -173,3 +177,25 @@ def test_games_pass_through_a_pipe(tmp_path, append):
     with ThreadPoolExecutor(1) as pool:
         writing = pool.submit(tg.write_records, pipe, [game(0), game(1)], append)
         assert deals(pipe) == deals_of(0, 1) and writing.result() is None and pipe.is_fifo()
+
+
+def test_a_file_that_another_program_has_open_is_replaced_once_that_lets_go(tmp_path):
+    """Only Windows has to wait."""
+    write_whole(path := tmp_path / "checkpoint", b"old")
+    reader = path.open("rb")
+    (letting_go := threading.Timer(0.3, reader.close)).start()
+    write_whole(path, b"new")
+    letting_go.join()
+    assert path.read_bytes() == b"new" and list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows' own locks give up, after ten seconds")
+def test_a_writer_waits_for_as_long_as_another_holds_the_file(tmp_path):
+    from filelock import lock_descriptor
+
+    holder = (path := tmp_path / "games.jsonl").open("a+b")
+    lock_descriptor(holder.fileno())
+    began = time.monotonic()
+    threading.Timer(12, holder.close).start()
+    tg.write_records(path, tg.Table("euchre"), append=True)
+    assert time.monotonic() - began > 11 and len(list(tg.read_records(path))) == 1

@@ -3,8 +3,6 @@
 import { card, cardBack, inWords, symbolOf } from "./cards.js";
 import { $, classes, element, fill } from "./dom.js";
 
-export const shortName = (seat) => seat.name.replace(/ \(.*/s, "");
-
 // How many seats are on the left, along the top and on the right, by the number of players.
 const SIDES = { 2: [0, 1, 0], 3: [1, 0, 1], 4: [1, 1, 1], 5: [1, 2, 1], 6: [2, 1, 2], 7: [2, 2, 2] };
 
@@ -21,7 +19,8 @@ function place(scene, seat, number) {
     "div",
     { class: classes("seat", flags), "data-seat": number },
     number > 0 && element("div", { class: classes("fan", { open: seat.hand }), "aria-label": `${seat.held} cards` }, cards),
-    element("div", { class: "name", title: seat.name }, seat.toAct && "▸ ", shortName(seat)),
+    element("div", { class: "name", title: seat.agent }, seat.toAct && "▸ ", seat.name),
+    scene.watching && element("div", { class: "agent" }, seat.agent),
     element("div", { class: "standing" }, `${seat.tricks} ${seat.tricks === 1 ? "trick" : "tricks"} · score ${seat.score}`),
     element(
       "div",
@@ -34,7 +33,7 @@ function place(scene, seat, number) {
 }
 
 function facts(scene) {
-  const lines = [{ text: `Hand ${scene.hand}` }, ...scene.facts];
+  const lines = [{ text: `Hand ${scene.hand}${scene.hands ? ` of ${scene.hands}` : ""}` }, ...scene.facts];
   if (scene.putAway.length) lines.push({ text: `put away ${scene.putAway.join(" ")}` });
   const line = ({ text, kind }) => element("div", { class: kind === "notable" && "gold" }, inWords(text));
   return element("div", { id: "facts" }, lines.map(line));
@@ -51,7 +50,7 @@ export function sides(scene) {
   const count = scene.teams || scene.seats.length;
   return scene.seats.slice(0, count).map(({ score }, first) => {
     const members = scene.seats.filter((_, seat) => seat % count === first);
-    return { name: members.map(shortName).join(" & "), score };
+    return { name: members.map(({ name }) => name).join(" & "), score };
   });
 }
 
@@ -84,7 +83,7 @@ export function drawTable(scene) {
       "figure",
       { class: classes("", { took: seat === scene.lastWinner }) },
       card(name, { scene }),
-      element("figcaption", {}, seat === scene.lastWinner && "★", shortName(scene.seats[seat])),
+      element("figcaption", {}, seat === scene.lastWinner && "★", scene.seats[seat].name),
     ),
   );
   fill($("#last-trick"), last.length ? last : "None yet in this hand.");

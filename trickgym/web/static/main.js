@@ -1,19 +1,21 @@
 // The flow of a game: what the person can do now, and when the agents move.
 
+import { advice, isBest } from "./advice.js";
 import { ask } from "./api.js";
-import { card, inWords, isSuit, symbolOf } from "./cards.js";
-import { $, capitalised, classes, element, fill } from "./dom.js";
-import { drawTable, shortName } from "./felt.js";
+import { card, inWords } from "./cards.js";
+import { $, capitalised, element, fill } from "./dom.js";
+import { drawTable } from "./felt.js";
 import { guardGestures } from "./gestures.js";
 import { preferences, remember } from "./preferences.js";
 import { showRules } from "./rules.js";
 import { prepareSetup } from "./setup.js";
 import { drawShop } from "./shop.js";
-import { TOKENS, collectPrize, spend, wallet } from "./wallet.js";
-import { account, news, won } from "./words.js";
+import { TOKENS, collectPrize, forgive, owe, settle, wallet } from "./wallet.js";
+import { account, moveName, news, won } from "./words.js";
 
 const TABLE_KEY = "trickgym.table";
 const PACE = Number(new URLSearchParams(location.search).get("pace") ?? 600); // milliseconds between moves
+const AGAIN = 2000; // before asking a silent server again
 const SPEEDS = [0.5, 1, 2, 4];
 const PAUSES = { trick: 3, hand: 8 }; // in moves, when they pass by themselves
 
@@ -23,12 +25,12 @@ let selected = new Set();
 let fault = null; // { card, text }
 let failure = null; // { text, retry }: a request that did not get through
 let choosingPeek = false;
-let held = false; // the watcher has paused
 let busy = false;
 let timer = null;
 
 const quick = () => preferences().quick === true;
 const speed = () => (scene.watching && SPEEDS.includes(preferences().speed) ? preferences().speed : 1);
+const held = () => preferences().paused === scene.id; // by the watcher
 const myTurn = () => scene.legal.length > 0;
 const bidding = () => myTurn() && scene.bids.length > 0;
 const wantsCard = () => myTurn() && scene.seats[0].hand.includes(scene.legal[0]);
@@ -37,15 +39,15 @@ const clearsItself = () => scene.watching || (quick() && scene.pause === "trick"
 const sentence = (text) => `${capitalised(inWords(text.replace(/[.?]$/, "")))}${text.endsWith("?") ? "?" : "."}`;
 
 function show(next) {
-  if (next.id !== scene?.id || next.version !== scene.version) selected = new Set();
-  if (next.id !== scene?.id) held = false;
+  if (next.id !== scene?.id || next.moves !== scene.moves) selected = new Set();
   [scene, fault, failure, choosingPeek] = [next, null, null, false];
   localStorage.setItem(TABLE_KEY, scene.id);
+  settle(scene);
   if (won(scene)) collectPrize(scene.id);
   draw();
   clearTimeout(timer);
   if (lastCard()) timer = setTimeout(() => send("move", { action: scene.legal[0] }), PACE);
-  else if (!myTurn() && !scene.done && !held && (!scene.pause || clearsItself())) {
+  else if (!myTurn() && !scene.done && !held() && (!scene.pause || clearsItself())) {
     timer = setTimeout(() => send("advance"), (PACE * (PAUSES[scene.pause] ?? 1)) / speed());
   }
 }
@@ -54,30 +56,34 @@ function show(next) {
 async function attempt(request) {
   try {
     await request();
+    if (failure) (failure = null), draw();
   } catch (error) {
-    failure = { text: sentence(error.message), retry: error.status !== 404 && (() => attempt(request)) };
+    const failed = (failure = { text: sentence(error.message), retry: error.status !== 404 && (() => attempt(request)) });
+    if (error.silent) setTimeout(() => failure === failed && failed.retry(), AGAIN);
     draw();
   }
 }
 
+// A request names the version that it acts on, so sending it twice is harmless.
 async function send(verb, details = {}) {
-  if (busy) return;
+  if (busy || failure) return;
   busy = true;
-  const { id, version } = scene;
+  const asked = scene;
   const post = async () => {
+    const answer = (next) => scene.id === asked.id && show(next);
     try {
-      const next = await ask(`tables/${id}/${verb}`, { version, ...details });
-      if (verb in TOKENS) spend(verb);
-      if (scene.id === id) show(next);
+      answer(await ask(`tables/${asked.id}/${verb}`, { version: asked.version, ...details }));
     } catch (error) {
-      if (error.status === 409) show(await ask(`tables/${id}`)); // also a retry of what did get through
-      else if (error.status === 400 && verb !== "advance") complain(error.message);
+      if (error.status === 409 && !failure) forgive(); // another page moved first
+      if (error.status === 409) answer(await ask(`tables/${asked.id}`));
+      else if (error.status === 400 && verb !== "advance") forgive(), complain(error.message);
       else throw error;
     }
   };
+  if (verb in TOKENS) owe(verb, asked);
   await attempt(post);
   busy = false;
-  if (scene.id !== id) show(scene); // a new game began meanwhile, and its first move found us busy
+  if (scene.id !== asked.id) show(scene); // a new game began meanwhile, and its first move found us busy
 }
 
 function complain(text, name = null) {
@@ -102,21 +108,13 @@ function submit() {
   else if (action) send("move", { action });
 }
 
-function hintFor(action) {
-  const hint = scene.hints?.find((one) => one.action === action);
-  if (!hint) return null;
-  const best = hint.value === Math.max(...scene.hints.map((one) => one.value));
-  const label = `${best ? "★" : ""}${hint.value >= 0 ? "+" : ""}${hint.value.toFixed(scene.hintDecimals)}`;
-  return element("span", { class: classes("hint", { best }), title: `± ${hint.error.toFixed(2)}` }, label);
-}
-
 const button = (key, label, onclick, attributes = {}) => element("button", { "data-key": key, onclick, ...attributes }, label);
 
 function watchControls() {
-  const hold = (now) => ((held = now), show(scene));
+  const hold = (now) => (remember({ paused: now && scene.id }), show(scene));
   const faster = () => (remember({ speed: SPEEDS[(SPEEDS.indexOf(speed()) + 1) % SPEEDS.length] }), show(scene));
   return [
-    button("pause", held ? "Play" : "Pause", () => hold(!held), { class: "primary" }),
+    button("pause", held() ? "Play" : "Pause", () => hold(!held()), { class: "primary" }),
     button("step", "Step", () => (hold(true), send("advance"))),
     button("speed", `Speed ×${speed()}`, faster),
   ];
@@ -131,13 +129,10 @@ function controls() {
   if (scene.done) return [again, link("record", "Download record", { download: true }), link("review", "Open review", { target: "_blank" })];
   if (scene.watching) return watchControls();
   if (scene.pause) return [button("next", "Next", () => send("advance"), primary)];
-  if (bidding()) {
-    const hints = (scene.hints ?? []).map(({ action }) => element("span", { class: "bid-hint" }, `${scene.bids.indexOf(action)}: `, hintFor(action)));
-    return [button("submit", `Submit: bid ${selected.size}`, submit, primary), hints].flat();
-  }
+  if (bidding()) return [button("submit", `Submit: bid ${selected.size}`, submit, primary)];
   if (wantsCard()) return lastCard() || quick() ? [] : [button("submit", "Submit", submit, { ...primary, disabled: !selected.size })];
-  const label = (call) => (isSuit(call) ? `${symbolOf(call)} ` : "") + capitalised(inWords(call.replace(/(?<=[a-z])(?=\d)/, " ")));
-  return scene.legal.map((action) => button(action, [label(action), hintFor(action)], () => send("move", { action }), primary));
+  const label = (call) => [isBest(scene, call) && "★ ", moveName(call), call in scene.callNotes && element("small", {}, inWords(scene.callNotes[call]))];
+  return scene.legal.map((call) => button(call, label(call), () => send("move", { action: call }), primary));
 }
 
 function cheats() {
@@ -145,11 +140,11 @@ function cheats() {
   const hidden = scene.seats.flatMap((seat, number) => (seat.hand ? [] : [number]));
   const togglePeek = () => ((choosingPeek = !choosingPeek), draw());
   if (choosingPeek) {
-    const peekAt = (seat) => button(`peek-${seat}`, shortName(scene.seats[seat]), () => send("peek", { seat }));
+    const peekAt = (seat) => button(`peek-${seat}`, scene.seats[seat].name, () => send("peek", { seat }));
     return [...hidden.map(peekAt), button("peek", "Cancel", togglePeek)];
   }
   const settled = myTurn() || scene.pause;
-  const usable = { hint: myTurn() && !scene.hints, peek: settled && hidden.length && scene.pause !== "hand", undo: settled && scene.canUndo };
+  const usable = { hint: scene.legal.length > 1 && !scene.advice, peek: settled && hidden.length && scene.pause !== "hand", undo: settled && scene.canUndo };
   return Object.entries(wallet().tokens).map(([kind, count]) => {
     const use = !count ? () => $("#shop").showModal() : kind === "peek" ? togglePeek : () => send(kind);
     return button(kind, `${TOKENS[kind].name} × ${count}`, use, { disabled: !usable[kind] });
@@ -165,10 +160,11 @@ function draw() {
     const inHand = (name) => {
       const flags = { selected: selected.has(name), barred: name in scene.reasons, blink: fault?.card === name };
       const node = card(name, { tag: "button", scene, flags, "data-key": name, "aria-pressed": `${selected.has(name)}`, onclick: () => tap(name) });
-      node.append(hintFor(name) ?? "");
+      if (isBest(scene, name)) node.append(element("span", { class: "star" }, "★"));
       return element("span", {}, node);
     };
     fill($("#hand"), scene.seats[0].hand.map(inHand));
+    fill($("#advice"), advice(scene));
     fill($("#account"), account(scene));
     document.body.dataset.version = scene.version;
   }
@@ -187,30 +183,29 @@ const myTurnOrDialog = () => $("dialog[open]") || (scene && (scene.watching || b
 $("#hand").addEventListener("keydown", (event) => {
   const step = { ArrowLeft: "previousElementSibling", ArrowRight: "nextElementSibling" }[event.key];
   if (step) event.target.parentElement[step]?.firstChild.focus();
-  if (event.key === "Enter" && (bidding() || selected.has(event.target.dataset.card))) {
+  if (event.key === "Enter" && (bidding() ? selected.size : selected.has(event.target.dataset.card))) {
     event.preventDefault();
     submit();
   }
 });
 
-guardGestures($("#play"), () => scene && `${scene.id} ${scene.version}`);
+guardGestures(document.body, () => [scene?.id, scene?.version, choosingPeek, $("dialog[open]")?.id, wallet().coins].join());
 $("#open-setup").onclick = () => $("#setup").showModal();
 $("#open-shop").onclick = () => (draw(), $("#shop").showModal());
-$("#open-rules").onclick = () => attempt(async () => showRules((scene ?? menu ?? (await ask("menu"))).game));
+$("#open-rules").onclick = () => attempt(async () => showRules(scene ?? menu ?? (await ask("menu"))));
 $("#to-glossary").onclick = () => $("#rules-glossary")?.scrollIntoView();
 for (const closer of document.querySelectorAll("[data-close]")) closer.onclick = () => closer.closest("dialog").close();
 draw();
 
 await attempt(async () => {
   menu = await ask("menu");
-  await prepareSetup(menu, async (wanted) => {
+  await prepareSetup(menu, async (wanted, onceDealt) => {
     const first = await ask("tables", wanted);
+    onceDealt();
     $("#setup").close();
     show(first);
   });
   const saved = localStorage.getItem(TABLE_KEY);
   if (saved) return show(await ask(`tables/${saved}`));
-  failure = null;
-  draw();
   $("#setup").showModal();
 });

@@ -2,24 +2,28 @@
 
 import { ask } from "./api.js";
 import { preferences, remember } from "./preferences.js";
+import { showRules } from "./rules.js";
 import { $, capitalised, element, fill } from "./dom.js";
 
 const YOU = "you";
+const AGAIN = 2000; // milliseconds, before asking a silent server again
 
-const field = (label, input) => element("label", {}, element("span", {}, label), input);
+const field = (label, input, meaning) =>
+  element("label", {}, element("span", {}, label, meaning && element("small", {}, `${capitalised(meaning)}.`)), input);
 const list = (name, values, chosen, label = String) =>
   element("select", { name }, values.map((value) => element("option", { value: JSON.stringify(value), selected: `${value}` === `${chosen}` }, label(value))));
 
-function optionField({ name, value, values, least, most }) {
-  if (typeof value === "boolean") return field(capitalised(name), element("input", { name, type: "checkbox", checked: value }));
-  if (!values) {
-    return field(capitalised(name), element("input", { name, type: "number", value, min: least, max: most, required: true }));
-  }
-  const all = values.includes(value) ? values : [value, ...values];
-  return field(capitalised(name), list(name, all, value, (one) => `${one}`.replaceAll("_", " ")));
+function optionInput({ name, value, values, least, most }) {
+  if (typeof value === "boolean") return element("input", { name, type: "checkbox", checked: value });
+  if (!values) return element("input", { name, type: "number", value, min: least, max: most, required: true });
+  return list(name, values.includes(value) ? values : [value, ...values], value, (one) => `${one}`.replaceAll("_", " "));
 }
 
+const optionField = (option) => field(capitalised(option.name), optionInput(option), option.meaning || null);
+
 const valueOf = (input) => (input.type === "checkbox" ? input.checked : input.type === "number" ? input.valueAsNumber : JSON.parse(input.value));
+
+const valid = (value) => (Number.isNaN(value) ? null : value);
 
 export async function prepareSetup(menu, start) {
   const form = $("#setup form");
@@ -27,25 +31,40 @@ export async function prepareSetup(menu, start) {
   const rules = () => ({ game: form.elements.game.value, options: Object.fromEntries(inputs("#options").map((input) => [input.name, valueOf(input)])) });
   const offer = JSON.stringify(menu);
   const last = () => (preferences().offer === offer ? preferences() : {});
+  const drafts = {}; // for each game, what has been chosen since the page opened
   let asked = null;
+  let waiting = null;
+
+  function report(error) {
+    $("#setup-error").textContent = error ? capitalised(error.message) : "";
+    clearTimeout(waiting);
+    if (error?.silent) waiting = setTimeout(() => (drawing = drawSeats(inputs("#seating").map(valueOf))), AGAIN);
+  }
+
+  function checkNumbers() {
+    const wrong = inputs("#options").find((input) => !input.validity.valid);
+    if (wrong) report(new Error(`${wrong.name} must be a whole number from ${wrong.min} to ${wrong.max}.`));
+    return !wrong;
+  }
 
   async function drawSeats(chosen) {
+    if (!checkNumbers()) return;
     const wanted = rules();
     const mine = (asked = ask("agents", wanted));
     $("#seating").ariaBusy = "true";
     try {
       const { seats, teams, agents, usual } = await mine;
       if (asked !== mine) return;
-      const valid = (seat, otherwise) => (agents.includes(chosen[seat]) ? chosen[seat] : otherwise);
+      const able = (seat, otherwise) => (agents.includes(chosen[seat]) ? chosen[seat] : otherwise);
       const label = (seat) => (teams && seat % teams === 0 ? "Partner" : `Seat ${seat}`);
       fill(
         $("#seating"),
-        field("Your seat", list("seat0", [YOU, ...agents], valid(0, YOU), (name) => (name === YOU ? "you play" : `watch ${name}`))),
-        Array.from({ length: seats - 1 }, (_, i) => field(label(i + 1), list(`seat${i + 1}`, agents, valid(i + 1, usual)))),
+        field("Your seat", list("seat0", [YOU, ...agents], able(0, YOU), (name) => (name === YOU ? "you play" : `watch ${name}`))),
+        Array.from({ length: seats - 1 }, (_, i) => field(label(i + 1), list(`seat${i + 1}`, agents, able(i + 1, usual)))),
       );
-      $("#setup-error").textContent = "";
+      report(null);
     } catch (error) {
-      $("#setup-error").textContent = capitalised(error.message);
+      report(error);
     }
     $("#seating").ariaBusy = "false";
   }
@@ -53,8 +72,8 @@ export async function prepareSetup(menu, start) {
   let drawing = null;
   function drawGame() {
     const game = form.elements.game.value;
-    const kept = last().games?.[game];
-    fill($("#options"), menu.games[game].options.map((option) => optionField({ ...option, value: kept?.options?.[option.name] ?? option.value })));
+    const kept = drafts[game] ?? last().games?.[game];
+    fill($("#options"), menu.games[game].options.map((option) => optionField({ ...option, value: valid(kept?.options?.[option.name]) ?? option.value })));
     fill($("#seating"));
     return (drawing = drawSeats(kept?.agents ?? []));
   }
@@ -63,8 +82,13 @@ export async function prepareSetup(menu, start) {
   const choice = (name) => element("input", { type: "radio", name: "game", value: name, checked: name === first, onchange: drawGame });
   fill($("#games"), Object.keys(menu.games).map((name) => element("label", {}, choice(name), capitalised(name))));
   $("#options").onchange = () => (drawing = drawSeats(inputs("#seating").map(valueOf)));
-  form.elements.quick.checked = preferences().quick === true;
-  form.elements.quick.onchange = () => remember({ quick: form.elements.quick.checked });
+  for (const box of ["#options", "#seating"]) {
+    $(box).addEventListener("change", () => (drafts[rules().game] = { options: rules().options, agents: inputs("#seating").map(valueOf) }));
+  }
+  const showQuick = () => (form.elements.quick.checked = preferences().quick === true);
+  $("#setup").onclose = showQuick;
+  showQuick();
+  $("#read-rules").onclick = () => checkNumbers() && showRules(rules()).catch(report);
 
   form.onsubmit = async (event) => {
     event.preventDefault();
@@ -73,12 +97,13 @@ export async function prepareSetup(menu, start) {
     if (!inputs("#seating").length) await drawSeats([]);
     const { game, options } = rules();
     const agents = inputs("#seating").map(valueOf).map((name) => (name === YOU ? null : name));
+    const quick = form.elements.quick.checked;
     try {
-      await start({ game, options, agents });
+      await start({ game, options, agents }, () => remember({ quick }));
       remember({ offer, game, games: { ...last().games, [game]: { options, agents } } });
-      $("#setup-error").textContent = "";
+      report(null);
     } catch (error) {
-      $("#setup-error").textContent = capitalised(error.message);
+      report(error);
     }
     form.inert = false;
   };

@@ -1,8 +1,8 @@
 // What the page says: prompts, news, how a hand was scored, and the standings.
 
-import { inWords } from "./cards.js";
-import { element } from "./dom.js";
-import { shortName, sides } from "./felt.js";
+import { inWords, isSuit, symbolOf } from "./cards.js";
+import { capitalised, element } from "./dom.js";
+import { sides } from "./felt.js";
 import { PRIZE } from "./wallet.js";
 
 export const won = (scene) => !scene.watching && scene.winners.includes(0);
@@ -15,10 +15,17 @@ function ending(scene) {
 }
 
 // With quick play, one tap plays a card.
-const prompt = (scene, quick) => (quick && !scene.bids.length ? scene.prompt.replace(", then Submit", "") : scene.prompt);
+function prompt(scene, quick) {
+  const asked = inWords(scene.prompt);
+  if (scene.bids.length) return `${asked} Tap that many cards, then Submit.`;
+  if (!scene.seats[0].hand.includes(scene.legal[0])) return asked;
+  return `${asked} ${quick ? "Tap it." : "Tap it, then Submit."}`;
+}
+
+export const moveName = (move) => (isSuit(move) ? `${symbolOf(move)} ` : "") + capitalised(inWords(move.replace(/(?<=[a-z])(?=\d)/, " ")));
 
 export function news(scene, quick) {
-  const name = (seat) => shortName(scene.seats[seat]);
+  const name = (seat) => scene.seats[seat].name;
   if (scene.done) return ending(scene);
   if (scene.pause) {
     const taken = scene.winner === null ? "Everyone passed." : `${name(scene.winner)} took the trick.`;
