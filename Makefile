@@ -31,7 +31,7 @@ exhaustive: .venv/installed
 gpu:
 	$(or $(wildcard $(BIN)/python),$(PYTHON)) -m tests.gpu $(DEVICE)
 
-# Needs micromamba and Wine.
+# Needs micromamba, Wine and MinGW's binutils.
 portability:
 	PYTHON=$(PYTHON) .ci/portability "$(TARGETS)"
 

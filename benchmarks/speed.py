@@ -10,6 +10,8 @@ from typing import Any
 
 import llvmlite.binding
 
+from trickgym.agents.heuristic import Heuristic
+from trickgym.agents.population import Population
 from trickgym.agents.specs import names_for
 from trickgym.benchmarks import bulk, device, openspiel, peer, workloads
 from trickgym.benchmarks.games import PEERS, SUBJECTS
@@ -66,6 +68,10 @@ LABELS = {
     "torch": "the same network in torch, batch 1,024",
     "teacher": "training samples/s, teacher",
     "ppo": "training samples/s, PPO",
+    "one_heuristic": "Batch steps/s, with the heuristic in the other seats",
+    "eight_heuristics": "the same with a population of eight",
+    "one_network": "the same with one 2x256 network",
+    "eight_networks": "the same with a population of eight networks",
     "simulate_1": "random hands/s in a long call, 1 thread",
     "simulate_2": "the same, 2 threads",
     "batch_65536_1": "Batch decisions/s, 65,536 tables, 1 thread",
@@ -106,6 +112,8 @@ RATIOS = {
     "native vector environment, over SyncVectorEnv": ("vector", "sync_vector"),
     "the environment's share of MaskablePPO's time": ("ppo_env_seconds", "ppo_seconds"),
     "network in simulate, over torch": ("network", "torch"),
+    "a population of eight heuristics, over one": ("eight_heuristics", "one_heuristic"),
+    "a population of eight networks, over one": ("eight_networks", "one_network"),
     "2 threads over 1, simulate": ("simulate_2", "simulate_1"),
     "2 threads over 1, Batch": ("batch_65536_2", "batch_65536_1"),
     "rate at 1,048,576 tables, over 262,144": ("batch_million", "batch_quarter"),
@@ -203,6 +211,18 @@ def _network(game: Game, seconds: float) -> Figures:
     return mean_rates(trials, seconds)
 
 
+def _populations(game: Game, seconds: float) -> Figures:
+    kinds: dict[str, list[Any]] = {"network": [workloads.random_network(game, seed) for seed in range(8)]}
+    if "heuristic" in names_for(game):
+        kinds["heuristic"] = [Heuristic(game) for _ in range(8)]
+    trials = {}
+    for kind, members in kinds.items():
+        steps = 4 if kind == "network" else 20
+        trials[f"one_{kind}"] = workloads.steps_among(game, members[0], steps)
+        trials[f"eight_{kind}s"] = workloads.steps_among(game, Population(members), steps)
+    return mean_rates(trials, seconds)
+
+
 def _threads(game: Game, seconds: float) -> Figures:
     trials = {
         "simulate_1": workloads.hands(game, "random", 300_000),
@@ -233,6 +253,7 @@ PARTS = {
     "bulk": _bulk,
     "learners": _learners,
     "network": _network,
+    "populations": _populations,
     "threads": _threads,
     "size": _size,
     "start": _start,

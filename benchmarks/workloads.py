@@ -19,7 +19,7 @@ from trickgym.agents.evaluation.arena import simulate
 from trickgym.agents.games import profile_of
 from trickgym.agents.games.encoding import OUTPUTS
 from trickgym.agents.networks.policy import Policy
-from trickgym.agents.specs import agents_for
+from trickgym.agents.specs import AgentSpec, agents_for
 from trickgym.benchmarks.timing import Trial, timed
 from trickgym.envs.adapters.pettingzoo import TurnEnv
 from trickgym.envs.batches.batch import Batch
@@ -41,9 +41,9 @@ def hands(game: Game, agent: str | Agent, count: int, threads: int = 1) -> Trial
     return timed(count, lambda: simulate(game, agent, count, threads=threads))
 
 
-def mid_play(game: Game, tables: int, threads: int = 1, packed: bool = False, features: bool = False) -> Batch:
+def mid_play(game: Game, tables: int, threads: int = 1, **settings: Any) -> Batch:
     """A batch after some random play, so that its tables are in every phase."""
-    batch = Batch(game, tables, threads=threads, packed=packed, features=features)
+    batch = Batch(game, tables, threads=threads, **settings)
     chance = np.random.default_rng(0)
     step = batch.reset()
     for _ in range(min(100, 400_000 // tables)):
@@ -77,6 +77,11 @@ def stepping(start: Batch, steps: int, reuse: bool = False) -> Trial:
         return decisions, took
 
     return trial
+
+
+def steps_among(game: Game, opponent: AgentSpec, steps: int) -> Trial:
+    """The caller has one seat of 4,096 tables."""
+    return stepping(mid_play(game, 4096, seats=[None, *[opponent] * (game.num_seats - 1)]), steps)
 
 
 def plain_writes(game: Game, tables: int, steps: int) -> Trial:
@@ -169,9 +174,9 @@ def maskable_ppo_seconds(game: Game, envs: int = 64, steps: int = 128) -> tuple[
     return timed(1, lambda: model.learn(envs * steps))()[1], sum(inside)
 
 
-def random_network(game: Game) -> Policy:
+def random_network(game: Game, seed: int = 0) -> Policy:
     """Half of its units fire. Fewer do in a trained network, which therefore runs faster in the kernels."""
-    chance = np.random.default_rng(0)
+    chance = np.random.default_rng(seed)
     sizes = (profile_of(game).sizes(game)[0], NETWORK_WIDTH, NETWORK_WIDTH, OUTPUTS)
     layers = [
         (chance.standard_normal((outputs, inputs), np.float32) / 16, np.zeros(outputs, np.float32))

@@ -1,5 +1,6 @@
 import gc
 import json
+import sys
 from typing import NamedTuple
 
 import pytest
@@ -37,6 +38,8 @@ def trickgym(capsys, monkeypatch):
 
 
 def pytest_runtest_setup(item):
+    if item.get_closest_marker("posix") and sys.platform == "win32":
+        pytest.skip("Windows has no such thing")
     if item.get_closest_marker("gpu") and not pytest.importorskip("torch").cuda.is_available():
         pytest.skip("there is no GPU")
 

@@ -45,6 +45,8 @@ OUTCOMES = {
         lambda n: n["step"].obs.shape == (4096, 451) and n["step"].mask.any(1).all(),
     ),
     "agents.md-0": (r"\{'pass': .*'order': .*\}\n\{.*'pass': .*\}\n", lambda n: n["view"].seat == n["table"].seat),
+    "agents.md-1": (SCORE, lambda n: set(n["members"].ravel()) == {-1, 0, 1, 2}),
+    "text.md-0": (r"(?s)You are playing.*Legal moves.*replies were unusable.*", lambda n: n["agent"].fallbacks > 0),
     "environments.md-0": ("", lambda n: n["stored"].shape == (256, 64) and (n["obs"] == n["batch"].views().obs).all()),
     "features.md-0": (r"\['.*'\]\n", lambda n: n["step"].obs.shape == (256, n["batch"].game.feature_size)),
     "gpu.md-0": ("", lambda n: (n["batch"].views().history()[:, 0] >= 0).any() and n["step"].obs.is_contiguous()),

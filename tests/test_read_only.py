@@ -47,6 +47,7 @@ def test_each_pass_over_a_file_of_records_gives_all_of_it():
     assert [len(list(matches)) for _ in range(2)] == [4, 4]
 
 
+@pytest.mark.posix
 def test_a_second_pass_over_a_pipe_is_refused(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_bytes, args=[(FIXTURES / "records-v1.jsonl").read_bytes()], daemon=True).start()

@@ -119,11 +119,15 @@ def is_raised(_: Any, address: Any) -> Any:
 
 
 def _move(builder: Any, target: Any, source: Any, size: int) -> None:
-    """Records that are copied hold words, so they are aligned to one. A GPU then moves a word at a time."""
-    for pointer in (target, source):
-        low_bits = builder.and_(builder.ptrtoint(pointer, I64), I64(7))
-        call_llvm(builder, "llvm.assume", ir.VoidType(), builder.icmp_unsigned("==", low_bits, I64(0)))
-    cgutils.raw_memcpy(builder, target, source, I64(size), 1)
+    """Records that are copied hold words, so they are aligned to one. A GPU's `memcpy` would move single bytes."""
+    if not is_portable():
+        cgutils.raw_memcpy(builder, target, source, I64(size), 1)
+        return
+    target, source = (builder.bitcast(pointer, I64.as_pointer()) for pointer in (target, source))
+    for word in range(size // 8):
+        builder.store(
+            builder.load(builder.gep(source, [I64(word)]), align=8), builder.gep(target, [I64(word)]), align=8
+        )
 
 
 def assign(_: Any, target: Any, source: Any) -> Any:

@@ -47,8 +47,8 @@ def in_brief(rules: type[Rules], options: Mapping[str, Any]) -> list[str]:
     """Paragraphs. A variant's own words follow those of the game that it extends."""
     parts: list[list[str]] = []
     for kind in reversed(rules.__mro__[: rules.__mro__.index(Rules)]):
-        if isinstance(vars(kind).get("explain"), staticmethod):
-            parts = [list(kind.explain(options))]
+        if isinstance(explain := vars(kind).get("explain"), staticmethod):
+            parts = [list(explain(options))]
         elif issubclass(kind, Rules):
             parts.append(["This variant makes the following changes."] * bool(parts) + list(_documented(kind, options)))
     return [

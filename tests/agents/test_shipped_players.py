@@ -91,3 +91,35 @@ def test_euchre_policy_plays_to_the_match_score():
         return tg.agent("policy", "euchre").probabilities(table.view(0))["alone"]
 
     assert chance_of_going_alone(6) > 0.5 > chance_of_going_alone(9)
+
+
+@pytest.mark.parametrize(("players", "ranks"), [(4, 8), (4, 6), (3, 7), (6, 9)])
+def test_policy_beats_the_heuristic_with_a_short_deck(players, ranks):
+    result = tg.evaluate(tg.Game("scrunch", players=players, ranks=ranks), "policy", "heuristic", 1000)
+    assert result.mean > result.ci95
+
+
+def test_sheepsheads_policy_picks_more_when_it_trails_in_the_last_hand():
+    def picks(own):
+        tables = (tg.Table(tg.Game("sheepshead", hands=1), seed) for seed in range(300))
+        scored = [
+            tg.Table(t.game, deal=t.deal, scores=[own * (4 if s == t.seat else -1) for s in range(5)]) for t in tables
+        ]
+        return tg.agent("policy", "sheepshead").probabilities(tg.Batch.of(scored).views())[:, 33].mean()
+
+    assert picks(-1) > picks(1) + 0.15
+
+
+@pytest.mark.parametrize("name", ["sheepshead", "scrunch"])
+def test_in_the_last_hand_search_values_only_the_match(name):
+    """Its last card is worth the change in its chance of the match, over that chance's slope."""
+    game = tg.Game(name, **({"hands": 1} if name == "sheepshead" else {"schedule": (3,)}))
+    table = tg.Table(game, 2)
+    while not table.done:
+        view = table.view(table.seat)
+        table.play(table.legal_actions()[-1])
+    (value,) = tg.agent("search:worlds=4", game).values(view).values()
+    even = 1 / game.num_seats
+    share = (table.scores[view.seat] == max(table.scores)) / table.scores.count(max(table.scores))
+    spread = {"sheepshead": 2.2, "scrunch": 6.0}[name]
+    assert value.value == pytest.approx((share - even) * 0.8 * spread / (even * (1 - even)), abs=1e-3)

@@ -13,9 +13,10 @@ import pytest
 import safetensors.numpy
 
 import trickgym as tg
-from tests.helpers import FIXTURES, NAMES, each_name, untrained
+from tests.helpers import FIXTURES, NAMES, untrained
 from trickgym.agents.networks import checkpoint
-from trickgym.agents.specs import WEIGHTS
+from trickgym.agents.networks.perceptron import OurNetwork
+from trickgym.agents.specs import WEIGHTS, shipped_name
 from trickgym.train.config import PRESETS, read_toml
 from trickgym.train.settings import Settings
 
@@ -221,16 +222,14 @@ def test_a_best_response_exploits_its_opponent_more_than_self_play_does(trickgym
     assert response["mean"] - 2 * response["ci95"] > tg.evaluate("sheepshead", tmp_path / "self", "random", 1500).mean
 
 
-@each_name
-def test_shipped_weights_are_small_and_come_from_their_preset(name):
-    path = WEIGHTS / f"{name}.safetensors"
-    assert path.stat().st_size <= 3_000_000
-    trained = Settings.of_run(checkpoint.load(path).notes["settings"])
-    preset = Settings.of(read_toml(PRESETS / f"{name}.toml"))
-    differing = {key for key, value in preset if getattr(trained, key) != value} - {
-        "teacher_rate"
-    }  # they have no teacher
-    assert differing == ({"curious", "entropy", "precision"} if name == "euchre" else set())  # see docs/training.md
+@pytest.mark.parametrize("path", sorted(WEIGHTS.iterdir()), ids=lambda path: path.stem)
+def test_every_shipped_network_is_small_and_has_a_preset_that_makes_its_like_from_nothing(path):
+    preset = Settings.of(read_toml(PRESETS / f"{path.stem}.toml"))
+    game = preset.played()
+    assert path.stat().st_size <= 3_000_000 and shipped_name(game) == path.stem and not preset.start
+    preset.check_used(Settings.model_fields, False, False)
+    fresh = OurNetwork(game, preset.width, preset.depth, preset.extent).export()
+    assert [weight.shape for weight, _ in fresh] == [weight.shape for weight, _ in tg.agent("policy", game).layers]
 
 
 @pytest.mark.parametrize(

@@ -80,3 +80,9 @@ def test_a_seed_of_none_is_drawn_afresh_and_kept(tmp_path):
 def test_defaults_follow_the_runs_length_and_game(given, teacher, gae_lambda):
     settings = Settings.of({"game": "euchre"} | given)
     assert (settings.teacher, settings.gae_lambda) == (teacher, gae_lambda)
+
+
+@pytest.mark.parametrize("steps", [1000, 50_000, 3_000_000, 10**9])
+def test_a_gpus_rounds_keep_to_the_budget(steps):
+    settings = Settings.of({"game": "euchre", "device": "cuda", "teacher": 0, "steps": steps})
+    assert min(steps / 32, 1 << 19) < settings.round_size <= max(steps / 16, 64)

@@ -71,7 +71,9 @@ def command(
     out: Annotated[Path | None, typer.Option(help="The run's folder; runs/GAME-N by default.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
     config: Annotated[Path | None, typer.Option(help="A TOML file of settings; flags win over it.")] = None,
-    preset: Annotated[bool, typer.Option("--preset", help="Use the settings of the shipped `policy`.")] = False,
+    preset: Annotated[
+        bool, typer.Option("--preset", help="Train the like of the shipped `policy`, from nothing.")
+    ] = False,
     setting: Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Any setting.")] = None,
     algo: Annotated[Literal["native", "sb3"], typer.Option(help="Our learner, or MaskablePPO.")] = "native",
     against: Annotated[str | None, typer.Option(help="Learn a best response to this agent.")] = None,

@@ -113,6 +113,17 @@ def test_packed_tensors_hold_what_packed_arrays_do(device):
     assert equal(ours.observe(2), theirs.observe(2))
 
 
+@pytest.mark.exhaustive
+def test_features_on_a_device_are_those_of_the_processor(device):
+    ours, theirs = tg.Batch("euchre", 37, device=device, features=True), tg.Batch("euchre", 37, features=True)
+    out, step, chance = ours.reset(), theirs.reset(), np.random.default_rng(0)
+    for _ in range(40):
+        assert equal_steps(out, step)
+        actions = any_legal(step.mask, chance)
+        out, step = ours.step(actions), theirs.step(actions)
+    assert equal(ours.members(), theirs.members())
+
+
 def test_rows_and_copies_work_as_under_numpy(device):
     tables = list(positions(GAMES[0], 9))
     ours, theirs = tg.Batch.of(tables, False, device=device), tg.Batch.of(tables, False)
@@ -176,9 +187,18 @@ def test_what_a_gpu_cannot_do_is_refused_by_name(monkeypatch):
         with pytest.raises(ValueError, match=cause):
             tg.Batch("euchre", device=name)
     monkeypatch.setattr(tensors, "torch_device", lambda game, name: StandIn(game))
-    for spec, name in (("policy", "policy"), (lambda obs, mask: mask.argmax(1), "<lambda>")):
+    for spec, name in (
+        ("policy", "policy"),
+        (lambda obs, mask: mask.argmax(1), "<lambda>"),
+        (tg.Population(["random"]), "population of 1"),
+    ):
         with pytest.raises(ValueError, match=f"{name} cannot play on"):
             tg.simulate("euchre", spec, device=STAND_IN)
+
+    monkeypatch.undo()
+    with pytest.raises(ValueError, match="tables of hearts cannot be kept on a GPU"):
+        tg.Batch("hearts", device="cuda")
+    monkeypatch.setattr(tensors, "torch_device", lambda game, name: StandIn(game))
 
     def no_memory(*_, **__):
         raise torch.OutOfMemoryError
@@ -193,7 +213,7 @@ READS = [(name, False) for name in ("obs", "mask", "further_features", "traits",
 
 def decisions(name, device):
     """All that the learner's tables show over 50 moves. Euchre's stand for the features, which have one encoder."""
-    opponents = Opponents(Settings(game=name, vary=0.5, coached=0.3, heuristic_tables=0.5))
+    opponents = Opponents(Settings(game=name, vary=0.5, coached=0.3, heuristic_tables=0.5, match_play=True))
     chance, place, shown = np.random.default_rng(0), device_for(opponents.game, device), []
     by_features = name == "euchre"
     reads = READS + [(each, True) for each in ("features", "mask", "history", "hidden") if by_features]
@@ -228,6 +248,8 @@ def test_every_kernel_assembles_and_calls_nothing_outside_itself(name, monkeypat
     for function, kinds in kernels:
         (tmp_path / "kernel.ptx").write_bytes(code := ptx.for_nvidia(function, kinds, name.capitalize()))
         assert b".entry trickgym_function(" in code and not re.search(rb"\.extern|\bcall\b", code), function
+        if function.__name__ == "seed_tables":  # it does little but copy a record
+            assert not re.search(rb"\b(ld|st)\.\S*[bus]8\b", code)
         ptxas = Path(found.submodule_search_locations[0], "bin", "ptxas")
         subprocess.run([ptxas, "-arch=sm_90", "-O1", "kernel.ptx"], cwd=tmp_path, check=True)
 

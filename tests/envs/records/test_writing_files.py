@@ -3,7 +3,6 @@
 import errno
 import json
 import os
-import resource
 import signal
 import stat
 import sys
@@ -79,10 +78,12 @@ def test_a_file_that_appending_would_spoil_is_left_as_it_was(saved, appender, re
     assert saved.read_bytes() == before
 
 
+@pytest.mark.posix
 def test_an_append_that_fails_adds_nothing(saved):
     before = saved.read_bytes()
     with pytest.raises(tg.RecordError):
         tg.write_records(saved, [game(2), "a game"], append=True)
+    resource = pytest.importorskip("resource")
     limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     table = game(2)
     resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) + 50, limits[1]))
@@ -130,6 +131,7 @@ def test_a_last_line_cut_at_any_byte_costs_only_itself(saved):
         assert deals(saved) == expected
 
 
+@pytest.mark.posix
 def test_commands_do_not_overwrite_their_input(trickgym, saved, monkeypatch):
     monkeypatch.chdir(saved.parent)
     before = saved.read_bytes()
@@ -164,6 +166,7 @@ def test_two_writers_at_once_leave_one_whole_file(saved):
     assert deals(saved) == deals_of(2, 3) and list(saved.parent.iterdir()) == [saved]
 
 
+@pytest.mark.posix
 def test_a_write_goes_through_a_link_and_keeps_the_mode(saved):
     saved.chmod(0o640)
     (link := saved.with_name("link")).symlink_to(saved.name)
@@ -172,6 +175,7 @@ def test_a_write_goes_through_a_link_and_keeps_the_mode(saved):
 
 
 @pytest.mark.parametrize("append", [False, True])
+@pytest.mark.posix
 def test_games_pass_through_a_pipe(tmp_path, append):
     os.mkfifo(pipe := tmp_path / "pipe")
     with ThreadPoolExecutor(1) as pool:
