@@ -24,9 +24,10 @@ EXPECTED = {release: json.loads((FIXTURES / release / "expected.json").read_text
 PICKLED = [
     (release, key) for release in RELEASES for key in EXPECTED[release] if not key.startswith(("folder", "saved"))
 ]
-# In 0.1.0 these hold a player whose rules of thumb have since been improved, so they make other moves.
-IMPROVED = [f"agent {name} {spec}" for name in ("euchre", "scrunch") for spec in ("heuristic", "search:worlds=4")]
-IMPROVED += ["agent euchre expert:worlds=2,network=run", "one_seat vector"]
+# These hold a player that has been improved since that release, so they make other moves.
+IMPROVED = {"0.2.0": ["agent sheepshead search:worlds=4", "agent scrunch search:worlds=4", "one_seat single"]}
+IMPROVED["0.1.0"] = [*IMPROVED["0.2.0"], "agent euchre heuristic", "agent scrunch heuristic", "one_seat vector"]
+IMPROVED["0.1.0"] += ["agent euchre search:worlds=4", "agent euchre expert:worlds=2,network=run"]
 PUBLIC = """Agent Batch Game IllegalAction Match NeverBids RecordError RecordWarning Result Step Table View agent
 evaluate read_records sb3_vec_env simulate solve to_arrays write_records"""
 
@@ -51,10 +52,10 @@ def test_pickles_play_on_alike_and_can_be_pickled_again(release, key):
     again = pickle.loads(pickle.dumps(stored(release)[key]))
     played = played_on(key, stored(release)[key])
     assert played == played_on(key, again)
-    if release != "0.1.0" or key not in IMPROVED:
+    if key not in IMPROVED[release]:
         assert played == EXPECTED[release][key]
-    elif key.startswith("agent") and "network=" not in key:  # 0.2.0 stored the same agents, with today's heuristics
-        assert played == EXPECTED["0.2.0"][key]
+    elif release == "0.1.0" and key.startswith("agent") and "network=" not in key:  # 0.2.0 stored the same one
+        assert played == played_on(key, stored.__wrapped__("0.2.0")[key])
 
 
 @pytest.mark.parametrize("release", RELEASES)
@@ -92,8 +93,12 @@ def test_a_runs_settings_file_is_still_a_config(trickgym, tmp_path, release):
 def test_saved_tables_open_whole_and_play_on_alike(tmp_path):
     client = released.serving(unpacked("0.2.0", "tables", tmp_path))
     keys = [path.stem.removeprefix("table-") for path in tmp_path.iterdir()]
-    played = {f"saved {key}": released.play_saved_table(client, key) for key in keys}
-    assert len(played) == 3 and played.items() <= EXPECTED["0.2.0"].items()
+    assert len(keys) == 3
+    for key in keys:
+        (opened, later), expected = released.play_saved_table(client, key), EXPECTED["0.2.0"][f"saved {key}"]
+        assert opened == expected[0] and later[:5] == expected[1][:5]
+        if client.get(f"/api/tables/{key}").json()["game"] != "scrunch":  # whose network is a newer one
+            assert later == expected[1]
 
 
 def test_no_pickle_holds_the_name_of_a_private_attribute():

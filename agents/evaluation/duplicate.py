@@ -3,7 +3,7 @@
 import contextlib
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -50,9 +50,9 @@ class Result(Stored, kind="result", version=1, keeps={"per_deal": "_per_deal"}):
     win_rate: float | None = None  # a win shared by several sides counts as that share
     win_rate_ci95: float | None = None
     # Of all the players at the table that read text: replies, those that named no legal move, and moves made for them.
-    calls: int = 0
-    unusable: int = 0
-    fallbacks: int = 0
+    calls: int = field(default=0, repr=False)
+    unusable: int = field(default=0, repr=False)
+    fallbacks: int = field(default=0, repr=False)
     _per_deal = None  # it is no field, so that `dataclasses.asdict` stays fit for JSON
 
     @property

@@ -48,12 +48,14 @@ _SETTINGS = SearchSettings.dtype
 _REPORT = Report.dtype
 # In logits below the network's choice.
 _HOPELESS = 5.0
-_MOST_BEHIND = 9.0
+_MOST_BEHIND = 25.0
 # In deals played out.
 _FIRST_LOOK = 32
 _LOOK_EVERY = 8
 _UNFORCED = 0.7  # roughly the share of a rollout's moves that are decisions
-_UNLIKELY = 2.0  # standard errors
+# In standard errors.
+_UNLIKELY = 2.0
+_LEAST_HOPE = 0.5
 
 
 @kernel
@@ -104,7 +106,7 @@ def _contenders(results: Outcomes, tried: int, behind: Array, k: SearchSettings)
     unseen = (k.spread * outcomes.share_of_one(results) / 2) ** 2  # a rare deal that tells two actions apart
     for a in range(last(tried) + 1):
         if has(tried, a) and a != leader:
-            errors = _UNLIKELY - k.caution * math.sqrt(max(behind[a] - behind[leader], 0))
+            errors = max(_UNLIKELY - k.caution * math.sqrt(max(behind[a] - behind[leader], 0)), _LEAST_HOPE)
             hope = errors * math.sqrt(outcomes.gap_variance(results, a, leader) + unseen)
             if outcomes.mean(results, a) + hope < outcomes.mean(results, leader) + k.negligible * k.spread:
                 tried ^= 1 << a

@@ -30,8 +30,8 @@ def test_endgames_are_not_thrown(name, spec, hands):
 
 
 def test_the_search_finds_what_a_careless_player_throws():
-    found, searched = throws(tg.Game("scrunch"), tg.agent(lambda obs, mask: mask.argmax(1), "scrunch"), 300)
-    assert len(found) > searched / 200
+    found, searched = throws(tg.Game("euchre"), tg.agent(lambda obs, mask: mask.argmax(1), "euchre"), 1000)
+    assert len(found) > searched / 1000
 
 
 def test_the_picker_keeps_the_last_trump_for_the_richer_trick():

@@ -194,7 +194,6 @@ def test_the_transformers_second_head_beats_a_uniform_guess(capsys):
     assert gain > error
 
 
-def test_both_runs_of_the_magnet_example_are_harder_to_exploit_than_random_play(capsys):
-    magnet.main(steps=16_384)
-    plain, pulled = (float(line.split(": ")[1]) for line in capsys.readouterr().out.splitlines())
+def test_both_runs_of_the_magnet_example_are_harder_to_exploit_than_random_play():
+    plain, pulled = (magnet.exploitability(with_magnet, 16_384, 0) for with_magnet in (False, True))
     assert plain != pulled and max(plain, pulled) < tg.exploitability(magnet.GAME, "random")

@@ -77,7 +77,7 @@ def test_the_teacher_plays_out_every_action_leaves_out_ties_and_nudges_the_heuri
 
 def test_the_self_teachers_rollouts_are_smoothed_at_first_and_exact_in_the_last_tricks():
     learning = learner("sheepshead", start="policy", heuristic_tables=0)
-    _, records, smooth = played(learning, SelfTeacher, 2048, hurried=0.5)
+    _, records, smooth = played(learning, SelfTeacher, 4096, hurried=0.5)
     exact = played_out(learning.game, records, smooth, learning.model.agent())
     late = records["tricks"] == 4
     is_same = (smooth == exact)[late][np.isfinite(exact[late])]

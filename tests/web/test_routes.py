@@ -77,6 +77,8 @@ def test_no_response_holds_a_hidden_card(client, game):
 @each_name
 def test_a_peek_shows_one_hand_for_one_deal_and_a_hint_shows_none(client, name):
     scene = to_my_turn(client, sit(client, tg.Game(name)))
+    while len(scene["legal"]) == 1:
+        scene = to_my_turn(client, post(client, scene, "move", action=scene["legal"][0]).json())
     hinted = post(client, scene, "hint").json()
     assert [hint["action"] for hint in hinted["hints"]] == scene["legal"] and cards_in(hinted) == cards_in(scene)
     peeked = post(client, scene, "peek", seat=2).json()

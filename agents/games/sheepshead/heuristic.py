@@ -182,6 +182,15 @@ def _picking_side(t: SheepsheadState) -> int:
 
 
 @kernel
+def _is_sweeping(t: SheepsheadState, foes: int) -> bool:
+    """Whether the foes have no trick. Taking them all pays more than points do."""
+    theirs = 0
+    for seat in range(SEATS):
+        theirs += has(foes, seat) * t.won[seat]
+    return theirs == 0
+
+
+@kernel
 def _lead(t: SheepsheadState, cards: Cards, out: Cards, picking: int, foes: int) -> int:
     trumps = cards & TRUMPS
     fail = cards & _FAIL
@@ -222,7 +231,12 @@ def _follow(t: SheepsheadState, k: _Settings, cards: Cards, out: Cards, foes: in
         return either((foes_after == 0) | (master != 0) & (trumpers == 0), last(winning), _poorest(t, cards))
     losers = cards & under(out & _FAIL, _STRIDE) & _FAIL
     can_wait = (count(cards) <= 3) & (last(out & TRUMPS) < first(cards & TRUMPS)) & (losers != 0)
-    if can_wait and points_in(t.trick) * count(out) < (SEATS - t.to_play) * points_in(out):
+    can_wait &= count(cards & _FAIL) == 1
+    if (
+        can_wait
+        and not _is_sweeping(t, foes)
+        and points_in(t.trick) * count(out) < (SEATS - t.to_play) * points_in(out)
+    ):
         return _poorest(t, losers)  # the best trumps can have any of the last tricks, and this one is poorer than most
     if trumpers == 0:
         cheap = first(prefer(winning, _FAT))
@@ -264,7 +278,9 @@ def choose(t: SheepsheadState, actions: Actions, noise: int, address: int) -> in
         if t.trick == 0:
             return _lead(t, actions, out, picking, foes)
         usual = _follow(t, k, actions, out, foes)
-        return better_of_two(t, usual, out, foes) if count(t.hands[t.seat]) == count(actions) == 2 else usual
+        if count(t.hands[t.seat]) == count(actions) == 2 and not _is_sweeping(t, foes):
+            return better_of_two(t, usual, out, foes)
+        return usual
     if t.phase == BURYING:
         return _bury(t, k, actions)
     if t.phase == PICKING:

@@ -111,10 +111,10 @@ def test_behaviour_agrees_with_the_score_sheets(tmp_path):
     assert result.behaviour["exact_bid_rate"] == pytest.approx(exact)
 
 
-def test_a_partner_sits_opposite_in_euchre_only():
+def test_a_partner_helps_and_needs_a_game_that_has_partners():
     alone, helped = (tg.evaluate("euchre", "heuristic", "random", 3000, partner=p) for p in ("random", "heuristic"))
     assert 0 < alone.mean < helped.mean - 0.5
-    with pytest.raises(ValueError, match="no fixed partners"):
+    with pytest.raises(ValueError, match="has no partners"):
         tg.evaluate("scrunch", "random", partner="random")
 
 

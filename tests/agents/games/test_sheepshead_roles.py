@@ -27,10 +27,10 @@ def _encode(tables: Array, words: Array, options: Array) -> int:
 
 def in_play(game):
     """Records in the play of picked hands, each with the picker's true side and its features by name."""
-    for table in positions(game, 1500):
+    for table in positions(game.replace(episode="hand"), 1500):
         t, words = fields(record_of(table)), np.zeros(FEATURE_WORDS, np.int64)
         partner = _encode[engine_of(game).state](record_of(table), words, np.zeros(MOST_CHOICES, np.int64))
-        bits = int.from_bytes(words.tobytes(), "little") >> (features.WITH_FURTHER - roles.LAYOUT.shared_bits)
+        bits = int.from_bytes(words.tobytes(), "little") >> (features.FURTHER[0] - roles.LAYOUT.shared_bits)
         assert bits >> roles.LAYOUT.shared_bits == 0
         named = {field.name: bits >> field.slot.start & ((1 << field.slot.width) - 1) for field in roles.LAYOUT.shared}
         if t.phase == PLAYING and t.taker != NOBODY:

@@ -81,8 +81,9 @@ def test_deals_are_weighed_by_the_bidding():
 
 
 def test_sifting_deals_early_agrees_with_weighing_every_one():
-    game = tg.Game("scrunch", hook=False, schedule=(1,))
-    table = play(dealt("scrunch", 3, ["2C", "3C", "4C", "9S"], "2S", hook=False, schedule=(1,)), "bid0 bid1 bid0")
+    options = {"hook": False, "schedule": (1,), "episode": "hand"}
+    game = tg.Game("scrunch", **options)
+    table = play(dealt("scrunch", 3, ["2C", "3C", "4C", "9S"], "2S", **options), "bid0 bid1 bid0")
     softened, weights, wins = tg.agent(f"policy:temperature={DOUBTS['temperature']}", game), [], []
     for seed in range(4000):
         world, weight = replayed(game, table.view(3).sample(seed).deal, []), 1

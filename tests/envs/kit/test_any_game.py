@@ -155,7 +155,11 @@ def test_the_other_adapters_take_it(game):
 def test_a_stand_in_beats_random_play_under_its_own_name(game, trickgym):
     report = trickgym(f"eval {game} heuristic random --deals 40 --json").json()
     assert report["agent"] == tg.agent("heuristic", game).name == "stand-in" and report["mean"] > report["ci95"]
-    assert "no network comes with" in trickgym(f"eval {game} policy").mistake()
+
+
+def test_a_users_game_has_no_shipped_network():
+    with pytest.raises(ValueError, match="no network comes with"):
+        tg.agent("policy", tg.Game(Everything))
 
 
 @exhaustive
