@@ -30,7 +30,7 @@ def test_endgames_are_not_thrown(name, spec, hands):
 
 
 def test_the_search_finds_what_a_careless_player_throws():
-    found, searched = throws(tg.Game("euchre"), tg.agent(lambda obs, mask: mask.argmax(1), "euchre"), 1000)
+    found, searched = throws(tg.Game("euchre"), tg.agent(lambda obs, mask: mask.cumsum(1).argmax(1), "euchre"), 1000)
     assert len(found) > searched / 1000
 
 

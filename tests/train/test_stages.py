@@ -12,6 +12,7 @@ from trickgym.envs.batches.device import Device
 from trickgym.envs.batches.roster import Roster
 from trickgym.envs.batches.views import views_of
 from trickgym.envs.core.players import CHOOSER, OUTSIDE
+from trickgym.envs.core.state import HAND
 from trickgym.envs.tables.table import table_of
 from trickgym.train.collectors import hands
 from trickgym.train.collectors.opponents import Opponents
@@ -77,8 +78,10 @@ def test_the_teacher_plays_out_every_action_leaves_out_ties_and_nudges_the_heuri
 
 def test_the_self_teachers_rollouts_are_smoothed_at_first_and_exact_in_the_last_tricks():
     learning = learner("sheepshead", start="policy", heuristic_tables=0)
-    _, records, smooth = played(learning, SelfTeacher, 4096, hurried=0.5)
+    _, records, smooth = played(learning, SelfTeacher, 8192, hurried=0.5)
     exact = played_out(learning.game, records, smooth, learning.model.agent())
+    for_margin = records["episode"] == HAND  # the rest play for the match
+    records, smooth, exact = records[for_margin], smooth[for_margin], exact[for_margin]
     late = records["tricks"] == 4
     is_same = (smooth == exact)[late][np.isfinite(exact[late])]
     assert len(is_same) > 50 and is_same.mean() > 0.98  # the rollouts' weights are coarser
