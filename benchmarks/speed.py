@@ -212,7 +212,8 @@ def _network(game: Game, seconds: float) -> Figures:
 
 
 def _populations(game: Game, seconds: float) -> Figures:
-    kinds: dict[str, list[Any]] = {"network": [workloads.random_network(game, seed) for seed in range(8)]}
+    """The members are separate copies of one player, so that the same hands are played."""
+    kinds: dict[str, list[Any]] = {"network": [workloads.random_network(game) for _ in range(8)]}
     if "heuristic" in names_for(game):
         kinds["heuristic"] = [Heuristic(game) for _ in range(8)]
     trials = {}

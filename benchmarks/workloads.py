@@ -174,9 +174,9 @@ def maskable_ppo_seconds(game: Game, envs: int = 64, steps: int = 128) -> tuple[
     return timed(1, lambda: model.learn(envs * steps))()[1], sum(inside)
 
 
-def random_network(game: Game, seed: int = 0) -> Policy:
+def random_network(game: Game) -> Policy:
     """Half of its units fire. Fewer do in a trained network, which therefore runs faster in the kernels."""
-    chance = np.random.default_rng(seed)
+    chance = np.random.default_rng(0)
     sizes = (profile_of(game).sizes(game)[0], NETWORK_WIDTH, NETWORK_WIDTH, OUTPUTS)
     layers = [
         (chance.standard_normal((outputs, inputs), np.float32) / 16, np.zeros(outputs, np.float32))
