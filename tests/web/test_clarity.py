@@ -19,7 +19,8 @@ FAULTS = """() => {
     const node = texts.currentNode.parentElement, size = parseFloat(getComputedStyle(node).fontSize);
     if (texts.currentNode.data.trim() && size < 12) faults.push(`${size} px: ${node.textContent}`);
   }
-  const parts = "#trump, #facts div, .name, .standing, .tags span, .hint, #message, #cheats button, #hand b, .played b";
+  const parts = "#trump, #facts div, .name, .standing, .tags span, .hint, #message, #hand b, .played b,"
+    + "#controls button, #cheats button";
   for (const node of document.querySelectorAll(parts)) {
     const box = node.getBoundingClientRect(), whole = node.closest(".card") ?? node;
     const isOnTop = whole.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 3));
@@ -89,6 +90,8 @@ def test_nothing_is_covered_or_under_twelve_pixels(page, sit, size):
     for _ in range(4):
         assert page.evaluate(FAULTS) == []
         step(page)
+    sit(*first(tg.Game("spades"), "bid3"))
+    assert page.evaluate(FAULTS) == []
 
 
 def test_the_upcard_is_drawn_once(page, sit):
@@ -194,6 +197,11 @@ def test_enter_with_nothing_selected_bids_nothing(page, sit):
     page.keyboard.press("Enter")
     page.wait_for_timeout(500)
     assert "bid" not in shown(page, "[data-seat='0'] .tags")
+
+
+def test_a_bid_is_shown_once(page, sit):
+    sit(*first(tg.Game("spades"), "bid3"))
+    expect(page.locator("[data-seat='3'] .tags span")).to_have_text(["bid 3"])
 
 
 def test_an_order_that_means_going_alone_says_so(page, sit):

@@ -35,8 +35,9 @@ def _choices(view: View) -> dict[str, Any]:
     return {"legal": legal, "reasons": reasons}
 
 
-def _is_restated(start: str | None, roles: list[str]) -> bool:
-    return start is not None and any(role.startswith(start) for role in roles)
+def _is_restated(tag: str, start: str | None, roles: list[str]) -> bool:
+    """By a role that has that start, or by the same words with a space in them, as "bid3" is by "bid 3"."""
+    return any(role.startswith(start) if start else role != tag == role.replace(" ", "") for role in roles)
 
 
 def _is_news(fact: Fact, display: Display) -> bool:
@@ -65,7 +66,8 @@ def _seat(sitting: Sitting, t: Any, display: Display, seat: int) -> dict[str, An
     roles = definition.roles(t, seat) + definition.marks(t, seat)
     calls = [action for by, action in text.calls_and_tricks(game, t)[0] if by == seat and is_call(action)]
     said = calls[-1:] if t.phase > PLAYING else []
-    tags = [tag for tag in dict.fromkeys(roles + said) if not _is_restated(definition.restated_by.get(tag), roles)]
+    restated_by = definition.restated_by
+    tags = [tag for tag in dict.fromkeys(roles + said) if not _is_restated(tag, restated_by.get(tag), roles)]
     hand = None
     if sitting.face_up(seat):
         hand = text.held(game, fields(visible_record(View(game, sitting.shown, seat))), seat)
