@@ -19,7 +19,7 @@ SUBJECT = Subject(
         parameters=lambda game, size: {"stick_the_dealer": game.options["stick_the_dealer"]},
         actions=_actions,
         dealing=lambda game, deal: ([deal["dealer"]], deal["dealer"]),
-        scoring={},
+        for_ismcts={},
         returns=lambda points: [points[seat] - points[seat - 1] for seat in range(4)],
         exploration=2.0,
     ),

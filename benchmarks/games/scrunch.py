@@ -28,7 +28,7 @@ SUBJECT = Subject(
         parameters=_parameters,
         actions=lambda deal: _ACTIONS,
         dealing=lambda game, deal: ([len(deal["hands"][0]), deal["dealer"]], 0),
-        scoring={"missed_bid": "tricks"},
+        for_ismcts={"missed_bid": "tricks"},
         returns=list,
         exploration=10.0,
     ),

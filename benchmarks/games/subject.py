@@ -14,7 +14,7 @@ class Peer(NamedTuple):
     parameters: Callable[[Game, int], dict[str, Any]]  # for our game and a hand's size
     actions: Callable[[Deal], Sequence[str]]  # our name for each of its actions, in one deal
     dealing: Callable[[Game, Deal], tuple[list[int], int]]  # its first chance outcomes, and who gets the first card
-    scoring: Mapping[str, Any]  # options under which we score a hand as it does
+    for_ismcts: Mapping[str, Any]  # options under which that can play, and we score a hand as it does
     returns: Callable[[list[int]], Sequence[float]]  # its own, from our points
     exploration: float  # for its ISMCTS
     has_dealer: bool = True  # or else its seat 0 is always the dealer's left

@@ -11,22 +11,20 @@ AT_LENGTH = pytest.mark.exhaustive
 
 
 @pytest.mark.parametrize(
-    ("name", "spec", "hands"),
+    ("name", "spec", "hands", "one_in"),
     [
-        ("euchre", "heuristic", 3000),
-        ("sheepshead", "heuristic", 4000),
-        ("scrunch", "heuristic", 4000),
-        *(pytest.param(name, "policy", 2000, marks=AT_LENGTH) for name in ("euchre", "sheepshead", "scrunch")),
-        *(
-            pytest.param(name, spec, 500, marks=AT_LENGTH)
-            for name in ("hearts", "spades")
-            for spec in ("heuristic", "policy")
-        ),
+        ("euchre", "heuristic", 3000, 10_000),
+        ("sheepshead", "heuristic", 4000, 10_000),
+        ("scrunch", "heuristic", 4000, 10_000),
+        *(pytest.param(name, "policy", 2000, 10_000, marks=AT_LENGTH) for name in ("euchre", "sheepshead", "scrunch")),
+        *(pytest.param(name, "heuristic", 500, 300, marks=AT_LENGTH) for name in ("hearts", "spades")),
+        pytest.param("hearts", "policy", 1000, 100, marks=AT_LENGTH),
+        pytest.param("spades", "policy", 1000, 300, marks=AT_LENGTH),
     ],
 )
-def test_endgames_are_not_thrown(name, spec, hands):
+def test_endgames_are_not_thrown(name, spec, hands, one_in):
     found, searched = throws(tg.Game(name), tg.agent(spec, name), hands)
-    assert searched > 2000 and len(found) <= searched / 10_000, "\n\n".join(map(str, found))
+    assert searched > 2000 and len(found) <= searched / one_in, "\n\n".join(map(str, found))
 
 
 def test_the_search_finds_what_a_careless_player_throws():

@@ -132,7 +132,7 @@ class Watcher:
         return self.heuristic.act(view)
 
 
-@pytest.mark.parametrize("options", [{}, {"partner": "called_ace"}])
+@pytest.mark.parametrize("options", [{}, pytest.param({"partner": "called_ace"}, marks=pytest.mark.exhaustive)])
 def test_a_secret_partner_plays_the_seats_on_the_agents_side_and_is_told_nothing(options, tmp_path):
     game = tg.Game("sheepshead", episode="hand", **options)
     partner = Watcher(game)

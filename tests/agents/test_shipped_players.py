@@ -99,6 +99,11 @@ def test_policy_beats_the_heuristic_with_a_short_deck(players, ranks):
     assert result.mean > result.ci95
 
 
+def test_policy_is_no_worse_than_the_heuristic_with_the_shortest_deck():
+    result = tg.evaluate(tg.Game("scrunch", ranks=2), "policy", "heuristic", 20_000)
+    assert result.mean >= -result.ci95
+
+
 def test_sheepsheads_policy_picks_more_when_it_trails_in_the_last_hand():
     def picks(own):
         tables = (tg.Table(tg.Game("sheepshead", hands=1), seed) for seed in range(300))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import trickgym as tg
-from tests.helpers import ALL_NAMES
+from tests.helpers import ALL_NAMES, NAMES
 from trickgym.agents.replies import move_in
 
 EUCHRE = tg.Game("euchre")
@@ -111,7 +111,13 @@ def test_bad_arguments_and_replies_that_are_not_text_are_refused():
 
 
 @pytest.mark.parametrize(
-    "game", [*map(tg.Game, ALL_NAMES), tg.Game("sheepshead", partner="called_ace", crack=True)], ids=repr
+    "game",
+    [
+        *map(tg.Game, [*NAMES, "spades"]),
+        pytest.param(tg.Game("hearts"), marks=pytest.mark.exhaustive),
+        pytest.param(tg.Game("sheepshead", partner="called_ace", crack=True), marks=pytest.mark.exhaustive),
+    ],
+    ids=repr,
 )
 def test_a_prompt_lists_the_moves_and_is_the_same_whatever_the_hidden_cards(game):
     random = np.random.default_rng(0)

@@ -115,6 +115,7 @@ def test_an_opponent_in_python_plays_just_as_its_compiled_twin():
     assert all(map(torch.equal, turns(tg.agent(Twin(), GAME)), turns(tg.agent("heuristic", GAME))))
 
 
+@pytest.mark.exhaustive
 def test_a_module_starts_from_its_own_run_or_by_imitating_an_agent(tmp_path):
     first = tg.learn(GAME, tmp_path, network=Net, start="policy", **TINY | {"steps": 65536, "round_size": 4096})
     views = tg.Batch.of(positions(GAME, 500)).views()

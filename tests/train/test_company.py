@@ -17,7 +17,7 @@ class Counting:
         return self.heuristic.act(views)
 
 
-@pytest.mark.parametrize("game", ["euchre", "sheepshead"])
+@pytest.mark.parametrize("game", ["euchre", pytest.param("sheepshead", marks=pytest.mark.exhaustive)])
 def test_every_stage_meets_the_population_and_the_partner(game):
     rival, friend, met = Counting(game), Counting(game), {}
 

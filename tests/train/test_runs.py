@@ -71,7 +71,9 @@ def test_a_seed_and_a_step_budget_give_the_same_weights(trickgym, config, whole_
         assert same_tensors(state(tmp_path / str(seed)).tensors, state(whole_run).tensors) == (seed == 0)
 
 
-@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(
+    ("stop", "status"), [(signal.SIGINT, 130), pytest.param(signal.SIGKILL, -9, marks=pytest.mark.exhaustive)]
+)
 def test_a_stopped_run_resumes_to_the_same_end(trickgym, config, whole_run, tmp_path, stop, status):
     with subprocess.Popen(command(config, tmp_path), stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if " ppo" in line)

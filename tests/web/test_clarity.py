@@ -83,7 +83,9 @@ def bids(values):
     return [{"action": f"bid{tricks}", "value": value, "error": 0.2} for tricks, value in enumerate(values)]
 
 
-@pytest.mark.parametrize("size", [(1366, 650), (1280, 720), (390, 844)], ids=str)
+@pytest.mark.parametrize(
+    "size", [(1366, 650), pytest.param((1280, 720), marks=pytest.mark.exhaustive), (390, 844)], ids=str
+)
 def test_nothing_is_covered_or_under_twelve_pixels(page, sit, size):
     page.set_viewport_size({"width": size[0], "height": size[1]})
     sit(*first(SCRUNCH, "bid1 bid2"), hints=bids([-1.0, 3.0, 2.9, *[-4.0] * 8]))
@@ -234,6 +236,7 @@ def test_options_outlast_a_look_at_another_game(page):
     assert page.is_checked("[name=stick_the_dealer]")
 
 
+@pytest.mark.exhaustive
 def test_a_hung_server_is_reported_until_it_is_back(page, sit):
     page.clock.install()
     sit(*first(SCRUNCH, ""))

@@ -11,7 +11,8 @@ import trickgym as tg
 
 
 def main(model: str = "HuggingFaceTB/SmolLM2-135M-Instruct", deals: int = 3, tokens: int = 12) -> None:
-    generate = importlib.import_module("transformers").pipeline("text-generation", model, dtype="float32")
+    pipeline = importlib.import_module("transformers").pipeline
+    generate = pipeline("text-generation", model, dtype="float32", model_kwargs={"use_kernels": False})
 
     def ask(prompt: str) -> str:
         # Its reply is begun for it, since a model this small does not keep to a format.

@@ -176,3 +176,9 @@ def test_values_takes_many_views(rollout):
         found = zip(values[row][step.mask[row]], errors[row][step.mask[row]], strict=True)
         assert list(found) == list(one_by_one.values(view).values())
     assert np.isnan(values[~step.mask]).all()
+
+
+def test_ismcts_is_kept_from_what_it_cannot_play():
+    assert ismcts.match("hearts", "random", 1, simulations=5)["options"]["passing"] == "none"
+    with pytest.raises(ValueError, match="no information states"):
+        ismcts.match("spades", "random", 1)

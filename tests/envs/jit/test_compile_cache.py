@@ -75,6 +75,7 @@ def test_games_cached_by_different_processes_keep_their_own_code(package):
     assert run(package, *NAMES[:2]) == (totals(*NAMES[:2]), False)
 
 
+@pytest.mark.exhaustive
 def test_read_only_install_runs_uncached(package):
     # Root can write anywhere, so a file stands where each cache folder would have to be.
     for folder in [path for path in package.rglob("*") if path.is_dir()]:

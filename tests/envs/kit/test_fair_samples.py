@@ -64,6 +64,7 @@ def test_after_a_pass_the_cards_passed_stay_put_and_the_rest_are_uniform():
     assert kept.keys() == set(CARDS) - {"JD", "QH", "KS", "AS", "KC", "AD", "AH", "JC"}  # hidden passes vary too
 
 
+@pytest.mark.exhaustive
 def test_a_forced_lead_of_hearts_shows_a_hand_of_hearts():
     hands = [hand.split() for hand in ("JC JD QD JH", "AC QH KH AH", "QC KD JS QS", "KC AD KS AS")]
     view = table_of(hands, ["JC", "AC", "QC", "KC", "QH"], passing="none").view(0)
