@@ -5,13 +5,14 @@ A reply may mention many moves. Each mention is ranked by the words just before 
 
 import functools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from trickgym.envs.core.cards import RANK_NAMES, SUIT_NAMES, SUITS, is_call, spoken
 
 _READ = 20_000  # characters, at each end of a longer reply
 _BEFORE = 60  # characters before a mention that bear on it
+_LISTED = 3
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve thirteen".split()  # noqa: SIM905
 _SIGNS = {"C": "♣♧", "D": "♦♢", "H": "♥♡", "S": "♠♤"}
 _PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")  # curly quotes and dashes
@@ -98,10 +99,20 @@ def _rank(before: str, after: str) -> int:
     return _CHOSEN if stands_alone and _IN_PASSING < rank < _CHOSEN else rank
 
 
+def _unlisted(found: Iterable[re.Match[str]], reply: str) -> list[re.Match[str]]:
+    """Three moves in a row are a list, as when a reply repeats the hand."""
+    runs: list[list[re.Match[str]]] = []
+    for move in found:
+        if not runs or reply[runs[-1][-1].end() : move.start()].strip(" ,"):
+            runs.append([])
+        runs[-1].append(move)
+    return [move for run in runs if len({move.lastindex for move in run}) < _LISTED for move in run]
+
+
 def _mentions(reply: str, actions: tuple[str, ...], legal: Sequence[str]) -> Iterator[_Mention]:
     pattern, names = _moves_pattern(actions, any(map(is_call, legal)))
     wants_card = not all(map(is_call, legal))
-    for found in pattern.finditer(reply):
+    for found in _unlisted(pattern.finditer(reply), reply):
         move = names[(found.lastindex or 0) - 1]
         start = max(found.start() - _BEFORE, 0)
         before = "…" * (start > 0) + reply[start : found.start()]

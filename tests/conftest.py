@@ -1,5 +1,6 @@
 import gc
 import json
+import random
 import sys
 from typing import NamedTuple
 
@@ -35,6 +36,14 @@ def trickgym(capsys, monkeypatch):
         return Printed(cli.run([*words.split(), *map(str, more)]), *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def repeatable_chance(request, monkeypatch):
+    """A test that names no seed still gets the same deals, and the same fresh weights, in every run."""
+    monkeypatch.setattr("secrets.randbits", random.Random(request.node.name).getrandbits)
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.manual_seed(0)
 
 
 def pytest_runtest_setup(item):

@@ -10,7 +10,7 @@ from trickgym.envs.kit.explaining import in_brief
 from trickgym.envs.tables import text
 from trickgym.envs.tables.game import Game, engine_of
 
-HOW_TO_ANSWER = 'End your reply with a line of the form "Move: X", where X is one of the legal moves.'
+HOW_TO_ANSWER = 'End your reply with a line that starts with "Move:" and names one of the legal moves.'
 _NOTATION = (
     "A card is written as its rank and then its suit: T is the ten, and C, D, H and S are clubs, diamonds, hearts and "
     "spades. Turns go clockwise, from each seat to the next higher one and round to seat 0. Left means next in turn."
@@ -36,7 +36,7 @@ def _history(game: Game, t: Any, you: int) -> Iterator[str]:
     secret_move = engine_of(game).definition.secret_move[0]
     calls, tricks = text.calls_and_tricks(game, t)
     for seat, action in calls:
-        card = "a card face down" if action == text.FACE_DOWN else action
+        card = "an unseen card" if action == text.FACE_DOWN else action
         yield f"- {_who(seat, you)} {f'said {action}' if is_call(action) else secret_move.format(card)}"
     for number, trick in enumerate(tricks, 1):
         played = ", ".join(f"{_who(seat, you)} {card}" for seat, card in trick)

@@ -36,13 +36,25 @@ CARD_REPLIES = {
         "I play JH as it wins, ah well",
         "I'll play the AS. No, wait. Better is JH.",
         "JH, not AS",
+        "Move: JH, AS can wait",
+        "I hold AS, KH, 9H, JH. That makes JH the one.",
         "The final answer is \\boxed{JH}",
         "blah AS " * 50_000 + "\nMove: JH",
     ],
     "TD": ["10D", "the ten of diamonds", "10 of diamonds", "10♦", "Move: td"],
     "AS": ["as", "Move: as.", "A♠", "I don't want to play JH, so I'm going to play the ace of spades"],
     "QC": ["Keeping the JH, I choose the queen of clubs."],
-    None: ["", "I don't know.", "JH or AS", "I won't play the JH", "hearts", "as you wish", "\x00" * 9],
+    None: [
+        "",
+        "I don't know.",
+        "JH or AS",
+        "I won't play the JH",
+        "hearts",
+        "as you wish",
+        "\x00" * 9,
+        "Move: TD KH AS JH 9H",
+        "My cards are AS, KH, JH.",
+    ],
 }
 
 

@@ -153,7 +153,7 @@ def test_the_pages_files_keep_their_types_whatever_the_system_says(client, monke
 
 
 def serving(folder, secret=None, offered=("heuristic", "policy")):
-    app = create_app({name: name for name in offered}, tg.Game("euchre"), offered[0], None, folder, secret)
+    app = create_app({name: name for name in offered}, tg.Game("euchre"), offered[0], SEED, folder, secret)
     return TestClient(app, "http://127.0.0.1:8752")
 
 
@@ -161,6 +161,7 @@ def test_a_game_survives_a_restart_with_its_hint_its_peek_and_its_take_back(tmp_
     client = serving(tmp_path)
     first = to_my_turn(client, sit(client, tg.Game("scrunch")))
     scene = to_my_turn(client, post(client, first, "move", action=first["legal"][0]).json())
+    assert len(scene["legal"]) > 1  # a forced move gets no hint
     scene = post(client, post(client, scene, "hint").json(), "peek", seat=1).json()
     again = serving(tmp_path)
     assert scene["hints"] and again.get(f"/api/tables/{scene['id']}").json() == scene

@@ -10,7 +10,7 @@ import typer
 import trickgym as tg
 
 
-def main(model: str = "HuggingFaceTB/SmolLM2-135M-Instruct", deals: int = 3, tokens: int = 12) -> None:
+def main(model: str = "HuggingFaceTB/SmolLM2-135M-Instruct", deals: int = 2, tokens: int = 12) -> None:
     pipeline = importlib.import_module("transformers").pipeline
     generate = pipeline("text-generation", model, dtype="float32", model_kwargs={"use_kernels": False})
 

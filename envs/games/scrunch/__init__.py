@@ -1,7 +1,6 @@
 """Scrunch (Oh Hell): its rules in words."""
 
 from collections.abc import Mapping, Sequence
-from types import MappingProxyType
 from typing import Any
 
 from trickgym.envs.core.cards import SUIT_NAMES
@@ -40,7 +39,6 @@ class ScrunchDefinition(Definition):
     turns_up = True
     score_limit = 15_000
     largest_margin = BONUS + 2 * MOST_CARDS
-    restated_by = MappingProxyType({f"bid{tricks}": f"bid {tricks}" for tricks in range(MOST_CARDS + 1)})
     options = tuple(options_of(Scrunch).values())
     rates = (
         Rate("bid_rate", state.BID_SOME, state.HANDS),
