@@ -31,7 +31,7 @@ _IN_WORDS = {
 Defaults: TypeAlias = tuple[dict[str, Any], ...]
 _MOSTLY_TEACHER: Defaults = ({"teacher": 0.85, "critic": 0.03, "self_teacher": 0.0, "start": ""},)
 FOR_A_MODULE: Defaults = (*_MOSTLY_TEACHER, {"teacher_rate": 0.01})
-_WITH_A_STAND_IN: Defaults = (*_MOSTLY_TEACHER, {"gae_lambda": 1.0})
+_WITH_A_STAND_IN: Defaults = ({"coached": 0.0}, {"heuristic_tables": 0.0}, {"gae_lambda": 0.95})
 _SHORT_MINUTES = 1
 _SHORT_STEPS = 1_500_000
 _GPU_ROUND = 1 << 20
@@ -145,16 +145,20 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
     last_entropy: float = _setting(0.0, "if above 0, the entropy's weight falls geometrically to this instead", 0, 10)
     clip: float = _setting(0.2, "PPO's bound on the probability ratio", 0, 10)
     gae_lambda: float = _setting(
-        0.8, "how far advantages trust outcomes over the critic; 1 in a game with no heuristic", 0, 1
+        0.8, "how far advantages trust outcomes over the critic; 0.95 in a game with no heuristic", 0, 1
     )
-    coached: float = _setting(0.1, "the share of self-play hands that the heuristic bids", 0, 0.9)
+    coached: float = _setting(
+        0.1, "the share of self-play hands that the heuristic bids; 0 in a game with none", 0, 0.9
+    )
     passed: float = _setting(
         0.0,
         "the share that begin with a run of passes, for practice at late calls and hands that everyone passes",
         0,
         0.9,
     )
-    heuristic_tables: float = _setting(0.2, "the share of self-play hands that seat the heuristic too", 0, 1)
+    heuristic_tables: float = _setting(
+        0.2, "the share of self-play hands that seat the heuristic too; 0 in a game with none", 0, 1
+    )
     pool_tables: float = _setting(0.0, "the share that seat a past network too", 0, 1)
     curious: float = _setting(0.0, "the share of decisions at which the self-teacher tries even unlikely actions", 0, 1)
     hurried: float = _setting(0.0, "the share of hands whose calls and first tricks the self-teacher skips", 0, 0.9)
