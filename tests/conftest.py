@@ -55,3 +55,4 @@ def pytest_runtest_setup(item):
 
 def pytest_collection_finish():
     gc.freeze()  # or every full collection would walk all of torch again
+    gc.set_threshold(50_000)

@@ -3,7 +3,7 @@
 import pytest
 
 import trickgym as tg
-from tests.helpers import GAMES, dealt, each_name, play, positions, untrained
+from tests.helpers import GAMES, dealt, first_name_always, play, positions, untrained
 from trickgym.agents.networks.policy import Policy
 from trickgym.agents.search.agent import Search
 from trickgym.agents.specs import EXPERT, agents_for
@@ -19,7 +19,7 @@ def test_policy_beats_the_heuristic_under_every_option(game):
     assert result.mean > result.ci95 and next(iter(result.behaviour.values())) > 0.1
 
 
-@each_name
+@first_name_always
 def test_expert_beats_the_heuristic_and_values_every_action(name):
     result = tg.evaluate(name, "expert:worlds=8", "heuristic", 1000 if name == "euchre" else 400)
     assert result.mean > 0

@@ -107,6 +107,7 @@ def figures(capsys):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::trickgym.NeverBids")
+@pytest.mark.exhaustive
 def test_self_play_improves(capsys, tmp_path):
     self_play.main("euchre", rounds=5, deals=1000, out=tmp_path / "net.pt")
     (before, error), (after, _) = figures(capsys)

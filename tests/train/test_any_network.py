@@ -189,6 +189,7 @@ def test_resuming_with_another_module_critic_or_a_bad_loss_leaves_the_folder_as_
     assert before == {path: path.read_bytes() for path in tmp_path.iterdir()}
 
 
+@pytest.mark.exhaustive
 def test_the_transformers_second_head_beats_a_uniform_guess(capsys):
     transformer.main("euchre", steps=65_536, deals=200)
     gain, error = map(float, capsys.readouterr().out.split(": ")[1].split()[:3:2])

@@ -65,6 +65,7 @@ def same_tensors(a, b):
     return a.keys() == b.keys() and all(np.array_equal(a[name], b[name]) for name in a)
 
 
+@pytest.mark.exhaustive
 def test_a_seed_and_a_step_budget_give_the_same_weights(trickgym, config, whole_run, tmp_path):
     for seed in (0, 1):
         assert trickgym(f"train euchre --seed {seed} --config {config} --out", tmp_path / str(seed)).status == 0

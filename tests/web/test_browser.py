@@ -18,7 +18,12 @@ RANKS_SHOW = """all => all.map(rank => {
 
 
 @pytest.mark.parametrize(
-    ("game", "options"), [("euchre", {"target": 3}), ("sheepshead", {"hands": 2}), ("scrunch", {"episode": "hand"})]
+    ("game", "options"),
+    [
+        ("euchre", {"target": 3}),
+        pytest.param("sheepshead", {"hands": 2}, marks=pytest.mark.exhaustive),
+        ("scrunch", {"episode": "hand"}),
+    ],
 )
 def test_a_whole_game_ends_with_its_record(page, game, options):
     deal(page, game, **options)

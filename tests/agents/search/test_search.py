@@ -5,7 +5,18 @@ import numpy as np
 import pytest
 
 import trickgym as tg
-from tests.helpers import dealt, each_name, each_usual_game, finish, play, positions, replayed, twins, untrained
+from tests.helpers import (
+    dealt,
+    each_name,
+    each_usual_game,
+    finish,
+    first_name_always,
+    play,
+    positions,
+    replayed,
+    twins,
+    untrained,
+)
 from trickgym.agents.search.agent import Search
 from trickgym.agents.search.weighing import DOUBTS, SIEVE, OpponentModel, set_up, weigh
 from trickgym.benchmarks import ismcts
@@ -42,7 +53,7 @@ def test_a_seed_repeats_whatever_the_threads(name):
     assert bot.values(view) == twin.values(view) != tg.agent("search:worlds=16", name, seed=5).values(view)
 
 
-@each_name
+@first_name_always
 def test_search_beats_its_rollout_player(name):
     for spec, opponent, deals in (
         ("search:worlds=128", "heuristic", 700 if name == "euchre" else 250),

@@ -76,6 +76,7 @@ def test_a_forced_lead_of_hearts_shows_a_hand_of_hearts():
     assert len(wanted) == 28 * 20
 
 
+@pytest.mark.exhaustive
 def test_a_finished_hand_and_a_later_hand_are_sampled_too():
     table = tg.Table(tg.Game(SmallHearts, target=1000), 3)
     batch = tg.Batch.of([table], restart=False)
