@@ -18,6 +18,7 @@ from trickgym.train.dataset import dataset
 
 TABLES = 4096
 WORLDS = 64
+_HANDS = 5000
 # Linux's own count for the new program. `getrusage` would report the larger peak of the process that started it.
 _PEAK_MEMORY = """
 import re, trickgym as tg
@@ -36,19 +37,25 @@ def _after(game: Game, tables: int, moves: int) -> Batch:
     return batch[step.mask.any(axis=1)][:tables]
 
 
+def _rows(game: Game, agent: str) -> int:
+    return sum(len(chunk.action) for chunk in dataset(game, agent, _HANDS))
+
+
 def trials(game: Game) -> dict[str, Trial]:
     batch = workloads.mid_play(game, TABLES)
     longest = engine_of(game).most_moves
-    moves = sum(len(chunk.action) for chunk in dataset(game, "heuristic", 5000))
-    halfway = _after(game, TABLES // WORLDS, moves // 5000 // 2).views()
+    halfway = _after(game, TABLES // WORLDS, _rows(game, "random") // _HANDS // 2).views()
     return {
         "bulk_step": workloads.stepping(batch, 44),
         "of_step": workloads.stepping(Batch.of(batch.table(row) for row in range(TABLES)), 44),
         "worlds_step": workloads.stepping(_after(game, TABLES // WORLDS, 0).views().worlds(WORLDS), longest // 2),
         "worlds": timed(4 * TABLES, lambda: [len(halfway.worlds(WORLDS, seed)) for seed in range(4)]),
         "history": timed(20 * TABLES, lambda: [len(batch.views().history()) for _ in range(20)]),
-        "dataset": timed(moves, lambda: deque(dataset(game, "heuristic", 5000), maxlen=1)),
     }
+
+
+def dataset_rows(game: Game) -> Trial:
+    return timed(_rows(game, "heuristic"), lambda: deque(dataset(game, "heuristic", _HANDS), maxlen=1))
 
 
 def evaluation_seconds(game: Game, deals: int = 4096) -> tuple[float, float]:

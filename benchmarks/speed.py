@@ -127,6 +127,11 @@ def _subject(name: str) -> Subject:
     return SUBJECTS.get(name, Subject(name, {}))
 
 
+def _has_heuristic(game: Game) -> bool:
+    """Without one, the rows that name it are left out. They would time the stand-in, which is a search, for hours."""
+    return "heuristic" in names_for(game)
+
+
 def _if_installed(name: str, make: Callable[[], Trial]) -> dict[str, Trial]:
     with contextlib.suppress(MissingExtra):
         return {name: make()}
@@ -148,7 +153,8 @@ def _learning(game: Game, seconds: float) -> Figures:
         from trickgym.benchmarks import learning, peer_learning
 
         figures |= learning.seconds_in_a_module(game, max(_MODULES_SECONDS * seconds, 3))
-        figures |= learning.seconds_to_beat_the_heuristic(game)
+        if _has_heuristic(game):
+            figures |= learning.seconds_to_beat_the_heuristic(game)
         if game.name in PEERS and "seconds_to_beat" in figures:
             figures["peer_margin"] = peer_learning.margin_after(game, figures["seconds_to_beat"])
     return figures
@@ -161,7 +167,7 @@ def _beside(game: Game, release: Path) -> Figures:
 
 
 def _hands(game: Game, seconds: float) -> Figures:
-    agents: list[str] = [agent for agent in ("random", "heuristic") if agent in names_for(game)]
+    agents = ["random", "heuristic"] if _has_heuristic(game) else ["random"]
     trials = {agent: workloads.hands(game, agent, 30_000) for agent in agents}
     trials |= _of_variant("called_hands", game, lambda variant: workloads.hands(variant, "random", 30_000))
     return mean_rates(trials | _of_peer("peer_hands", game, peer.hands), seconds)
@@ -185,13 +191,17 @@ def _steps(game: Game, seconds: float) -> Figures:
 
 
 def _bulk(game: Game, seconds: float) -> Figures:
-    figures = mean_rates(bulk.trials(game), seconds)
+    if not _has_heuristic(game):
+        return mean_rates(bulk.trials(game), seconds)
+    figures = mean_rates(bulk.trials(game) | {"dataset": bulk.dataset_rows(game)}, seconds)
     with contextlib.suppress(MissingExtra):
         figures["evaluate_seconds"], figures["forward_seconds"] = bulk.evaluation_seconds(game)
     return figures
 
 
 def _learners(game: Game, seconds: float) -> Figures:
+    if not _has_heuristic(game):
+        return {}
     trials = {
         "vector": workloads.vector_steps(game, 256, "vector_entry_point", 200),
         "sync_vector": workloads.vector_steps(game, 256, "sync", 4),
@@ -214,7 +224,7 @@ def _network(game: Game, seconds: float) -> Figures:
 def _populations(game: Game, seconds: float) -> Figures:
     """The members are separate copies of one player, so that the same hands are played."""
     kinds: dict[str, list[Any]] = {"network": [workloads.random_network(game) for _ in range(8)]}
-    if "heuristic" in names_for(game):
+    if _has_heuristic(game):
         kinds["heuristic"] = [Heuristic(game) for _ in range(8)]
     trials = {}
     for kind, members in kinds.items():
@@ -240,7 +250,9 @@ def _size(game: Game, seconds: float) -> Figures:
         "batch_million": workloads.batch_steps(game, _MILLION, 2),
     }
     figures = mean_rates(trials, 0) | {"bytes": bytes_for_a_table(game)}
-    return figures | ({"dataset_megabytes": bulk.dataset_megabytes(game)} if sys.platform == "linux" else {})
+    if _has_heuristic(game) and sys.platform == "linux":
+        figures["dataset_megabytes"] = bulk.dataset_megabytes(game)
+    return figures
 
 
 def _start(game: Game, seconds: float) -> Figures:

@@ -52,6 +52,17 @@ def test_sheepshead_is_compared_with_no_other_game(trickgym):
     )
 
 
+@pytest.mark.slow
+@pytest.mark.exhaustive
+def test_a_stand_in_is_not_timed_as_a_heuristic(trickgym, monkeypatch):
+    monkeypatch.setattr(speed, "_MILLION", 1024)
+    report = trickgym("bench spades --only bulk --only learners --only size --seconds 0 --json").json()
+    assert report["figures"]["spades"].keys() == {
+        *("bulk_step", "of_step", "worlds_step", "worlds", "history"),
+        *("batch_quarter", "batch_million", "bytes"),
+    }
+
+
 @pytest.mark.parametrize("name", PEERS)
 def test_openspiel_is_timed_without_building_a_list_and_gives_the_same_values(name, monkeypatch):
     state = openspiel.Mirror(Table(SUBJECTS[name].game)).state
