@@ -20,6 +20,7 @@ from trickgym.envs.jit.record import Array
 _SOFTNESS = 0.8  # makes the softmax's own noise as wide as a standard deviation
 _DECIDED = 0.05  # points: the softness once no hand is left
 _LEAST_DOUBT = 0.1  # a chance times its complement. Below it the match is nearly settled, and the margin counts too.
+_WIDEST = 50.0  # a gap in softnesses, past which nothing changes
 _MOST_SEATS = 7
 _MOST_LEFT = 12  # in a training hand
 
@@ -42,11 +43,21 @@ def _softness(hands: int, spread: float) -> float:
 
 
 @kernel
+def _exp(x: float) -> float:
+    """A GPU's code has no `math.exp`. This is a short series for the 1,024th root, squared ten times."""
+    x /= 1024
+    power = 1 + x * (1 + x / 2 * (1 + x / 3 * (1 + x / 4 * (1 + x / 5))))
+    for _ in range(10):
+        power *= power
+    return power
+
+
+@kernel
 def _chance(t: Any, seat: int, with_points: int, softness: float) -> float:
     odds = 0.0
     for other in range(t.seats):
         gap = t.scores[other] - t.scores[seat] + with_points * (t.points[other] - t.points[seat])
-        odds += math.exp(min(gap / softness, 50.0))
+        odds += _exp(max(-_WIDEST, min(gap / softness, _WIDEST)))
     return 1 / odds
 
 

@@ -182,7 +182,7 @@ def test_further_features_can_be_added_to_a_network_and_stay_with_it(tmp_path):
     tg.learn("sheepshead", **small, start=str(tmp_path / "added"), critic=0, out=tmp_path / "next")
     shutil.rmtree(tmp_path / "added")
     first = tg.learn("sheepshead", steps=512, resume=True, out=tmp_path / "next").layers[0][0]
-    assert first.shape[1] == features.WITH_FURTHER and first[:, -roles.LAYOUT.shared_bits :].any(axis=0).mean() > 0.7
+    assert first.shape[1] == features.FURTHER[0] and first[:, -roles.LAYOUT.shared_bits :].any(axis=0).mean() > 0.7
 
 
 @first_name_always
