@@ -4,6 +4,7 @@ import random
 import sys
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 from trickgym import cli
@@ -40,8 +41,12 @@ def trickgym(capsys, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def repeatable_chance(request, monkeypatch):
-    """A test that names no seed still gets the same deals, and the same fresh weights, in every run."""
-    monkeypatch.setattr("secrets.randbits", random.Random(request.node.name).getrandbits)
+    """A test that names no seed still gets the same deals, random moves and fresh weights in every run."""
+    entropy = random.Random(request.node.name).getrandbits
+    monkeypatch.setattr("secrets.randbits", entropy)
+    monkeypatch.setattr("numpy.random.bit_generator.randbits", entropy)  # as Gymnasium's spaces are seeded
+    random.seed(0)
+    np.random.seed(0)
     if torch := sys.modules.get("torch"):
         torch.default_generator.manual_seed(0)
 
