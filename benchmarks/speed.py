@@ -128,7 +128,7 @@ def _subject(name: str) -> Subject:
 
 
 def _has_heuristic(game: Game) -> bool:
-    """Without one, the rows that name it are left out. They would time the stand-in, which is a search, for hours."""
+    """Without one, the rows that name it are left out. They would time the stand-in, which is a search."""
     return "heuristic" in names_for(game)
 
 
