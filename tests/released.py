@@ -287,11 +287,11 @@ def _train(scratch):
     tg.learn("euchre", scratch / "compiled", network=compiled_net, **MODULE_RUN)
 
 
-def _archive(folder, path):
-    with tarfile.open(path, "w:xz") as archive:
+def archive(folder, path):
+    with tarfile.open(path, "w:xz") as tar:
         for file in sorted(folder.iterdir()):
             if file.suffix in (".safetensors", ".toml", ".zip", ".json"):
-                archive.add(file, file.name)
+                tar.add(file, file.name)
 
 
 def write(target):
@@ -300,7 +300,7 @@ def write(target):
         _train(scratch)
         _saved_tables(scratch / "tables")
         for folder in ("run", "sb3", "module", "compiled", "tables"):
-            _archive(scratch / folder, target / f"{folder}.tar.xz")
+            archive(scratch / folder, target / f"{folder}.tar.xz")
         stored = pickle.dumps(dict([*_objects(scratch), *_later_objects(scratch)]))
         expected = {key: play_on(key, value) for key, value in pickle.loads(stored).items()}
         for folder in ("run", "sb3"):
