@@ -1,133 +1,132 @@
-"""Finding the move in a reply that was written in words.
+"""The move that a reply chooses: on its `Move:` line, in its JSON object, or as all that it says.
 
-A reply may mention many moves. Each mention is ranked by the words just before it, and the last of the best rank wins.
+A move that prose only mentions is never taken, since "I cannot play QS" mentions one too.
 """
 
 import functools
+import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable
 
-from trickgym.envs.core.cards import RANK_NAMES, SUIT_NAMES, SUITS, is_call, spoken
+from trickgym.envs.core.cards import JOKERS, RANK_NAMES, SUIT_NAMES, SUITS, is_call, spoken
 
-_READ = 20_000  # characters, at each end of a longer reply
-_BEFORE = 60  # characters before a mention that bear on it
-_LISTED = 3
+_SHORT = 120  # characters
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve thirteen".split()  # noqa: SIM905
+_IN_WORDS = {str(number): word for number, word in enumerate(_NUMBERS)}
 _SIGNS = {"C": "♣♧", "D": "♦♢", "H": "♥♡", "S": "♠♤"}
-_PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")  # curly quotes and dashes
-_ALSO_WORDS = ("AS", "AH", "AD")  # so they count in small letters only where a move must follow
+_PLAIN = str.maketrans("\u2019", "'", '*`"\u201c\u201d\ufe0e\ufe0f')  # phones add the last two after a suit's sign
 
-_GAP = r"""[\s*_`"'(\[{<:=,-]*"""
-_TO_IT = rf"{_GAP}(?:(?:the|my|an?|with|to|be|is|of|it|up|card|move|suit|trump|as){_GAP})*$"
-_VERB = (
-    r"(?:play|lead|choose|pick|select|discard|bury|pass|throw|put|lay|bid|call|name|make|say|go|use|take|follow|trump)"
-    r"(?:ing|s)?(?: (?:down|away|for|suit|in))?"
+_THOUGHT = r"(?:think|thinking|thought|reasoning)>"
+_FENCED = re.compile(r"```\w*\n(.*)```", re.DOTALL)
+_LABEL = "(?:(?:my |final )?move|final answer) ?:"
+_MOVE_LINE = re.compile(rf"(?:^[# \t]*|(?<=\w[a-z][.!] )){_LABEL}(.*)", re.I | re.MULTILINE)  # or its last sentence
+_REASONS = ("reason", "reasoning", "explanation", "rationale")
+_APPENDIX = re.compile(rf"[#( ]*(?:{'|'.join(_REASONS)}|alternatives?|other (?:options|moves))(?: considered)?:", re.I)
+_SECOND_THOUGHTS = re.compile(r"\b(?:wait|actually|instead|better|chang|correct|final|sorry|mistake|second)", re.I)
+_ANSWER_KEYS = ("move", "action", "answer", "final_move", "final_answer")
+_SUBJECT_KEYS = ("card", "bid", "call", "play")  # the answer only if all else is a reason
+
+_OPENING = (
+    r"(?:(?:ok|okay|sure|alright),? )?"
+    r"(?:(?:i|i'll|i will|i'd|i would|(?:i'm|i am) going to|let's|answer:|(?:my|the) (?:final )?(?:move|answer) is) )?"
 )
-_WILL = r"(?:i|we)(?:'ll|'m|'d| will| shall| am| would| should| must)?(?: going to| have to| want to| choose to)?"
-_KEY = r"(?:final |best |my |chosen[ _])*(?:move|action|answer|choice|decision|card|bid|play|call)"
-_IN_PASSING, _MENTIONED, _STRESSED, _CHOSEN, _LABELLED, _IN_JSON = range(6)
-_LABEL = rf"(?:(?:^|[\n.!?])[\s*#>-]*{_KEY}[*\s]*:|\bfinal \w+ is|\\boxed\{{|<(?:answer|move)>)"
-_RESOLVE = rf"{_WILL}(?: \w+ly| just| now)?(?: {_VERB})?|let'?s {_VERB}|(?:{_KEY}|best|better) (?:is|would be)"
-_CUES = {
-    _IN_JSON: rf"""["']{_KEY}["']\s*:{_GAP}(?:{_VERB}{_TO_IT}|$)""",
-    _LABELLED: rf"{_LABEL}{_GAP}(?:(?:{_WILL} )?{_VERB})?{_TO_IT}",
-    _CHOSEN: rf"\b(?:{_RESOLVE})\b{_TO_IT}",
-    _IN_PASSING: (
-        r"(?:\b(?:not|never|than|instead of|over|keep|keeping|keeps|save|saves|saving|hold|holding|beat|beats|against"
-        rf"|seat|player)|n't|\bor)(?: to)?(?: {_VERB})?\b{_TO_IT}"
-    ),
-    _STRESSED: r"(?:\*\*|`)$",
-}
-_SUPPOSING = re.compile(r"\b(?:if|unless|when|whether)\b[^.,;:!?\n]*$", re.IGNORECASE)
-_OPENS_A_SENTENCE = re.compile(rf"(?:^|[\n.!?:])(?:{_GAP}(?:so|therefore|then|thus|{_VERB})\b)*{_TO_IT}", re.IGNORECASE)
-_ENDS_A_SENTENCE = re.compile(r"""[ *_`"')\]]*(?: it is)?(?:[\n.!]|$)""")
+_CHOOSING = "play|choose|pick|select|go with"
+_BEFORE_A_CARD = re.compile(rf"{_OPENING}(?:(?:{_CHOOSING}|lead|discard|bury|pass) (?:my )?)?(?:the )?")
+_BEFORE_A_CALL = re.compile(rf"{_OPENING}(?:(?:{_CHOOSING}|bid|call|name|say|go) )?")
 
 
-class _Mention(NamedTuple):
-    rank: int
-    at: int
-    move: str
+def _spaced(text: str) -> str:
+    """Lower-case words, with one space between each two. A hyphen joins words, but before a number it is a minus."""
+    return " ".join(re.sub(r"_|(?<=\w)-(?=[a-z])|(?<=[a-z]{2})(?=\d)", " ", text.lower()).split())
 
 
-def _number(digits: str) -> str:
-    return f"(?:{digits}|{_NUMBERS[int(digits)]})" if int(digits) < len(_NUMBERS) else digits
-
-
-def _card_pattern(card: str) -> str:
+def _card_spellings(card: str) -> list[str]:
+    if card in JOKERS:
+        return [card, spoken(card)]
     rank, suit = card[:-1], card[-1]
-    if suit not in SUITS:
-        return rf"(?-i:{card})|{spoken(card)}"
-    short = "(?:T|10)" if rank == "T" else rank
-    long = f"(?:{short}|{_number(rank) if rank.isdigit() else RANK_NAMES.get(rank, rank)})"
-    name = SUIT_NAMES[SUITS.index(suit)] + "?"
-    sign = f"[{_SIGNS[suit]}][\ufe0e\ufe0f]?"
-    return rf"{short}{suit}|{long} ?{sign}|{sign}{short}|{long}(?:[ _-]of[ _-]|\W{{1,4}}suit\W{{1,4}}){name}"
+    short = [rank, "10"] if rank == "T" else [rank]
+    long = [*short, (RANK_NAMES | _IN_WORDS).get(rank, rank)]
+    signed = (form for r in short for sign in _SIGNS[suit] for form in (r + sign, f"{r} {sign}", sign + r))
+    return [*(r + suit for r in short), *signed, *(f"{r} of {SUIT_NAMES[SUITS.index(suit)]}" for r in long)]
 
 
-def _call_pattern(call: str) -> str:
-    """`bid7_hearts` may be written as "bid 7 hearts" or "seven hearts"."""
-    parts = re.findall(r"\d+|[^\W\d_]+", call)
-    if call.startswith("call_") and not is_call(call.removeprefix("call_")):
-        return f"(?:call_)?(?:{_card_pattern(call.removeprefix('call_'))})"
-    words = [_number(part) if part.isdigit() else part + "?" * part.endswith("s") for part in parts]
-    if len(parts) > 1 and parts[1].isdigit():
-        return f"(?:{words[0]}_?)?" + "[ _-]?".join(words[1:])
-    return "[ _-]?".join(words)
+def _call_spellings(call: str) -> list[str]:
+    """`bid7_hearts` may be written as "bid 7 hearts" or "seven hearts", and `call_AC` as "call the ace of clubs"."""
+    verb, _, last = call.rpartition("_")
+    if last[-1].isupper():
+        return [f"{verb} {the}{card}" for the in ("", "the ") for card in _card_spellings(last)]
+    words = _spaced(call).split()
+    forms = [" ".join(words), " ".join(_IN_WORDS.get(word, word) for word in words)]
+    return [*forms, *(form.removeprefix("bid ") for form in forms), f"{forms[0]} it up"]
 
 
 @functools.lru_cache(maxsize=64)
-def _moves_pattern(actions: tuple[str, ...], with_calls: bool) -> tuple[re.Pattern[str], list[str]]:
-    """A group for each name. Cards are always among them, so that "the jack of hearts" never names a suit."""
-    calls = sorted(filter(is_call, actions), key=len, reverse=True) if with_calls else []
-    cards = [name for name in actions if not is_call(name)]
-    called = [call for call in calls if call.startswith("call_")]
-    names = [*called, *cards, *(call for call in calls if call not in called)]
-    patterns = [_call_pattern(name) if is_call(name) else _card_pattern(name) for name in names]
-    for name, other in (("nil", "bid0"), ("bid0", "nil")):
-        if name in names and other not in names:
-            patterns[names.index(name)] += "|" + _call_pattern(other)
-    alternatives = "|".join(f"({pattern})" for pattern in patterns)
-    return re.compile(rf"(?<![^\W_])(?:{alternatives})(?![^\W_])", re.IGNORECASE), names
+def _spellings(actions: tuple[str, ...]) -> dict[str, set[str]]:
+    """The moves that each phrase can mean."""
+    moves = defaultdict(set)
+    for move in actions:
+        for phrase in _call_spellings(move) if is_call(move) else _card_spellings(move):
+            moves[_spaced(phrase)].add(move)
+    for move, other in (("nil", "bid0"), ("bid0", "nil")):
+        if move in actions and other not in actions:
+            for phrase in _call_spellings(other):
+                moves[phrase].add(move)
+    return dict(moves)
 
 
-def _rank(before: str, after: str) -> int:
-    rank = next((rank for rank, cue in _CUES.items() if re.search(cue, before, re.IGNORECASE)), _MENTIONED)
-    if rank == _CHOSEN and _SUPPOSING.search(before):
-        return _MENTIONED
-    stands_alone = _OPENS_A_SENTENCE.search(before) and _ENDS_A_SENTENCE.match(after)
-    return _CHOSEN if stands_alone and _IN_PASSING < rank < _CHOSEN else rank
+def _agreed(moves: Iterable[str | None]) -> str | None:
+    different = set(moves)
+    return different.pop() if len(different) == 1 else None
 
 
-def _unlisted(found: Iterable[re.Match[str]], reply: str) -> list[re.Match[str]]:
-    """Three moves in a row are a list, as when a reply repeats the hand."""
-    runs: list[list[re.Match[str]]] = []
-    for move in found:
-        if not runs or reply[runs[-1][-1].end() : move.start()].strip(" ,"):
-            runs.append([])
-        runs[-1].append(move)
-    return [move for run in runs if len({move.lastindex for move in run}) < _LISTED for move in run]
+def _stated(text: str, actions: tuple[str, ...]) -> str | None:
+    """The move of a text that is one move and no more, such as "I'll go with the jack of hearts."."""
+    text = text.strip().rstrip("!").removesuffix(".").strip("'")
+    if text in actions:
+        return text
+    if len(text) > _SHORT or "\n" in text:
+        return None
+    if twice := re.fullmatch(r"([^()]+) \(([^();]+)\)", text):  # as the prompt lists a card
+        return _agreed(_stated(part, actions) for part in twice.groups())
+    if re.search(r"\b(?![A-Z]{2})(?i:[aeiou][cdhs])$", text):  # "as" and "Ah" are words
+        return None
+    words = _spaced(text).split()
+    return _agreed(
+        move
+        for start in range(len(words))
+        for move in _spellings(actions).get(" ".join(words[start:]), ())
+        if (_BEFORE_A_CALL if is_call(move) else _BEFORE_A_CARD).fullmatch(" ".join([*words[:start], ""]))
+    )
 
 
-def _mentions(reply: str, actions: tuple[str, ...], legal: Sequence[str]) -> Iterator[_Mention]:
-    pattern, names = _moves_pattern(actions, any(map(is_call, legal)))
-    wants_card = not all(map(is_call, legal))
-    for found in _unlisted(pattern.finditer(reply), reply):
-        move = names[(found.lastindex or 0) - 1]
-        start = max(found.start() - _BEFORE, 0)
-        before = "…" * (start > 0) + reply[start : found.start()]
-        after = reply[found.end() :][:_BEFORE]
-        rank = _rank(before, after)
-        is_a_word = found[0].upper() in _ALSO_WORDS and not found[0].isupper() and not _ENDS_A_SENTENCE.match(after)
-        is_undecided = rank < _LABELLED and re.match(r"\W{0,3} or ", after)
-        if (wants_card or is_call(move)) and not is_a_word and not is_undecided:
-            yield _Mention(rank, found.start(), move)
+def _in_json(reply: str, actions: tuple[str, ...]) -> str | None:
+    try:
+        pairs = [(key.lower(), value) for key, value in json.loads(reply, object_pairs_hook=tuple)]
+    except (ValueError, RecursionError):
+        return None
+    pairs = [(key, value) for key, value in pairs if key not in _REASONS]
+    keys = {key for key, _ in pairs}
+    if keys.isdisjoint(_ANSWER_KEYS) and not keys.issubset(_SUBJECT_KEYS):
+        return None
+    answers = (value for key, value in pairs if key in (*_ANSWER_KEYS, *_SUBJECT_KEYS))
+    return _agreed(_stated(str(a).translate(_PLAIN), actions) if type(a) in (str, int) else None for a in answers)
 
 
-def move_in(reply: str, actions: tuple[str, ...], legal: Sequence[str]) -> str | None:
-    """The action that a reply settles on, which need not be legal; or None."""
-    reply = reply.rpartition("</think>")[2]
-    reply = reply if len(reply) <= 2 * _READ else f"{reply[:_READ]} … {reply[-_READ:]}"
-    reply = re.sub(r"\\u([0-9a-fA-F]{4})", lambda escape: chr(int(escape[1], 16)), reply)
-    best = max(_mentions(reply.strip().translate(_PLAIN), actions, legal), default=None)
-    return best.move if best and best.rank > _IN_PASSING else None
+def move_in(reply: str, actions: tuple[str, ...]) -> str | None:
+    """The action that a reply chooses, which need not be legal; or None."""
+    reply = re.split(f"</{_THOUGHT}", reply, flags=re.I)[-1].strip()
+    if re.search(f"<{_THOUGHT}", reply, re.I):  # it was cut off
+        return None
+    if fenced := _FENCED.fullmatch(reply):
+        reply = fenced[1].strip()
+    if reply.startswith("{") and reply.endswith("}"):
+        return _in_json(reply, actions)
+    reply = re.sub(r"(?m)^[ \t]*\* ", "- ", reply).translate(_PLAIN)  # an item of a list is no answer
+    lines = list(_MOVE_LINE.finditer(reply))
+    if not lines:
+        return None if re.fullmatch(r"\d+\.", reply) else _stated(reply, actions)  # "1." begins a list
+    after = reply[lines[-1].end() :].strip()
+    if after and (not _APPENDIX.match(after) or _SECOND_THOUGHTS.search(after)):
+        return None
+    return _agreed(_stated(line[1], actions) for line in lines)

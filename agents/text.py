@@ -22,7 +22,7 @@ _QUOTED = 300  # characters, from the end of an unusable reply
 
 
 class TextAgent(Seeded, keeps={"ask": "_ask", "retries": "_retries"}):
-    """It counts the replies asked for, those that named no legal move, and the moves that it then made at random."""
+    """It counts the replies asked for, those that chose no legal move, and the moves that it then made at random."""
 
     def __init__(self, game: Game, ask: Callable[[str], str | None], retries: int, seed: int | None) -> None:
         super().__init__(game, getattr(ask, "__name__", type(ask).__name__), seed)
@@ -43,11 +43,11 @@ class TextAgent(Seeded, keeps={"ask": "_ask", "retries": "_retries"}):
         prompt = view.prompt()
         for _ in range(1 + self._retries):
             reply = self._reply(prompt)
-            move = move_in(reply, view.game.actions, legal)
+            move = move_in(reply, view.game.actions)
             if move in legal:
                 return str(move)
             self.unusable += 1
-            reason = "it does not name one move"
+            reason = "it does not end with one move"
             if move is not None:
                 reason = broken_rule(view.game, visible_record(view), view.game.actions.index(move))
             prompt += (
@@ -67,7 +67,7 @@ class TextAgent(Seeded, keeps={"ask": "_ask", "retries": "_retries"}):
 
 
 def text_agent(ask: Callable[[str], str | None], game: GameSpec, retries: int = 2, seed: int | None = 0) -> TextAgent:
-    """An agent that gives `view.prompt()` to `ask`, and plays the move that the reply names.
+    """An agent that gives `view.prompt()` to `ask`, and plays the move that the reply chooses.
 
     An unusable reply is asked for again with the reason, up to `retries` times. Then a legal move is drawn.
     """

@@ -49,10 +49,10 @@ class Result(Stored, kind="result", version=1, keeps={"per_deal": "_per_deal"}):
     matches: int | None = None
     win_rate: float | None = None  # a win shared by several sides counts as that share
     win_rate_ci95: float | None = None
-    # Of all the players at the table that read text: replies, those that named no legal move, and moves made for them.
+    # Of all the players at the table that read text: replies, those that chose no legal move, and moves made for them.
     calls: int = field(default=0, repr=False)
     unusable: int = field(default=0, repr=False)
-    fallbacks: int = field(default=0, repr=False)
+    fallbacks: int = 0
     _per_deal = None  # it is no field, so that `dataclasses.asdict` stays fit for JSON
 
     @property
@@ -68,9 +68,13 @@ class Result(Stored, kind="result", version=1, keeps={"per_deal": "_per_deal"}):
         score = f"{wins}, {margin} (95% intervals)" if wins else f"{margin} over {self.deals:,} deals (95% interval)"
         if not self.calls:
             return score
-        moves = self.calls - self.unusable + self.fallbacks
-        replies = f"{self.unusable:,} of {self.calls:,} replies were unusable"
-        return f"{score}; {replies}, and {self.fallbacks:,} of {moves:,} moves were made at random"
+        return f"{score}; {self.unusable:,} of {self.calls:,} replies were unusable, and {made_at_random(self)}"
+
+
+def made_at_random(result: Result) -> str:
+    """Of the moves that players who read text were asked for."""
+    moves = result.calls - result.unusable + result.fallbacks
+    return f"{result.fallbacks:,} of {moves:,} moves were made at random"
 
 
 def rotation(

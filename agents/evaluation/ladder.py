@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from trickgym.agents import specs
-from trickgym.agents.evaluation.duplicate import Result, evaluate
+from trickgym.agents.evaluation.duplicate import Result, evaluate, made_at_random
 from trickgym.agents.evaluation.intervals import half_width, standard_error, unseen_margin
 from trickgym.agents.search.agent import Estimate
 from trickgym.agents.specs import AgentSpec
@@ -35,6 +35,9 @@ class Ladder:
     def __str__(self) -> str:
         lines = [columns([[name, f"{value:+.3f} ± {error:.3f}"] for name, (value, error) in self.ratings.items()])]
         lines.append("Each rating is in margin a hand, ± one standard error.")
+        for (row, column), result in self.results.items():
+            if result.calls:
+                lines.append(f"With {row} at a table of {column}, {made_at_random(result)}.")
         circles = (" beats ".join((*cycle, cycle[0])) for cycle in self.cycles)
         return "\n".join(lines + [f"The results are circular, so ratings mislead: {circle}." for circle in circles])
 
@@ -114,6 +117,8 @@ def draw_heat_map(game: Game, names: Sequence[str], results: Mapping[Pair, Resul
     axes.imshow(means, cmap="RdBu", vmin=-reach, vmax=reach)
     for (row, column), result in results.items():
         label = f"{result.mean:+.2f}\n± {result.ci95:.2f}"
+        if result.calls:
+            label += f"\n{result.fallbacks:,} moves\nat random"
         axes.text(names.index(column), names.index(row), label, ha="center", va="center")
     axes.set_xticks(range(len(names)), names, rotation=30, ha="right", parse_math=False)
     axes.set_yticks(range(len(names)), names, parse_math=False)

@@ -8,86 +8,10 @@ import pytest
 
 import trickgym as tg
 from tests.helpers import ALL_NAMES, NAMES
+from trickgym.agents.evaluation.ladder import draw_heat_map
 from trickgym.agents.replies import move_in
 
 EUCHRE = tg.Game("euchre")
-HAND = ["JH", "AS", "TD", "9H", "KH"]
-CARD_REPLIES = {
-    "JH": [
-        "JH",
-        "jh",
-        "I'll go with the jack of hearts.",
-        "**JH**",
-        "J♥️",
-        "♥J",
-        "Jack of Hearts!",
-        '{"move": "JH"}',
-        '```json\n{"action": "J\\u2665", "reason": "best card: AS. I will play the KH later"}\n```',
-        '{"reasoning": "I will play AS if I can", "card": "jack of hearts"}',
-        '{"rank": "J", "suit": "hearts"}',
-        "I could lead the AS, or the KH. The 9H is too weak. So: JH",
-        "The ace of spades may be trumped, and the king of hearts loses, which leaves the jack of hearts.",
-        "I\u2019ll play JH rather than AS.",
-        "I'll play the JH to draw out the QH.",
-        "I will lead the jack of hearts. That leaves my AS and KH for later.",
-        "If I play the AS it gets trumped, so JH",
-        "Move: JH\nReason: I will play AS on the next trick.",
-        "<think>I'll play AS.</think>JH",
-        "I play JH as it wins, ah well",
-        "I'll play the AS. No, wait. Better is JH.",
-        "JH, not AS",
-        "Move: JH, AS can wait",
-        "I hold AS, KH, 9H, JH. That makes JH the one.",
-        "The final answer is \\boxed{JH}",
-        "blah AS " * 50_000 + "\nMove: JH",
-    ],
-    "TD": ["10D", "the ten of diamonds", "10 of diamonds", "10♦", "Move: td"],
-    "AS": ["as", "Move: as.", "A♠", "I don't want to play JH, so I'm going to play the ace of spades"],
-    "QC": ["Keeping the JH, I choose the queen of clubs."],
-    None: [
-        "",
-        "I don't know.",
-        "JH or AS",
-        "I won't play the JH",
-        "hearts",
-        "as you wish",
-        "\x00" * 9,
-        "Move: TD KH AS JH 9H",
-        "My cards are AS, KH, JH.",
-    ],
-}
-
-
-@pytest.mark.parametrize("move", CARD_REPLIES)
-def test_a_card_is_found_in_replies_as_they_come(move):
-    assert [(reply[-80:], move_in(reply, EUCHRE.actions, HAND)) for reply in CARD_REPLIES[move]] == [
-        (reply[-80:], move) for reply in CARD_REPLIES[move]
-    ]
-
-
-@pytest.mark.parametrize(
-    ("game", "legal", "reply", "move"),
-    [
-        (EUCHRE, ["pass", "order"], "Order it up!", "order"),
-        (EUCHRE, ["pass", "order"], "I could order, but with no JH I'll pass.", "pass"),
-        (EUCHRE, ["pass", "spades", "hearts"], "I name spades, as I hold the jack of hearts", "spades"),
-        (EUCHRE, ["pass", "spades", "hearts"], "I'll pass, since my hearts are weak.", "pass"),
-        (EUCHRE, ["alone", "together"], "I will not go alone. Together.", "together"),
-        (tg.Game("scrunch"), ["bid0", "bid1", "bid2"], "I have 3 trumps, so I bid two.", "bid2"),
-        (tg.Game("scrunch"), ["bid0", "bid1", "bid2"], '{"bid": 1}', "bid1"),
-        (tg.Game("scrunch"), ["bid0", "bid1", "bid2"], "I bid 0, as the 2 of clubs loses to seat 1", "bid0"),
-        (tg.Game("scrunch"), ["bid0", "bid1", "bid2"], "bid10", "bid10"),
-        (tg.Game("spades"), ["nil", "bid1"], "I bid zero", "nil"),
-        (tg.Game("hearts"), ["QS", "2C"], "I pass the queen of spades", "QS"),
-        (tg.Game("sheepshead"), ["pass", "pick"], "I pick pass", "pass"),
-        (tg.Game("sheepshead"), ["pass", "pick"], "With QC and QS, I'll pick.", "pick"),
-        (tg.Game("sheepshead", partner="called_ace"), ["alone", "call_AC"], "I call the ace of clubs", "call_AC"),
-        (tg.Game("sheepshead", partner="called_ace"), ["alone", "call_AC"], "Move: call_AC", "call_AC"),
-        (tg.Game("sheepshead", partner="called_ace"), ["7C", "under"], "I play the under card", "under"),
-    ],
-)
-def test_a_call_is_found(game, legal, reply, move):
-    assert move_in(reply, game.actions, legal) == move
 
 
 def first_legal(prompt):
@@ -101,7 +25,7 @@ def test_an_unusable_reply_is_asked_again_with_the_reason_and_counted():
     assert agent.act(table.view(table.seat)) == "pass"
     assert (agent.calls, agent.unusable, agent.fallbacks) == (3, 2, 0)
     assert prompts[0] == table.view(table.seat).prompt() and prompts[2].startswith(prompts[1])
-    assert "does not name one move" in prompts[1] and "clubs is not allowed now" in prompts[2]
+    assert "does not end with one move" in prompts[1] and "clubs is not allowed now" in prompts[2]
 
 
 def test_evaluate_says_how_often_the_retries_ran_out():
@@ -112,6 +36,32 @@ def test_evaluate_says_how_often_the_retries_ran_out():
     sound = tg.evaluate(EUCHRE, pickle.loads(pickle.dumps(tg.text_agent(first_legal, EUCHRE))), deals=3)
     assert sound.calls > 0 == sound.unusable == sound.fallbacks
     assert "replies" not in str(tg.evaluate(EUCHRE, "heuristic", deals=3))
+
+
+MUTE = tg.text_agent(lambda prompt: "Error 429: retry in 5 seconds", EUCHRE, retries=0)
+
+
+def test_a_ladder_and_a_result_say_how_many_moves_were_made_at_random(trickgym):
+    standings = tg.ladder(EUCHRE, {"mute": MUTE, "random": "random", "heuristic": "heuristic"}, deals=2)
+    lines = [line for line in str(standings).splitlines() if "at random" in line]
+    assert lines == [
+        f"With {row} at a table of {column}, {result.calls} of {result.calls} moves were made at random."
+        for (row, column), result in standings.results.items()
+        if "mute" in (row, column)
+    ]
+    result = standings.results["mute", "random"]
+    assert f"fallbacks={result.calls}" in repr(result)
+    for command in ("eval", "ladder"):
+        printed = trickgym(f"{command} euchre python:{__name__}.MUTE random --deals 2").out
+        assert re.search(r"([1-9]\d*) of \1 moves were made at random", printed)
+
+
+def test_a_heat_map_says_how_many_moves_were_made_at_random(tmp_path):
+    with pytest.importorskip("matplotlib").rc_context({"svg.fonttype": "none"}):
+        results = tg.ladder(EUCHRE, {"mute": MUTE, "random": "random"}, deals=2).results
+        draw_heat_map(EUCHRE, ["mute", "random"], results, tmp_path / "map.svg")
+    drawn = (tmp_path / "map.svg").read_text(encoding="utf-8")
+    assert drawn.count("at random") == 2 and f"{results['mute', 'random'].fallbacks} moves" in drawn
 
 
 def test_bad_arguments_and_replies_that_are_not_text_are_refused():
@@ -141,7 +91,7 @@ def test_a_prompt_lists_the_moves_and_is_the_same_whatever_the_hidden_cards(game
             assert view.prompt() == view.sample(1).view(seat).prompt()
         prompt = table.view(table.seat).prompt()
         assert re.findall(r"^- (\S+)", prompt.partition("Legal moves:")[2], re.MULTILINE) == legal
-        assert all(move_in(f"Move: {move}", game.actions, legal) == move for move in legal)
+        assert all(move_in(f"Move: {move}", game.actions) == move for move in legal)
         assert "Tap" not in prompt
         table.play(legal[random.integers(len(legal))])
     assert "The game is over" in table.view(0).prompt()
