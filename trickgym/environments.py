@@ -36,14 +36,18 @@ def sb3_vec_env(
 
 
 def register() -> None:
-    """`trickgym/game-v0` is for any other, which is given as `game=`."""
-    for name in [*listed_names(), "game"]:
+    """`trickgym/game-v0` is for any other, which is given as `game=`. Of two names with one id, the first has it."""
+    titles = set()
+    for name in dict.fromkeys(["game", *listed_names()]):
         arguments = {} if name == "game" else {"game": name}
         for form, kind in (("aec", TurnEnv), ("parallel", SimultaneousEnv)):
             entry_point = f"{kind.__module__}:{kind.__name__}"
             pettingzoo.register(form, f"trickgym/{name}-v0", entry_point, kwargs=arguments)
+        if (title := name.title().replace("_", "")) in titles:
+            continue
+        titles.add(title)
         gymnasium.register(
-            f"trickgym/{name.title().replace('_', '')}-v0",
+            f"trickgym/{title}-v0",
             f"{__name__}:SeatEnv",
             vector_entry_point=f"{__name__}:SeatVectorEnv",
             kwargs=arguments,

@@ -11,8 +11,9 @@ from trickgym.envs.games.scrunch import ScrunchDefinition
 from trickgym.envs.games.sheepshead import SheepsheadDefinition
 from trickgym.envs.games.spades import Spades
 from trickgym.envs.kit.definition import definition_for
-from trickgym.envs.kit.rules import DEFINED, Rules
-from trickgym.envs.kit.shape import name_of
+from trickgym.envs.kit.origin import DEFINED
+from trickgym.envs.kit.rules import Rules
+from trickgym.envs.kit.shape import GAME_NAME, name_of
 from trickgym.envs.support.errors import InputError, RulesError, show
 
 ENTRY_POINTS = "trickgym.games"
@@ -25,13 +26,17 @@ _OTHER_NAMES = {"oh_hell": "scrunch"}
 
 @functools.cache
 def _installed() -> dict[str, importlib.metadata.EntryPoint]:
-    found = importlib.metadata.entry_points(group=ENTRY_POINTS)
-    return {entry.name: entry for entry in found if entry.name not in (*SHIPPED, *_OTHER_NAMES)}
+    """Of two with one name, the first on the path has it, as with modules."""
+    entries: dict[str, importlib.metadata.EntryPoint] = {}
+    for entry in importlib.metadata.entry_points(group=ENTRY_POINTS):
+        if entry.name not in (*SHIPPED, *_OTHER_NAMES):
+            entries.setdefault(entry.name, entry)
+    return entries
 
 
 def listed_names() -> list[str]:
     """Of our games, and of those that packages have installed."""
-    return [*SHIPPED, *_installed()]
+    return [*SHIPPED, *filter(GAME_NAME.fullmatch, _installed())]
 
 
 def is_rules(thing: object) -> bool:
@@ -42,6 +47,8 @@ def _listed(name: str) -> Any:
     if name not in _installed():
         return SHIPPED[_OTHER_NAMES.get(name, name)]
     entry = _installed()[name]
+    if not GAME_NAME.fullmatch(name):
+        raise RulesError(f"the entry point {show(name)} needs a name of lower-case letters, digits and underscores")
     try:
         rules = entry.load()
     except Exception as error:  # the package is another's, and can fail in any way

@@ -48,6 +48,10 @@ class Suit(Kind, str):
     def same_colour(self) -> "Suit":
         return SUITS[-1 - SUITS.index(self)]
 
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        """Ours go by their names here, so that `is` still holds in another process."""
+        return next((name for name, value in globals().items() if value is self), (Suit, (str(self),)))
+
 
 SUITS = tuple(map(Suit, SUIT_NAMES))
 CLUBS, DIAMONDS, HEARTS, SPADES = SUITS

@@ -2,10 +2,11 @@
 
 import contextlib
 import inspect
-import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from trickgym.envs.kit.compiler.source import text_of
+from trickgym.envs.kit.compiler.values import Unsupported
 from trickgym.envs.kit.fields import Field
 from trickgym.envs.kit.rules import Rules
 from trickgym.envs.kit.shape import options_of
@@ -28,8 +29,8 @@ def _documented(kind: type[Rules], options: Mapping[str, Any]) -> Iterator[str]:
         if inspect.isfunction(member) and (name in _RULING or name.startswith("may_")) and member.__doc__:
             yield " ".join(member.__doc__.split())
     if "score" in members and not members["score"].__doc__:
-        with contextlib.suppress(OSError):
-            source = textwrap.dedent(inspect.getsource(members["score"])).rstrip()
+        with contextlib.suppress(Unsupported):
+            source = text_of(inspect.unwrap(members["score"]), kind)
             yield f"A seat's points for a hand, in Python:\n{source}"
     if members.get("card_points"):
         worth = (

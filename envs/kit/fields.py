@@ -10,7 +10,7 @@ from trickgym.envs.support.errors import RulesError, show
 
 T = TypeVar("T")
 Seat: TypeAlias = Annotated[int, "seat"]
-UNSET: Any = object()
+UNSET: Any = ...  # it is still itself in a pickled class
 
 
 class Domain(NamedTuple):

@@ -1,8 +1,5 @@
 """The class that a game's author extends. Its methods run as Python, and the compiler reads them too."""
 
-import inspect
-import linecache
-import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -13,15 +10,13 @@ from trickgym.envs.kit import exchanges
 from trickgym.envs.kit.bridge import announced, bits_of, cards_in, check
 from trickgym.envs.kit.cards import TRUMPS, Card, Cards, Suit
 from trickgym.envs.kit.fields import BySeat, Field, Seat, core, public, record_of, shape_of
+from trickgym.envs.kit.origin import note_origin
 from trickgym.envs.support.errors import RulesError
 
 MOST_HANDS = 1000
 MOST_POINTS = 30_000  # of a seat, in one hand
 SCORE_LIMIT = 1_000_000  # at the start of a match
 MOST_SCORE = SCORE_LIMIT + MOST_HANDS * MOST_POINTS
-
-DEFINED: list[type["Rules"]] = []  # every subclass, in order
-SOURCES: "weakref.WeakKeyDictionary[type, dict[str, list[str]]]" = weakref.WeakKeyDictionary()  # lines, by file
 
 
 def _first_active(seat: int, sitting_out: Any) -> int:
@@ -72,12 +67,7 @@ class Rules:
     hands_played: int = core("hands_played", range(MOST_HANDS + 1))
 
     def __init_subclass__(cls) -> None:
-        """The source is read now, so that a later edit to its file cannot come between the two forms."""
-        files = {part.__code__.co_filename for part in vars(cls).values() if inspect.isfunction(part)}
-        for file in files:
-            linecache.checkcache(file)
-        SOURCES[cls] = {file: linecache.getlines(file) for file in files}
-        DEFINED.append(cls)
+        note_origin(cls)
 
     def __init__(self) -> None:
         raise RulesError(f"{type(self).__name__} is not made directly; give the class itself to tg.Game or tg.Table")

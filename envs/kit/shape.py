@@ -16,6 +16,7 @@ from trickgym.envs.core.options import COMMON, Option
 from trickgym.envs.core.state import MOST_CARDS_DEALT, MOST_CARDS_IN_A_DECK, MOST_CHOICES, MOST_MOVES
 from trickgym.envs.kit.cards import SUITS, Card, Cards, Suit
 from trickgym.envs.kit.fields import BOOLS, CARDS, UNSET, BySeat, Domain, Field, Seat, Slot, around
+from trickgym.envs.kit.origin import hint_of
 from trickgym.envs.kit.ranking import Probe, Ranking, Unread
 from trickgym.envs.kit.rules import MOST_HANDS, Rules
 from trickgym.envs.support.errors import InputError, RulesError, show, whole_number
@@ -23,7 +24,7 @@ from trickgym.envs.support.errors import InputError, RulesError, show, whole_num
 MOST_SEATS = 7
 MOST_QUESTIONS = 30
 MOST_NUMBER = 1_000_000  # in a field or an option
-_NAME = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
+GAME_NAME = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 _CALL = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*(_\w+[CDHSJ])?", re.ASCII)
 _STATED = (
     *("seats", "deck", "calls", "teams", "name", "card_points", "zero_sum", "most_calls", "most_hands", "suits"),
@@ -81,7 +82,7 @@ def _questions(rules: type[Rules]) -> list[Question]:
     questions = []
     for name, method in members.items():
         if name.startswith("on_") and name not in _HOOKS and inspect.isfunction(method):
-            answer = list(inspect.signature(method).parameters)[1:]
+            answer = inspect.getargs(inspect.unwrap(method).__code__).args[1:]  # a signature evaluates annotations
             if answer not in (["call"], ["card"]) or name == "on_over":
                 raise RulesError(
                     f"{rules.__name__}.{name} answers a question, so it takes (self, call) or (self, card)"
@@ -92,11 +93,6 @@ def _questions(rules: type[Rules]) -> list[Question]:
         if name.startswith("may_") and name.replace("may_", "on_", 1) not in members.keys() - _HOOKS:
             raise RulesError(f"{rules.__name__}.{name} limits the answers to a question that has no on_{name[4:]}")
     return questions
-
-
-@functools.cache
-def _hints_of(owner: type) -> dict[str, Any]:
-    return typing.get_type_hints(owner, include_extras=True)
 
 
 def _domain_of(values: Any) -> Domain:
@@ -189,7 +185,7 @@ class Shape:
         for member, value in _members(self.rules).items():
             if member in ours and value is not vars(Rules)[member]:
                 raise RulesError(f"every game has self.{member}, so {name} needs another name for its own")
-        if not _NAME.fullmatch(name_of(self.rules)):
+        if not GAME_NAME.fullmatch(name_of(self.rules)):
             raise RulesError(f'{name} needs a name of lower-case letters, digits and underscores, as name = "my_game"')
         for member in ("seats", "deck"):
             if not hasattr(self.rules, member):
@@ -292,15 +288,14 @@ class Shape:
             if isinstance(field, Field) and field.role != "option":
                 try:
                     self.slots[name] = slot = self._slot(field)
-                except (InputError, NameError) as error:
+                except InputError as error:
                     raise RulesError(f"{self.rules.__name__}.{name}: {error}") from None
                 if field.kept and self.is_open:
                     self.kept[name] = f"{name} before"
                     self.slots[f"{name} before"] = slot._replace(stored=f"old_{name}")
 
     def _slot(self, field: Field) -> Slot:
-        owner = next(kind for kind in self.rules.__mro__ if vars(kind).get(field.name) is field)
-        hint = _hints_of(owner).get(field.name)
+        hint = hint_of(self.rules, field.name)
         by_seat = typing.get_origin(hint) is BySeat
         hint = typing.get_args(hint)[0] if by_seat else hint
         parts = typing.get_args(hint) if typing.get_origin(hint) in (typing.Union, types.UnionType) else (hint,)
