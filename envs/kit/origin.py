@@ -17,7 +17,7 @@ if sys.version_info >= (3, 14):
     import annotationlib
 
 DEFINED: list[Any] = []  # every subclass of `Rules`, in order
-_ATTRIBUTE = "<origin>"
+_ATTRIBUTE = "__rules_origin__"
 
 
 def codes_in(code: CodeType) -> Iterator[CodeType]:
