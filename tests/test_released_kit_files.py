@@ -22,7 +22,15 @@ def plays_alike(agent, key):
     return [features, chances] == [wanted[0], [pytest.approx(each, abs=1e-5) for each in wanted[1]]]
 
 
-@pytest.mark.parametrize("key", [key for key in EXPECTED if not key.startswith(("folder", "saved", "record"))])
+def cases(names, repeats):
+    """Those that only repeat another, and are slow to compile, are left to `make exhaustive`."""
+    return [pytest.param(name, marks=pytest.mark.exhaustive if name in repeats else ()) for name in names]
+
+
+PICKLED = [key for key in EXPECTED if not key.startswith(("folder", "saved", "record"))]
+
+
+@pytest.mark.parametrize("key", cases(PICKLED, ["agent nap search", "one_seat nap"]))
 def test_pickles_play_on_alike_and_can_be_pickled_again(key):
     again = pickle.loads(pickle.dumps(stored(RELEASE)[key]))
     assert played_on(key, stored(RELEASE)[key]) == played_on(key, again) == EXPECTED[key]
@@ -42,7 +50,7 @@ def test_a_runs_checkpoint_plays_alike(tmp_path, name):
     assert checkpoint.load(folder / "resume.safetensors").game.name == name
 
 
-@pytest.mark.parametrize("name", released_kit.GAMES)
+@pytest.mark.parametrize("name", cases(released_kit.GAMES, ["hearts", "spades"]))
 def test_a_run_resumes(tmp_path, name):
     folder = unpacked(RELEASE, f"run-{name}", tmp_path)
     before = checkpoint.load(folder / "resume.safetensors")
@@ -51,8 +59,9 @@ def test_a_run_resumes(tmp_path, name):
     assert after.notes["curve"][:1] == before.notes["curve"] and len(after.notes["curve"]) == 2
 
 
-@pytest.mark.parametrize(("name", "game"), released_kit.MODULES.items())
-def test_a_run_of_a_module_that_reads_features_plays_alike_and_resumes(tmp_path, name, game):
+@pytest.mark.parametrize("name", cases(released_kit.MODULES, ["module-nap"]))
+def test_a_run_of_a_module_that_reads_features_plays_alike_and_resumes(tmp_path, name):
+    game = released_kit.MODULES[name]
     agent = tg.learn(game, unpacked(RELEASE, name, tmp_path), network=released_kit.FeatureNet, resume=True)
     assert plays_alike(agent, name)
     told = []

@@ -12,6 +12,7 @@ import safetensors.numpy
 
 from trickgym.agents.games import profile_of
 from trickgym.envs.jit.record import Array
+from trickgym.envs.kit.definition import KitDefinition
 from trickgym.envs.support.errors import InputError, show
 from trickgym.envs.support.files import write_whole
 from trickgym.envs.tables.game import Game, engine_of
@@ -41,11 +42,17 @@ def _features_version(game: Game) -> int | str:
     return profile_of(game).versions[engine_of(game).state]
 
 
+def _orders(game: Game) -> dict[str, str]:
+    definition = engine_of(game).definition
+    return definition.orders() if isinstance(definition, KitDefinition) else {}
+
+
 def save(path: Path, checkpoint: Checkpoint) -> None:
     game = checkpoint.game
     tensors = {name: np.array(value, order="C") for name, value in checkpoint.tensors.items()}
     about = {"format": FORMAT, "game": game.name, "options": dict(game.options), "notes": checkpoint.notes}
     about["features"] = _features_version(game)
+    about["orders"] = _orders(game)
     header = json.dumps(about | {"checksum": _checksum(about, tensors)})
     write_whole(path, safetensors.numpy.save(tensors, {_KEY: header}))
 
@@ -82,4 +89,8 @@ def load(path: Path) -> Checkpoint:
             f"{path} reads version {show(features)} of {game.name}'s features, "
             f"and this trickgym has version {_features_version(game)}: upgrade it"
         )
+    orders = _orders(game)
+    for what, order in about.get("orders", {}).items():  # a file from before 0.4.0 has none
+        if orders.get(what) != order:
+            raise InputError(f"{path} was trained when the {what} in {game.name} were others, or in another order")
     return Checkpoint(game, tensors, about["notes"])

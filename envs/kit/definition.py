@@ -1,6 +1,7 @@
 """A game's wording, from its class alone: facts from its fields, and prompts and reasons from its docstrings."""
 
 import functools
+import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from trickgym.envs.jit.bits import positions
 from trickgym.envs.jit.record import fields
 from trickgym.envs.kit import hooks
 from trickgym.envs.kit.compiling import compiled
+from trickgym.envs.kit.explaining import in_words
 from trickgym.envs.kit.fields import BOOLS, CARDS, Slot, around
 from trickgym.envs.kit.rules import MOST_POINTS, SCORE_LIMIT, Rules, ranks_now
 from trickgym.envs.kit.shape import Question, Shape, options_of
@@ -45,8 +47,8 @@ def _counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if abs(number) == 1 else f"{number} {noun}s"
 
 
-def _first_paragraph(method: Any) -> str:
-    return " ".join((getattr(method, "__doc__", None) or "").strip().split("\n\n")[0].split())
+def _first_paragraph(text: str) -> str:
+    return " ".join(text.split("\n\n")[0].split())
 
 
 class KitDefinition(Definition):
@@ -89,7 +91,13 @@ class KitDefinition(Definition):
 
     def layout(self, t: Any) -> str:
         sizes = f"{len(self.shape.actions)} actions and {self.observation.size(self.shape.seats)} entries to observe"
-        return f"{self.shape.seats} players, {sizes}"
+        digest = hashlib.sha256(repr((self.deck, self.calls(t), self.orders())).encode()).hexdigest()[:8]
+        return f"{self.shape.seats} players, {sizes} (cards, calls and fields {digest})"
+
+    def orders(self) -> dict[str, str]:
+        """A network knows a field's value, a question or a suit only by its place among these."""
+        values = {f"values of {slot.field.outer_name}": repr(tuple(slot.domain)) for slot in self.shape.own}
+        return values | {"questions": repr(self.shape.phases), "suits": repr(self.suits)}
 
     def calls(self, t: Any) -> Sequence[str]:
         return tuple(map(str, self.shape.calls))
@@ -187,7 +195,8 @@ class KitDefinition(Definition):
         question = self._question(t)
         prompt = PLAY_A_CARD
         if question:
-            prompt = question.prompt or f"{question.name.replace('_', ' ').capitalize()}:"
+            asked = _first_paragraph(in_words(self.rules, f"on_{question.name}"))
+            prompt = asked or f"{question.name.replace('_', ' ').capitalize()}:"
         received = [card for cards in t.received for card in names_of(cards, self.deck)] if t.tricks == 0 else []
         lies_there = self.turns_up and not self.upcard_is_the_dealers and bool(t.phase > PLAYING)
         return Display(
@@ -212,12 +221,12 @@ class KitDefinition(Definition):
         question = self._question(t)
         number = self.shape.actions.index(action)
         if question and question.wants_card == (number < len(self.deck)):
-            method = getattr(self.rules, f"may_{question.name}", None)
+            method = f"may_{question.name}"
         elif t.phase == PLAYING and number in positions(t.hands[t.seat] & t.led or t.hands[t.seat]):
-            method = self.rules.playable
+            method = "playable"
         else:
             return None
-        rule = _first_paragraph(method).removesuffix(".")
+        rule = _first_paragraph(in_words(self.rules, method)).removesuffix(".")
         return f"{action} is not allowed now. {rule}" if rule and t.phase != OVER else f"{action} is not allowed now"
 
     def rule_sheet(self) -> str:

@@ -64,6 +64,23 @@ def collect(t: OpenState) -> None:
 
 
 @kernel
+def card_in_trick(t: OpenState, place: int) -> int:
+    """The lead is at place 0."""
+    return t.history[t.moves - count(t.trick) + place]
+
+
+@kernel
+def rank_again(t: OpenState, place: int, suit: int, suit_cards: Cards, stronger: Cards) -> None:
+    """Weigh a card of this trick against those before it, given what `tricks.play_card` is."""
+    if place == 0:
+        t.led = suit_cards
+        t.led_suit = suit
+    if place == 0 or has(t.beats, card_in_trick(t, place)):
+        t.winner = t.actors[t.moves - count(t.trick) + place]
+        t.beats = stronger
+
+
+@kernel
 def is_chosen(t: OpenState, card: Cards) -> bool:
     """Whether this card is the answer that the seat to act has just given, and has gone nowhere yet."""
     move = t.moves - 1

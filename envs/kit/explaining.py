@@ -1,15 +1,19 @@
-"""A game's rules in a card player's words, under the options in force."""
+"""A game's rules in a card player's words, under the options in force.
 
-import contextlib
+A base class's words are used only while they are sure to hold: its `explain` and its own docstring until a variant
+changes anything, and a method's docstring until a variant changes something that the method reads.
+"""
+
+import ast
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from types import CodeType
 from typing import Any
 
 from trickgym.envs.kit.compiler.source import text_of
 from trickgym.envs.kit.compiler.values import Unsupported
-from trickgym.envs.kit.fields import Field
 from trickgym.envs.kit.rules import Rules
-from trickgym.envs.kit.shape import options_of
+from trickgym.envs.kit.shape import Shape, options_of
 
 _TRICKS = (
     "A hand is played in tricks. One player leads a card, and the others each add one in turn. They must follow suit, "
@@ -17,43 +21,131 @@ _TRICKS = (
     "the highest card of the suit led. Whoever takes it leads to the next."
 )
 _SINGLE_HAND = "This game is a single hand, so no match is played. Score as much more than your opponents as you can."
-_RULING = ("begin", "playable", "suit_of", "rank_of", "score", "match_over")
+_RULING = ("begin", "playable", "suit_of", "rank_of", "score", "after_hand", "match_over")
+_NOT_RULES = ("name", "most_calls")
+_READ_BY_THE_KIT = {"points_in": ["card_points"], "hand_size": ["hand_sizes"], "put_away": ["deck", "seats"]}
 
 
-def _documented(kind: type[Rules], options: Mapping[str, Any]) -> Iterator[str]:
-    """What a class with no `explain` adds to its bases. A score that is not put in words is shown as it is written."""
-    members = vars(kind)
-    if members.get("__doc__"):
-        yield inspect.cleandoc(members["__doc__"])
-    for name, member in members.items():
-        if inspect.isfunction(member) and (name in _RULING or name.startswith("may_")) and member.__doc__:
-            yield " ".join(member.__doc__.split())
-    if "score" in members and not members["score"].__doc__:
-        with contextlib.suppress(Unsupported):
-            source = text_of(inspect.unwrap(members["score"]), kind)
-            yield f"A seat's points for a hand, in Python:\n{source}"
-    if members.get("card_points"):
-        worth = (
-            f"{cards if isinstance(cards, str) else ' '.join(cards)}: {n}" for cards, n in kind.card_points.items()
+def _lineage(rules: type[Rules]) -> list[type]:
+    return [kind for kind in rules.__mro__ if kind not in Rules.__mro__]
+
+
+def _stated_by(kinds: Iterable[type]) -> list[str]:
+    names = (name for kind in kinds for name in vars(kind) if not name.startswith("__") and name not in _NOT_RULES)
+    return list(dict.fromkeys(names))
+
+
+def _names_in(code: CodeType) -> list[str]:
+    inner = (name for part in code.co_consts if isinstance(part, CodeType) for name in _names_in(part))
+    return [*code.co_names, *inner]
+
+
+def _in_force(rules: type[Rules], name: str) -> Iterator[tuple[type, Any]]:
+    """A method's definition with its class, and then each that it overrides and still calls."""
+    for kind in _lineage(rules):
+        if name in vars(kind):
+            member = vars(kind)[name]
+            function = member.fget if isinstance(member, property) else inspect.unwrap(member)
+            if not inspect.isfunction(function):
+                return
+            yield kind, function
+            if name not in _names_in(function.__code__):
+                return
+
+
+def _reads(rules: type[Rules], function: Any) -> list[str]:
+    """The names that a method uses, itself or through the game's other methods."""
+    names = list(dict.fromkeys(_names_in(function.__code__)))
+    for name in names:  # which grows
+        further = [each for _, called in _in_force(rules, name) for each in _names_in(called.__code__)]
+        names += [each for each in dict.fromkeys([*further, *_READ_BY_THE_KIT.get(name, ())]) if each not in names]
+    return names
+
+
+def _docstring(rules: type[Rules], kind: type, function: Any) -> str:
+    lineage = _lineage(rules)
+    changed = set(_stated_by(lineage[: lineage.index(kind)]))
+    is_outdated = changed and not changed.isdisjoint(_reads(rules, function))
+    return "" if is_outdated else inspect.cleandoc(function.__doc__ or "")
+
+
+def in_words(rules: type[Rules], method: str) -> str:
+    """A method's docstring, if it has one that still holds."""
+    if getattr(rules, method, None) is Rules.playable:
+        return Rules.playable.__doc__ or ""
+    return next((_docstring(rules, kind, function) for kind, function in _in_force(rules, method)), "")
+
+
+def _source(rules: type[Rules], function: Any) -> str:
+    """Without its docstring, or any blank line, which would end the paragraph."""
+    try:
+        text = text_of(function, rules)
+        definition: Any = ast.parse(text).body[0]
+    except (Unsupported, SyntaxError):
+        return ""
+    lines = text.split("\n")
+    if function.__doc__ and len(definition.body) > 1:
+        del lines[definition.body[0].lineno - 1 : definition.body[1].lineno - 1]
+    return "\n".join(line for line in lines if line.strip())
+
+
+def _methods(rules: type[Rules], is_variant: bool) -> Iterator[str]:
+    """Each by its docstring. Without one a score is shown as it is written, and so is any method of a variant."""
+    written: list[Any] = []
+    for name in _stated_by(reversed(_lineage(rules))):
+        if name in _RULING or name.startswith(("may_", "on_")):
+            for kind, function in _in_force(rules, name):
+                words = _docstring(rules, kind, function)
+                if words and not name.startswith("on_"):  # whose docstring is only a question
+                    yield " ".join(words.split())
+                elif is_variant or name == "score":
+                    helpers = [read for read in _reads(rules, function) if read != name]
+                    written += [function, *(each for helper in helpers for _, each in _in_force(rules, helper))]
+    if source := "\n".join(filter(None, (_source(rules, function) for function in dict.fromkeys(written)))):
+        subject = "The rest of the rules" if is_variant else "A seat's points for a hand"
+        yield f"{subject}, in Python:\n{source}"
+
+
+def _table(shape: Shape) -> str:
+    sides = f"in {shape.teams} teams, seated in turn" if shape.teams else "with no fixed teams"
+    dealt = f"this many cards, hand after hand: {', '.join(map(str, shape.sizes))}"
+    if len(set(shape.sizes)) == 1:
+        dealt = "1 card" if shape.sizes[0] == 1 else f"{shape.sizes[0]} cards"
+    return f"There are {shape.seats} players, {sides}. Each is dealt {dealt}. The deck is {' '.join(shape.deck)}."
+
+
+def _documented(rules: type[Rules], options: Mapping[str, Any], is_variant: bool) -> Iterator[str]:
+    shape = Shape(rules, options)
+    yield _table(shape)
+    if isinstance(rules.trump, str):
+        yield f"The trump suit is always {rules.trump}."
+    if worth := sorted({*shape.card_points.values()} - {0}, reverse=True):
+        each = (
+            f"{' '.join(card for card, n in shape.card_points.items() if n == points)}: {points}" for points in worth
         )
-        yield f"Card points: {'; '.join(worth)}."
-    for name, option in options_of(kind).items():
-        if isinstance(field := members.get(name), Field):
-            value = options[option.name]
-            shown = ("no", "yes")[value] if isinstance(value, bool) else value
-            yield f"House rule {option.name}{f' ({field.meaning})' if field.meaning else ''}: {shown}."
+        yield f"Card points, for each card: {'; '.join(each)}."
+    yield from dict.fromkeys(_methods(rules, is_variant))
+    for option in options_of(rules).values():
+        value = options[option.name]
+        shown = ("no", "yes")[value] if isinstance(value, bool) else value
+        yield f"House rule {option.name}{f' ({option.meaning})' if option.meaning else ''}: {shown}."
+
+
+def _own_rules(rules: type[Rules], options: Mapping[str, Any]) -> Iterator[str]:
+    """A class that only renames a game adds its docstring to that game's words."""
+    lineage = _lineage(rules)
+    for place, kind in enumerate(lineage):
+        if isinstance(explain := vars(kind).get("explain"), staticmethod):
+            yield from explain(options)
+            return
+        if kind.__doc__:
+            yield inspect.cleandoc(kind.__doc__)
+        if _stated_by([kind]):
+            yield from _documented(rules, options, is_variant=bool(_stated_by(lineage[place + 1 :])))
+            return
 
 
 def in_brief(rules: type[Rules], options: Mapping[str, Any]) -> list[str]:
-    """Paragraphs. A variant's own words follow those of the game that it extends."""
-    parts: list[list[str]] = []
-    for kind in reversed(rules.__mro__[: rules.__mro__.index(Rules)]):
-        if isinstance(explain := vars(kind).get("explain"), staticmethod):
-            parts = [list(explain(options))]
-        elif issubclass(kind, Rules):
-            parts.append(["This variant makes the following changes."] * bool(parts) + list(_documented(kind, options)))
-    return [
-        _TRICKS,
-        *(paragraph for part in parts for paragraph in part),
-        *[_SINGLE_HAND] * (options["episode"] == "hand"),
-    ]
+    """Paragraphs."""
+    paragraphs = [_TRICKS, *_own_rules(rules, options)]
+    return [*paragraphs, _SINGLE_HAND] if options["episode"] == "hand" else paragraphs

@@ -117,6 +117,8 @@ def _play(rules: Rules, choice: int) -> None:
     ranks = ranks_now(rules)
     is_full = tricks.play_card(t, choice, ranks.suit[card], ranks.followers[card], ranks.stronger[card])
     rules.on_play(card)
+    if shape.rules.on_play is not Rules.on_play and ranks_now(rules).number != ranks.number:
+        _rank_the_trick(rules)
     if shape.is_open and rules.phase == "over":
         return
     if not is_full:
@@ -129,6 +131,15 @@ def _play(rules: Rules, choice: int) -> None:
     rules.on_trick(winner)
     if tricks.clear_trick(t):
         rules.end_hand()
+
+
+def _rank_the_trick(rules: Rules) -> None:
+    """Work out the suit led and the winner afresh, as if the ranking now in force had held since the lead."""
+    t = record_of(rules)
+    ranks = ranks_now(rules)
+    for place in range(len(rules.trick)):
+        card = card_numbered(rules, exchanges.card_in_trick(t, place))
+        exchanges.rank_again(t, place, ranks.suit[card], ranks.followers[card], ranks.stronger[card])
 
 
 def _score(rules: Rules) -> None:

@@ -33,6 +33,7 @@ class Ranks(NamedTuple):
     followers: dict[Card, int]
     stronger: dict[Card, int]
     place: dict[Card, int]  # in its suit, from the lowest
+    number: int  # which of those values it is
 
 
 class Ranking:
@@ -67,9 +68,12 @@ class Ranking:
                 f"public fields of the whole table, such as trump, with at most {MOST_RANKINGS:,} values together"
             )
 
+    def _every(self) -> list[tuple[Any, ...]]:
+        return list(itertools.product(*(self._shape.slots[name].domain.members for name in self.reads)))
+
     def _every_face(self) -> dict[tuple[Any, ...], Any]:
         """Some values never come together in a hand, and the rules may fail on those. Not on all, though."""
-        every = list(itertools.product(*(self._shape.slots[name].domain.members for name in self.reads)))
+        every = self._every()
         faces = {}
         for values in every:
             with contextlib.suppress(Exception):
@@ -108,4 +112,5 @@ class Ranking:
             higher = sum(1 << numbers[c] for c in rising if faces[c][0] == suit and faces[c][1] > rank)
             stronger[card] = higher | (0 if suit == TRUMPS else fifth if suit == trump else trumps)
         suit = {card: self.suits.index(faces[card][0]) for card in rising}
-        return Ranks(cards, trumps, suit, {card: cards[faces[card][0]] for card in rising}, stronger, place)
+        followers = {card: cards[faces[card][0]] for card in rising}
+        return Ranks(cards, trumps, suit, followers, stronger, place, self._every().index(values))

@@ -120,10 +120,10 @@ def test_a_prompt_states_the_scoring_that_is_played_after_its_file_is_edited(wri
     module = write("small", START + SCORE)
     game = tg.Game(module.Small)
     write("small", START + SCORE.replace("10", "20"))
-    assert "def score(self, seat):\n    return 10 * self.tricks[seat]" in in_brief(game.rules, game.options)[1]
+    assert "def score(self, seat):\n    return 10 * self.tricks[seat]" in in_brief(game.rules, game.options)[-1]
     again = tg.Game(importlib.reload(module).Small)
-    assert "return 20 *" in in_brief(again.rules, again.options)[1]
-    assert "return 10 *" in in_brief(game.rules, game.options)[1]
+    assert "return 20 *" in in_brief(again.rules, again.options)[-1]
+    assert "return 10 *" in in_brief(game.rules, game.options)[-1]
 
 
 def test_a_game_may_be_in_a_zip(tmp_path, monkeypatch):
@@ -132,7 +132,7 @@ def test_a_game_may_be_in_a_zip(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path / "games.zip")
     game = tg.Game(importlib.import_module("zipped").Small)
     del sys.modules["zipped"]
-    assert "return 10 *" in in_brief(game.rules, game.options)[1]
+    assert "return 10 *" in in_brief(game.rules, game.options)[-1]
 
 
 ANNOTATED = """\
