@@ -37,9 +37,9 @@ class Trial:
         twin.rules = around(self.shape, twin.t)
         return twin
 
-    def random_deal(self, chance: random.Random) -> Deal:
+    def random_deal(self, chance: random.Random, size: int = 0) -> Deal:
         shape = self.shape
-        size = shape.sizes[self.t.hands_played % len(shape.sizes)]
+        size = size or shape.sizes[self.t.hands_played % len(shape.sizes)]
         cards = chance.sample(self.definition.deck, len(shape.deck))
         dealer = (self.t.dealer + 1) % shape.seats if self.t.hands_played else chance.randrange(shape.seats)
         deal: Deal = {"dealer": dealer, "hands": [cards[size * seat :][:size] for seat in range(shape.seats)]}

@@ -1,28 +1,35 @@
 """`check_game`: random matches, first by a game's rules as Python, and then by their compiled form in step."""
 
+import itertools
 import random
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from trickgym.envs.core.chance import seed_word
+from trickgym.envs.core.options import Option
 from trickgym.envs.core.state import RUNNING
 from trickgym.envs.jit.bits import positions
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array
 from trickgym.envs.kit import sampling
 from trickgym.envs.kit.definition import definition_for
+from trickgym.envs.kit.shape import MOST_NUMBER, options_of
 from trickgym.envs.kit.trial import Deal, Trial, renamed
 from trickgym.envs.support.errors import InputError, RulesError, whole_number
 from trickgym.envs.tables.deals import write_deal
 from trickgym.envs.tables.game import Game, GameSpec, as_game, engine_of
 from trickgym.envs.tables.table import Table, past_of, record_of
 
-_HANDS_IN_A_MATCH = 12  # at most, since random play seldom ends one
-_TWINS = 4  # for each hand
+_OF_EACH_SIZE = 4  # single hands
+_SHORT_MATCH = 2  # hands, under each draw of the options
+_FEW_VALUES = 8  # of an option, which are all tried
+_DRAWS = 6  # of a seat and a move, for one at which it has cards to shuffle
+_KEEPING_VOIDS = 0.9  # the share of shuffles that do
 _LEANINGS = (0.0, 0.0, 0.6, 0.95)  # towards the first or the last call, so that every way through the calls is taken
 
 
 class _Hand(NamedTuple):
+    game: Game
     before: Trial  # the match, just before the deal
     deal: Deal
     history: list[str]
@@ -31,21 +38,22 @@ class _Hand(NamedTuple):
 
 
 class _Fault(Exception):
-    def __init__(self, what: str, trial: Trial) -> None:
+    def __init__(self, what: str, game: Game, trial: Trial) -> None:
         self.moves = len(trial.history)
         hands = " / ".join(" ".join(sorted(hand, key=trial.shape.actions.index)) for hand in trial.deal["hands"])
         upcard = f", upcard {trial.deal['upcard']}" if "upcard" in trial.deal else ""
         place = f" in hand {trial.t.hands_played + 1}, at scores {trial.t.scores}" if trial.t.hands_played else ""
         moves = " ".join(trial.history) or "none yet"
-        super().__init__(f"{what}\n  dealer {trial.deal['dealer']}{upcard}{place}\n  hands {hands}\n  moves {moves}")
+        dealer = f"dealer {trial.deal['dealer']}{upcard}{place}"
+        super().__init__(f"{game!r}: {what}\n  {dealer}\n  hands {hands}\n  moves {moves}")
 
 
-def _played(before: Trial, chance: random.Random) -> _Hand:
+def _played(game: Game, before: Trial, chance: random.Random, size: int) -> _Hand:
     trial = before.copy()
     leaning, end = chance.choice(_LEANINGS), chance.choice((0, -1))
     legal = []
     try:
-        trial.begin(trial.random_deal(chance))
+        trial.begin(trial.random_deal(chance, size))
         while not trial.is_over:
             legal.append((trial.t.seat, actions := trial.legal_actions()))
             leans = trial.rules.phase != "play" and chance.random() < leaning
@@ -53,37 +61,50 @@ def _played(before: Trial, chance: random.Random) -> _Hand:
         trial.settle()
     except Exception as error:  # the rules are the caller's, and can fail in any way
         raise _Fault(
-            str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}", trial
+            str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}", game, trial
         ) from error
-    return _Hand(before, trial.deal, trial.history, legal, trial)
+    return _Hand(game, before, trial.deal, trial.history, legal, trial)
 
 
-def _check_secrets(hand: _Hand, chance: random.Random) -> None:
-    """Shuffle cards that a seat has not seen by some move. Up to there, it must be shown just the same."""
-    seat = chance.randrange(hand.before.shape.seats)
-    moves = hand.history[: int(len(hand.history) * chance.random() ** 2)]
-    trial = hand.before.copy()
-    trial.begin(hand.deal)
-    seen = trial.cards_seen_by(seat)
-    states = [trial.copy()]
-    for move in moves:
-        trial.play(move)
-        seen |= trial.cards_seen_by(seat)
-        states.append(trial.copy())
-    unseen = [card for card in trial.definition.deck if card not in seen]
-    swapped = chance.sample(unseen, min(len(unseen), chance.choice((2, 4, len(unseen)))))
-    deal, moves = renamed(hand.deal, moves, dict(zip(swapped, swapped[1:] + swapped[:1], strict=True)))
+def _shuffled(states: list[Trial], seat: int, chance: random.Random) -> dict[str, str]:
+    """Swaps among the cards that a seat has not seen in these states.
+
+    Most keep a suit from a seat that has shown out of it, or few would last until late in a hand.
+    """
+    last = states[-1]
+    numbers = last.shape.numbers
+    seen = set().union(*(state.cards_seen_by(seat) for state in states if state is last or not state.t.gone))
+    unseen = [card for card in last.definition.deck if card not in seen]
+    voids = [0] * last.shape.seats  # the cards of the suits that each seat has failed to follow
+    for state, move in zip(states, last.history if chance.random() < _KEEPING_VOIDS else (), strict=False):
+        if state.t.led and not state.t.led >> numbers[move] & 1:
+            voids[state.t.seat] |= state.t.led
+    barred = dict.fromkeys(unseen, 0)  # for each card, those that may not take its place
+    for hand, void in zip(last.t.hands, voids, strict=True):
+        barred |= {card: void for card in unseen if hand >> numbers[card] & 1}
+    swaps = {card: card for card in unseen}
+    for _ in range(chance.choice((1, 4, 2 * len(unseen), 2 * len(unseen))) if len(unseen) > 1 else 0):
+        a, b = chance.sample(unseen, 2)
+        if not barred[a] >> numbers[swaps[b]] & 1 and not barred[b] >> numbers[swaps[a]] & 1:
+            swaps[a], swaps[b] = swaps[b], swaps[a]
+    return {card: other for card, other in swaps.items() if card != other}
+
+
+def _check_twin(hand: _Hand, states: list[Trial], seat: int, swaps: dict[str, str]) -> None:
+    """With those cards swapped, a seat must be shown just the same in each of these states."""
+    deal, moves = renamed(hand.deal, states[-1].history, swaps)
     twin = hand.before.copy()
     try:
         twin.begin(deal)
         for state, move in zip(states, [*moves, ""], strict=True):
-            if twin.declared() != state.declared():
+            if (twin.declared(), twin.t.points) != (state.declared(), state.t.points):
                 return
             ours, theirs = state.known_to(seat), twin.known_to(seat)
             for what in (what for what in ours if ours[what] != theirs[what]):
                 raise _Fault(
                     f"seat {seat} can learn of hidden cards from {what}, which is {ours[what]} here and "
                     f"{theirs[what]} when they lie otherwise. If everyone is meant to, use reveal, show or announce",
+                    hand.game,
                     state,
                 )
             if move not in twin.legal_actions():
@@ -92,25 +113,98 @@ def _check_secrets(hand: _Hand, chance: random.Random) -> None:
     except _Fault:
         raise
     except Exception as error:  # as in `_played`
-        raise _Fault(f"{type(error).__name__}: {error}", twin) from error
+        raise _Fault(f"{type(error).__name__}: {error}", hand.game, twin) from error
 
 
-def _matches(game: Game, hands: int, chance: random.Random) -> Iterator[_Hand | _Fault]:
+def _check_secrets(hand: _Hand, chance: random.Random) -> None:
+    """For every seat at the deal; and for one in the calls, in each third of the play, in the last tricks and after."""
+    trial = hand.before.copy()
+    trial.begin(hand.deal)
+    states = [trial.copy()]
+    for move in hand.history:
+        trial.play(move)
+        states.append(trial.copy())
+    seats, moves, cards = trial.shape.seats, len(hand.history), trial.t.gone.bit_count()
+    ends = [0, *(moves - cards * left // 3 for left in (3, 2, 1, 0))]
+    last_tricks = (max(moves - back, 0) for back in (2 * seats, seats, 1, 0))
+    for seat in range(seats):
+        _check_twin(hand, states[:1], seat, _shuffled(states[:1], seat, chance))
+    for start, end in (*itertools.pairwise(ends), *itertools.pairwise(last_tricks)):
+        for _ in range(_DRAWS if start < end else 0):
+            seat, so_far = chance.randrange(seats), states[: chance.randint(start + 1, end) + 1]
+            if swaps := _shuffled(so_far, seat, chance):
+                _check_twin(hand, so_far, seat, swaps)
+                break
+
+
+def _start_of(game: Game) -> Trial:
     own = tuple((option.name, game.options[option.name]) for option in engine_of(game).definition.options)
     definition = definition_for(game.rules, game.name, own)
-    trial = start = Trial(definition, definition.blank(game.options))
-    for _ in range(hands):
+    return Trial(definition, definition.blank(game.options))
+
+
+def _match(game: Game, most_hands: int, chance: random.Random, first_size: int = 0) -> list[_Hand | _Fault]:
+    trial = _start_of(game)
+    played: list[_Hand | _Fault] = []
+    while trial.status == RUNNING and len(played) < most_hands:
         try:
-            hand = _played(trial, chance)
-            for _ in range(_TWINS):
-                _check_secrets(hand, chance)
+            hand = _played(game, trial, chance, 0 if played else first_size)
+            _check_secrets(hand, chance)
         except _Fault as fault:
-            trial = start
-            yield fault
-        else:
-            goes_on = hand.after.status == RUNNING and hand.after.t.hands_played < _HANDS_IN_A_MATCH
-            trial = hand.after if goes_on else start
-            yield hand
+            return [*played, fault]
+        played.append(hand)
+        trial = hand.after
+    return played
+
+
+def _other_values(option: Option) -> list[Any]:
+    """Of a long range, the default's neighbours, and the ends unless they are only the kit's own limits."""
+    values = option.values
+    if isinstance(values, range) and len(values) > _FEW_VALUES:
+        near = {values[0], option.default - values.step, option.default + values.step, values[-1]}
+        values = [value for value in sorted(near) if value in values and abs(value) < MOST_NUMBER]
+    return [value for value in values if value != option.default]
+
+
+def _spread(game: Game, chance: random.Random) -> Iterator[Game]:
+    """Each other value of each option that is at its default, beside random values of the rest, where those fit.
+
+    An option that decides the seats, the cards or the calls is changed only in its own turn, since it compiles apart.
+    """
+    shaping = _start_of(game).shape.constants
+    free = {name: each for name, each in options_of(game.rules).items() if game.options[each.name] == each.default}
+    for name, option in free.items():
+        for value in _other_values(option):
+            beside = (other for key, other in free.items() if key not in (name, *shaping))
+            drawn = {other.name: chance.choice([other.default, *_other_values(other)]) for other in beside}
+            for rest in (drawn, {}):
+                try:
+                    other = game.replace(**rest, **{option.name: value})
+                except RulesError as error:
+                    raise RulesError(f"{game!r} with {rest | {option.name: value}}: {error}") from error
+                except InputError:
+                    continue
+                yield other
+                break
+
+
+def _as_given(game: Game, hands: int, chance: random.Random) -> list[_Hand | _Fault]:
+    """Whole matches, the first at least as long as the schedule, and single hands of each size."""
+    sizes = _start_of(game).shape.sizes
+    played = _match(game, max(hands // 2, len(sizes)), chance)
+    while len(played) < hands:
+        played += _match(game, hands - len(played), chance)
+    return played + [hand for size in sorted(set(sizes)) * _OF_EACH_SIZE for hand in _match(game, 1, chance, size)]
+
+
+def _under_other_options(game: Game, hands: int, chance: random.Random) -> list[_Hand | _Fault]:
+    played: list[_Hand | _Fault] = []
+    while others := list(_spread(game, chance)):
+        for other in others:
+            played += _match(other, _SHORT_MATCH, chance, chance.choice(_start_of(other).shape.sizes))
+        if len(played) >= hands:
+            break
+    return played
 
 
 @Entry
@@ -161,26 +255,31 @@ def _disagreement(table: Table, hand: _Hand, chance: random.Random) -> tuple[int
 
 
 def _compiled_faults(game: Game, hands: list[_Hand], chance: random.Random) -> Iterator[_Fault]:
+    """Options that compile apart are left out, since each would take many seconds."""
     table: Any = None
-    for hand in hands:
-        table = Table(game) if hand.before.t.hands_played == 0 else table
+    for hand in (hand for hand in hands if engine_of(hand.game).state is engine_of(game).state):
+        table = Table(hand.game) if hand.before.t.hands_played == 0 else table
         if table and (wrong := _disagreement(table, hand, chance)):
             trial = hand.before.copy()
             trial.deal, trial.history = hand.deal, hand.history[: wrong[0]]
             table = None
-            yield _Fault(wrong[1], trial)
+            yield _Fault(wrong[1], hand.game, trial)
 
 
 def check_game(game: GameSpec, hands: int = 200, seed: int | None = 0) -> None:
     """Play random hands of a game, and raise `RulesError` for a fault, with the shortest hand that showed one.
 
+    Half as many again are played under other values of the options that are at their defaults.
     The rules run as Python first, so `print`, breakpoints and tracebacks work in them.
     """
     game = as_game(game).replace(episode="match")
     chance = random.Random(seed_word(seed))
-    played = list(_matches(game, whole_number("hands", hands, 1, 10**6), chance))
+    hands = whole_number("hands", hands, 1, 10**6)
+    played = _as_given(game, hands, chance)
+    if not any(isinstance(hand, _Fault) for hand in played):
+        played += _under_other_options(game, hands // 2, chance)
     faults = [fault for fault in played if isinstance(fault, _Fault)]
     faults = faults or list(_compiled_faults(game, [hand for hand in played if isinstance(hand, _Hand)], chance))
     if faults:
         shortest = min(faults, key=lambda fault: fault.moves)
-        raise RulesError(f"{game!r}: {shortest}") from shortest.__cause__
+        raise RulesError(str(shortest)) from shortest.__cause__

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import random
 import subprocess
 import sys
 
@@ -13,22 +14,26 @@ from pettingzoo.test import api_test, parallel_api_test
 
 import trickgym as tg
 from tests.envs.kit.games import Everything, Sixteen, Whist
-from tests.helpers import ROOT, any_legal, finish, play, positions, replayed, same, twins
+from tests.helpers import ALL_NAMES, ROOT, any_legal, finish, play, positions, replayed, same, twins
 from trickgym.envs.batches.views import feature_numbers
+from trickgym.envs.kit.trial import renamed
+from trickgym.envs.tables.game import engine_of
 from trickgym.envs.tables.view import visible_record
 
 pytestmark = pytest.mark.slow
 exhaustive = pytest.mark.exhaustive
 SHIPPED = {name: tg.Game(name).rules for name in ("euchre", "sheepshead", "scrunch")}
 VARIANTS = {name: type(name.capitalize(), (rules,), {}) for name, rules in SHIPPED.items()}
+TOLD_OF = {"everything": ("AC", "AD", "AH", "AS", "BJ", "LJ"), "hearts": ("2C",)}  # the rules may show where these are
 
 
 def games(always, *others):
-    listed = [pytest.param(always), *(pytest.param(game, marks=exhaustive) for game in others)]
+    """`always` is one game, or a list."""
+    listed = [*(always if isinstance(always, list) else [always]), *(pytest.param(g, marks=exhaustive) for g in others)]
     return pytest.mark.parametrize("game", listed, ids=lambda game: getattr(game, "__name__", game))
 
 
-@games(Everything, Whist, Sixteen, "hearts", "spades", *SHIPPED, *VARIANTS.values())
+@games([Everything, *ALL_NAMES], Whist, Sixteen, *VARIANTS.values())
 def test_the_two_forms_agree_and_nothing_leaks(game):
     assert tg.check_game(game, hands=25) is None
     table = finish(tg.Table(tg.Game(game, episode="hand")))
@@ -47,19 +52,56 @@ def test_a_variant_of_sheepshead_with_no_changes_plays_as_sheepshead_does(partne
         assert twin.legal_actions() == position.legal_actions() and finish(twin).scores == finish(position).scores
 
 
+def leaks(game):
+    """What a seat is shown differently after a swap of two cards that it has not seen, and how many swaps were tried.
+
+    The sampler has no part in it, since that keeps only the deals that look the same.
+    """
+    game, chance = tg.Game(game, episode="hand"), random.Random(0)
+    found, tried = set(), 0
+    for position in positions(game, 300):
+        seat, deal, history = chance.randrange(game.num_seats), position.deal, position.history
+        table = replayed(game, deal, history)
+        shown = game.decode(table.observe(seat))
+        seen = {*deal["hands"][seat], *shown["hand"], *table.view(seat).history, deal.get("upcard")}
+        seen |= {card for name in ("shown", "kitty", "received") for card in shown.get(name, ())}
+        unseen = [card for card in engine_of(game).cards if card not in seen and card not in TOLD_OF.get(game.name, ())]
+        if len(unseen) < 2:
+            continue
+        a, b = chance.sample(unseen, 2)
+        try:
+            twin = replayed(game, *renamed(deal, history, {a: b, b: a}))
+        except tg.IllegalAction:
+            continue
+        tried += not np.array_equal(table.hidden(seat), twin.hidden(seat))
+        ours, theirs = table.view(seat), twin.view(seat)
+        found |= {name for name, value in game.decode(twin.observe(seat)).items() if value != shown[name]}
+        found |= {"record"} if visible_record(ours) != visible_record(theirs) else set()
+        found |= {"prompt"} if ours.prompt() != theirs.prompt() else set()
+        assert np.array_equal(table.observe(seat), ours.observe())
+    return found, tried
+
+
 @games(Everything, Whist, Sixteen, "hearts")
 def test_hidden_cards_change_nothing_that_a_seat_is_shown(game):
-    game = tg.Game(game, episode="hand")
-    differing = 0
-    for position in positions(game, 60):
-        seat = len(position.history) % game.num_seats
-        twin = position.view(seat).sample(1)
-        again = replayed(game, twin.deal, twin.history)
-        differing += not np.array_equal(position.hidden(seat), again.hidden(seat))
-        assert np.array_equal(position.observe(seat), again.observe(seat))
-        assert np.array_equal(position.observe(seat), position.view(seat).observe())
-        assert visible_record(position.view(seat)) == visible_record(again.view(seat))
-    assert differing > 40
+    found, tried = leaks(game)
+    assert found == set() and tried > 40
+
+
+class Telltale(tg.Rules):
+    seats, hand_size = 3, 3
+    deck = tg.deck("QKA")
+    holds_the_ace: tg.Seat = tg.public()
+
+    def begin(self):
+        self.holds_the_ace = self.holder("AS")
+
+    def score(self, seat):
+        return self.tricks[seat]
+
+
+def test_that_search_for_leaks_finds_one_that_is_planted():
+    assert leaks(Telltale)[0] == {"holds_the_ace", "record", "prompt"}
 
 
 def test_an_observation_holds_each_field_as_its_seat_sees_it():

@@ -52,7 +52,6 @@ def check_uniform(view, wanted):
     return tables
 
 
-@pytest.mark.exhaustive
 def test_after_a_pass_the_cards_passed_stay_put_and_the_rest_are_uniform():
     hands = [hand.split() for hand in ("JD QH KS AS", "QD KD JH AC", "JC QC KH QS", "KC AD AH JS")]
     view = table_of(hands, ["JD", "QH", "KS", "QD", "KD", "JH", "JC", "QC", "KH", "KC", "AD", "AH", "JC"]).view(0)
@@ -64,7 +63,6 @@ def test_after_a_pass_the_cards_passed_stay_put_and_the_rest_are_uniform():
     assert kept.keys() == set(CARDS) - {"JD", "QH", "KS", "AS", "KC", "AD", "AH", "JC"}  # hidden passes vary too
 
 
-@pytest.mark.exhaustive
 def test_a_forced_lead_of_hearts_shows_a_hand_of_hearts():
     hands = [hand.split() for hand in ("JC JD QD JH", "AC QH KH AH", "QC KD JS QS", "KC AD KS AS")]
     view = table_of(hands, ["JC", "AC", "QC", "KC", "QH"], passing="none").view(0)
@@ -76,7 +74,6 @@ def test_a_forced_lead_of_hearts_shows_a_hand_of_hearts():
     assert len(wanted) == 28 * 20
 
 
-@pytest.mark.exhaustive
 def test_a_finished_hand_and_a_later_hand_are_sampled_too():
     table = tg.Table(tg.Game(SmallHearts, target=1000), 3)
     batch = tg.Batch.of([table], restart=False)
