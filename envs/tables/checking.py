@@ -72,7 +72,7 @@ def _shuffled(states: list[Trial], seat: int, chance: random.Random) -> dict[str
     Most keep a suit from a seat that has shown out of it, or few would last until late in a hand.
     """
     last = states[-1]
-    numbers = last.shape.numbers
+    numbers = {str(card): number for card, number in last.shape.numbers.items()}
     seen = set().union(*(state.cards_seen_by(seat) for state in states if state is last or not state.t.gone))
     unseen = [card for card in last.definition.deck if card not in seen]
     voids = [0] * last.shape.seats  # the cards of the suits that each seat has failed to follow
