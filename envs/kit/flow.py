@@ -117,7 +117,7 @@ def _play(rules: Rules, choice: int) -> None:
     ranks = ranks_now(rules)
     is_full = tricks.play_card(t, choice, ranks.suit[card], ranks.followers[card], ranks.stronger[card])
     rules.on_play(card)
-    if shape.rules.on_play is not Rules.on_play and ranks_now(rules).number != ranks.number:
+    if shape.rules.on_play != Rules.on_play and ranks_now(rules).number != ranks.number:
         _rank_the_trick(rules)
     if shape.is_open and rules.phase == "over":
         return
