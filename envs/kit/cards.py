@@ -151,6 +151,20 @@ class Cards:
         return f"{{{' '.join(self)}}}"
 
 
+class Trick(Cards):
+    """The cards of a trick, which also have the order in which they were played."""
+
+    def __init__(self, cards: Cards, order: Iterable[Card]) -> None:
+        vars(self).update(vars(cards))
+        self._order = list(order)
+
+    def __iter__(self) -> Iterator[Card]:
+        return iter(self._order)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self._order[place]
+
+
 def one_card(card: object) -> Card | None:
     if isinstance(card, Kind):
         raise RulesError("`in` takes one card; to ask whether there is any of a suit or a kind, write cards & it")

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import inspect
 import types
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, NamedTuple
@@ -16,9 +17,10 @@ from trickgym.envs.jit import bits, lanes, memory
 from trickgym.envs.jit.bits import as_word
 from trickgym.envs.jit.compile import implements_later, kernel
 from trickgym.envs.kit import dealing, features, flow, hooks, observation, sampling  # noqa: F401 - they implement generics
-from trickgym.envs.kit.compiler import code
-from trickgym.envs.kit.compiler.statements import Translator
+from trickgym.envs.kit.compiler import code, outside
+from trickgym.envs.kit.compiler.translator import Translator
 from trickgym.envs.kit.compiler.values import Number
+from trickgym.envs.kit.editions import MARK, edition_of
 from trickgym.envs.kit.exchanges import OpenState
 from trickgym.envs.kit.fields import CARDS, Slot
 from trickgym.envs.kit.rules import Rules
@@ -60,9 +62,11 @@ class Compiled(NamedTuple):
     features: Layout
     upcard: int
     used: set[Any]  # the methods of `Rules` that the game calls
+    sources: dict[Any, str]  # for each function of `flow`
+    names: dict[str, Any]  # that those use
 
 
-def _source_of(translator: Translator, function: Any) -> str:
+def source_of(translator: Translator, function: Any) -> str:
     shape = translator.shape
     ranges = {"choice": MOST_CHOICES, "card": MOST_CHOICES, "seat": shape.seats, "entry": len(shape.sizes)}
     ranges["suit"] = len(shape.suits)
@@ -73,8 +77,12 @@ def _source_of(translator: Translator, function: Any) -> str:
     return code.function(function.__name__, ["t", *names], lines)
 
 
+def names_for(translator: Translator) -> dict[str, Any]:
+    return _NAMES | translator.kernels | dict(translator.arrays.values()) | {"__name__": __name__}
+
+
 def _kernel_of(source: str, translator: Translator) -> Any:
-    names = _NAMES | translator.kernels | dict(translator.arrays.values()) | {"__name__": __name__}
+    names = names_for(translator)
     made: dict[str, Any] = {}
     try:
         exec(compile(source, f"<{translator.shape.rules.__name__}>", "exec"), names, made)
@@ -105,7 +113,7 @@ def compile_onto(
         return Translator(shape, checks=False)
 
     for declaration, function in (_RULES | dict(more)).items():
-        implements_later(declaration, record, lambda f=function: _kernel_of(_source_of(translator(), f), translator()))  # type: ignore[misc]
+        implements_later(declaration, record, lambda f=function: _kernel_of(source_of(translator(), f), translator()))  # type: ignore[misc]
 
 
 def _annotation(slot: Slot) -> Any:
@@ -117,7 +125,7 @@ def _annotation(slot: Slot) -> Any:
 def _record_for(shape: Shape, name: str, edition: str) -> type[OpenState]:
     """Kernels are chosen by a record's layout, so a field is named for the edition."""
     slots = (slot for name, slot in shape.slots.items() if shape.holds(name) and slot.field.role != "core")
-    annotations = {slot.stored: _annotation(slot) for slot in slots} | {f"edition_{edition}": Annotated[int, np.int8]}
+    annotations = {slot.stored: _annotation(slot) for slot in slots} | {MARK + edition: Annotated[int, np.int8]}
     lengths = {
         "seats": shape.seats,
         "moves": shape.most_moves,
@@ -160,16 +168,25 @@ def _giving(value: Any) -> Callable[[], Any]:
     return lambda: kernel(lambda t: value)
 
 
+def _check_pure(rules: type[Rules]) -> None:
+    """These are run as Python, once, and their results are kept."""
+    for name in ("seats", "deck", "calls", "teams", "hand_size", "hand_sizes", "card_points", "suit_of", "rank_of"):
+        reached = outside.reach([inspect.getattr_static(rules, name)], rules)
+        if fault := outside.fault_among(thing for thing in reached if thing is not breakpoint):
+            raise RulesError(f"{rules.__name__}.{name}: {fault}")
+
+
 def compiled(rules: type[Rules], name: str, options: Mapping[str, Any]) -> Compiled:
     """All of a game from its class. Machine code is made later, as each loop is first needed."""
+    _check_pure(rules)
     trial = Translator(Shape(rules, options), checks=True)
     for function in (flow.begin, flow.apply):
-        _source_of(trial, function)
+        source_of(trial, function)
     shape = Shape(rules, options)
     for field in sorted({"trump", "sitting_out"} & shape.slots.keys() - trial.assigned):
         shape.constants[field] = shape.slots[field].start
     translator = Translator(shape, checks=True)
-    sources = {declaration: _source_of(translator, function) for declaration, function in (_RULES | _THE_REST).items()}
+    sources = {declaration: source_of(translator, function) for declaration, function in (_RULES | _THE_REST).items()}
     used = translator.used
     about = _about(shape, used)
     seen = observation.declare(shape, used)
@@ -178,7 +195,7 @@ def compiled(rules: type[Rules], name: str, options: Mapping[str, Any]) -> Compi
     constants = {hooks.about: about, hooks.seen: seen.seen, hints.slots: slots}
     fields = [(slot.stored, str(_annotation(slot))) for slot in shape.slots.values()]
     parts = name, *sources.values(), *constants.values(), *translator.arrays, fields, shape.seats, shape.most_moves
-    edition = hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+    edition = edition_of(shape, about.upcard, *parts)
     if edition not in _RECORDS:
         record = _record_for(shape, name, edition)
         for declaration, source in sources.items():
@@ -186,4 +203,5 @@ def compiled(rules: type[Rules], name: str, options: Mapping[str, Any]) -> Compi
         for declaration, value in constants.items():
             implements_later(declaration, record, _giving(value))
         _RECORDS[edition] = record
-    return Compiled(shape, _RECORDS[edition], seen.layout, encoded, about.upcard, used)
+    flows = {function: sources[declaration] for declaration, function in _RULES.items() | _THE_REST.items()}
+    return Compiled(shape, _RECORDS[edition], seen.layout, encoded, about.upcard, used, flows, names_for(translator))

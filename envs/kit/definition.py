@@ -12,25 +12,53 @@ from trickgym.envs.core.state import OVER, PLAYING
 from trickgym.envs.jit.bits import positions
 from trickgym.envs.jit.record import fields
 from trickgym.envs.kit import hooks
-from trickgym.envs.kit.compiling import compiled
+from trickgym.envs.kit.comparing import compare_once
+from trickgym.envs.kit.compiler import outside
+from trickgym.envs.kit.compiling import Compiled, compiled
 from trickgym.envs.kit.explaining import in_words
 from trickgym.envs.kit.fields import BOOLS, CARDS, Slot, around
 from trickgym.envs.kit.rules import MOST_POINTS, SCORE_LIMIT, Rules, ranks_now
 from trickgym.envs.kit.shape import Question, Shape, options_of
-from trickgym.envs.support.errors import InputError
+from trickgym.envs.kit.trial import Trial
+from trickgym.envs.support.errors import InputError, RulesError
 
 _RECEIVED = CardNote("received", "new", "passed to you")
-_DEFINITIONS: dict[tuple[Any, ...], "KitDefinition"] = {}
+_LATEST: dict[tuple[type[Rules], str], "_Version"] = {}
+_Options = tuple[tuple[str, Any], ...]
 
 
-@functools.lru_cache(maxsize=4096)
-def definition_for(rules: type[Rules], name: str, options: tuple[tuple[str, Any], ...] = ()) -> "KitDefinition":
-    """Options that differ only in the values of fields share one definition, and so one compiled game."""
-    values = {option.name: option.default for option in options_of(rules).values()} | dict(options)
-    key = rules, name, *Shape(rules, values).constants.items()
-    if key not in _DEFINITIONS:
-        _DEFINITIONS[key] = KitDefinition(rules, name, values)
-    return _DEFINITIONS[key]
+class _Version:
+    """A class, with its helpers and their globals as they were at one time."""
+
+    def __init__(self, rules: type[Rules], name: str) -> None:
+        self._rules = rules
+        self._name = name
+        self._reached = outside.reach_of_class(rules)
+        self._definitions: dict[_Options, KitDefinition] = {}
+        self.definition = functools.lru_cache(maxsize=4096)(self._definition)
+
+    def is_current(self) -> bool:
+        return outside.is_unchanged(self._reached, outside.reach_of_class(self._rules))
+
+    def _definition(self, options: _Options) -> "KitDefinition":
+        """Options that differ only in the values of fields share one definition, and so one compiled game."""
+        values = {option.name: option.default for option in options_of(self._rules).values()} | dict(options)
+        key = tuple(Shape(self._rules, values).constants.items())
+        if key not in self._definitions:
+            if self._definitions and not self.is_current():
+                raise RulesError(f"{self._rules.__name__} has changed since this game was made; make a new tg.Game")
+            made = compiled(self._rules, self._name, values)
+            definition = KitDefinition(made, self._name, values, self)
+            compare_once(made, Trial(definition, definition.blank(values)), self._reached)
+            self._definitions[key] = definition
+        return self._definitions[key]
+
+
+def definition_for(rules: type[Rules], name: str, options: _Options = ()) -> "KitDefinition":
+    """As the class is now."""
+    if (rules, name) not in _LATEST or not _LATEST[rules, name].is_current():
+        _LATEST[rules, name] = _Version(rules, name)
+    return _LATEST[rules, name].definition(options)
 
 
 def _in_words(slot: Slot, value: Any) -> list[str]:
@@ -57,10 +85,10 @@ class KitDefinition(Definition):
     score_limit = SCORE_LIMIT
     largest_margin = 2 * MOST_POINTS
 
-    def __init__(self, rules: type[Rules], name: str, options: Mapping[str, Any]) -> None:
-        made = compiled(rules, name, options)
+    def __init__(self, made: Compiled, name: str, options: Mapping[str, Any], version: _Version) -> None:
+        self._version = version
         self.name = name
-        self.rules = rules
+        self.rules = rules = made.shape.rules
         self.shape = shape = made.shape
         self.state = made.state
         self.deck = tuple(map(str, shape.deck))
@@ -81,7 +109,7 @@ class KitDefinition(Definition):
 
     def for_options(self, options: Mapping[str, Any]) -> Definition:
         own = tuple((option.name, options[option.name]) for option in self.options if option.name in options)
-        return definition_for(self.rules, self.name, own)
+        return self._version.definition(own)
 
     def configure(self, t: Any, options: Mapping[str, Any]) -> None:
         t.seats = self.shape.seats

@@ -19,7 +19,7 @@ from trickgym.envs.jit.memory import stack
 from trickgym.envs.kit import cards as sets
 from trickgym.envs.kit import hooks
 from trickgym.envs.kit.cards import SUITS, Card, Suit
-from trickgym.envs.kit.compiler.values import Failure, Table
+from trickgym.envs.kit.compiler.values import IMPOSSIBLE, Table
 from trickgym.envs.kit.exchanges import OpenState
 from trickgym.envs.kit.rules import Rules
 from trickgym.envs.kit.shape import Shape
@@ -53,10 +53,12 @@ class _Swap:
         """Whether swapping the keys swaps the entries, and does nothing else."""
         places = [0]
         for key in table.keys:
+            if any(self.of(member) not in key.members for member in key.members):
+                return False
             moved = [key.members.index(self.of(member)) for member in key.members]
             places = [place * len(moved) + member for place in places for member in moved]
         pairs = zip(table.entries, (table.entries[place] for place in places), strict=True)
-        return all(isinstance(b, Failure) if isinstance(a, Failure) else _same(self.of(a), b) for a, b in pairs)
+        return all(b is IMPOSSIBLE if a is IMPOSSIBLE else _same(self.of(a), b) for a, b in pairs)
 
     def keeps_the_ranking(self) -> bool:
         ranking = self._shape.ranking

@@ -3,9 +3,9 @@
 import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from typing import Annotated, Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Annotated, Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar, overload
 
-from trickgym.envs.kit.cards import Cards
+from trickgym.envs.kit.cards import Cards, Trick
 from trickgym.envs.support.errors import RulesError, show
 
 T = TypeVar("T")
@@ -97,6 +97,10 @@ class Slot(NamedTuple):
     def is_mask_of_seats(self) -> bool:
         return self.by_seat and self.domain is BOOLS
 
+    @property
+    def is_the_trick(self) -> bool:
+        return self.stored == "trick"
+
     def check_writable(self) -> None:
         if self.field.role in ("core", "option"):
             how = "is an option, which no hand changes" if self.field.role == "option" else "is kept up to date for you"
@@ -106,7 +110,13 @@ class Slot(NamedTuple):
         code = getattr(record, self.stored)
         if self.by_seat:
             code = code >> seat & 1 if self.is_mask_of_seats else code[seat]
-        return no_cards.having(int(code) % 2**64) if self.domain is CARDS else self.domain.decode(int(code))
+        if self.domain is not CARDS:
+            return self.domain.decode(int(code))
+        cards = no_cards.having(int(code) % 2**64)
+        if self.is_the_trick:
+            moves = record.history[record.moves - len(cards) : record.moves]
+            return Trick(cards, (card for move in moves for card in no_cards.having(1 << int(move))))
+        return cards
 
     def write(self, record: Any, seat: int, value: Any, no_cards: Cards) -> None:
         try:
@@ -130,9 +140,12 @@ class BySeat(Generic[T]):
         self._write = functools.partial(slot.write, record, no_cards=no_cards)
         self._seats = Domain(range(seats))
 
-    def __getitem__(self, seat: int) -> T:
-        value: T = self._read(self._checked(seat))
-        return value
+    @overload
+    def __getitem__(self, seat: int) -> T: ...
+    @overload
+    def __getitem__(self, seat: slice) -> list[T]: ...
+    def __getitem__(self, seat: int | slice) -> Any:
+        return list(self)[seat] if isinstance(seat, slice) else self._read(self._checked(seat))
 
     def __setitem__(self, seat: int, value: T) -> None:
         self._slot.check_writable()

@@ -7,6 +7,7 @@ import math
 from typing import Any, NamedTuple
 
 from trickgym.envs.kit.cards import SUITS, TRUMPS, Card, Suit
+from trickgym.envs.kit.compiler import outside
 from trickgym.envs.kit.fields import CARDS, around
 from trickgym.envs.support.errors import RulesError, show
 
@@ -87,7 +88,11 @@ class Ranking:
         for name, value in zip(self.reads, values, strict=True):
             shape.slots[name].write(record, 0, value, shape.no_cards)
         rules = around(shape, record)
-        faces = {card: (rules.suit_of(card), rules.rank_of(card)) for card in shape.numbers}
+        try:
+            with outside.limited():
+                faces = {card: (rules.suit_of(card), rules.rank_of(card)) for card in shape.numbers}
+        except outside.Endless:
+            raise RulesError(f"{shape.rules.__name__}: suit_of or rank_of does not end") from None
         for card, (suit, rank) in faces.items():
             if suit not in (rules.suits or (*SUITS, TRUMPS)) and not (suit is None and card in rules.tokens):
                 raise RulesError(f"{shape.rules.__name__}.suit_of({card!r}) gives {show(suit)}, which is not a suit")

@@ -291,5 +291,5 @@ def ranks_now(rules: Rules) -> Any:
 def active_from(rules: Rules, seat: int, places: int = 0) -> int:
     """The seat that is 0 or 1 places to the left or, if it sits out, the first after it that does not."""
     if shape_of(rules).holds("sitting_out"):
-        return _first_active(seat + places, rules.sitting_out)
+        return _first_active(seat + places, tuple(rules.sitting_out))
     return rules.left_of(seat) if places else seat

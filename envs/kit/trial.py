@@ -4,15 +4,17 @@ import copy
 import random
 import types
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from trickgym.envs.core.cards import is_call, names
 from trickgym.envs.core.state import NO_CARD, OVER, RUNNING
 from trickgym.envs.jit.bits import mask_of, positions
 from trickgym.envs.jit.record import Array
 from trickgym.envs.kit import flow
-from trickgym.envs.kit.definition import KitDefinition
 from trickgym.envs.kit.fields import around
+
+if TYPE_CHECKING:
+    from trickgym.envs.kit.definition import KitDefinition
 
 Deal = dict[str, Any]
 
@@ -20,7 +22,7 @@ Deal = dict[str, Any]
 class Trial:
     """One match, a hand at a time."""
 
-    def __init__(self, definition: KitDefinition, blank: Array) -> None:
+    def __init__(self, definition: "KitDefinition", blank: Array) -> None:
         self.definition = definition
         self.shape = shape = definition.shape
         self.t: Any = types.SimpleNamespace(**{name: blank[name][0].tolist() for name in blank.dtype.names or ()})
@@ -47,7 +49,7 @@ class Trial:
             deal["upcard"] = deal["hands"][dealer][0] if self.definition.upcard_is_the_dealers else cards[-1]
         return deal
 
-    def begin(self, deal: Mapping[str, Any]) -> None:
+    def lay_out(self, deal: Mapping[str, Any]) -> None:
         number = self.shape.actions.index
         self.deal = dict(deal)
         self.history = []
@@ -55,6 +57,9 @@ class Trial:
         self.t.dealer = deal["dealer"]
         self.t.hands = [mask_of(map(number, hand)) for hand in deal["hands"]]
         self.t.upcard = number(deal["upcard"]) if "upcard" in deal else NO_CARD
+
+    def begin(self, deal: Mapping[str, Any]) -> None:
+        self.lay_out(deal)
         flow.keep_fields(self.rules)
         flow.begin(self.rules)
 
@@ -69,9 +74,12 @@ class Trial:
         self.history = [*self.history, action]
         flow.apply(self.rules, self.shape.actions.index(action) - flow.first_action(self.rules))
 
-    def settle(self) -> None:
+    def add_points(self) -> None:
         self.t.scores = [score + points for score, points in zip(self.t.scores, self.t.points, strict=True)]
         self.t.hands_played += 1
+
+    def settle(self) -> None:
+        self.add_points()
         self.status = flow.match_status(self.rules)
 
     def cards_seen_by(self, seat: int) -> set[str]:

@@ -16,6 +16,7 @@ from trickgym.envs.games import SHIPPED
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array, fields, upgraded
 from trickgym.envs.jit.threads import Runner
+from trickgym.envs.kit import editions
 from trickgym.envs.support.errors import IllegalAction, InputError, show
 
 MOST_TABLES = 1 << 24
@@ -127,6 +128,7 @@ class Engine:
 
     def upgraded(self, stored: Array) -> Array:
         """Unpickled records, in today's layout."""
-        if self.definition.name not in SHIPPED and stored.dtype != self.blank.dtype:
-            raise InputError(f"the rules of {self.definition.name} have changed since this was saved")
+        definition: Any = self.definition
+        if definition.name not in SHIPPED and not editions.fits(definition.shape, stored, self.blank):
+            raise InputError(f"the cards, calls or fields of {definition.name} have changed since this was saved")
         return upgraded(stored, self.blank)

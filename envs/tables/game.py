@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import FrozenInstanceError
 from types import MappingProxyType
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from trickgym.envs import games
+from trickgym.envs.core.definition import Definition
 from trickgym.envs.core.features import VERSION
 from trickgym.envs.core.observation import hidden_slices
 from trickgym.envs.core.options import COMMON
@@ -31,9 +32,12 @@ class Game:
     feature_actions: int
     feature_version = VERSION
     _engine: Engine
+    _found: Definition  # under the default options
 
     def __init__(self, name: str | type[Rules], /, **options: Any) -> None:
-        definition = games.find(name)
+        self._fix(games.find(name), options)
+
+    def _fix(self, definition: Definition, options: Mapping[str, Any]) -> None:
         known = {option.name: option for option in (*definition.options, *COMMON)}
         for unknown in options.keys() - known.keys():
             raise InputError(f"{definition.name} has no option {show(unknown)}; its options are {', '.join(known)}")
@@ -50,11 +54,14 @@ class Game:
             feature_size=engine.feature_size,
             feature_actions=len(engine.actions),
             _engine=engine,
+            _found=definition,
         )
 
     def replace(self, **options: Any) -> "Game":
         """The same game with some options changed."""
-        return Game(self.rules, **{**self.options, **options})
+        game = object.__new__(Game)
+        game._fix(self._found, {**self.options, **options})
+        return game
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -92,7 +99,8 @@ class Game:
         raise FrozenInstanceError("a Game is frozen")
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Game) and (self.rules, self.options) == (other.rules, other.options)
+        is_alike = isinstance(other, Game) and (self.rules, self.options) == (other.rules, other.options)
+        return is_alike and self._engine.state is engine_of(cast(Game, other)).state  # a class can change
 
     def __hash__(self) -> int:
         return hash((self.name, *self.options.values()))

@@ -2,31 +2,33 @@
 
 import ast
 import functools
-import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import inspect
+import types
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from trickgym.envs.kit.cards import Cards
-from trickgym.envs.kit.compiler import prelude, source
-from trickgym.envs.kit.compiler.code import If, is_pure
+from trickgym.envs.core.cards import CARD_NAME
+from trickgym.envs.kit.cards import Cards, Trick
+from trickgym.envs.kit.compiler import outside, prelude, variables
 from trickgym.envs.kit.compiler.control import Frame
-from trickgym.envs.kit.compiler.record import Fields
-from trickgym.envs.kit.compiler.tables import TooMany
+from trickgym.envs.kit.compiler.operators import is_cards
+from trickgym.envs.kit.compiler.sequences import Sequences
+from trickgym.envs.kit.compiler.tables import by_case
 from trickgym.envs.kit.compiler.values import (
-    CALLS,
     FALSE,
     NONE,
+    THIS,
     TRUE,
-    Failure,
+    Closure,
+    Generator,
     Items,
-    Lazy,
     Mask,
     Method,
-    Number,
-    Seats,
-    Span,
+    Numbered,
+    Stream,
     Table,
     This,
+    Truth,
     Unsupported,
     Unusable,
     Value,
@@ -34,31 +36,30 @@ from trickgym.envs.kit.compiler.values import (
     is_constant,
     value_of,
 )
-from trickgym.envs.kit.fields import CARDS
 
-_MOST_UNROLLED = 128
-_NEGATIONS: dict[type, type] = {ast.NotEq: ast.Eq, ast.IsNot: ast.Is, ast.NotIn: ast.In}
-_CONTAINERS: dict[type, type] = {ast.List: list, ast.Tuple: tuple, ast.Set: set, ast.ListComp: list, ast.SetComp: set}
-_IN_CHANCE = ("random", "secrets", "time", "datetime", "os", "uuid", "numpy.random")
+_CONTAINERS: dict[type, type] = {ast.List: list, ast.Tuple: tuple, ast.Set: set}
+_CONVERSIONS: dict[int, Callable[[Any], Any]] = {ord("r"): repr, ord("s"): str, ord("a"): ascii}
+_Comprehension = ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp
 
 
 def _formatted(value: Any, conversion: int, specification: Any) -> str:
-    return format({ord("r"): repr, ord("s"): str}.get(conversion, lambda same: same)(value), specification)
+    return format(_CONVERSIONS[conversion](value) if conversion in _CONVERSIONS else value, specification)
 
 
-class Expressions(Fields):
-    def call(self, function: Value, arguments: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
-        raise NotImplementedError
+def check_spelling(value: Value, word: ast.expr) -> None:
+    """A misspelt call or option would be false for ever, without a sign."""
+    if not (isinstance(value, Table) and len(value.keys) == 1 and isinstance(word, ast.Constant)):
+        return
+    members = value.keys[0].members
+    text = word.value
+    is_as_it_came = all(a is b and isinstance(a, str | None) for a, b in zip(members, value.entries, strict=True))
+    if is_as_it_came and type(text) is str and text not in members and not CARD_NAME.fullmatch(text):
+        raise Unsupported(f"this is never {text!r}; it is one of {', '.join(map(str, members))}")
 
-    def table(self, value: Value) -> Table:
-        if isinstance(value, Seats) and value.slot.is_mask_of_seats and self.shape.holds(value.slot.field.name):
-            return self.every_seat(value.slot)
-        if isinstance(value, Span):
-            return self.tabulate(range, *value)
-        return super().table(value)
 
+class Expressions(Sequences):
     def evaluate(self, node: ast.expr, frame: Frame) -> Value:
-        method = getattr(self, "_" + type(node).__name__.lower(), None)
+        method = getattr(self, "_on_" + type(node).__name__.lower(), None)
         if method is None:
             raise Unsupported(f"`{ast.unparse(node)}` cannot be compiled; write it out in plain statements")
         value: Value = method(node, frame)
@@ -66,260 +67,203 @@ class Expressions(Fields):
             raise Unsupported(value.reason)
         return value
 
-    def test(self, node: ast.expr, frame: Frame) -> Number | Table:
+    def test(self, node: ast.expr, frame: Frame) -> Truth:
         """Only whether it is true, so the parts of an `and` need not be of one kind."""
         if isinstance(node, ast.BoolOp):
             parts = [functools.partial(self.test, part, frame) for part in node.values]
-            return self.truth(self._joined(isinstance(node.op, ast.And), parts))
+            return self.truth(self.chained(isinstance(node.op, ast.And), parts))
         return self.truth(self.evaluate(node, frame))
 
-    def _joined(self, needs_all: bool, parts: Sequence[Callable[[], Value]]) -> Value:
+    def chained(self, needs_all: bool, parts: Sequence[Callable[[], Value]]) -> Value:
+        """`and`, or `or`."""
         first = parts[0]()
         if len(parts) == 1:
             return first
-        ways = functools.partial(self._joined, needs_all, parts[1:]), lambda: first
-        return self.choose(self.truth(first), *(ways if needs_all else ways[::-1]))
+        truth = self.truth(first)
+        ways = functools.partial(self.chained, needs_all, parts[1:]), lambda: self.known_to_be(not needs_all, first)
+        return self.choose(truth, *(ways if needs_all else ways[::-1]))
 
-    def _constant(self, node: ast.Constant, frame: Frame) -> Value:
+    def _on_constant(self, node: ast.Constant, frame: Frame) -> Value:
         return constant(node.value)
 
-    def _name(self, node: ast.Name, frame: Frame) -> Value:
+    def _on_name(self, node: ast.Name, frame: Frame) -> Value:
+        while node.id not in frame.variables and frame.parent:
+            frame = frame.parent
         if node.id in frame.variables:
             return frame.variables[node.id]
-        return self._outer(source.outer_value(frame.function, node.id))
+        return self.outer(variables.outer_value(frame.function, node.id))
 
-    @staticmethod
-    def _outer(value: Any) -> Value:
-        owner = getattr(value, "__self__", None)
-        homes = getattr(value, "__name__", "") if type(value) is type(ast) else getattr(value, "__module__", "")
-        for home in (homes, type(owner).__module__):
-            if any(f"{home}.".startswith(f"{name}.") for name in _IN_CHANCE):
-                raise Unsupported("rules may not draw on chance or the clock: a hand follows from its deal and moves")
+    def outer(self, value: Any) -> Value:
+        """A function or a module is judged by the parts of it that are used."""
+        is_judged_later = isinstance(value, types.FunctionType | types.ModuleType) or value is breakpoint
+        is_judged_later |= inspect.ismethod(value) and value.__self__ is self.shape.rules
+        if not is_judged_later and (fault := outside.fault_among(outside.reach([value], self.shape.rules))):
+            raise Unsupported(fault)
         return constant(value)
 
-    def _attribute(self, node: ast.Attribute, frame: Frame) -> Value:
+    def _on_attribute(self, node: ast.Attribute, frame: Frame) -> Value:
         return self.get(self.evaluate(node.value, frame), node.attr)
 
     def get(self, owner: Value, name: str) -> Value:
         if isinstance(owner, This):
             member = self.member(owner, name)
-            return (
-                self.call(constant(member.fget), [This()], {})
-                if isinstance(member, property)
-                else self.attribute(owner, name)
-            )
-        if isinstance(owner, Mask) and name == "prefer":
+            return self.apply(member.fget, THIS) if isinstance(member, property) else self.attribute(owner, name)  # type: ignore[arg-type]
+        if is_cards(owner) and name == "prefer":
             return Method(Cards.prefer, owner)
-        if isinstance(owner, Mask) and owner.domain is CARDS:
-            raise Unsupported(f"cards have no .{name}; they have &, |, -, ~, in, len, .prefer and loops")
+        if is_cards(owner):
+            self.fail(f"cards have no .{name}; they have &, |, -, ~, in, len, .prefer and loops")
+        return self.method_of_list(owner, name) or self._looked_for(owner, name)
+
+    @by_case
+    def _looked_for(self, owner: Value, name: str) -> Value:
+        if is_cards(owner):
+            return self.get(owner, name)
         found = self.tabulate(lambda value: getattr(value, name), owner)
-        return self._outer(found.entries[0]) if is_constant(found) else found
+        return self.outer(value_of(found)) if is_constant(owner) and is_constant(found) else found
 
-    def _subscript(self, node: ast.Subscript, frame: Frame) -> Value:
-        whole = self.evaluate(node.value, frame)
-        place = self.evaluate(node.slice, frame)
-        if isinstance(whole, Seats):
-            return self.read(whole.slot, place)
-        if isinstance(whole, Mask):
-            raise Unsupported("a set has no order to index; use min or max with a key, or a loop")
-        if isinstance(whole, Items) and all(there == TRUE for _, there in whole.items):
-            return self._item([item for item, _ in whole.items], place)
-        if isinstance(place, Number) and is_constant(whole):
-            listed = value_of(whole)
-            if isinstance(listed, Sequence):
-                place = self.within(place, -len(listed), len(listed) - 1, "an index is out of range")
-            elif type(listed) is dict and listed and all(isinstance(key, int) for key in listed):
-                place = self.within(place, min(listed), max(listed), "the dict has no such key")
-        return self.tabulate(operator.getitem, whole, place)
+    def _on_subscript(self, node: ast.Subscript, frame: Frame) -> Value:
+        return self.subscript(self.evaluate(node.value, frame), self.evaluate(node.slice, frame))
 
-    def _item(self, items: list[Value], place: Value) -> Value:
-        if is_constant(place):
-            found = value_of(self.tabulate(range(len(items)).__getitem__, place))
-            return items[found] if isinstance(found, int) else self.listing([(items[at], TRUE) for at in found])
-        at = self.within(place, 0, len(items) - 1, "an index is out of range")
-        if len(items) == 1:
-            return items[0]
-        is_last = self.truth(self.compared(ast.Eq, at, constant(len(items) - 1)))
-        earlier = Number(at.code, 0, len(items) - 2)
-        return self.choose(is_last, lambda: items[-1], lambda: self._item(items[:-1], earlier))
-
-    def _slice(self, node: ast.Slice, frame: Frame) -> Value:
+    def _on_slice(self, node: ast.Slice, frame: Frame) -> Value:
         parts = node.lower, node.upper, node.step
-        return self.tabulate(slice, *(self.evaluate(part, frame) if part else NONE for part in parts))
+        return self.tabulate(slice, *[self.evaluate(part, frame) if part else NONE for part in parts])
 
-    def _binop(self, node: ast.BinOp, frame: Frame) -> Value:
-        return self.combined(type(node.op), self.evaluate(node.left, frame), self.evaluate(node.right, frame))
+    def _on_binop(self, node: ast.BinOp, frame: Frame) -> Value:
+        return self.binary(type(node.op), self.evaluate(node.left, frame), self.evaluate(node.right, frame))
 
-    def combined(self, kind: type, left: Value, right: Value) -> Value:
-        is_list = any(isinstance(s, Items) or (isinstance(s, Mask) and s.domain is CALLS) for s in (left, right))
-        if kind is ast.Add and is_list:
-            first, second = self.items(left), self.items(right)
-            if first is not None and second is not None:
-                return Items(first + second)
-        return self.binary(kind, left, right)
-
-    def _unaryop(self, node: ast.UnaryOp, frame: Frame) -> Value:
+    def _on_unaryop(self, node: ast.UnaryOp, frame: Frame) -> Value:
         if isinstance(node.op, ast.Not):
             return self.negated(self.test(node.operand, frame))
-        value = self.evaluate(node.operand, frame)
-        if isinstance(node.op, ast.Invert):
-            return self.inverted(value)
-        return self.binary(ast.Sub if isinstance(node.op, ast.USub) else ast.Add, constant(0), value)
+        return self.unary(type(node.op), self.evaluate(node.operand, frame))
 
-    def _boolop(self, node: ast.BoolOp, frame: Frame) -> Value:
+    def _on_boolop(self, node: ast.BoolOp, frame: Frame) -> Value:
         parts = [functools.partial(self.evaluate, part, frame) for part in node.values]
-        return self._joined(isinstance(node.op, ast.And), parts)
+        return self.chained(isinstance(node.op, ast.And), parts)
 
-    def _ifexp(self, node: ast.IfExp, frame: Frame) -> Value:
+    def _on_ifexp(self, node: ast.IfExp, frame: Frame) -> Value:
         ways = (functools.partial(self.evaluate, part, frame) for part in (node.body, node.orelse))
         return self.choose(self.test(node.test, frame), *ways)
 
-    def _compare(self, node: ast.Compare, frame: Frame) -> Value:
-        def chain(left: Value, at: int) -> Value:
-            right = self.evaluate(node.comparators[at], frame)
-            kind = type(node.ops[at])
-            holds = self.truth(self._related(_NEGATIONS.get(kind, kind), left, right))
-            holds = self.negated(holds) if kind in _NEGATIONS else holds
-            return holds if at + 1 == len(node.ops) else self.choose(holds, lambda: chain(right, at + 1), lambda: FALSE)
+    def _on_compare(self, node: ast.Compare, frame: Frame) -> Value:
+        nodes = [node.left, *node.comparators]
+        values = [self.evaluate(node.left, frame)]
 
-        return chain(self.evaluate(node.left, frame), 0)
+        def link(at: int) -> Value:
+            values.append(self.evaluate(nodes[at + 1], frame))
+            kind, left, right = type(node.ops[at]), values[at], values[at + 1]
+            if kind in (ast.Eq, ast.NotEq):
+                check_spelling(left, nodes[at + 1])
+                check_spelling(right, nodes[at])
+            if kind not in (ast.Is, ast.IsNot, ast.In, ast.NotIn):
+                return self.compared(kind, left, right)
+            holds = self.truth(
+                self.identical(left, right) if kind in (ast.Is, ast.IsNot) else self.contains(right, left)
+            )
+            return self.negated(holds) if kind in (ast.IsNot, ast.NotIn) else holds
 
-    def _related(self, kind: type, left: Value, right: Value) -> Value:
-        if kind is ast.Is and not isinstance(left, Number | Table):
-            return FALSE if is_constant(right) else self.compared(kind, left, right)
-        if kind is not ast.In:
-            return self.compared(kind, left, right)
-        if isinstance(right, Mask):
-            return self.holds_card(right, left)
-        try:
-            return self.tabulate(operator.contains, right, left)
-        except TooMany:
-            return self.call(constant(prelude.contains), [right, left], {})
+        return self.chained(True, [functools.partial(link, at) for at in range(len(node.ops))])
 
-    def _joinedstr(self, node: ast.JoinedStr, frame: Frame) -> Value:
-        return self.tabulate(lambda *parts: "".join(parts), *(self.evaluate(part, frame) for part in node.values))
+    def _on_joinedstr(self, node: ast.JoinedStr, frame: Frame) -> Value:
+        return self.tabulate(lambda *parts: "".join(parts), *[self.evaluate(part, frame) for part in node.values])
 
-    def _formattedvalue(self, node: ast.FormattedValue, frame: Frame) -> Value:
+    def _on_formattedvalue(self, node: ast.FormattedValue, frame: Frame) -> Value:
+        value = self.evaluate(node.value, frame)
         specification = self.evaluate(node.format_spec, frame) if node.format_spec else constant("")
-        return self.tabulate(_formatted, self.evaluate(node.value, frame), constant(node.conversion), specification)
+        return self.tabulate(_formatted, value, constant(node.conversion), specification)
 
-    def _dict(self, node: ast.Dict, frame: Frame) -> Value:
+    def _on_dict(self, node: ast.Dict, frame: Frame) -> Value:
+        if None in node.keys:
+            raise Unsupported("** cannot be compiled; join dicts with |")
         parts = [
             self.evaluate(part, frame) for pair in zip(node.keys, node.values, strict=True) for part in pair if part
         ]
         return self.tabulate(lambda *given: dict(zip(given[::2], given[1::2], strict=True)), *parts)
 
-    def _list(self, node: ast.List | ast.Tuple | ast.Set, frame: Frame) -> Value:
+    def _on_list(self, node: ast.List | ast.Tuple | ast.Set, frame: Frame) -> Value:
         return self.listing(self.spread(node.elts, frame), _CONTAINERS[type(node)])
 
-    _tuple = _set = _list
+    _on_tuple = _on_set = _on_list
 
-    def spread(self, nodes: Iterable[ast.expr], frame: Frame) -> list[tuple[Value, Value]]:
-        items: list[tuple[Value, Value]] = []
+    def spread(self, nodes: Iterable[ast.expr], frame: Frame) -> list[tuple[Value, Truth]]:
+        items: list[tuple[Value, Truth]] = []
         for node in nodes:
-            if not isinstance(node, ast.Starred):
-                items.append((self.evaluate(node, frame), TRUE))
-            elif (more := self.items(self.evaluate(node.value, frame))) is None:
-                raise Unsupported("* cannot spread this; join cards with |")
+            if isinstance(node, ast.Starred):
+                items += self.items(self.evaluate(node.value, frame))
             else:
-                items += more
+                items.append((self.evaluate(node, frame), TRUE))
         return items
 
-    def listing(self, items: list[tuple[Value, Value]], kind: Any = list) -> Value:
-        whole = Items(items, kind)
-        if all(is_constant(item) and is_constant(there) for item, there in items):
-            return self.table(whole)
-        if kind is set and not all(is_constant(item) for item, _ in items):
-            return self.table(whole)  # since two of its items may be one
-        return whole
+    def _on_lambda(self, node: ast.Lambda, frame: Frame) -> Value:
+        given = node.args
+        positional = [*given.posonlyargs, *given.args]
+        pairs = [*zip(positional[len(positional) - len(given.defaults) :], given.defaults, strict=True)]
+        defaults = [*pairs, *zip(given.kwonlyargs, given.kw_defaults, strict=True)]
+        return Closure(node, frame, {name.arg: self.evaluate(value, frame) for name, value in defaults if value})
 
-    def _generatorexp(self, node: ast.GeneratorExp | ast.Lambda, frame: Frame) -> Value:
-        return Lazy(node, self.copy_of(frame))
+    def _on_generatorexp(self, node: _Comprehension, frame: Frame) -> Stream:
+        element = ast.Tuple([node.key, node.value]) if isinstance(node, ast.DictComp) else node.elt
+        names = variables.assigned_in(loop.target for loop in node.generators)
+        inner = Frame(frame.function, {name: Unusable(f"{name} has no value yet") for name in names}, frame)
+        return Stream(
+            Generator(element, node.generators, inner, self.evaluate(node.generators[0].iter, frame)), self.loop
+        )
 
-    _lambda = _generatorexp
+    def _on_listcomp(self, node: ast.ListComp, frame: Frame) -> Value:
+        return self.listed(self._on_generatorexp(node, frame))
 
-    @staticmethod
-    def copy_of(frame: Frame) -> Frame:
-        return Frame(frame.function, dict(frame.variables), frame.file)
+    def _on_setcomp(self, node: ast.SetComp, frame: Frame) -> Value:
+        return self.listing(self.items(self._on_generatorexp(node, frame)), set)
 
-    def _listcomp(self, node: ast.ListComp | ast.SetComp, frame: Frame) -> Value:
-        lazy = Lazy(node, self.copy_of(frame))
-        items = self.items(lazy)
-        if items is not None:
-            return self.listing(items, _CONTAINERS[type(node)])
-        return self.call(constant(prelude.union), [Mask("0", CARDS), lazy], {})
+    def _on_dictcomp(self, node: ast.DictComp, frame: Frame) -> Value:
+        return self.tabulate(dict, Items(self.items(self._on_generatorexp(node, frame))))
+
+    @by_case
+    def listed(self, whole: Value) -> Value:
+        """`list`. Cards that are only picked out stay a mask, which spares an item for each card of the deck."""
+        source = whole.source if isinstance(whole, Stream) else None
+        cards = whole
+        if isinstance(source, Generator) and len(source.loops) == 1 and isinstance(source.element, ast.Name):
+            cards = source.first if source.element.id == getattr(source.loops[0].target, "id", None) else whole
+        if not isinstance(cards, Mask) or cards.kind is Trick:
+            return self.listing(self.items(whole))
+        return Mask(self.bits(self.apply(prelude.union, Mask("0"), whole) if source else cards).code, list)
 
     def bind(self, target: ast.expr, value: Value, frame: Frame) -> None:
         if isinstance(target, ast.Name):
             frame.variables[target.id] = value
-        elif isinstance(target, ast.Tuple | ast.List):
-            parts = [item for item, _ in value.items] if isinstance(value, Items) else None
-            if parts is None and value_of(self.tabulate(len, value), "the length of what is unpacked"):
-                size = value_of(self.tabulate(len, value))
-                parts = [self.tabulate(lambda whole, at=at: list(whole)[at], value) for at in range(size)]
-            if parts is None or len(parts) != len(target.elts):
-                raise Unsupported(f"this cannot be unpacked into {len(target.elts)} names")
-            for inner, part in zip(target.elts, parts, strict=True):
+        elif isinstance(target, ast.Tuple | ast.List) and not any(isinstance(e, ast.Starred) for e in target.elts):
+            for inner, part in zip(target.elts, self.unpacked(value, len(target.elts)), strict=True):
                 self.bind(inner, part, frame)
         else:
-            raise Unsupported(f"`{ast.unparse(target)}` cannot be assigned here")
+            raise Unsupported(f"`{ast.unparse(target)}` cannot be assigned here; use plain names, and slices")
 
-    def items(self, value: Value) -> list[tuple[Value, Value]] | None:
-        """Each item that it can have, and whether it does. None if it needs a loop."""
-        if isinstance(value, Items):
-            return value.items
-        if isinstance(value, Seats):
-            seats = self.get(This(), "seats")
-            there = [self.truth(self.compared(ast.Lt, constant(seat), seats)) for seat in range(self.shape.seats)]
-            return [(self.read(value.slot, constant(seat)), is_there) for seat, is_there in enumerate(there)]
-        if isinstance(value, Mask) and value.domain is CALLS:
-            return [(call, self.holds_card(value, call)) for call in map(constant, self.shape.calls)]
-        if isinstance(value, Table):
-            return self._items_of_table(value)
-        if isinstance(value, Lazy) and not isinstance(value.node, ast.Lambda):
-            with self.writing([]) as lines:
-                items = self._generated(value.node.elt, value.node.generators, self.copy_of(value.frame), TRUE)
-            if items is not None:
-                self.lines.append(lines)
-            return items
-        if isinstance(value, Span | Mask):
-            return None
-        raise Unsupported("this cannot be looped over")
+    def use(self, stream: Stream) -> None:
+        if stream.is_used or stream.loop is not self.loop:
+            raise Unsupported("a generator is used up as it is read, so it can be used only once; make it a list")
+        stream.is_used = True
 
-    def _items_of_table(self, table: Table) -> list[tuple[Value, Value]]:
-        lists = self.tabulate(list, table)
-        known = [entry for entry in lists.entries if not isinstance(entry, Failure)]
-        longest = max(known, key=len)
-        if len(longest) > _MOST_UNROLLED:
-            raise Unsupported(f"a loop over a list is compiled for up to {_MOST_UNROLLED} items; loop over a range")
-        if is_constant(lists):
-            return [(constant(item), TRUE) for item in longest]
-        return [
-            (
-                self.tabulate(lambda items, at=at: items[at] if at < len(items) else longest[at], lists),
-                self.truth(self.tabulate(lambda items, at=at: at < len(items), lists)),
-            )
-            for at in range(len(longest))
-        ]
+    def items_of_stream(self, stream: Stream) -> Sequence[tuple[Value, Truth]]:
+        self.use(stream)
+        source = stream.source
+        if isinstance(source, Generator):
+            return self._generated(source, 0)
+        if isinstance(source, Numbered):
+            return self.numbered(self.items(source.items), source.start)
+        found = (self.only_if(there, lambda read=read: [(read(), TRUE)]) for read, there in source)  # type: ignore[misc]
+        return [item for items in found for item in items]
 
-    def _generated(
-        self, element: ast.expr, loops: Sequence[ast.comprehension], frame: Frame, there: Value
-    ) -> list[tuple[Value, Value]] | None:
-        if not loops:
-            with self.writing([]) as lines:
-                item = self.evaluate(element, frame)
-            self.lines.append(lines if is_pure(lines) or there == TRUE else If(self.number(there).code, lines, []))
-            return [(item, there)]
-        listed = self.items(self.evaluate(loops[0].iter, frame))
-        if listed is None:
-            return None
-        items = []
-        for item, is_listed in listed:
-            self.bind(loops[0].target, item, frame)
-            tests = [functools.partial(self.test, test, frame) for test in loops[0].ifs]
-            is_kept = self.truth(self._joined(True, [lambda: there, lambda is_listed=is_listed: is_listed, *tests]))  # type: ignore[misc]
-            more = [] if is_kept == FALSE else self._generated(element, loops[1:], frame, is_kept)
-            if more is None:
-                return None
-            items += more
-        return items
+    def is_kept(self, loop: ast.comprehension, item: Value, frame: Frame) -> Truth:
+        self.bind(loop.target, item, frame)
+        return self.test(ast.BoolOp(ast.And(), [ast.Constant(True), *loop.ifs]), frame)
+
+    def _generated(self, source: Generator, depth: int) -> Sequence[tuple[Value, Truth]]:
+        if depth == len(source.loops):
+            return [(self.evaluate(source.element, source.frame), TRUE)]
+        loop = source.loops[depth]
+
+        def turn(read: Callable[[], Value]) -> Sequence[tuple[Value, Truth]]:
+            return self.only_if(self.is_kept(loop, read(), source.frame), lambda: self._generated(source, depth + 1))
+
+        whole = self.evaluate(loop.iter, source.frame) if depth else source.first
+        found = (self.only_if(there, functools.partial(turn, read)) for read, there in self.turns(whole))
+        return [(item, there) for items in found for item, there in items if there is not FALSE]

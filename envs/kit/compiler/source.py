@@ -3,7 +3,6 @@
 import __future__
 
 import ast
-import builtins
 import contextlib
 import functools
 import textwrap
@@ -92,21 +91,3 @@ def text_of(function: Any, rules: type) -> str:
     """The same, as it was written."""
     text, node = _source(function, rules)
     return textwrap.dedent("\n".join(text.split("\n")[function.__code__.co_firstlineno - 1 : node.end_lineno]))
-
-
-def outer_value(function: Any, name: str) -> Any:
-    """Of a name that is not one of the function's own variables."""
-    code = function.__code__
-    if name in code.co_freevars:
-        return function.__closure__[code.co_freevars.index(name)].cell_contents
-    if name in code.co_varnames or name in code.co_cellvars:
-        raise Unsupported(f"{name} has no value here; give it one beforehand")
-    for names in (function.__globals__, vars(builtins)):
-        if name in names:
-            return names[name]
-    raise Unsupported(f"{name} is not defined")
-
-
-def assigned_in(statements: list[ast.stmt]) -> list[str]:
-    nodes = (node for statement in statements for node in ast.walk(statement))
-    return list(dict.fromkeys(n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)))

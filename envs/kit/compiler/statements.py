@@ -1,50 +1,44 @@
-"""Statements and calls. Every call is compiled into its caller, so each of a game's kernels is one function."""
+"""Statements."""
 
 import ast
 import functools
-import inspect
-from collections.abc import Callable, Collection, Mapping, Sequence
-from pathlib import Path as FilePath
-from typing import Any
+from collections.abc import Callable, Collection, Sequence
 
-from trickgym.envs.jit.bits import index
-from trickgym.envs.jit.compile import Kernel
-from trickgym.envs.jit.faults import fault
-from trickgym.envs.kit import bridge, fields
-from trickgym.envs.kit.compiler import prelude, source
+from trickgym.envs.kit.cards import Trick
+from trickgym.envs.kit.compiler import variables
 from trickgym.envs.kit.compiler.control import MOST_TURNS, RESULT, Frame, Path
-from trickgym.envs.kit.compiler.expressions import Expressions
-from trickgym.envs.kit.compiler.tables import TooMany
+from trickgym.envs.kit.compiler.expressions import Expressions, check_spelling
+from trickgym.envs.kit.compiler.operators import OPERATORS
+from trickgym.envs.kit.compiler.sequences import check_item
 from trickgym.envs.kit.compiler.values import (
-    CALLS,
+    FALSE,
     NONE,
     TRUE,
+    DeadEnd,
+    Either,
+    Generator,
     Items,
-    Lazy,
     Mask,
-    Method,
     Number,
-    Raw,
+    Numbered,
     Seats,
     Span,
+    Stream,
+    Table,
     This,
+    Truth,
     Unsupported,
-    Unusable,
     Value,
     constant,
+    full,
     is_constant,
     value_of,
 )
-from trickgym.envs.kit.fields import CARDS, Field
-from trickgym.envs.kit.shape import Shape
-from trickgym.envs.support.errors import RulesError
+from trickgym.envs.kit.fields import Field
 
-_KIT = str(FilePath(bridge.__file__).parent)
-_ONLY_ANSWER = ("playable", "may_", "score", "match_over")  # these may be asked at any time, and again
 _MOST_UNROLLED_RANGE = 8
 _ADVICE: dict[type, str] = {
     ast.Try: "test with `if` beforehand",
-    ast.Match: "use `if` and `elif`",
     ast.FunctionDef: "make it a method",
     ast.Global: "keep what changes in a field",
     ast.Nonlocal: "keep what changes in a field",
@@ -53,132 +47,175 @@ _ADVICE: dict[type, str] = {
 }
 
 
-class Translator(Expressions):
-    """Unless it `checks`, the rules are trusted never to make a mistake."""
+def _types(value: Value) -> set[type]:
+    if isinstance(value, Either):
+        return {kind for case in value.cases for kind in _types(case)}
+    return value.types if isinstance(value, Table) else {value.kind} if isinstance(value, Items | Mask) else set()
 
-    def __init__(self, shape: Shape, checks: bool) -> None:
-        super().__init__(shape)
-        self.checks = checks
-        self.kernels: dict[str, Any] = {}  # that the code calls, by name
-        self.used: set[Any] = set()  # every function that was compiled
-        self._frames: list[Frame] = []
-        self._faults = 0
 
-    def where(self) -> str:
-        """The line of the game's own that is being compiled."""
-        for frame in reversed(self._frames):
-            if frame.node and not frame.file.startswith(_KIT):
-                text = ast.unparse(frame.node).partition("\n")[0]
-                return f"{frame.file}, line {frame.node.lineno}, in `{text}`"  # type: ignore[attr-defined]
-        return self.shape.rules.__name__
+class Statements(Expressions):
+    def result_of(self, node: ast.expr | None, frame: Frame, finish: Callable[[Value], Value] | None) -> Value:
+        raise NotImplementedError
 
-    def is_in_our_code(self) -> bool:
-        file = self._frames[-1].file if self._frames else _KIT
-        return file.startswith(_KIT) and file != prelude.__file__
+    def perform(self, node: ast.Call, frame: Frame) -> None:
+        """A call whose result is not used."""
+        raise NotImplementedError
 
-    def require(self, holds: str, mistake: str) -> None:
-        self._faults += 1
-        identity = f"{self.shape.rules.__qualname__} {self._faults} {mistake}"
-        message = f"{self.where()}: {mistake}. For a hand that shows it, use tg.check_game"
-        self.do(f"require({holds}, {fault(message, identity)})" if self.checks else "pass")
-
-    def changing(self, what: str) -> None:
-        for frame in self._frames:
-            name = frame.function.__name__
-            if name.startswith(_ONLY_ANSWER) and getattr(self.shape.rules, name, None) is frame.function:
-                raise Unsupported(f"{name} only answers a question, so it cannot {what}; do that in an on_ method")
-
-    def _statements(self, statements: Sequence[ast.stmt], frame: Frame) -> bool:
-        for statement in statements:
-            frame.node = statement
-            method = getattr(self, "_do_" + type(statement).__name__.lower(), None)
-            if method is None:
-                advice = _ADVICE.get(type(statement), "use assignments, `if`, `for`, `while` and `return`")
-                raise Unsupported(f"this kind of statement cannot be compiled; {advice}")
-            if not method(statement, frame):
-                return False
-        return True
-
-    def _path(self, statements: Sequence[ast.stmt], frame: Frame) -> Path:
-        return functools.partial(self._statements, statements, frame)
-
-    def _do_pass(self, node: ast.Pass, frame: Frame) -> bool:
-        return True
-
-    def _do_expr(self, node: ast.Expr, frame: Frame) -> bool:
-        if isinstance(node.value, ast.Constant):
+    def path(self, statements: Sequence[ast.stmt], frame: Frame) -> Path:
+        def write() -> bool:
+            for statement in statements:
+                frame.node = statement
+                method = getattr(self, "_do_" + type(statement).__name__.lower(), None)
+                if method is None:
+                    advice = _ADVICE.get(type(statement), "use assignments, `if`, `match`, `for`, `while` and `return`")
+                    raise Unsupported(f"this kind of statement cannot be compiled; {advice}")
+                if method(statement, frame) is False:
+                    return False
             return True
-        if isinstance(node.value, ast.Call):
-            called = node.value.func
-            if isinstance(called, ast.Attribute) and called.attr in ("append", "add", "remove", "extend", "discard"):
-                raise Unsupported("a list or a set cannot be changed in place; use a comprehension, or + and |")
-            function = self.evaluate(called, frame)
-            if function in (constant(print), constant(breakpoint)):
-                return True
-            if function == constant(bridge.check):
-                if self.checks:
-                    self._assert(node.value.args[0], value_of(self.evaluate(node.value.args[1], frame)), frame)
-                return True
-            if is_constant(function) and isinstance(value_of(function), Kernel):
-                self.changing("change the table")
-            if isinstance(function, Method) or (is_constant(function) and self._has_body(value_of(function))):
-                self.evaluate(node.value, frame)
-                return True
-        raise Unsupported("this would do nothing once compiled; only fields may change, and print is left out")
 
-    @staticmethod
-    def _has_body(function: Any) -> bool:
-        return inspect.isfunction(function) or isinstance(function, Kernel) or function is setattr
+        return write
 
-    def _assert(self, test: ast.expr, mistake: str, frame: Frame) -> None:
+    def _do_pass(self, node: ast.Pass, frame: Frame) -> None:
+        pass
+
+    def _do_expr(self, node: ast.Expr, frame: Frame) -> None:
+        call = node.value
+        if isinstance(call, ast.Constant):
+            return
+        if not isinstance(call, ast.Call):
+            raise Unsupported("this would do nothing; assign it, or return it")
+        method = call.func
+        is_growing = isinstance(method, ast.Attribute) and method.attr in variables.GROWING
+        if not (isinstance(method, ast.Attribute) and is_growing) or self._is_this(method.value, frame):
+            return self.perform(call, frame)
+        name = variables.check_unshared(frame.definition, method.value)
+        whole = self.evaluate(method.value, frame)
+        if _types(whole) != {list} or len(call.args) != 1 or call.keywords or name not in frame.variables:
+            raise Unsupported(f"{method.attr} is compiled for a list of this function's own, and one argument")
+        more = self.evaluate(call.args[0], frame)
+        frame.variables[name] = self._extended(whole, more if method.attr == "extend" else full([more]))
+        return None
+
+    def _is_this(self, node: ast.expr, frame: Frame) -> bool:
+        return isinstance(node, ast.Name) and isinstance(self.evaluate(node, frame), This)
+
+    def _extended(self, whole: Value, more: Value) -> Value:
+        return self.listing([*self.items(whole), *self.items(more)])
+
+    def insist(self, test: ast.expr, mistake: str, frame: Frame) -> None:
         holds = self.test(test, frame)
-        if holds != TRUE:
+        if holds is not TRUE:
             self.require(self.number(holds).code, mistake)
+        if holds is FALSE:
+            raise DeadEnd
 
-    def _do_assert(self, node: ast.Assert, frame: Frame) -> bool:
-        self._assert(node.test, str(node.msg.value) if isinstance(node.msg, ast.Constant) else "it is false", frame)
-        return True
+    def _do_assert(self, node: ast.Assert, frame: Frame) -> None:
+        self.insist(node.test, str(node.msg.value) if isinstance(node.msg, ast.Constant) else "it is false", frame)
 
-    def _do_raise(self, node: ast.Raise, frame: Frame) -> bool:
-        self.require("0", "the rules raised this error")
-        return False
+    def _do_raise(self, node: ast.Raise, frame: Frame) -> None:
+        given = node.exc.args if isinstance(node.exc, ast.Call) else []
+        words = [str(part.value) for part in given if isinstance(part, ast.Constant)]
+        self.insist(ast.Constant(False), words[0] if words else "the rules raised this error", frame)
 
-    def _do_assign(self, node: ast.Assign | ast.AnnAssign, frame: Frame) -> bool:
+    def _do_assign(self, node: ast.Assign | ast.AnnAssign, frame: Frame) -> None:
         if node.value:
             value = self.evaluate(node.value, frame)
             for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
                 self.bind(target, value, frame)
-        return True
 
     _do_annassign = _do_assign
 
-    def _do_augassign(self, node: ast.AugAssign, frame: Frame) -> bool:
-        before = self.evaluate(node.target, frame)
-        self.bind(node.target, self.combined(type(node.op), before, self.evaluate(node.value, frame)), frame)
-        return True
+    def _do_augassign(self, node: ast.AugAssign, frame: Frame) -> None:
+        target = node.target
+        read: Callable[[], Value] = functools.partial(self.evaluate, target, frame)
+        write: Callable[[Value], None] = functools.partial(self.bind, target, frame=frame)
+        if isinstance(target, ast.Subscript):
+            whole, place = self.evaluate(target.value, frame), self.evaluate(target.slice, frame)
+            read = functools.partial(self.subscript, whole, place)
+            write = functools.partial(self._set_item, target.value, whole, place, frame)
+        before, kind = read(), type(node.op)
+        in_place = f"__i{OPERATORS[kind][1].__name__.rstrip('_')}__"
+        kinds = {each for each in _types(before) if hasattr(each, in_place)}
+        if kinds:
+            variables.check_unshared(frame.definition, target)
+            if kinds != _types(before) or kinds not in ({list}, {set}):
+                raise Unsupported("this cannot be changed in place; write `x = x + y`")
+        other = self.evaluate(node.value, frame)
+        is_extended = kinds == {list} and kind is ast.Add
+        write(self._extended(before, other) if is_extended else self.binary(kind, before, other))
 
     def bind(self, target: ast.expr, value: Value, frame: Frame) -> None:
-        if not isinstance(target, ast.Attribute | ast.Subscript):
-            return super().bind(target, value, frame)
-        owner = self.evaluate(target.value, frame)
-        if isinstance(target, ast.Attribute) and isinstance(owner, This):
-            return self._set_field(target.attr, value)
-        if isinstance(target, ast.Subscript) and isinstance(owner, Seats):
-            return self.write(owner.slot, value, self.evaluate(target.slice, frame))
-        raise Unsupported("only variables and fields can be assigned; to keep a value for each seat, use tg.BySeat")
+        if isinstance(target, ast.Subscript):
+            whole = self.evaluate(target.value, frame)
+            self._set_item(target.value, whole, self.evaluate(target.slice, frame), frame, value)
+        elif not isinstance(target, ast.Attribute):
+            super().bind(target, value, frame)
+        elif isinstance(self.evaluate(target.value, frame), This):
+            self.set_field(target.attr, value)
+        else:
+            raise Unsupported("only variables and fields can be assigned; keep what changes in a field")
 
-    def _set_field(self, name: str, value: Value) -> None:
+    def _set_item(self, node: ast.expr, whole: Value, place: Value, frame: Frame, value: Value) -> None:
+        if isinstance(whole, Seats):
+            self.write(whole.slot, value, place)
+        else:
+            frame.variables[variables.check_unshared(frame.definition, node)] = self.replaced(whole, place, value)
+
+    def set_field(self, name: str, value: Value) -> None:
         if not isinstance(getattr(self.shape.rules, name, None), Field) or name not in self.shape.slots:
             raise Unsupported(f"self.{name} is not a field; declare it in the class, with tg.public or tg.private")
         self.write(self.shape.slots[name], value)
 
     def _do_if(self, node: ast.If, frame: Frame) -> bool:
         return self.branch(
-            frame, self.test(node.test, frame), self._path(node.body, frame), self._path(node.orelse, frame)
+            frame, self.test(node.test, frame), self.path(node.body, frame), self.path(node.orelse, frame)
+        )
+
+    def _do_match(self, node: ast.Match, frame: Frame) -> bool:
+        subject = self.evaluate(node.subject, frame)
+
+        def attempt(case: ast.match_case) -> bool:
+            frame.node = node
+            captured: dict[str, Value] = {}
+            body = self.path(case.body, frame)
+
+            def matched() -> bool:
+                frame.variables |= captured
+                is_wanted = self.test(case.guard, frame) if case.guard else TRUE
+                return self.branch(
+                    frame, is_wanted, lambda: body() and self.leave(frame.targets[ast.Match], frame.variables)
+                )
+
+            return self.branch(frame, self._fits(case.pattern, subject, frame, captured), matched)
+
+        return self.block(frame, ast.Match, lambda: all(map(attempt, node.cases)))
+
+    def _fits(self, pattern: ast.pattern, subject: Value, frame: Frame, captured: dict[str, Value]) -> Truth:
+        if isinstance(pattern, ast.MatchValue):
+            check_spelling(subject, pattern.value)
+            return self.truth(self.compared(ast.Eq, subject, self.evaluate(pattern.value, frame)))
+        if isinstance(pattern, ast.MatchSingleton):
+            return self.truth(self.identical(subject, constant(pattern.value)))
+        if isinstance(pattern, ast.MatchAs):
+            captured |= {pattern.name: subject} if pattern.name else {}
+            return self._fits(pattern.pattern, subject, frame, captured) if pattern.pattern else TRUE
+        if isinstance(pattern, ast.MatchOr) and not variables.assigned_in([pattern]):
+            ways = [functools.partial(self._fits, way, subject, frame, captured) for way in pattern.patterns]
+            return self.truth(self.chained(False, ways))
+        if isinstance(pattern, ast.MatchSequence) and _types(subject) in ({list}, {tuple}):
+            listed = Items(self.items(subject))
+            is_plain = not any(isinstance(part, ast.MatchStar) for part in pattern.patterns)
+            if listed.is_full and is_plain and len(listed.items) == len(pattern.patterns):
+                pairs = zip(pattern.patterns, listed.items, strict=True)
+                parts = [functools.partial(self._fits, part, item, frame, captured) for part, (item, _) in pairs]
+                return self.truth(self.chained(True, [lambda: TRUE, *parts]))
+        raise Unsupported(
+            f"`case {ast.unparse(pattern)}` cannot be compiled; use values, names, _, | and tuples of the right length"
         )
 
     def _do_return(self, node: ast.Return, frame: Frame) -> bool:
-        return self.leave(frame.targets[ast.Return], {RESULT: self.evaluate(node.value, frame) if node.value else NONE})
+        result = self.result_of(node.value, frame, frame.finish)
+        return self.leave(frame.targets[ast.Return], frame.variables | {RESULT: result})
 
     def _do_break(self, node: ast.Break | ast.Continue, frame: Frame) -> bool:
         return self.leave(frame.targets[type(node)], frame.variables)
@@ -186,219 +223,113 @@ class Translator(Expressions):
     _do_continue = _do_break
 
     def _loop(self, node: ast.For | ast.While, frame: Frame, turns: Callable[[Path], bool]) -> bool:
-        body = functools.partial(self.block, frame, ast.Continue, self._path(node.body, frame))
-        return self.block(frame, ast.Break, lambda: turns(body) and self._statements(node.orelse, frame))
+        outer = frame.targets
+
+        def whole() -> bool:
+            if not turns(functools.partial(self.block, frame, ast.Continue, self.path(node.body, frame))):
+                return False
+            frame.targets = outer  # a `break` after `else` leaves the loop around this one
+            return self.path(node.orelse, frame)()
+
+        return self.block(frame, ast.Break, whole)
 
     def _do_while(self, node: ast.While, frame: Frame) -> bool:
         turns = self.named("0")
 
-        def turn(body: Path, go_on_if: Callable[[Any], None]) -> bool:
+        def turn(body: Path, go_on_if: Callable[[Truth], None]) -> bool:
             frame.node = node
             go_on_if(self.test(node.test, frame))
             self.do(f"{turns} = {turns} + 1")
             self.require(f"{turns} <= {MOST_TURNS}", "this loop does not end")
             return body()
 
-        changed = source.assigned_in(node.body)
+        changed = variables.assigned_in(node.body)
         return self._loop(node, frame, lambda body: self.repeat(frame, changed, functools.partial(turn, body)))
 
     def _do_for(self, node: ast.For, frame: Frame) -> bool:
         def turn(body: Path, item: Value) -> bool:
+            frame.node = node
             self.bind(node.target, item, frame)
             return body()
 
         items = self.evaluate(node.iter, frame)
-        changed = source.assigned_in(node.body)
+        changed = variables.assigned_in([node.target, *node.body])
         return self._loop(node, frame, lambda body: self._each(items, frame, changed, functools.partial(turn, body)))
 
     def _each(self, whole: Value, frame: Frame, changed: Collection[str], body: Callable[[Value], bool]) -> bool:
-        if isinstance(whole, Lazy) and not isinstance(whole.node, ast.Lambda):
-            element = whole.node.elt
-            inner = self.copy_of(whole.frame)
-            return self._generate(
-                whole.node.generators, inner, frame, changed, lambda: body(self.evaluate(element, inner))
-            )
-        if (
-            is_constant(whole)
-            and isinstance(run := value_of(whole), range)
-            and run.step == 1
-            and len(run) > _MOST_UNROLLED_RANGE
-        ):
-            whole = Span(constant(run.start), constant(run.stop))
-        items = self.items(whole)
-        if items is not None:
-            return all(
-                self.branch(frame, self.truth(there), functools.partial(body, item), lambda: True)
-                for item, there in items
-            )
+        """Cards and long ranges get a loop. All else is unrolled."""
+        if isinstance(whole, Either) and len(kinds := _types(whole)) and all(isinstance(c, Mask) for c in whole.cases):
+            whole = whole if Trick in kinds else Mask(self.bits(whole).code)
+        if is_constant(whole) and isinstance(run := value_of(whole), range):
+            is_long = run.step == 1 and len(run) > _MOST_UNROLLED_RANGE
+            whole = Span(self.within(constant(run.start)), self.within(constant(run.stop))) if is_long else whole
+        if isinstance(whole, Mask) and whole.kind is Trick:
+            places = Span(Number("0", 0, 0), self.length_of_trick(whole))
+            return self._each(places, frame, changed, lambda place: body(self.card_of_trick(place)))
+        if isinstance(whole, Span | Mask):
+            return self._stepping(whole, frame, changed, body)
+        source = self.turns(whole) if not isinstance(whole, Stream) else whole.source
+        if isinstance(whole, Stream):
+            self.use(whole)
+        if isinstance(source, Generator):
+            return self._generate(source, 0, frame, changed, body)
+        if isinstance(source, Numbered):
+            return self._enumerate(source, frame, changed, body)
+        for read, there in source:
+            with self.doubting(there is not TRUE):
+                if not self.branch(frame, there, lambda read=read: body(read())):  # type: ignore[misc]
+                    return False
+        return True
+
+    def _stepping(
+        self, whole: Span | Mask, frame: Frame, changed: Collection[str], body: Callable[[Value], bool]
+    ) -> bool:
         if isinstance(whole, Span):
-            start, stop = self.within(whole.start), self.within(whole.stop)
+            start, stop = whole.start, whole.stop
             if stop.high - start.low > MOST_TURNS:
                 self.require(f"{stop.code} - {start.code} <= {MOST_TURNS}", f"a loop may take {MOST_TURNS:,} turns")
             left = self.named(start.code)
-            domain = fields.Domain(range(start.low, max(stop.high, start.low + 1)))
             more, item, rest = f"{left} < {stop.code}", left, f"{left} + 1"
         else:
-            left = self.named(self.mask(whole))
-            domain = self.shape.held
+            left = self.named(whole.code)
             more, item, rest = f"{left} != 0", f"first({left})", f"{left} ^ 1 << first({left})"
 
-        def turn(go_on_if: Callable[[Any], None]) -> bool:
+        def turn(go_on_if: Callable[[Truth], None]) -> bool:
             go_on_if(self.ranged(f"int({more})", 0, 1, True))
-            value = self.load(domain, self.named(item))
+            code = self.named(item)
             self.do(f"{left} = {rest}")
-            return body(value)
+            if isinstance(whole, Mask):
+                return body(self.load(self.shape.held, code))
+            return body(Number(code, whole.start.low, max(whole.stop.high - 1, whole.start.low)))
 
         return self.repeat(frame, changed, turn)
 
-    def _generate(
-        self, loops: Sequence[ast.comprehension], inner: Frame, frame: Frame, changed: Collection[str], body: Path
+    def _enumerate(
+        self, source: Numbered, frame: Frame, changed: Collection[str], body: Callable[[Value], bool]
     ) -> bool:
+        counter = f"<{self.new_name()}>"
+        frame.variables[counter] = source.start
+
         def turn(item: Value) -> bool:
-            self.bind(loops[0].target, item, inner)
-            rest = functools.partial(self._generate, loops[1:], inner, frame, changed, body)
-            is_kept = self.test(ast.BoolOp(ast.And(), [ast.Constant(True), *loops[0].ifs]), inner)
-            return self.branch(frame, is_kept, rest, lambda: True)
+            number = frame.variables[counter]
+            frame.variables[counter] = self.binary(ast.Add, number, constant(1))
+            return body(full([number, item]))
 
-        return self._each(self.evaluate(loops[0].iter, inner), frame, changed, turn) if loops else body()
+        goes_on = self._each(source.items, frame, [*changed, counter], turn)
+        frame.variables.pop(counter, NONE)
+        return goes_on
 
-    def _call(self, node: ast.Call, frame: Frame) -> Value:
-        function = self.evaluate(node.func, frame)
-        if function == constant(super):
-            return This(source.outer_value(frame.function, "__class__"))
-        arguments = self.spread(node.args, frame)
-        if any(there != TRUE for _, there in arguments) or not all(keyword.arg for keyword in node.keywords):
-            raise Unsupported("give the arguments one by one")
-        keywords = {str(keyword.arg): self.evaluate(keyword.value, frame) for keyword in node.keywords}
-        return self.call(function, [argument for argument, _ in arguments], keywords)
+    def _generate(
+        self, source: Generator, depth: int, frame: Frame, changed: Collection[str], body: Callable[[Value], bool]
+    ) -> bool:
+        if depth == len(source.loops):
+            return body(check_item(self.evaluate(source.element, source.frame)))
+        loop = source.loops[depth]
+        rest = functools.partial(self._generate, source, depth + 1, frame, changed, body)
 
-    def call(self, function: Value, arguments: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
-        if isinstance(function, Method):
-            return self.inline(function.function, [function.receiver, *arguments], keywords)
-        if isinstance(function, Lazy) and isinstance(function.node, ast.Lambda):
-            frame = self.copy_of(function.frame)
-            frame.variables |= zip((parameter.arg for parameter in function.node.args.args), arguments, strict=False)
-            return self.evaluate(function.node.body, frame)
-        known = value_of(function) if is_constant(function) else None
-        special = None if keywords else self._special(known, arguments)
-        if special is not None:
-            return special
-        try:
-            if known is not None and getattr(known, "__module__", "") == prelude.__name__:
-                raise TooMany
-            names = list(keywords)
+        def turn(item: Value) -> bool:
+            is_kept = self.is_kept(loop, item, source.frame)
+            with self.doubting(is_kept is not TRUE):
+                return self.branch(frame, is_kept, rest)
 
-            def applied(called: Any, *given: Any) -> Any:
-                count = len(arguments)
-                result = called(*given[:count], **dict(zip(names, given[count:], strict=True)))
-                return list(result) if hasattr(result, "__next__") else result
-
-            return self.tabulate(applied, function, *arguments, *keywords.values())
-        except TooMany:
-            body = next((ours for theirs, ours in prelude.STAND_INS.items() if theirs is known), known)
-            if not inspect.isfunction(body):
-                raise Unsupported(
-                    f"{getattr(known, '__name__', 'this')} cannot be compiled for cards, generators or large numbers; "
-                    "for those there are len, sum, min, max, any, all, next, abs and loops"
-                ) from None
-        return self.inline(body, arguments, keywords)
-
-    def _special(self, function: Any, arguments: Sequence[Value]) -> Value | None:
-        """A call that is written out here, or None."""
-        first = arguments[0] if arguments else NONE
-        is_known = all(map(is_constant, arguments))
-        if function is index:
-            bound = value_of(arguments[1])
-            if is_constant(first) and not self.is_in_our_code():
-                return first
-            code = first.code if isinstance(first, Number) else self.number(first).code
-            self.do(f"{(name := self.new_name())} = index({code}, {bound})")
-            return Number(name, 0, bound - 1)
-        if isinstance(function, Kernel):
-            codes = ("t" if isinstance(given, Raw) else self.number(given).code for given in arguments)
-            name = f"{function.function.__module__.rpartition('.')[2]}_{function.function.__name__}"
-            self.kernels[name] = function
-            self.do(f"{(result := self.new_name())} = {name}({', '.join(codes)})")
-            return Number(result)
-        if isinstance(first, This) and not is_constant(first):
-            return self._of_the_rules(function, arguments[1:])
-        if function is len and isinstance(first, Mask):
-            return self.ranged(f"count({first.code})", 0, len(self.shape.actions))
-        if function is len and isinstance(first, Seats):
-            return self.get(This(), "seats")
-        if function is bool and arguments:
-            return self.truth(first)
-        if function is int and isinstance(first, Number):
-            return self.number(first)._replace(is_bool=False)
-        if function is isinstance and isinstance(first, Number):
-            return constant(issubclass(int, value_of(arguments[1])))
-        if function is range and not is_known and len(arguments) in (1, 2):
-            return Span(*[constant(0), *arguments][-2:])
-        if (function is min or function is max) and not is_known:
-            items = [(given, TRUE) for given in arguments] if len(arguments) > 1 else self.items(first)
-            if items and all(there == TRUE for _, there in items):
-                return functools.reduce(functools.partial(self.extreme, function), (item for item, _ in items))
-        if function is enumerate and not is_known and (items := self.items(first)) and len(arguments) == 1:
-            return Items(
-                [(Items([(constant(at), TRUE), (item, TRUE)], tuple), there) for at, (item, there) in enumerate(items)]
-            )
-        if (function is list or function is tuple) and isinstance(first, Lazy | Seats) and (items := self.items(first)):
-            return self.listing(items, function)
-        return None
-
-    def _of_the_rules(self, function: Any, arguments: Sequence[Value]) -> Value | None:
-        shape = self.shape
-        if function is getattr:
-            name = value_of(arguments[0], "the name of an attribute")
-            return arguments[1] if len(arguments) > 1 and not hasattr(shape.rules, name) else self.get(This(), name)
-        if function is setattr:
-            self._set_field(value_of(arguments[0], "the name of an attribute"), arguments[1])
-            return NONE
-        if function is bridge.copy_field:
-            self.copy(*(shape.slots[value_of(name)] for name in arguments))
-            return NONE
-        if function is bridge.card_numbered:
-            number = self.within(arguments[0], 0, shape.held.high, "a table was moved on after its rules had failed")
-            return self.load(shape.held, number.code)
-        ways: dict[Any, Callable[[], Value]] = {
-            fields.record_of: Raw,
-            fields.shape_of: lambda: constant(shape),
-            bridge.bits_of: lambda: Number(self.mask(arguments[0])),
-            bridge.choices_of: lambda: Number(self.mask(arguments[0], CALLS)),
-            bridge.cards_in: lambda: Mask(self.number(arguments[0]).code, CARDS),
-            bridge.announced: lambda: arguments[0],
-        }
-        return ways[function]() if inspect.isfunction(function) and function in ways else None
-
-    def inline(self, function: Any, arguments: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
-        if sum(frame.function is function for frame in self._frames) > (
-            3 if function.__module__ == prelude.__name__ else 0
-        ):
-            raise Unsupported(f"{function.__name__} calls itself; write it as a loop")
-        node = source.definition_of(function, self.shape.rules)
-        if node.args.vararg or node.args.kwarg:
-            raise Unsupported(f"{function.__name__} takes * or **; give it plain parameters, and no decorator")
-        signature = inspect.signature(function)
-        try:
-            given = signature.bind(*arguments, **keywords).arguments
-        except TypeError as error:
-            raise Unsupported(f"{function.__name__}{signature} cannot be called so: {error}") from None
-        variables = {name: given.get(name, constant(p.default)) for name, p in signature.parameters.items()}
-        frame = Frame(function, variables, function.__code__.co_filename)
-        self.used.add(function)
-        self._frames.append(frame)
-        self.block(frame, ast.Return, self._path(node.body, frame))
-        result = frame.variables.get(RESULT, NONE)
-        if isinstance(result, Unusable):
-            raise Unsupported(f"what {function.__name__} returns cannot be compiled: {result.reason}")
-        self._frames.pop()  # an error leaves the frames in place, for `where`
-        return result
-
-    def translate(self, function: Any, parameters: Mapping[str, Value]) -> None:
-        """Write the body of a kernel whose first parameter is the record `t`."""
-        try:
-            result = self.inline(function, [This(), *parameters.values()], {})
-            if result != NONE:
-                self.do(f"return {self.number(result).code} + 0")
-        except Unsupported as error:
-            raise RulesError(f"{self.where()}: {error}") from None
+        return self._each(self.evaluate(loop.iter, source.frame) if depth else source.first, frame, changed, turn)

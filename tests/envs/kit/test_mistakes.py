@@ -54,7 +54,8 @@ def in_a_cell(body):
         ("self.bids = 0", "score only answers a question"),
         ("[].append(seat)", "cannot be changed in place"),
         ("return self.score(seat)", "write it as a loop"),
-        ("return sorted(self.hand)", "for those there are len, sum"),
+        ("return sorted(self.hand)", "use min or max, with key=self.rank_of"),
+        ("return len(str(self.hand))", "for those there are len, sum"),
         ("return self.hand[0]", "use min or max with a key"),
         ("return self.phase == 'bidding'", "it is one of over, play, bid"),
         ("return 'QZ' in self.hand", "'QZ' is not a card"),
@@ -92,6 +93,11 @@ def test_what_cannot_be_compiled_is_refused_with_its_line_and_a_way_to_write_it(
 def test_a_game_past_the_limits_or_badly_declared_is_refused_by_name(body, cause):
     with pytest.raises(ValueError, match=cause):
         tg.Game(in_a_cell(body))
+
+
+def test_a_result_of_the_wrong_kind_names_its_method():
+    with pytest.raises(tg.RulesError, match=rf"line {FIRST_LINE}, in what `score` returns"):
+        tg.Game(in_a_cell("def score(self, seat):; return list(self.scores)"))
 
 
 def test_a_class_with_no_source_says_where_to_put_it():
