@@ -19,6 +19,7 @@ from trickgym.envs.kit.explaining import in_words
 from trickgym.envs.kit.fields import BOOLS, CARDS, Slot, around
 from trickgym.envs.kit.rules import MOST_POINTS, SCORE_LIMIT, Rules, ranks_now
 from trickgym.envs.kit.shape import Question, Shape, options_of
+from trickgym.envs.kit.sides import check_sides
 from trickgym.envs.kit.trial import Trial
 from trickgym.envs.support.errors import InputError, RulesError
 
@@ -87,6 +88,8 @@ class KitDefinition(Definition):
 
     def __init__(self, made: Compiled, name: str, options: Mapping[str, Any], version: _Version) -> None:
         self._version = version
+        self._made = made
+        self._have_sides: set[_Options] = set()  # the options under which seats have been seen to score apart
         self.name = name
         self.rules = rules = made.shape.rules
         self.shape = shape = made.shape
@@ -109,7 +112,11 @@ class KitDefinition(Definition):
 
     def for_options(self, options: Mapping[str, Any]) -> Definition:
         own = tuple((option.name, options[option.name]) for option in self.options if option.name in options)
-        return self._version.definition(own)
+        definition = self._version.definition(own)
+        if own not in definition._have_sides:
+            check_sides(definition._made, Trial(definition, definition.blank(options)))
+            definition._have_sides.add(own)
+        return definition
 
     def configure(self, t: Any, options: Mapping[str, Any]) -> None:
         t.seats = self.shape.seats

@@ -12,7 +12,7 @@ from trickgym.envs.jit.bits import positions
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array
 from trickgym.envs.kit import sampling
-from trickgym.envs.kit.definition import definition_for
+from trickgym.envs.kit.definition import KitDefinition, definition_for
 from trickgym.envs.kit.shape import MOST_NUMBER, options_of
 from trickgym.envs.kit.trial import Deal, Trial, renamed
 from trickgym.envs.support.errors import InputError, RulesError, whole_number
@@ -138,8 +138,10 @@ def _check_secrets(hand: _Hand, chance: random.Random) -> None:
 
 
 def _start_of(game: Game) -> Trial:
-    own = tuple((option.name, game.options[option.name]) for option in engine_of(game).definition.options)
-    definition = definition_for(game.rules, game.name, own)
+    definition = engine_of(game).definition
+    if not isinstance(definition, KitDefinition):
+        own = tuple((option.name, game.options[option.name]) for option in definition.options)
+        definition = definition_for(game.rules, game.name, own)
     return Trial(definition, definition.blank(game.options))
 
 
