@@ -18,8 +18,8 @@ from torch.multiprocessing.spawn import spawn
 from trickgym.envs.tables.game import Game
 from trickgym.train.learner import Learner
 from trickgym.train.ranks import RENDEZVOUS, Ranks
-from trickgym.train.run import flushing_denormals
 from trickgym.train.settings import Settings
+from trickgym.train.threads import flushing_denormals
 
 STAGES: dict[str, dict[str, Any]] = {
     "teacher": {"teacher": 1},
@@ -47,7 +47,7 @@ def _compare(settings: Settings, ranks: Ranks, turns: int) -> dict[str, float]:
 def _rank(rank: int, game: str, turns: int, round_size: int | None, meeting: str) -> None:
     os.environ |= {RENDEZVOUS: meeting, "GLOO_SOCKET_IFNAME": "lo"}
     torch.set_num_threads(1)
-    with (ranks := Ranks(rank, 2)).joined(), flushing_denormals():
+    with Ranks(rank, 2).joined() as ranks, flushing_denormals():
         for stage, shares in STAGES.items():
             given: dict[str, Any] = shares | ({"round_size": round_size} if round_size else {})
             figures = _compare(Settings.of({"game": game, "steps": 10**12, "start": "policy"} | given), ranks, turns)

@@ -26,7 +26,7 @@ def _in_one_library(given: dict[str, Any]) -> tuple[Any, list[Any]]:
 
 
 def advantages(
-    seat: Any, rewards: Any, done: Any, values: Any, gae_lambda: float = 0.95, gamma: float = 1.0
+    seat: Any, rewards: Any, done: Any, values: Any = None, gae_lambda: float | None = None, gamma: float = 1.0
 ) -> tuple[Any, Any]:
     """Generalised advantage estimates for `T` steps of `N` tables, with each seat linked through its own decisions.
 
@@ -34,15 +34,22 @@ def advantages(
     `done`, [T, N], came back from that step. A decision is credited with all that its seat is paid until its next
     one, and `gamma` discounts once for each of the seat's own decisions.
 
-    Returns the advantages and whether each is known, both [T, N]. A seat's last decision in an episode that has not
-    ended is not known, and its advantage is 0. Tensors give tensors, on their device.
+    `gae_lambda` is 0.95 by default. Without `values` it is 1, and the advantages are the whole returns.
+
+    Returns the advantages and whether each is known, both [T, N]. In an episode that has not ended, a seat's last
+    decision is not known; and with a `gae_lambda` of 1, which trusts only outcomes, none is. Those advantages are 0.
+    Tensors give tensors, on their device.
     """
+    if gae_lambda is None:
+        gae_lambda = 1 if values is None else 0.95
     for name, share in (("gae_lambda", gae_lambda), ("gamma", gamma)):
         if not (is_number(share) and 0 <= share <= 1):
             raise InputError(f"{name} must be a number from 0 to 1, not {show(share)}")
-    xp, (seat, rewards, done, values) = _in_one_library(
-        {"seat": seat, "rewards": rewards, "done": done, "values": values}
-    )
+    if values is None and gae_lambda != 1:
+        raise InputError(f"a gae_lambda of {gae_lambda} needs values; leave it out for the whole returns")
+    given = {"seat": seat, "rewards": rewards, "done": done} | ({} if values is None else {"values": values})
+    xp, (seat, rewards, done, *rest) = _in_one_library(given)
+    values = rest[0] if rest else xp.zeros_like(seat, dtype=rewards.dtype)
     if rewards.ndim != 3 or not seat.shape == done.shape == values.shape == rewards.shape[:2]:
         shapes = ", ".join(str(tuple(array.shape)) for array in (seat, rewards, done, values))
         raise InputError(
@@ -51,13 +58,21 @@ def advantages(
     seats = rewards.shape[2]
     if "int" not in str(seat.dtype) or ((seat < 0) | (seat >= seats)).any():
         raise InputError(f"seat must hold whole numbers from 0 to {seats - 1}")
-    return estimate(xp, seat, rewards, done, values, gae_lambda, gamma)
+    estimates, known = estimate(xp, seat, rewards, done, values, gae_lambda, gamma)
+    if gae_lambda < 1:
+        return estimates, known
+    ends = done != 0
+    will_end = ends | (ends.cumsum(0) < ends.sum(0))
+    return xp.where(will_end, estimates, 0), will_end
 
 
 def estimate(
     xp: Any, seat: Any, rewards: Any, done: Any, values: Any, gae_lambda: float, gamma: float
 ) -> tuple[Any, Any]:
-    """`advantages` unchecked, for arrays of the library `xp`. It never waits for a GPU."""
+    """For arrays of the library `xp`, unchecked. It never waits for a GPU.
+
+    Whatever `gae_lambda` is, a seat's last value stands for the rest of an episode that has not ended.
+    """
     steps, tables, seats = rewards.shape
     device = values.device
     floats = xp.float64 if values.dtype == xp.float64 else xp.float32

@@ -1,5 +1,8 @@
-"""Files of settings, in TOML."""
+"""The command's settings: its files, in TOML, and the default that depends on the machine."""
 
+import contextlib
+import math
+import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +12,25 @@ from trickgym.envs.support.errors import InputError
 
 PRESETS = Path(__file__).parent / "presets"
 _MOST_FILE_BYTES = 1 << 16
+_MOST_DEFAULT_THREADS = 4
+_CGROUP = Path("/sys/fs/cgroup")
+
+
+def _quota() -> float:
+    """The cores' worth of time that a container allows, by version 2 or 1 of Linux's control groups."""
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with contextlib.suppress(OSError, ValueError):  # no limit is "max", or -1
+            allowed, period = (int(word) for name in names for word in (_CGROUP / name).read_text().split())
+            if allowed > 0:
+                return allowed / period
+    return math.inf
+
+
+def default_threads() -> int:
+    """The command's: this process's share of the cores that it may use."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    processes = int(os.environ.get("LOCAL_WORLD_SIZE", os.environ.get("WORLD_SIZE", 1)))
+    return max(1, min(int(min(cores, _quota())) // processes, _MOST_DEFAULT_THREADS))
 
 
 def without_retired(saved: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,16 +7,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import safetensors.torch
-from filelock import lock_descriptor
 from matplotlib.figure import Figure
 
 from trickgym.agents.evaluation.duplicate import Result
 from trickgym.agents.networks import checkpoint
 from trickgym.agents.networks.checkpoint import MODULE_FILE, POLICY_FILE, RESUME_FILE, Checkpoint
 from trickgym.agents.networks.policy import layers_of, tensors_of
+from trickgym.agents.networks.weights import write_weights
 from trickgym.envs.support.errors import InputError
-from trickgym.envs.support.files import is_partial, write_whole
+from trickgym.envs.support.files import is_partial, locking, write_whole
 from trickgym.envs.tables.game import Game
 from trickgym.train.config import as_toml
 from trickgym.train.learner import Snapshot
@@ -77,8 +76,8 @@ def claimed(folder: Path | None, game: str, resume: bool = False) -> Iterator[Pa
     if not resume:
         _check_unused(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / LOCK_FILE).open("ab") as file:
-        if not lock_descriptor(file.fileno(), blocking=False):
+    with (folder / LOCK_FILE).open("ab", buffering=0) as file, locking(file, wait=False) as is_ours:
+        if not is_ours:
             raise InputError(f"{folder} is in use by another run, which is still going")
         if not resume:
             _check_unused(folder)  # another may have come and gone
@@ -114,7 +113,7 @@ def save_player(folder: Path, snapshot: Snapshot, suffix: str = "") -> None:
     if snapshot.module is None:
         checkpoint.save(path, state._replace(tensors=tensors_of(layers_of(state.tensors))))
     else:
-        write_whole(path, safetensors.torch.save(snapshot.module))
+        write_weights(path, snapshot.module)
 
 
 def save(folder: Path, settings: Settings, snapshot: Snapshot) -> None:

@@ -5,10 +5,10 @@ resumed carries on exactly as it would have.
 """
 
 import contextlib
-import copy
 import dataclasses
+import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -18,9 +18,10 @@ from torch import Tensor, nn
 
 from trickgym.agents.base import WithProbabilities
 from trickgym.agents.networks.checkpoint import Checkpoint
-from trickgym.agents.networks.inputs import COMPILED, Inputs, unwrapped
+from trickgym.agents.networks.inputs import COMPILED, Inputs
 from trickgym.agents.networks.module import FromModule, first_positions
 from trickgym.agents.networks.policy import Policy, layers_of, tensors_of
+from trickgym.agents.networks.weights import AS_TEXT, EXTRA, load_state, state_of
 from trickgym.envs.batches.batch import device_for
 from trickgym.envs.batches.views import in_their_numbering, views_of
 from trickgym.envs.jit.record import Array
@@ -36,8 +37,10 @@ from trickgym.train.ranks import Ranks
 from trickgym.train.settings import Settings
 from trickgym.train.sparse import skipping_zeros
 from trickgym.train.stages import STAGES, Figures, Stage, critic_figures, own_value_figures, stage_due
+from trickgym.train.threads import side_by_side
 
 _PROBES = 64  # decisions
+_SMALLEST_SHARD = 512  # rows of a batch, for one thread
 
 
 @dataclass
@@ -70,13 +73,32 @@ def _as_arrays(module: nn.Module, prefix: str = "") -> dict[str, Array]:
     """Copies. numpy has no bfloat16, and float32 holds one exactly."""
     return {
         name: (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).cpu().numpy().copy()
-        for name, tensor in module.state_dict(prefix=prefix).items()
+        for name, tensor in state_of(module, prefix).items()
     }
 
 
 def _uncompiled(name: str) -> str:
     """So that a run resumes with or without `torch.compile`."""
     return name.replace(COMPILED, "")
+
+
+def _shapes(state: Mapping[str, Tensor]) -> dict[str, torch.Size]:
+    """Extra state is left out, since it may change its size as a run goes on."""
+    return {
+        _uncompiled(name): tensor.shape
+        for name, tensor in state.items()
+        if not name.removesuffix(AS_TEXT).endswith(EXTRA)
+    }
+
+
+def _named_as_in(module: nn.Module, held: Mapping[str, Tensor], prefix: str = "") -> dict[str, Tensor]:
+    """The module's state, with whatever is held for it in place of its own."""
+    state: dict[str, Tensor] = {}
+    for name, own in state_of(module).items():
+        plain = name.removesuffix(AS_TEXT)
+        found = {form: held[key] for form in (plain, plain + AS_TEXT) if (key := prefix + _uncompiled(form)) in held}
+        state |= found or {name: own}
+    return state
 
 
 class Learner:
@@ -104,6 +126,9 @@ class Learner:
             else:
                 self.model = Model(settings, own)
         self.settings = settings
+        is_shared = own == Own() and device.type == "cpu"  # a caller's code need not be safe on several threads
+        most = min(settings.threads, settings.batch_size // _SMALLEST_SHARD) if is_shared else 1
+        self._shards = max((count for count in range(1, most + 1) if settings.batch_size % count == 0), default=1)
         against, partner = (
             named.agent(setting, spec, game) if (spec := getattr(settings, setting)) else None
             for setting in ("against", "partner")
@@ -127,36 +152,57 @@ class Learner:
         settings = self.settings
         counters = self.counters
         progress = self.progress
-        weights = list(self.model.modules.parameters())
         counters.stage = max(counters.stage, stage_due(settings, progress))
         stage = STAGES[counters.stage](settings)
         rates = stage.rates(progress)
         random = np.random.default_rng([settings.seed, counters.rounds, self.ranks.rank])
-        self.ranks.share([*weights, *self.model.modules.buffers()])
+        trained = nn.ModuleList(getattr(self.model, name) for name in rates)
+        weights = [weight for weight in trained.parameters() if weight.requires_grad]
+        self.ranks.share([*self.model.modules.parameters(), *self.model.modules.buffers()])
         if stage.name != "teacher" and self.opponents.is_pool_due(progress):
-            self.opponents.pool.append(self._frozen())
+            self.opponents.pool.append(self.model.frozen())
 
         sums = dict[str, Tensor]()
-        with _seeded(int(random.spawn(1)[0].integers(2**63)), self.model.device), skipping_zeros(self.model.modules):
+        with _seeded(int(random.spawn(1)[0].integers(2**63)), self.model.device):
             experience = self.gather(stage, settings.round_size, random)
-            batches = experience.batches(random.permutation(settings.round_size), settings.batch_size)
+            shards = experience.batches(random.permutation(settings.round_size), settings.batch_size // self._shards)
             self.model.modules.zero_grad()
-            count = len(batches)
-            while batches:  # each is let go, with the inputs that it has worked out
-                batch = batches.pop()
-                figures = self.figures(stage, batch, progress)
-                torch.stack([figure for name, figure in figures.items() if name.startswith("loss/")]).sum().backward()
+            count = len(shards)
+            while shards:  # each is let go, with the inputs that it has worked out
+                batch = [shards.pop() for _ in range(self._shards)]
+                for figures in self._find_gradients(stage, batch, progress, weights):
+                    sums = {name: sums.get(name, 0) + figure.detach() for name, figure in figures.items()}
                 self.ranks.average_gradients(weights)
                 for name, rate in rates.items():
                     self.optimizers[name].step(rate)
-                sums = {name: sums.get(name, 0) + figure.detach() for name, figure in figures.items()}
-            self.model.update_statistics(batch)
+            self.model.update_statistics(batch[0])
 
         means = dict(zip(sums, (torch.stack(list(sums.values())) / count).tolist(), strict=True))
         self._check_finite(means)
         counters.rounds += 1
         counters.steps += settings.round_size * self.ranks.count
         return means
+
+    def _find_gradients(
+        self, stage: Stage, shards: Sequence[Experience], progress: float, weights: Sequence[Tensor]
+    ) -> list[Figures]:
+        """Of one batch. Its shards' are added in order, so that a seed repeats however the threads are timed."""
+        if len(shards) == 1:
+            figures = self.figures(stage, shards[0], progress)
+            _loss_in(figures).backward()
+            for weight in weights:
+                if weight.grad is not None and weight.grad.is_sparse:  # as an `Embedding`'s may be
+                    weight.grad = weight.grad.to_dense()
+            return [figures]
+
+        def work(shard: Experience) -> tuple[Figures, tuple[Tensor, ...]]:
+            figures = self.figures(stage, shard, progress)
+            return figures, torch.autograd.grad(_loss_in(figures) / len(shards), weights)
+
+        all_figures, gradients = zip(*side_by_side(work, shards), strict=True)
+        for weight, *parts in zip(weights, *gradients, strict=True):
+            weight.grad = functools.reduce(Tensor.add_, parts).contiguous()
+        return list(all_figures)
 
     def gather(
         self, stage: Stage, size: int, random: np.random.Generator, opponents: Opponents | None = None
@@ -172,7 +218,9 @@ class Learner:
             records, outcomes = hands.gather(opponents, agent, trials, size, random)
         else:
             drawing = model.agent(1, int(random.integers(2**63)))
-            records, outcomes = rollouts.gather(opponents, agent or drawing, drawing, trials, size, random, imitated)
+            greedy = agent or drawing
+            with skipping_zeros(model.device):
+                records, outcomes = rollouts.gather(opponents, greedy, drawing, trials, size, random, imitated)
         if model.by_features:
             outcomes = in_their_numbering(views_of(self.game, records, features=True), outcomes)
         return self._experience(records, rollouts=torch.from_numpy(outcomes).float() / model.spread)
@@ -206,12 +254,6 @@ class Learner:
         inputs = Inputs(self._tables, self._tables.load(records), self.settings.threads)
         return self.model.experience(inputs, **columns)
 
-    def _frozen(self) -> WithProbabilities:
-        """The policy as it is now, for the pool."""
-        if self.model.is_ours:
-            return self.model.agent()
-        return FromModule(self.game, copy.deepcopy(unwrapped(self.model.policy)))
-
     def _check_finite(self, figures: dict[str, float]) -> None:
         """A loss can be finite while its gradient is not. That leaves its mark on the weights or the optimisers."""
         learned: list[Tensor] = [weight for weight in self.model.modules.parameters() if weight.requires_grad]
@@ -241,22 +283,19 @@ class Learner:
     def restore(self, saved: Checkpoint) -> None:
         """A module's run of 0.2.0 had no critic, so that one starts afresh."""
         held = one_sided({_uncompiled(name): torch.tensor(array) for name, array in saved.tensors.items()})
-        state = self._state.state_dict()
         wanted = {
             name: tensor
-            for name, tensor in state.items()
+            for name, tensor in state_of(self._state).items()
             if "reads" in saved.notes
             or _uncompiled(name) in held
             or not name.startswith(("model.critic.", "critic_optimizer."))
         }
-        shapes = {name: tensor.shape for name, tensor in held.items() if not name.startswith(("policy.", "pool."))}
+        found = {name: tensor for name, tensor in held.items() if not name.startswith(("policy.", "pool."))}
         reads = self._about()["reads"]
-        if {_uncompiled(name): tensor.shape for name, tensor in wanted.items()} != shapes or saved.notes.get(
-            "reads", reads
-        ) != reads:
+        if _shapes(wanted) != _shapes(found) or saved.notes.get("reads", reads) != reads:
             how = "without network=" if layers_of(saved.tensors) else "from Python, with the same network="
             raise InputError(f"this run trained another network or critic: resume it {how}, and the same critic")
-        self._state.load_state_dict(state | {name: held[_uncompiled(name)] for name in wanted})
+        load_state(self._state, _named_as_in(self._state, held))
         self.counters = Counters(**saved.notes["counters"])
         self._restore_pool(saved, held)
         if saved.notes.get("imitates") and self.progress < self.settings.teacher and not self._imitated:
@@ -266,14 +305,16 @@ class Learner:
         pool = self.opponents.pool
         pool.clear()
         while any(name.startswith(prefix := f"pool.{len(pool)}.") for name in held) and len(pool) != pool.maxlen:
-            past = self._frozen()
+            past = self.model.frozen()
             if isinstance(past, FromModule):
-                past.module.load_state_dict(
-                    {name: held[prefix + _uncompiled(name)] for name in past.module.state_dict()}
-                )
+                load_state(past.module, _named_as_in(past.module, held, prefix))
             else:
                 past = Policy(self.game, "a past network", layers_of(saved.tensors, prefix.rstrip(".")))
             pool.append(past)
+
+
+def _loss_in(figures: Figures) -> Tensor:
+    return torch.stack([figure for name, figure in figures.items() if name.startswith("loss/")]).sum()
 
 
 def _scalar(loss: object) -> Tensor:

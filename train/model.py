@@ -9,15 +9,17 @@ from torch import Tensor, nn
 
 from trickgym.agents.base import WithProbabilities
 from trickgym.agents.games import spread_of
-from trickgym.agents.networks.inputs import COMPILED, Inputs, as_weights_are, name_of, reads_of, unwrapped
+from trickgym.agents.networks.inputs import Inputs, as_weights_are, name_of, reads_of
 from trickgym.agents.networks.module import FromModule, in_eval_mode
 from trickgym.agents.networks.perceptron import SHARPNESS, OurCritic, OurNetwork
 from trickgym.agents.networks.policy import Policy
+from trickgym.agents.networks.weights import copy_of, own_weights, state_of
 from trickgym.envs.support.errors import InputError, show
 from trickgym.envs.tables.game import Game
 from trickgym.train.experience import Experience
 from trickgym.train.optimizer import Adam, Muon, Optimizer, Soap, linear_layers
 from trickgym.train.settings import Settings
+from trickgym.train.sparse import skipping_zeros
 
 Network: TypeAlias = Callable[[Game], Any]  # builds a module
 ILLEGAL = -1e9
@@ -30,6 +32,10 @@ class Own(NamedTuple):
     network: Network | None = None
     critic_network: Network | None = None
     loss: Callable[[Experience, Any], Any] | None = None
+
+    def threads_for_torch(self, settings: Settings) -> int:
+        """Our own networks' layers are too small to share out, so the learner gives each thread some rows instead."""
+        return 1 if self == Own() else settings.threads
 
 
 class Output(NamedTuple):
@@ -89,7 +95,7 @@ class Model:
     def _call(self, module: nn.Module, batch: Experience) -> Any:
         """cuDNN's recurrent layers have no gradient in eval mode, so those do without it."""
         tensors = batch.inputs.for_module(module, self.reads[module])
-        with in_eval_mode(module), contextlib.ExitStack() as stack:
+        with in_eval_mode(module), skipping_zeros(self.device), contextlib.ExitStack() as stack:
             if self._is_recurrent:
                 stack.enter_context(torch.backends.cudnn.flags(enabled=False))
             if self._settings.precision == "bfloat16":
@@ -119,6 +125,8 @@ class Model:
     def check(self, first: Experience, second: Experience) -> None:
         """Refuse modules that cannot be trained. The two batches share only their first row."""
         self.agent()  # checks the logits
+        self.frozen()  # a module that cannot be copied or saved must fail now, and not when it has been trained
+        state_of(self.modules)
         try:
             self.values(first)
         except (RuntimeError, TypeError, IndexError) as error:
@@ -165,9 +173,13 @@ class Model:
             return Policy(self.game, "the network", self.policy.export(), seed, temperature)
         return FromModule(self.game, self.policy, seed, temperature)
 
+    def frozen(self) -> WithProbabilities:
+        """The policy as it is now, whatever becomes of the module."""
+        if self.is_ours:
+            return self.agent()
+        agent = FromModule(self.game, copy_of(self.policy))
+        agent.compiles_itself = self._made_by_its_class
+        return agent
+
     def own_weights(self) -> dict[str, Tensor]:
-        """Copies, named as the caller's class names them. It has a compiled part only if it compiled that itself."""
-        return {
-            name if self._made_by_its_class else name.replace(COMPILED, ""): weight.cpu().contiguous().clone()
-            for name, weight in unwrapped(self.policy).state_dict().items()
-        }
+        return own_weights(self.policy, self._made_by_its_class)

@@ -27,11 +27,12 @@ from trickgym.train.named import Named, naming_objects
 from trickgym.train.ranks import Ranks, pick_device
 from trickgym.train.settings import FOR_A_MODULE, Settings, in_plain_types, with_defaults
 from trickgym.train.stages import STAGES
+from trickgym.train.threads import flushing_denormals, torch_threads
 
 _POINTS = 25
 CURVE_DEALS = 2_000
 FINAL_DEALS = 10_000
-# Far from the seeds that people choose.
+# Far from the seeds that people choose. A run adds its own, so that a band across runs includes the luck of the deals.
 CURVE_SEED = 1 << 41
 FINAL_SEED = 1 << 42
 # At a point of the curve. The steps are the whole run's.
@@ -61,7 +62,7 @@ class Outcome(NamedTuple):
             self.agent,
             self.opponent,
             FINAL_DEALS // 10 if profile_of(settings.played()).stands_in else FINAL_DEALS,
-            FINAL_SEED,
+            settings.seed_beyond(FINAL_SEED),
             partner=self.partner,
             threads=settings.threads,
         )
@@ -86,16 +87,6 @@ def _deferred_interrupt() -> Iterator[threading.Event]:
         yield interrupted
 
 
-@contextlib.contextmanager
-def flushing_denormals() -> Iterator[None]:
-    """Adam's averages for unused weights decay into denormal numbers, on which processors are very slow."""
-    torch.set_flush_denormal(True)
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(False)
-
-
 def _measure(learner: Learner, judges: Sequence[Agent]) -> list[Point]:
     """A very short run gets fewer deals, since it would spend longer measuring than learning."""
     settings = learner.settings
@@ -104,11 +95,12 @@ def _measure(learner: Learner, judges: Sequence[Agent]) -> list[Point]:
     most = _FEWEST_DEALS if profile_of(learner.game).stands_in else CURVE_DEALS
     deals = settings.judge_deals or min(most, max(_FEWEST_DEALS, affordable))
     agent = learner.model.agent()
+    seed = settings.seed_beyond(CURVE_SEED)
     points = []
     for judge, name in zip(judges, ["", *settings.judge[1:]], strict=True):
         with warnings.catch_warnings(action="ignore", category=NeverBids):  # the curve shows the rate itself
             partner = learner.opponents.partner
-            result = evaluate(learner.game, agent, judge, deals, CURVE_SEED, partner=partner, threads=settings.threads)
+            result = evaluate(learner.game, agent, judge, deals, seed, partner=partner, threads=settings.threads)
         points.append(Point.of(counters.seconds, counters.steps, STAGES[counters.stage].name, result, name))
     return points
 
@@ -187,23 +179,22 @@ def train(
     values, objects = naming_objects(in_plain_types(values))
     given = Named(values.keys() if named is None else named, objects)
     resume = resume and out is not None
-    ranks = Ranks.as_launched()
 
     def reopened() -> tuple[Settings, Checkpoint]:
         return ranks.from_the_first(lambda: folder.reopen(out or Path(), values))
 
     with contextlib.ExitStack() as stack:
-        with ranks.joined(), flushing_denormals():
+        with Ranks.as_launched().joined() as ranks, flushing_denormals():
             if resume:
                 settings, saved = reopened()
             else:
                 settings, saved = Settings.of(with_defaults(values, FOR_A_MODULE) if own.network else values), None
+                settings.check_reward()
             settings.check_used(
                 () if saved else given.settings, own.network is not None, own.critic_network is not None
             )
             device = pick_device(settings.device)
-            stack.callback(torch.set_num_threads, torch.get_num_threads())
-            torch.set_num_threads(settings.threads)
+            stack.enter_context(torch_threads(own.threads_for_torch(settings)))
             learner = Learner(settings, ranks, device, own, resume, given)
             judges = [given.agent("judge", spec, learner.game) for spec in settings.judge]
             judges = judges or [learner.opponents.against or learner.opponents.heuristic]
@@ -223,4 +214,4 @@ def train(
         folder.save_curve(out, f"{settings.game}, against {judges[0].name}", curve)
     counters = learner.counters
     others = learner.opponents.against or learner.opponents.heuristic, learner.opponents.partner
-    return Outcome(learner.settings, out, counters.steps, counters.seconds, learner.model.agent(), *others)
+    return Outcome(learner.settings, out, counters.steps, counters.seconds, learner.model.frozen(), *others)

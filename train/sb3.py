@@ -32,6 +32,7 @@ from trickgym.train.named import Named
 from trickgym.train.ranks import Ranks, pick_device
 from trickgym.train.run import CURVE_DEALS, CURVE_SEED, Callback, Outcome
 from trickgym.train.settings import Settings
+from trickgym.train.threads import torch_threads
 
 USED = {"game", "rules", "seed", "minutes", "steps", "threads", "device", "against", "width", "depth", "teacher"}
 _ENVS = 256
@@ -89,12 +90,11 @@ def train(
         raise InputError(f"--algo sb3 runs in one process, cannot resume, and takes only: {', '.join(sorted(USED))}")
     rival = Named(named).agent("against", settings.against or "heuristic", settings.played())
     device = pick_device(settings.device)
-    with folder.claimed(out, settings.game) as claimed:
+    with folder.claimed(out, settings.game) as claimed, torch_threads(1):
         return _train(settings, claimed, rival, device, callback)
 
 
 def _train(settings: Settings, out: Path, rival: Agent, device: torch.device, callback: Callback | None) -> Outcome:
-    torch.set_num_threads(settings.threads)
     game = settings.played().replace(episode="hand")
     env = SeatVecEnv(specs.agents_for, _ENVS, None, game=game, opponents=rival, skip_forced=True, features=True)
     model = MaskablePPO(
@@ -132,7 +132,7 @@ def _train(settings: Settings, out: Path, rival: Agent, device: torch.device, ca
             progress = settings.progress(steps, seconds)
             figures = {"steps": steps, "seconds": seconds, "progress": min(progress, 1), "stage": stage}
             if min(progress, 1) * _POINTS >= len(curve) + 1:
-                result = evaluate(game, model, rival, CURVE_DEALS // 4, CURVE_SEED)
+                result = evaluate(game, model, rival, CURVE_DEALS // 4, settings.seed_beyond(CURVE_SEED))
                 curve.append(Point.of(seconds, steps, stage, result))
                 figures |= curve[-1].figures()
                 _save(model, out)

@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
+import torch
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from trickgym.agents.games import profile_of
@@ -65,13 +66,15 @@ def with_defaults(values: Mapping[str, Any], defaults: Defaults) -> dict[str, An
 
 
 def in_plain_types(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Python's own numbers and text for numpy's and for paths, so that they can be saved."""
+    """Python's own numbers and text for numpy's, for paths and for devices, so that they can be saved."""
     plain = dict(values)
     for name, value in values.items():
         if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
             plain[name] = value.item()
         elif isinstance(value, os.PathLike):
             plain[name] = os.fspath(value)
+        elif isinstance(value, torch.device):
+            plain[name] = str(value)
     if isinstance(judge := plain.get("judge"), str | list | tuple):
         specs = [judge] if isinstance(judge, str) else judge
         plain["judge"] = [os.fspath(spec) if isinstance(spec, os.PathLike) else spec for spec in specs]
@@ -211,6 +214,14 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
         """From a checkpoint's notes. A setting that they lack is as it was before it could be chosen."""
         return cls.of({"optimizer": "adam", "last_entropy": 0.0, **without_retired(saved)})
 
+    def check_reward(self) -> None:
+        """For a new run. One that was saved with another reward has always learned the margin, and goes on doing so."""
+        if (reward := self.rules["reward"]) != "margin":
+            raise InputError(
+                f"the learner maximises the margin, and cannot learn from reward={reward!r}: leave that option out. "
+                "The agent that it makes can play under any reward"
+            )
+
     def check_used(self, named: Collection[str], own_network: bool, own_critic: bool) -> None:
         """Refuse any of these settings that asks for something which this run would not do."""
         of_ours = {
@@ -255,6 +266,10 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
     def self_play_progress(self, progress: float) -> float:
         """The same, of the budget that the teacher stage leaves."""
         return max(0.0, (progress - self.teacher) / max(1 - self.teacher, 1e-9))
+
+    def seed_beyond(self, first: int) -> int:
+        """For deals of this run's own, to score it on."""
+        return (first + self.seed) % 2**64
 
     def played(self) -> Game:
         return Game(self.game, **self.rules)

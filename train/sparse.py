@@ -1,11 +1,13 @@
-"""Linear layers that skip their inputs' zeros. Any module's own layers take this route while it learns."""
+"""Linear layers that skip their inputs' zeros. Calls of torch's `linear` are diverted, so no module is changed."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.autograd.forward_ad import unpack_dual
+from torch.overrides import TorchFunctionMode
 
 from trickgym.agents.networks.inference import BLOCK
 from trickgym.agents.networks.products import add_product
@@ -20,13 +22,17 @@ def _is_sparse(matrix: Tensor) -> bool:
     return int(sample.count_nonzero()) < _DENSEST * sample.numel()
 
 
+def _is_ordinary(tensor: Tensor) -> bool:
+    """Whether its numbers are all that there is to it. The kernel would drop a forward-mode gradient."""
+    is_plain = type(tensor) in (Tensor, nn.Parameter) and tensor.layout == torch.strided and not tensor.is_nested
+    return is_plain and tensor.is_cpu and tensor.dtype == torch.float32 and unpack_dual(tensor).tangent is None
+
+
 def _product(left: Tensor, right: Tensor, is_sparse: bool, bias: Tensor | None = None) -> Tensor:
-    """The kernel has no gradient, so a gradient that is itself to be differentiated is left to torch."""
-    if not is_sparse or right.shape[1] % BLOCK or torch.is_grad_enabled():
+    if not is_sparse or right.shape[1] % BLOCK:
         return left @ right if bias is None else torch.addmm(bias, left, right)
     out = left.new_zeros(len(left), right.shape[1]) if bias is None else bias.repeat(len(left), 1)
-    matrices = out.numpy(), left.numpy(force=True), right.contiguous().numpy(force=True)
-    add_product(*matrices, torch.get_num_threads())
+    add_product(out.numpy(), left.numpy(force=True), right.contiguous().numpy(force=True), torch.get_num_threads())
     return out
 
 
@@ -39,37 +45,46 @@ class _Linear(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        """The kernel has no gradient, so a gradient that is itself to be differentiated is left to torch."""
         inputs, weight = context.saved_tensors
         for_inputs, for_weight, for_bias = context.needs_input_grad
+        is_last = not torch.is_grad_enabled() and _is_ordinary(gradient)
         return (
-            _product(gradient, weight, _is_sparse(gradient)) if for_inputs else None,
-            _product(inputs.T, gradient, context.is_sparse).T if for_weight else None,
+            _product(gradient, weight, is_last and _is_sparse(gradient)) if for_inputs else None,
+            _product(inputs.T, gradient, is_last and context.is_sparse).T if for_weight else None,
             gradient.sum(0) if for_bias else None,
         )
 
 
-def _is_ordinary(matrix: Tensor) -> bool:
-    is_plain = type(matrix) in (Tensor, nn.Parameter) and matrix.layout == torch.strided
-    return is_plain and matrix.is_cpu and matrix.dtype == torch.float32 and matrix.ndim == 2
-
-
-class SparseLinear(nn.Linear):
-    def forward(self, input: Tensor) -> Tensor:
-        if torch.compiler.is_compiling() or torch._C._are_functorch_transforms_active():
-            return super().forward(input)
-        fits = _is_ordinary(input) and _is_ordinary(self.weight) and input.shape[1] == self.weight.shape[1]
-        if not fits or len(input) < _FEWEST_ROWS or torch.is_autocast_enabled("cpu"):
-            return super().forward(input)
-        return _Linear.apply(input, self.weight, self.bias)  # type: ignore[no-any-return, no-untyped-call]
-
-
-@contextlib.contextmanager
-def skipping_zeros(module: nn.Module) -> Iterator[None]:
-    layers = [layer for layer in module.modules() if type(layer) is nn.Linear]
+def _are_saved_tensors_hooked() -> bool:
+    """As they are in an activation checkpoint. That runs a layer again later, and it must save the same ones."""
     try:
-        for layer in layers:
-            layer.__class__ = SparseLinear
-        yield
-    finally:
-        for layer in layers:
-            layer.__class__ = nn.Linear
+        with torch.autograd.graph.disable_saved_tensors_hooks("they are"):
+            return False
+    except RuntimeError:
+        return True
+
+
+def _is_transformed() -> bool:
+    if torch.compiler.is_compiling() or torch._C._are_functorch_transforms_active():
+        return True
+    return torch.is_autocast_enabled("cpu") or _are_saved_tensors_hooked()
+
+
+def _fits(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> bool:
+    if not (_is_ordinary(inputs) and _is_ordinary(weight) and inputs.ndim == weight.ndim == 2):
+        return False
+    has_plain_bias = bias is None or (_is_ordinary(bias) and bias.shape == weight.shape[:1])
+    return has_plain_bias and len(inputs) >= _FEWEST_ROWS and inputs.shape[1] == weight.shape[1]
+
+
+class _SkippingZeros(TorchFunctionMode):
+    def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is nn.functional.linear and len(args) == 3 and not _is_transformed() and _fits(*args):
+            return _Linear.apply(*args)  # type: ignore[no-untyped-call]
+        return func(*args, **(kwargs or {}))
+
+
+def skipping_zeros(device: torch.device) -> contextlib.AbstractContextManager[object]:
+    """Every torch call inside this passes through Python, so keep it close around the modules' forward passes."""
+    return _SkippingZeros() if device.type == "cpu" else contextlib.nullcontext()

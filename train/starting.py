@@ -1,5 +1,6 @@
 """Beginning a run from an agent."""
 
+import contextlib
 import os
 from pathlib import Path
 from typing import cast
@@ -12,6 +13,7 @@ from trickgym.agents.networks.checkpoint import MODULE_FILE
 from trickgym.agents.networks.inputs import name_of, unwrapped
 from trickgym.agents.networks.perceptron import OurNetwork
 from trickgym.agents.networks.policy import Policy, extent_of, trained
+from trickgym.agents.networks.weights import load_state
 from trickgym.envs.support.errors import InputError
 from trickgym.train.model import Model, Own
 from trickgym.train.named import Named
@@ -31,9 +33,14 @@ def _first_network(settings: Settings, named: Named) -> Policy:
 
 
 def _modules_file(spec: str) -> Path | None:
-    """The weights of a caller's module, if `spec` names them or their run."""
+    """The weights of a caller's module, if `spec` names them or their folder, and not a checkpoint."""
     path = Path(spec, MODULE_FILE) if os.path.isdir(spec) else Path(spec)  # noqa: PTH112
-    return path if path.match("module*.safetensors") and os.path.isfile(path) else None  # noqa: PTH113
+    if path.suffix != ".safetensors" or not os.path.isfile(path):  # noqa: PTH113
+        return None
+    with contextlib.suppress(safetensors.SafetensorError), safetensors.safe_open(path, "numpy") as file:
+        if "trickgym" in (file.metadata() or {}):
+            return None
+    return path
 
 
 def to_imitate(settings: Settings, named: Named) -> WithProbabilities:
@@ -59,7 +66,7 @@ def started(settings: Settings, own: Own, named: Named) -> tuple[Settings, Model
     if path is None:
         return settings, model, to_imitate(settings, named)
     try:
-        unwrapped(model.policy).load_state_dict(safetensors.torch.load_file(path))
+        load_state(unwrapped(model.policy), safetensors.torch.load_file(path))
     except (RuntimeError, safetensors.SafetensorError) as error:
         cause = str(error).splitlines()[-1].strip()
         raise InputError(f"{path} does not hold the weights of module {name_of(model.policy)}: {cause}") from None

@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import os
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -9,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from trickgym.agents.base import in_play
+from trickgym.agents.networks.checkpoint import MODULE_FILE
+from trickgym.agents.networks.policy import file_for
 from trickgym.agents.supplied import FromFunction, FromLogits
 from trickgym.envs.batches.batch import device_for
 from trickgym.envs.batches.views import Views, feature_numbers, threads_of, views_of, visible_records
@@ -46,6 +49,8 @@ def first_positions(game: Game, count: int) -> Array:
 class FromModule(FromLogits, keeps={"player": "_module"}):
     """It follows the module, so it changes if that trains on. The module plays in eval mode, on its own device."""
 
+    compiles_itself = False  # whether the module's class has any compiled parts that the module has
+
     def __init__(self, game: Game, module: Any, seed: int | None = 0, temperature: float = 0) -> None:
         from trickgym.agents.networks.inputs import name_of, reads_of
 
@@ -61,6 +66,13 @@ class FromModule(FromLogits, keeps={"player": "_module"}):
     @property
     def module(self) -> Any:
         return self._module
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the module's weights to a folder's `module.safetensors`, or to a file whose name ends likewise."""
+        from trickgym.agents.networks.weights import own_weights, write_weights
+
+        weights = own_weights(self._module, self.compiles_itself)
+        write_weights(file_for(path, MODULE_FILE), weights)
 
     def inputs(self, views: Views) -> tuple[Any, ...]:
         """The tensors that the module reads for these views, each of which must have a move to make."""

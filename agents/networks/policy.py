@@ -1,6 +1,7 @@
 """A trained network as an agent. It runs in the kernels, so it needs no torch."""
 
 import functools
+import os
 from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
@@ -22,7 +23,7 @@ from trickgym.envs.jit.compile import Callback, Entry
 from trickgym.envs.jit.memory import address_of, stack
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
-from trickgym.envs.support.errors import InputError, needing
+from trickgym.envs.support.errors import InputError, file_path, needing
 from trickgym.envs.support.stored import State
 from trickgym.envs.tables.engine import TABLES_FOR_A_THREAD
 from trickgym.envs.tables.game import Game, engine_of
@@ -45,7 +46,20 @@ def layers_of(tensors: Mapping[str, Array], prefix: str = "policy") -> Layers:
     return layers
 
 
+def file_for(path: object, name: str) -> Path:
+    """Where to save: in a folder, under that name, unless the path is itself of a `.safetensors` file."""
+    file = file_path("path", path)
+    if file.suffix != ".safetensors" or file.is_dir():
+        file /= name
+    file.parent.mkdir(parents=True, exist_ok=True)
+    return file
+
+
 def _saved_at(path: Path) -> checkpoint.Checkpoint:
+    if (path / checkpoint.MODULE_FILE).is_file() and not (path / checkpoint.POLICY_FILE).exists():
+        raise InputError(
+            f"{path} holds the weights of a torch module: load {checkpoint.MODULE_FILE} into it, and give the module"
+        )
     return checkpoint.load(path / checkpoint.POLICY_FILE if path.is_dir() else path)
 
 
@@ -128,7 +142,13 @@ class Policy(
             raise InputError(
                 f"{path} was trained for {trained_for} and cannot play with {wanted}, which changes the layout"
             )
+        sensible = sensible or saved.notes.get("sensible") is True
         return cls(game, str(path), layers_of(saved.tensors), seed, temperature, sensible)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the network to a folder, or to a file whose name ends in `.safetensors`. `tg.agent` opens either."""
+        saved = checkpoint.Checkpoint(self.game, tensors_of(self._layers), {"sensible": self._sensible})
+        checkpoint.save(file_for(path, checkpoint.POLICY_FILE), saved)
 
     def to_torch(self) -> Any:
         """A torch module with a copy of the weights, which plays as this does."""

@@ -18,6 +18,7 @@ _TERMS = 128  # rows of the right side, in a tile
 _LISTED = _TERMS + 8
 _LISTS = _ROWS * _LISTED
 _PANEL = _TERMS * BLOCK
+_FOR_A_THREAD = 1 << 25  # multiplications, counting those by zero; fewer do not pay for waking one
 
 
 @vector_instruction
@@ -94,4 +95,6 @@ def add_product(out: Array, left: Array, right: Array, threads: int = 1) -> None
     transposed = not left.flags.c_contiguous and left.flags.f_contiguous
     matrices = (left.T if transposed else left).ravel(), right.ravel(), out.ravel()
     work = _multiply[State]
-    Runner().run(lambda start, stop: work(*matrices, width, transposed, start, stop), -(-len(out) // _ROWS), threads)
+    tiles = -(-len(out) // _ROWS)
+    smallest = -(-_FOR_A_THREAD // (_ROWS * max(right.size, 1)))
+    Runner().run(lambda start, stop: work(*matrices, width, transposed, start, stop), tiles, threads, smallest)

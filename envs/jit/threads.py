@@ -98,6 +98,7 @@ class Runner:
                 others.append(_pool(os.getpid()).submit(drain))
             if takes_part:
                 drain()
+                others = [other for other in others if not other.cancel()]  # one that has not begun has nothing to do
             _wait_for(others)
         except BaseException:
             stop[0] = 1
@@ -108,5 +109,5 @@ class Runner:
 
 
 def _wait_for(futures: list[Future[None]]) -> None:
-    while wait(futures, _WAKE_SECONDS).not_done:  # on Windows, Ctrl-C does not end a wait
+    while futures and wait(futures, _WAKE_SECONDS).not_done:  # on Windows, Ctrl-C does not end a wait
         pass

@@ -12,10 +12,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from trickgym.envs.support.errors import SetupError
+
 _LOCKS_OPEN_FILES = sys.platform == "win32"
 _PAUSES = [0.01 * 2**doublings for doublings in range(9)]  # seconds, five in all
 _PARTIAL = ".partial"
 _NAME_KEPT = 40  # characters of a name in that of its partial file, which must not be too long either
+_POLL_SECONDS = 0.002
+_locked: set[BinaryIO] = set()
 
 
 class InUse(PermissionError):
@@ -90,3 +94,35 @@ def write_private(path: Path, content: bytes) -> None:
 def is_partial(path: Path, name: str) -> bool:
     """Whether a file is what a killed process left while it was writing the one of that name."""
     return bool(re.fullmatch(rf"{re.escape(name[:_NAME_KEPT])}\.[0-9a-f]+{re.escape(_PARTIAL)}", path.name))
+
+
+def _let_go() -> None:
+    """A forked child shares its parent's locks, and would keep them after the parent had been killed."""
+    while _locked:
+        _locked.pop().close()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_let_go)
+
+
+@contextlib.contextmanager
+def locking(file: BinaryIO, wait: bool) -> Iterator[bool]:
+    """Yields whether this process has the lock on an unbuffered file. The system lets go if the process is killed."""
+    from filelock import lock_descriptor, unlock_descriptor
+
+    with contextlib.ExitStack() as stack:
+        _locked.add(file)
+        stack.callback(_locked.discard, file)
+        try:
+            is_ours = lock_descriptor(file.fileno(), blocking=wait, poll_interval=_POLL_SECONDS)
+        except OSError as error:
+            raise SetupError(
+                f"cannot lock {file.name} ({error.strerror}), and without a lock two writers could spoil each other's "
+                "work: choose a place on a file system that has locks, such as a local disk"
+            ) from error
+        try:
+            yield is_ours
+        finally:
+            if is_ours and not file.closed:  # closing is not enough: a child that has only just been forked holds it
+                unlock_descriptor(file.fileno())

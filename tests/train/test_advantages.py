@@ -43,6 +43,17 @@ def test_with_no_discount_a_gain_plus_its_value_is_the_rest_of_the_seats_episode
     expected = [rewards[t + done[t:, n].argmax(), n, seats[t][n]] for t, n in ended]
     assert [(gains + values)[at].item() for at in ended] == pytest.approx(expected, abs=1e-4)
     assert all(known[at] for at in ended) and not gains.requires_grad and len(ended) > 400
+    assert known.sum() == len(ended) < 800 and not gains[~known].any()
+
+
+@pytest.mark.parametrize("kind", [np.array, torch.tensor])
+def test_whole_returns_are_known_only_where_the_episode_has_ended(kind):
+    seat, done = [0, 1, 0, 1, 0, 1, 0], [False, False, True, False, False, False, False]
+    rewards = [[1, -1], [0, 0], [2, -2], [0, 0], [0, 0], [0, 0], [0, 0]]
+    given = [kind(column)[:, None] for column in (seat, rewards, done)]
+    returns, known = tg.advantages(*given, kind([[0.0]] * 7), gae_lambda=1)
+    assert known[:, 0].tolist() == [True] * 3 + [False] * 4 and returns[:, 0].tolist() == [3, -2, 2, 0, 0, 0, 0]
+    assert [array.tolist() for array in tg.advantages(*given)] == [returns.tolist(), known.tolist()]
 
 
 @pytest.mark.parametrize(
@@ -53,6 +64,7 @@ def test_with_no_discount_a_gain_plus_its_value_is_the_rest_of_the_seats_episode
         ({"rewards": np.zeros((3, 2))}, r"\[T, N, seats\]"),
         ({"values": np.zeros((3, 2, 1))}, r"not .*\(3, 2, 1\)"),
         ({"gamma": 2}, "gamma must be"),
+        ({"values": None, "gae_lambda": 0.9}, "needs values"),
     ],
 )
 def test_advantages_refuse_what_does_not_fit(change, cause):

@@ -13,6 +13,7 @@ from tests.helpers import any_legal, each_name
 from trickgym.agents.networks import checkpoint
 from trickgym.envs.batches.batch import device_for
 from trickgym.envs.batches.views import views_of
+from trickgym.train import run
 from trickgym.train.collectors import lockstep
 from trickgym.train.learner import Learner
 from trickgym.train.optimizer import Muon
@@ -154,3 +155,42 @@ def test_muon_moves_a_hidden_layer_alike_in_every_direction():
     optimizer.step(1.0)
     sizes = torch.linalg.svdvals(layer.weight.detach())
     assert sizes.max() < 2 * sizes.min() and (layer.weight.diagonal() < 0).all()
+
+
+@pytest.mark.parametrize("reward", ["win", "points"])
+def test_a_reward_that_the_learner_would_ignore_is_refused(reward, tmp_path):
+    with pytest.raises(ValueError, match=f"cannot learn from reward='{reward}'"):
+        tg.learn(tg.Game("euchre", reward=reward), tmp_path / "run", **TINY)
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_run_that_was_saved_with_another_reward_still_resumes(tmp_path):
+    tg.learn("euchre", tmp_path, lambda figures: False, width=64, **TINY)
+    saved = checkpoint.load(tmp_path / "resume.safetensors")
+    saved.notes["settings"]["rules"]["reward"] = "win"
+    checkpoint.save(tmp_path / "resume.safetensors", saved._replace(game=saved.game.replace(reward="win")))
+    assert tg.learn(tg.Game("euchre", reward="win"), tmp_path, resume=True).game.options["reward"] == "win"
+
+
+def test_each_seed_is_scored_on_deals_of_its_own(tmp_path):
+    """The policy stands still, so only the deals can differ."""
+    still = TINY | {"game": "euchre", "steps": 512, "start": "policy", "teacher": 0, "critic": 1}
+    told, results = [], []
+    for number, seed in enumerate((1, 1, 2, 2**64 - 1)):
+        results.append(run.train(still | {"seed": seed}, tmp_path / str(number), callback=told.append).result().mean)
+    for scores in ([(figures["score/margin"], figures["score/ci95"]) for figures in told], results):
+        assert scores[0] == scores[1] and len(set(scores)) == 3
+
+
+@pytest.mark.parametrize("name", ["mine", "some/where/mine.safetensors"])
+def test_a_saved_agent_opens_as_it_was(name, tmp_path):
+    for agent in (tg.learn("euchre", width=64, **TINY), tg.agent("policy", "euchre")):
+        agent.save(tmp_path / name)
+        opened = tg.agent(tmp_path / name, "euchre")
+        assert np.array_equal(tg.simulate("euchre", opened, 2000), tg.simulate("euchre", agent, 2000))
+        assert opened.to_torch().reads == agent.to_torch().reads
+
+
+def test_a_device_may_be_given_as_torchs_own(tmp_path):
+    tg.learn("euchre", tmp_path, width=64, device=torch.device("cpu"), **TINY)
+    assert 'device = "cpu"' in (tmp_path / "settings.toml").read_text()

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from torch import nn
+from torch.autograd import forward_ad
 from torch.utils.checkpoint import checkpoint
 
 from trickgym.agents.networks.products import add_product
@@ -47,15 +48,28 @@ def strided(net, inputs):
     return plain(net, inputs.repeat(1, 2)[::2, 1::2])
 
 
-@pytest.mark.parametrize("loss", [plain, with_a_penalty_on_the_gradient, recomputed, mapped, strided])
-def test_a_module_has_the_same_gradients_and_gets_its_layers_back(loss, monkeypatch):
+def in_forward_mode(net, inputs):
+    with forward_ad.dual_level():
+        return forward_ad.unpack_dual(net(forward_ad.make_dual(inputs, inputs))).tangent.square().sum()
+
+
+def compiled(net, inputs):
+    return plain(torch.compile(net, backend="aot_eager", fullgraph=True), inputs)
+
+
+LEFT_TO_TORCH = [recomputed, mapped, in_forward_mode, compiled]
+
+
+@pytest.mark.parametrize("loss", [plain, with_a_penalty_on_the_gradient, strided, *LEFT_TO_TORCH])
+def test_a_module_has_the_same_gradients(loss, monkeypatch):
     torch.manual_seed(0)
     layers = nn.Linear(70, 128), nn.ReLU(inplace=True), nn.Linear(128, 64, bias=False), nn.ReLU(), nn.Linear(64, 5)
     net, inputs, calls = nn.Sequential(*layers), (torch.rand(200, 70) < 0.2).float(), []
     loss(twin := copy.deepcopy(net), inputs).backward()
     monkeypatch.setattr(sparse, "add_product", lambda *arguments: calls.append(add_product(*arguments)))
-    with sparse.skipping_zeros(net):
-        loss(net, inputs).backward()
+    with sparse.skipping_zeros(inputs.device):
+        total = loss(net, inputs)
+    total.backward()
     for ours, theirs in zip(net.parameters(), twin.parameters(), strict=True):
-        assert torch.allclose(ours.grad, theirs.grad, atol=1e-4)
-    assert bool(calls) == (loss is not mapped) and list(map(type, net)) == list(map(type, twin))
+        torch.testing.assert_close(ours.grad, theirs.grad, rtol=1e-5, atol=1e-4)
+    assert bool(calls) == (loss not in LEFT_TO_TORCH)

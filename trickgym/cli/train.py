@@ -1,7 +1,6 @@
 """`trickgym train`."""
 
 import dataclasses
-import os
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -25,12 +24,10 @@ from trickgym.cli.common import (
 )
 from trickgym.envs.support.errors import InputError, needing, show
 from trickgym.envs.tables.game import Game, engine_of
-from trickgym.train.config import PRESETS, read_toml
+from trickgym.train.config import PRESETS, default_threads, read_toml
 
 if TYPE_CHECKING:
     from trickgym.train.run import Outcome
-
-_MOST_DEFAULT_THREADS = 4
 
 
 def _merged(game: str, config: Path | None, flags: Mapping[str, Any], rule: list[str] | None) -> dict[str, Any]:
@@ -106,8 +103,7 @@ def command(
     if resume and out is None:
         raise InputError("--resume needs --out, the folder of the run to continue")
     if not resume:
-        processes = int(os.environ.get("LOCAL_WORLD_SIZE", os.environ.get("WORLD_SIZE", 1)))
-        values.setdefault("threads", max(1, min((os.cpu_count() or 1) // processes, _MOST_DEFAULT_THREADS)))
+        values.setdefault("threads", default_threads())
     train = _trainer(algo)
     note = ""
 
