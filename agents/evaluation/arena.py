@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from trickgym.agents.evaluation.behaviour import Tally
 from trickgym.agents.specs import AgentSpec, agents_for
 from trickgym.envs.batches.batch import device_for
 from trickgym.envs.batches.lineup import Lineup
 from trickgym.envs.core import loops, rules
 from trickgym.envs.core.chance import seed_word
-from trickgym.envs.core.definition import MOST_COUNTS
 from trickgym.envs.core.episode import deal_next, settle
 from trickgym.envs.core.state import OVER, RUNNING
 from trickgym.envs.jit.compile import Entry
@@ -43,13 +43,12 @@ def chunks(total: int, compiled: bool, threads: int, largest: int) -> Iterator[r
 
 
 @Entry
-def _close_hands(tables: Array, margins: Array, counts: Array, unused: Array) -> None:
+def _close_hands(tables: Array, margins: Array, unused: Array) -> None:
     for i in range(len(tables)):
         t = tables[i]
         if t.status == RUNNING and t.phase == OVER:
             for seat in range(t.seats):
                 margins[i, seat] += rules.margin(t, seat)
-                rules.count_behaviour(t, seat, counts[seat])
             settle(t, unused)
 
 
@@ -61,25 +60,32 @@ def _deal_on(tables: Array) -> None:
 
 
 def play_episodes(
-    lineup: Lineup, tables: Array, threads: int, on_hand: Callable[[Array], None] | None = None
-) -> tuple[Array, Array]:
+    lineup: Lineup,
+    tables: Array,
+    threads: int,
+    tally: Tally | None = None,
+    on_hand: Callable[[Array], None] | None = None,
+) -> Array:
     """Play one episode at each seeded table. `on_hand` is told which tables have just finished a hand.
 
-    Returns the summed margins, [tables, seats], and the counts of behaviour, [seats, MOST_COUNTS].
+    Returns the summed margins, [tables, seats], and adds what each seat did to any `tally`.
     """
     state = engine_of(lineup.game).state
     seats = lineup.game.num_seats
     margins = np.zeros((len(tables), seats))
-    counts = np.zeros((seats, MOST_COUNTS), np.int64)
 
     def close_hands() -> None:
         over = (tables["status"] == RUNNING) & (tables["phase"] == OVER)
-        _close_hands[state](tables, margins, counts, np.zeros(seats))
+        if tally:
+            tally.count_hands(tables)
+        _close_hands[state](tables, margins, np.zeros(seats))
         if on_hand:
             on_hand(np.flatnonzero(over))
 
     engine_of(lineup.game).open_episodes(tables)
     while (tables["status"] == RUNNING).any():
+        if tally:
+            tally.note_deals(tables)
         try:
             lineup.finish_hands(tables, threads)
         except BaseException as error:
@@ -88,7 +94,7 @@ def play_episodes(
             raise
         close_hands()
         _deal_on[state](tables)
-    return margins, counts
+    return margins
 
 
 def simulate(

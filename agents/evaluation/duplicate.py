@@ -10,12 +10,12 @@ import numpy as np
 from trickgym.agents import specs, text
 from trickgym.agents.base import Agent
 from trickgym.agents.evaluation.arena import chunks, play_episodes
+from trickgym.agents.evaluation.behaviour import Behaviour, Tally
 from trickgym.agents.evaluation.intervals import UNSEEN_WIN, half_width, unseen_margin
 from trickgym.agents.specs import AgentSpec
 from trickgym.envs.batches.lineup import Lineup
 from trickgym.envs.batches.roster import BySide, Seated
 from trickgym.envs.core.chance import EVALUATION, seed_word
-from trickgym.envs.core.definition import MOST_COUNTS
 from trickgym.envs.core.state import RUNNING
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import check_threads
@@ -30,11 +30,10 @@ from trickgym.envs.tables.table import table_of
 DEFAULT_DEALS = 10_000
 MOST_DEALS = 10**8
 _LARGEST_CHUNK = 4096  # tables that stay in the processor's cache
-_HANDS_BEFORE_WARNING = 50
 
 
 class NeverBids(UserWarning):
-    """An agent never bid of its own accord. Such an agent can beat `random` and still be useless."""
+    """An agent never bid of its own accord, or always chose one call. It can beat `random` and still be useless."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +43,8 @@ class Result(Stored, kind="result", version=1, keeps={"per_deal": "_per_deal"}):
     mean: float  # margin for each hand
     ci95: float
     deals: int  # with `matches`, the hands in one seating of them, on average
-    behaviour: dict[str, float | None]  # None for a rate whose occasion never arose
-    opponent_behaviour: dict[str, float | None]
+    behaviour: Behaviour
+    opponent_behaviour: Behaviour
     matches: int | None = None
     win_rate: float | None = None  # a win shared by several sides counts as that share
     win_rate_ci95: float | None = None
@@ -53,6 +52,7 @@ class Result(Stored, kind="result", version=1, keeps={"per_deal": "_per_deal"}):
     calls: int = field(default=0, repr=False)
     unusable: int = field(default=0, repr=False)
     fallbacks: int = 0
+    never_bids: bool = False  # of the agent
     _per_deal = None  # it is no field, so that `dataclasses.asdict` stays fit for JSON
 
     @property
@@ -66,6 +66,8 @@ class Result(Stored, kind="result", version=1, keeps={"per_deal": "_per_deal"}):
         margin = f"{self.mean:+.3f} ± {self.ci95:.3f} a hand"
         wins = self.matches and f"wins {self.win_rate:.1%} ± {self.win_rate_ci95:.1%} of {self.matches:,} matches"
         score = f"{wins}, {margin} (95% intervals)" if wins else f"{margin} over {self.deals:,} deals (95% interval)"
+        if self.never_bids:
+            score += "; it never bids"
         if not self.calls:
             return score
         return f"{score}; {self.unusable:,} of {self.calls:,} replies were unusable, and {made_at_random(self)}"
@@ -103,11 +105,11 @@ def evaluation_tables(game: Game, count: int, key: int, first: int = 0) -> Array
 
 
 def _play(
-    lineup: Lineup, tables: Array, threads: int, out: Callable[[Iterable[bytes]], None] | None
-) -> tuple[Array, Array]:
+    lineup: Lineup, tables: Array, threads: int, tally: Tally, out: Callable[[Iterable[bytes]], None] | None
+) -> Array:
     """`play_episodes`, writing each finished episode to `out` if there is one, even when an agent fails."""
     if out is None:
-        return play_episodes(lineup, tables, threads)
+        return play_episodes(lineup, tables, threads, tally)
     past: list[list[Array]] = [[] for _ in tables]
 
     def keep(rows: Array) -> None:
@@ -115,23 +117,11 @@ def _play(
             past[row].append(tables[row : row + 1].copy())
 
     try:
-        return play_episodes(lineup, tables, threads, keep)
+        return play_episodes(lineup, tables, threads, tally, keep)
     finally:
         finished = [hands for hands in past if hands and hands[-1]["status"][0] != RUNNING]
         episodes = ((table_of(lineup.game, hands[-1], hands), lineup.names(hands[-1])) for hands in finished)
         out(line_of(lines.of_table(*episode)) for episode in episodes)
-
-
-def _behaviour(game: Game, agent: Agent, counts: Array) -> dict[str, float | None]:
-    rates = engine_of(game).definition.rates
-    bidding = rates[0] if rates else None
-    if bidding and counts[bidding.numerator] == 0 and counts[bidding.denominator] >= _HANDS_BEFORE_WARNING:
-        message = f"{agent.name} never bids: its {bidding.name} is 0 over {counts[bidding.denominator]:,} hands"
-        warnings.warn(message, NeverBids, stacklevel=3)
-    return {
-        rate.name: float(counts[rate.numerator] / counts[rate.denominator]) if counts[rate.denominator] else None
-        for rate in rates
-    }
 
 
 def evaluate(
@@ -177,7 +167,8 @@ def evaluate(
 
     # Margins are summed in whole (sides - 1)ths of a point, so that equal play cancels to exactly zero.
     margins, hands, wins = np.zeros((3, total))
-    ours, theirs = np.zeros((2, MOST_COUNTS), np.int64)
+    tally = Tally(game)
+    ours, theirs = np.zeros((2, *tally.counts.shape[1:]), np.int64)
     adaptive = path is None and all(lineup.compiled for lineup, _ in seatings)  # a file's order must repeat
     with contextlib.nullcontext() if path is None else appending_new(path) as out:
         for chunk in chunks(total, adaptive, threads, _LARGEST_CHUNK):
@@ -185,11 +176,12 @@ def evaluate(
             for turn, (lineup, own) in enumerate(seatings):
                 tables = evaluation_tables(game, len(chunk), key, chunk.start)
                 tables["luck"] ^= turn
-                margin, counts = _play(lineup, tables, threads, out)
+                tally.counts[:] = 0
+                margin = _play(lineup, tables, threads, tally, out)
                 margins[rows] += np.rint(margin[:, own[0]] * (sides - 1))
                 hands[rows] += tables["hands_played"]
-                ours += counts[own].sum(axis=0)
-                theirs += counts[np.arange(seats) % sides != own[0] % sides].sum(axis=0)
+                ours += tally.counts[own].sum(axis=0)
+                theirs += tally.counts[np.arange(seats) % sides != own[0] % sides].sum(axis=0)
                 if matches is not None:
                     scores = tables["scores"][:, :sides]
                     leaders = scores == scores.max(axis=1, keepdims=True)
@@ -201,15 +193,19 @@ def evaluate(
     mean = float(margins.sum() / hands.sum())
     unseen = unseen_margin(game, hands.mean() / len(seatings))
     is_exact = meets_itself and not margins.any()  # by symmetry, no deal could give anything else on average
+    for player, counts in ((agent, ours), (opponent, theirs)):
+        if evidence := tally.never_bids(counts):
+            warnings.warn(f"{player.name} never bids: {evidence}", NeverBids, stacklevel=2)
     result = Result(
         mean=mean,
         ci95=half_width((margins - mean * hands) / hands.mean(), 0 if is_exact else unseen),
         deals=round(hands.sum() / len(seatings)),
-        behaviour=_behaviour(game, agent, ours),
-        opponent_behaviour=_behaviour(game, opponent, theirs),
+        behaviour=tally.behaviour(ours),
+        opponent_behaviour=tally.behaviour(theirs),
         matches=None if matches is None else total,
         win_rate=None if matches is None else float(wins.mean()),
         win_rate_ci95=None if matches is None else half_width(wins, 0 if is_exact else UNSEEN_WIN),
+        never_bids=tally.never_bids(ours) is not None,
         **{name: count - before[name] for name, count in text.counts_of(readers).items()},
     )
     vars(result)["_per_deal"] = margins / hands

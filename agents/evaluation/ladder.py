@@ -36,6 +36,8 @@ class Ladder:
         lines = [columns([[name, f"{value:+.3f} ± {error:.3f}"] for name, (value, error) in self.ratings.items()])]
         lines.append("Each rating is in margin a hand, ± one standard error.")
         for (row, column), result in self.results.items():
+            if result.never_bids:
+                lines.append(f"At a table of {column}, {row} never bids.")
             if result.calls:
                 lines.append(f"With {row} at a table of {column}, {made_at_random(result)}.")
         circles = (" beats ".join((*cycle, cycle[0])) for cycle in self.cycles)
@@ -117,6 +119,8 @@ def draw_heat_map(game: Game, names: Sequence[str], results: Mapping[Pair, Resul
     axes.imshow(means, cmap="RdBu", vmin=-reach, vmax=reach)
     for (row, column), result in results.items():
         label = f"{result.mean:+.2f}\n± {result.ci95:.2f}"
+        if result.never_bids:
+            label += "\nnever bids"
         if result.calls:
             label += f"\n{result.fallbacks:,} moves\nat random"
         axes.text(names.index(column), names.index(row), label, ha="center", va="center")

@@ -6,6 +6,7 @@ import json
 import math
 import pkgutil
 import sys
+import textwrap
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,6 +16,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 import trickgym
+from trickgym.agents.evaluation.behaviour import Behaviour
 from trickgym.envs.games import SHIPPED, find, give_its_name, is_rules
 from trickgym.envs.jit.target import LISTENERS
 from trickgym.envs.support.errors import InputError, printable, require, show
@@ -104,8 +106,8 @@ def as_json(report: Mapping[str, Any]) -> str:
     return json.dumps(_finite({**report, "version": trickgym.__version__}))
 
 
-def rates(behaviour: Mapping[str, float | None]) -> str:
-    return ", ".join(f"{name} {'-' if rate is None else f'{rate:.3f}'}" for name, rate in behaviour.items())
+def say_behaviour(heading: str, behaviour: Behaviour) -> None:
+    say(f"{heading}\n{textwrap.indent(str(behaviour), '  ')}")
 
 
 def check_folder(path: Path) -> None:

@@ -17,8 +17,8 @@ from trickgym.cli.common import (
     as_json,
     game_of,
     progress_bar,
-    rates,
     say,
+    say_behaviour,
 )
 
 
@@ -64,5 +64,5 @@ def command(
         print(as_json(about | dataclasses.asdict(result)))
     else:
         say(f"{played.name}: {agent} against {opponent}: {result}")
-        if result.behaviour:
-            say(f"  {agent}: {rates(result.behaviour)}\n  {opponent}: {rates(result.opponent_behaviour)}")
+        say_behaviour(f"{agent}:", result.behaviour)
+        say_behaviour(f"{opponent}:", result.opponent_behaviour)

@@ -18,8 +18,8 @@ from trickgym.cli.common import (
     check_chart,
     game_of,
     progress_bar,
-    rates,
     say,
+    say_behaviour,
 )
 from trickgym.envs.support.columns import columns
 
@@ -51,9 +51,9 @@ def command(
         cells = {pair: f"{result.mean:+.3f} ± {result.ci95:.3f}" for pair, result in results.items()}
         say(f"{played.name}: each row's margin a hand at a table of each column, over {deals:,} deals (95% intervals)")
         say(columns([["", *names], *([row, *(cells.get((row, column), "-") for column in names)] for row in names)]))
-        for row in names if results[names[0], names[1]].behaviour else ():
+        for row in names:
             column = names[-1] if row != names[-1] else names[-2]
-            say(f"{row}, against {column}: {rates(results[row, column].behaviour)}")
+            say_behaviour(f"{row}, against {column}:", results[row, column].behaviour)
         say(f"Ratings:\n{standings}")
     if chart:
         draw_heat_map(played, names, results, chart)

@@ -19,8 +19,8 @@ from trickgym.cli.common import (
     game_of,
     options_of,
     progress_bar,
-    rates,
     say,
+    say_behaviour,
 )
 from trickgym.envs.support.errors import InputError, needing, show
 from trickgym.envs.tables.game import Game, engine_of
@@ -142,4 +142,4 @@ def command(
         print(as_json(about | dataclasses.asdict(result)))
     else:
         say(f"Learned from {outcome.steps:,} decisions in {outcome.seconds:.0f} s; saved in {outcome.out}")
-        say(f"Against {opponent}: {result}\n  {rates(result.behaviour)}".rstrip())
+        say_behaviour(f"Against {opponent}: {result}", result.behaviour)

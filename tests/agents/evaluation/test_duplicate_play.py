@@ -105,7 +105,7 @@ def test_behaviour_agrees_with_the_score_sheets(tmp_path):
     result = tg.evaluate("sheepshead", "heuristic", deals=1, record=tmp_path / "one.jsonl")
     ((deal, actions, points, _),) = next(tg.read_records(tmp_path / "one.jsonl")).hands
     won = points[(deal["dealer"] + 1 + actions.index("pick")) % 5] > 0
-    assert result.behaviour == {"pick_rate": 0.2, "picker_win_rate": won, "leaster_rate": 0}
+    assert list(result.behaviour.items())[:3] == [("pick_rate", 0.2), ("picker_win_rate", won), ("leaster_rate", 0)]
     result = tg.evaluate("scrunch", "heuristic", deals=100, record=tmp_path / "many.jsonl")
     exact = np.mean([np.array(match.scores) > 0 for match in tg.read_records(tmp_path / "many.jsonl")])
     assert result.behaviour["exact_bid_rate"] == pytest.approx(exact)
