@@ -65,7 +65,7 @@ def test_a_run_folder_plays_alike_and_resumes(trickgym, tmp_path, release):
     before = checkpoint.load(tmp_path / "resume.safetensors")
     assert trickgym("train euchre --resume --steps 128 --json --out", tmp_path).json()["steps"] == 128
     after = checkpoint.load(tmp_path / "resume.safetensors")
-    assert [after.notes["curve"][0][:-1]] == before.notes["curve"]
+    assert [after.notes["curve"][0][:6]] == before.notes["curve"]
     assert after.tensors.keys() >= {name.replace(".inputs.", ".") for name in before.tensors if ".outputs." not in name}
     assert [after.tensors[f"{net}_optimizer.steps"] for net in ("policy", "critic")] == [1, 2]
 

@@ -56,7 +56,7 @@ def test_a_run_resumes(tmp_path, name):
     before = checkpoint.load(folder / "resume.safetensors")
     tg.learn(released_kit.GAMES[name][0], folder, resume=True, steps=128)
     after = checkpoint.load(folder / "resume.safetensors")
-    assert after.notes["curve"][:1] == before.notes["curve"] and len(after.notes["curve"]) == 2
+    assert [after.notes["curve"][0][:7]] == before.notes["curve"] and len(after.notes["curve"]) == 2
 
 
 @pytest.mark.parametrize("name", cases(released_kit.MODULES, ["module-nap"]))

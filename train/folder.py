@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
-from trickgym.agents.evaluation.duplicate import Result
+from trickgym.agents.evaluation.behaviour import Behaviour
+from trickgym.agents.evaluation.duplicate import Result, made_at_random, text_moves
 from trickgym.agents.networks import checkpoint
 from trickgym.agents.networks.checkpoint import MODULE_FILE, POLICY_FILE, RESUME_FILE, Checkpoint
 from trickgym.agents.networks.policy import layers_of, tensors_of
@@ -24,6 +25,7 @@ from trickgym.train.settings import MAY_CHANGE_ON_RESUME, Settings
 SETTINGS_FILE = "settings.toml"
 CURVE_FILE = "curve.png"
 LOCK_FILE = ".lock"
+_CALLS_DRAWN = 10  # as many as matplotlib has colours
 
 
 class Point(NamedTuple):
@@ -34,17 +36,27 @@ class Point(NamedTuple):
     stage: str
     margin: float
     ci95: float
-    bid_rate: float
+    bid_rate: float | None  # None in a game that has no such figure
     judge: str = ""  # unless it is the first
+    behaviour: Mapping[str, float] = {}  # without the figures whose occasion never arose
+    never_bids: bool = False
+    # Of players that read text: the moves that they were asked for, and those of them that were made at random.
+    text_moves: int = 0
+    fallbacks: int = 0
 
     @classmethod
     def of(cls, seconds: float, steps: int, stage: str, result: Result, judge: str = "") -> "Point":
-        bid_rate = next(iter(result.behaviour.values()), None) or 0.0
-        return cls(seconds / 60, steps, stage, result.mean, result.ci95, bid_rate, judge)
+        behaviour = {name: value for name, value in result.behaviour.items() if value is not None}
+        score = result.mean, result.ci95, behaviour.get("bid_rate")
+        text = text_moves(result), result.fallbacks
+        return cls(seconds / 60, steps, stage, *score, judge, behaviour, result.never_bids, *text)
 
     def figures(self) -> dict[str, float]:
-        group = f"score against {self.judge}" if self.judge else "score"
-        return {f"{group}/margin": self.margin, f"{group}/ci95": self.ci95, f"{group}/bid_rate": self.bid_rate}
+        against = f" against {self.judge}" if self.judge else ""
+        figures = {"margin": self.margin, "ci95": self.ci95, "never_bids": float(self.never_bids), **self.behaviour}
+        if self.text_moves:
+            figures |= {"text_moves": self.text_moves, "fallbacks": self.fallbacks}
+        return {f"{'calls' if '/' in name else 'score'}{against}/{name}": value for name, value in figures.items()}
 
 
 def _is_leftover(path: Path) -> bool:
@@ -123,25 +135,60 @@ def save(folder: Path, settings: Settings, snapshot: Snapshot) -> None:
     write_whole(folder / SETTINGS_FILE, as_toml(settings.model_dump()).encode())
 
 
-def draw_curve(figure: Any, title: str, curve: Sequence[Point]) -> None:
-    score, bidding = figure.subplots(2, sharex=True, height_ratios=(3, 1))
+def _draw_scores(axes: Any, curve: Sequence[Point]) -> None:
     by_judge = sorted(curve, key=lambda point: point.judge)
     for label, group in itertools.groupby(
         by_judge, key=lambda point: f"against {point.judge}" if point.judge else point.stage
     ):
-        minutes, _, _, margins, errors, rates, _ = zip(*group, strict=True)
-        line = score.errorbar(minutes, margins, errors, marker=".", elinewidth=0.6, label=label.replace("$", r"\$"))
-        bidding.plot(minutes, rates, marker=".", color=line[0].get_color())
-    score.axhline(0, color="grey", linewidth=0.8)
+        points = list(group)
+        label = label.replace("$", r"\$")
+        if moves := sum(point.text_moves for point in points):
+            label += f"; {made_at_random(sum(point.fallbacks for point in points), moves)}"
+        minutes, margins, errors = zip(*((point.minutes, point.margin, point.ci95) for point in points), strict=True)
+        axes.errorbar(minutes, margins, errors, marker=".", elinewidth=0.6, label=label)
+    if silent := [(point.minutes, point.margin) for point in curve if point.never_bids]:
+        axes.plot(*zip(*silent, strict=True), "kx", zorder=3, label="never bids")
+    axes.axhline(0, color="grey", linewidth=0.8)
+
+
+def _panels_of_behaviour(points: Sequence[Point]) -> dict[str, dict[str, list[float | None]]]:
+    """By each panel's label, the values of each of its lines."""
+    held = [Behaviour({"bid_rate": point.bid_rate, **point.behaviour}) for point in points]
+    rates = {name: None for one in held for name, value in one.overall().items() if value is not None}
+    made = dict.fromkeys(call for one in held for call in one.by_call())
+    commonest = sorted(made, key=lambda call: -sum(one.get(f"{call}/share") or 0 for one in held))[:_CALLS_DRAWN]
+    panels = {
+        "rates": {name: name for name in rates if name.endswith(("_rate", "_scored"))},
+        "share of its calls": {call: f"{call}/share" for call in commonest},
+        "points after the call": {call: f"{call}/points" for call in commonest},
+    }
+    return {
+        label: {line: [one.get(name) for one in held] for line, name in lines.items()}
+        for label, lines in panels.items()
+        if lines
+    }
+
+
+def draw_curve(figure: Any, title: str, curve: Sequence[Point]) -> None:
+    """The score against every judge, and below it the behaviour at the first one's table."""
+    first = [point for point in curve if not point.judge]
+    panels = _panels_of_behaviour(first)
+    score, *others = figure.subplots(1 + len(panels), sharex=True, squeeze=False)[:, 0]
+    _draw_scores(score, curve)
     score.set_title(title, parse_math=False)
     score.set(ylabel="margin a hand, 95% interval")
-    bidding.set(xlabel="minutes", ylabel="bid rate", ylim=(0, 1.05))
     if curve:
-        score.legend()
+        score.legend(fontsize="small")
+    for axes, (label, lines) in zip(others, panels.items(), strict=True):
+        for name, values in lines.items():
+            axes.plot([point.minutes for point in first], values, marker=".", label=name)
+        axes.set(ylabel=label)
+        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize="small")
+    figure.axes[-1].set(xlabel="minutes")
 
 
 def save_curve(folder: Path, title: str, curve: Sequence[Point]) -> None:
-    figure = Figure(figsize=(7, 5), layout="constrained")
+    figure = Figure(figsize=(8, 9), layout="constrained")
     picture = io.BytesIO()
     draw_curve(figure, title, curve)
     figure.savefig(picture, format="png")

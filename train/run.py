@@ -98,7 +98,7 @@ def _measure(learner: Learner, judges: Sequence[Agent]) -> list[Point]:
     seed = settings.seed_beyond(CURVE_SEED)
     points = []
     for judge, name in zip(judges, ["", *settings.judge[1:]], strict=True):
-        with warnings.catch_warnings(action="ignore", category=NeverBids):  # the curve shows the rate itself
+        with warnings.catch_warnings(action="ignore", category=NeverBids):  # the curve and its figures say so
             partner = learner.opponents.partner
             result = evaluate(learner.game, agent, judge, deals, seed, partner=partner, threads=settings.threads)
         points.append(Point.of(counters.seconds, counters.steps, STAGES[counters.stage].name, result, name))

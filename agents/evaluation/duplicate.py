@@ -70,13 +70,17 @@ class Result(Stored, kind="result", version=1, keeps={"per_deal": "_per_deal"}):
             score += "; it never bids"
         if not self.calls:
             return score
-        return f"{score}; {self.unusable:,} of {self.calls:,} replies were unusable, and {made_at_random(self)}"
+        at_random = made_at_random(self.fallbacks, text_moves(self))
+        return f"{score}; {self.unusable:,} of {self.calls:,} replies were unusable, and {at_random}"
 
 
-def made_at_random(result: Result) -> str:
-    """Of the moves that players who read text were asked for."""
-    moves = result.calls - result.unusable + result.fallbacks
-    return f"{result.fallbacks:,} of {moves:,} moves were made at random"
+def text_moves(result: Result) -> int:
+    """How many moves the players who read text were asked for."""
+    return result.calls - result.unusable + result.fallbacks
+
+
+def made_at_random(fallbacks: int, moves: int) -> str:
+    return f"{fallbacks:,} of {moves:,} moves were made at random"
 
 
 def rotation(

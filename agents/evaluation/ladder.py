@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from trickgym.agents import specs
-from trickgym.agents.evaluation.duplicate import Result, evaluate, made_at_random
+from trickgym.agents.evaluation.duplicate import Result, evaluate, made_at_random, text_moves
 from trickgym.agents.evaluation.intervals import half_width, standard_error, unseen_margin
 from trickgym.agents.search.agent import Estimate
 from trickgym.agents.specs import AgentSpec
@@ -39,7 +39,8 @@ class Ladder:
             if result.never_bids:
                 lines.append(f"At a table of {column}, {row} never bids.")
             if result.calls:
-                lines.append(f"With {row} at a table of {column}, {made_at_random(result)}.")
+                at_random = made_at_random(result.fallbacks, text_moves(result))
+                lines.append(f"With {row} at a table of {column}, {at_random}.")
         circles = (" beats ".join((*cycle, cycle[0])) for cycle in self.cycles)
         return "\n".join(lines + [f"The results are circular, so ratings mislead: {circle}." for circle in circles])
 

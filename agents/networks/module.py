@@ -108,13 +108,22 @@ class FromModule(FromLogits, keeps={"player": "_module"}):
         return np.take_along_axis(array, feature_numbers(views), 1) if "features" in reads_of(self._module) else array
 
 
+def _signature(function: Any) -> inspect.Signature:
+    """From Python 3.14 the default evaluates annotations, which may name what only a type checker imports."""
+    if sys.version_info >= (3, 14):
+        import annotationlib
+
+        return inspect.signature(function, annotation_format=annotationlib.Format.STRING)
+    return inspect.signature(function)
+
+
 def from_module(game: Game, module: Any, seed: int | None, temperature: float) -> FromModule | FromFunction:
     """One that gives no logits for observations alone, but takes a mask too, is a function of `(obs, mask)`."""
     try:
         return FromModule(game, module, seed, temperature)
     except InputError as refusal:
         try:
-            inspect.signature(module.forward).bind("obs", "mask")
+            _signature(module.forward).bind("obs", "mask")
         except (TypeError, ValueError):
             raise refusal from refusal.__cause__
         if temperature != 0 or hasattr(module, "reads"):

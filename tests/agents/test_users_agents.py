@@ -98,6 +98,12 @@ def test_a_module_that_takes_a_mask_and_gives_actions_is_still_a_function():
         def forward(self, obs, mask):
             return mask.argmax(1)
 
+    # From Python 3.14, this is what an annotation is when only a type checker imports its name.
+    namespace = {}
+    if sys.version_info >= (3, 14):
+        exec("def forward(self, obs: Tensor, mask: Tensor): return mask.argmax(1)", namespace)
+        Lowest.forward = namespace["forward"]
+
     assert np.array_equal(*(tg.simulate("euchre", spec, 9) for spec in (Lowest(), lambda obs, mask: mask.argmax(1))))
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from trickgym.agents.evaluation.duplicate import made_at_random
 from trickgym.agents.specs import honest_name, shipped_name
 from trickgym.cli.common import (
     GameName,
@@ -23,7 +24,7 @@ from trickgym.cli.common import (
     say_behaviour,
 )
 from trickgym.envs.support.errors import InputError, needing, show
-from trickgym.envs.tables.game import Game, engine_of
+from trickgym.envs.tables.game import Game
 from trickgym.train.config import PRESETS, default_threads, read_toml
 
 if TYPE_CHECKING:
@@ -59,6 +60,19 @@ def _trainer(algo: str) -> Callable[..., "Outcome | None"]:
         from trickgym.train import run
 
         return run.train
+
+
+def _progress_note(figures: Mapping[str, Any]) -> str:
+    parts = [f"{figures['stage']}: {figures['score/margin']:+.3f} ± {figures['score/ci95']:.3f} (95% interval)"]
+    if "score/bid_rate" in figures:
+        parts.append(f"bid rate {figures['score/bid_rate']:.2f}")
+    if figures["score/thrown_in_rate"]:
+        parts.append(f"{figures['score/thrown_in_rate']:.1%} thrown in")
+    if figures["score/never_bids"]:
+        parts.append("it never bids")
+    if "score/text_moves" in figures:
+        parts.append(made_at_random(figures["score/fallbacks"], figures["score/text_moves"]))
+    return ", ".join(parts)
 
 
 def command(
@@ -110,10 +124,7 @@ def command(
     def report(figures: dict[str, Any]) -> None:
         nonlocal note
         if "score/margin" in figures:
-            score = f"{figures['score/margin']:+.3f} ± {figures['score/ci95']:.3f} (95% interval)"
-            note = f"{figures['stage']}: {score}"
-            if engine_of(Game(game)).definition.rates:
-                note += f", bid rate {figures['score/bid_rate']:.2f}"
+            note = _progress_note(figures)
             if not sys.stderr.isatty():  # a log gets a line in place of the bar
                 complain(f"{figures['progress']:4.0%} {note}")
         show_progress(figures["progress"], note)

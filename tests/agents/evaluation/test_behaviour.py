@@ -165,6 +165,7 @@ def preferring(game, call):
         pytest.param(Everything, "pass", "passed whenever it could, in 700 hands", marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.filterwarnings("ignore::trickgym.NeverBids")  # of the opponent
 def test_a_player_that_always_makes_one_call_is_warned_of_and_its_score_says_so(name, call, evidence):
     game = tg.Game(name)
     with pytest.warns(tg.NeverBids, match=f"stubborn never bids: it {evidence}"):
