@@ -57,6 +57,7 @@ def test_a_users_game_is_on_the_menu_with_its_rules(browser, tmp_path):
         finish(page)
         page.click("#open-rules")
         expect(page.locator("#rules")).to_contain_text("the right bower")
+        expect(page.locator("#rules pre")).to_contain_text("def score(self, seat")
         page.close()
 
 
