@@ -53,7 +53,11 @@ def _folders(source: Path) -> Iterator[Path]:
     yield source.parent / "__pycache__"
     import platformdirs
 
-    yield platformdirs.user_cache_path("trickgym", appauthor=False) / own
+    try:
+        users = platformdirs.user_cache_path("trickgym", appauthor=False)
+    except RuntimeError:  # this user has no home folder
+        return
+    yield users / own
 
 
 def _checksum(name: str, code: bytes) -> bytes:

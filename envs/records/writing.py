@@ -17,12 +17,11 @@ from trickgym.envs.records.checks import RecordError, RecordWarning, each_of
 from trickgym.envs.records.match import Match, left_out
 from trickgym.envs.records.reading import MARK_BYTES, MOST_CHARACTERS, FileName, is_cut_off, is_egn, parse
 from trickgym.envs.support.errors import file_path, flag
-from trickgym.envs.support.files import is_stream, replacing
+from trickgym.envs.support.files import is_stream, locking, replacing
 from trickgym.envs.tables.table import Table
 
 _FIRST_LOOK = 1 << 14
 _MOST_BYTES = 4 * MOST_CHARACTERS
-_POLL_SECONDS = 0.002
 
 
 def line_of(document: dict[str, Any]) -> bytes:
@@ -60,10 +59,7 @@ def _joint(file: BinaryIO, size: int, path: Path) -> bytes:
 
 def _append(path: Path, content: bytes) -> None:
     """Add whole lines or nothing. Other processes that add to the file wait their turn."""
-    from filelock import lock_descriptor
-
-    with path.open("a+b", buffering=0) as file:
-        lock_descriptor(file.fileno(), poll_interval=_POLL_SECONDS)  # until the file is closed
+    with path.open("a+b", buffering=0) as file, locking(file, wait=True):
         size = file.seek(0, os.SEEK_END)
         joint = _joint(file, size, path)
         unwritten = memoryview(content and joint + content)

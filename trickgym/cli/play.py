@@ -13,8 +13,17 @@ from trickgym.agents import specs
 from trickgym.cli.common import Rules, game_named, game_of
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.games import listed_names
-from trickgym.envs.support.errors import InputError, needing, require, show
+from trickgym.envs.support.errors import InputError, SetupError, needing, require, show
 from trickgym.envs.tables.game import Game
+
+
+def _usual_saves() -> Path:
+    import platformdirs
+
+    try:
+        return platformdirs.user_config_path("trickgym", appauthor=False, roaming=True) / "tables"
+    except RuntimeError:
+        raise SetupError("there is no home folder to keep games in: name a folder with --saves, or set HOME") from None
 
 
 def _first_game(name: str | None, rules: list[str] | None, opponents: str | None) -> Game:
@@ -71,8 +80,6 @@ def command(
         import uvicorn
 
         from trickgym.web.app import create_app
-    import platformdirs
-
     seed_word(seed)
     first = _first_game(game, rule, opponents)
     opponents = opponents or specs.usual_opponent(first)
@@ -83,7 +90,7 @@ def command(
         else f"your {Path(opponents.removeprefix('python:')).name or 'run'}"
     )
     secret = None if host is None else secrets.token_urlsafe(16)
-    folder = saves or platformdirs.user_config_path("trickgym", appauthor=False, roaming=True) / "tables"
+    folder = saves or _usual_saves()
     app = create_app(offered | {label: opponents}, first, label, seed, folder, secret)
     listener = _listener("127.0.0.1" if host is None else host, port)
     name, port = listener.getsockname()[:2]
