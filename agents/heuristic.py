@@ -1,4 +1,4 @@
-"""The rule-based player. Each game's rules of thumb are in its own folder, and any other game has a stand-in."""
+"""The rule-based player. A game's rules of thumb are in its folder or its class, or else it has a stand-in."""
 
 from collections.abc import Mapping
 
@@ -17,25 +17,31 @@ from trickgym.envs.tables.game import Game, engine_of
 _HANDS_IN_A_SLICE = 32  # of the stand-in's, which take milliseconds
 
 
-class Heuristic(Compiled, WithProbabilities, keeps={"settings": "_settings"}):
+class Heuristic(Compiled, WithProbabilities, keeps={"settings": "_settings", "stands_in": "_stands_in"}):
     """Deterministic, and the baseline for every other agent."""
 
-    def __init__(self, game: Game, thresholds: Mapping[str, int] | None = None) -> None:
+    def __init__(self, game: Game, thresholds: Mapping[str, int] | None = None, stands_in: bool = False) -> None:
         profile = profile_of(game)
-        super().__init__(game, "stand-in" if profile.stands_in else "heuristic")
+        self._stands_in = stands_in or profile.stands_in
+        super().__init__(game, "stand-in" if self._stands_in else "heuristic")
         self._settings = profile.settings(game, thresholds or profile.thresholds)
 
     def as_player(self, runner: Runner) -> Player:
-        if profile_of(self.game).stands_in:
+        profile = profile_of(self.game)
+        callback = profile.stand_in if self._stands_in and profile.stand_in is not None else profile.heuristic
+        if callback is profile.stand_in:
             runner.at_most(_HANDS_IN_A_SLICE)
-        chooser = profile_of(self.game).heuristic[engine_of(self.game).state]
+        chooser = callback[engine_of(self.game).state]
         return Player(chooser, address_of(self._settings), (self._settings,), self._settings)
 
     def chances_for(self, views: Views) -> Array:
         return certain(self.choose_for(views), views).astype(np.float32)
 
     def _restore(self, kept: State) -> None:
-        """Another release's thresholds belong to its own rules of thumb, so they give way to today's."""
-        super()._restore(kept)
+        """Another release's thresholds belong to its own rules of thumb, so they give way to today's.
+
+        Up to 0.3.0 every game that could have a stand-in had nothing else.
+        """
+        super()._restore({"stands_in": True, **kept})
         today = Heuristic(self.game)._settings
         self._settings = copied(self._settings) if self._settings.dtype == today.dtype else today

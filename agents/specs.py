@@ -93,9 +93,9 @@ def usual_opponent(game: Game) -> str:
 
 
 def _stand_in(game: Game, seed: int | None, given: Settings) -> Agent:
-    if not profile_of(game).stands_in:
+    if profile_of(game).stand_in is None:
         raise InputError(f"{game.name} has a heuristic, and so no stand-in for one")
-    return Heuristic(game, **_take("stand-in", given))
+    return Heuristic(game, stands_in=True, **_take("stand-in", given))
 
 
 def _policy(game: Game, seed: int | None, given: Settings) -> Agent:

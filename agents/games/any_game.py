@@ -175,7 +175,7 @@ def profile_for(definition: Any) -> Profile:
     read = [(field.name, field.slot, field.coding.name) for field in (*layout.shared, *layout.by_seat)]
     version = hashlib.sha256(repr((VERSION, read, definition.deck, definition.shape.calls)).encode()).hexdigest()[:8]
     return Profile(
-        heuristic=stand_in,
+        heuristic=stand_in if definition.heuristic is None else definition.heuristic,
         thresholds={},
         settings=lambda game, thresholds: np.zeros(1, np.int64),
         sizes=lambda game: (game.feature_size, (game.num_seats - 1) * len(definition.deck)),
@@ -186,5 +186,6 @@ def profile_for(definition: Any) -> Profile:
         worlds=512,
         expert_doubt=0.6,
         events=("wins this trick", "comes out ahead"),
-        stands_in=True,
+        stand_in=stand_in,
+        weighs_the_match=False,
     )

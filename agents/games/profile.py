@@ -31,9 +31,15 @@ class Profile(NamedTuple):
     )  # options for a threshold that the defaults never use
     suffix: Callable[[Game], str] = lambda game: ""  # tells a layout's weights and preset from the usual one's
     situations: Callable[[Game, Array, np.random.Generator], None] | None = None  # sets training hands in a match
-    stands_in: bool = False  # for a heuristic. It is a search, and too slow to play rollouts.
+    stand_in: Callback | None = None  # a small search, which is the `heuristic` of a game that has none
+    weighs_the_match: bool = True  # whether search's values do
     # The bits of features with the further ones, and then with those of `race` too. Each follows all that went before.
     further: tuple[int, ...] = ()
+
+    @property
+    def stands_in(self) -> bool:
+        """Whether `heuristic` is the stand-in, and so too slow to play rollouts."""
+        return self.heuristic is self.stand_in
 
     def inputs(self, game: Game) -> tuple[int, ...]:
         """The numbers of features that a network may read, fewest first."""

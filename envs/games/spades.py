@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from trickgym.envs.games import spades_heuristic
 from trickgym.envs.kit.cards import SPADES, Card, Cards, deck
 from trickgym.envs.kit.fields import BySeat, Seat, option, public
 from trickgym.envs.kit.rules import Rules
@@ -22,6 +23,7 @@ class Spades(Rules):
     trump = SPADES
     calls = BIDS
     most_calls = 4
+    heuristic = spades_heuristic.heuristic
 
     target: int = option(500, "the total that wins the match", range(1, 5001))
     losing_total: int = option(-200, "a team that falls to this loses", range(-5000, 0))

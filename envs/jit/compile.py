@@ -174,17 +174,22 @@ class AtomicEntry(Entry[P, R]):
 
 
 class Callback(dict[type[Record], int]):
-    """A compiled function of a record and three integers; `function[record]` is its address."""
+    """A compiled function of a record and three integers; `function[record]` is its address.
 
-    def __init__(self, function: Callable[[Any, int, int, int], int]) -> None:
+    Its `edition` names any code that it calls, and that neither the sources nor the record's own edition cover.
+    """
+
+    def __init__(self, function: Callable[[Any, int, int, int], int], edition: str = "") -> None:
         sources.watch(function)
         self.function = function
+        self._edition = edition
 
     def __missing__(self, record: type[Record]) -> int:
         function = self.function
         kinds = (record.dtype, int, int, int)
+        edition = record.edition + self._edition
         with BUILDING:
             code = cached(
-                function, record.__name__, kinds, lambda: _native().for_kernels(function, kinds), edition=record.edition
+                function, record.__name__, kinds, lambda: _native().for_kernels(function, kinds), edition=edition
             )
             return self.setdefault(record, loading.address_of_code(code))

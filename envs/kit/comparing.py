@@ -17,7 +17,7 @@ from trickgym.envs.core.state import RUNNING
 from trickgym.envs.jit.cache import cached
 from trickgym.envs.jit.compile import Kernel
 from trickgym.envs.kit import flow
-from trickgym.envs.kit.compiling import Compiled
+from trickgym.envs.kit.compiling import Compiled, Heuristic
 from trickgym.envs.kit.trial import Trial
 from trickgym.envs.support.errors import RulesError
 
@@ -95,6 +95,10 @@ def _play_match(trial: Trial, kernels: Mapping[Any, Callable[..., Any]], chance:
             legal = _in_step(trial, kernels, flow.legal)
             choices = [choice for choice in range(legal.bit_length()) if legal >> choice & 1]
             choice = choices[0] if trial.rules.phase != "play" and chance.random() < leaning else chance.choice(choices)
+            if flow.heuristic in kernels and len(choices) > 1:
+                with contextlib.suppress(RulesError):
+                    advised = _in_step(trial, kernels, flow.heuristic, legal, flow.first_action(trial.rules))
+                    choice = advised if chance.random() < 0.5 else choice
             trial.history.append(trial.shape.actions[choice + flow.first_action(trial.rules)])
             _in_step(trial, kernels, flow.apply, choice)
             yield
@@ -102,8 +106,10 @@ def _play_match(trial: Trial, kernels: Mapping[Any, Callable[..., Any]], chance:
         trial.status = _in_step(trial, kernels, flow.match_status)
 
 
-def _compare(made: Compiled, start: Trial) -> None:
+def _compare(made: Compiled, start: Trial, heuristic: Heuristic | None) -> None:
     kernels = {function: interpreted(source, made.names) for function, source in made.sources.items()}
+    if heuristic:
+        kernels[flow.heuristic] = interpreted(heuristic.source, heuristic.names)
     options = [slot for slot in made.shape.own if slot.field.role == "option"]
     chance = random.Random(0)
     moves = 0
@@ -125,14 +131,17 @@ def _compare(made: Compiled, start: Trial) -> None:
             ) from error.__cause__
 
 
-def compare_once(made: Compiled, start: Trial, reached: list[Any]) -> None:
+def compare_once(made: Compiled, start: Trial, reached: list[Any], heuristic: Heuristic | None = None) -> None:
     """The verdict is kept beside the game's machine code. It holds for the Python that the class `reached`."""
 
     def compare() -> bytes:
         is_noisy = any(thing is print or thing is breakpoint for thing in reached)
         with _quietly() if is_noisy else contextlib.nullcontext():
-            _compare(made, start)
+            _compare(made, start, heuristic)
         return b"agreed"
 
     python = hashlib.sha256(b"".join(thing.co_code for thing in reached if inspect.iscode(thing))).hexdigest()
-    cached(_compare, made.state.__name__, None, compare, edition=made.state.edition + python)
+    label, edition = made.state.__name__, made.state.edition + python
+    if heuristic:
+        label, edition = f"{label}_heuristic", edition + heuristic.edition
+    cached(_compare, label, None, compare, edition=edition)

@@ -12,12 +12,13 @@ import numpy as np
 from trickgym.envs.core import hints, layout
 from trickgym.envs.core import rules as generics
 from trickgym.envs.core.layout import Layout
-from trickgym.envs.core.state import MOST_CHOICES, TRICK_DIGITS, State
+from trickgym.envs.core.state import MOST_CHOICES, TRICK_DIGITS, Actions, State
 from trickgym.envs.jit import bits, lanes, memory
 from trickgym.envs.jit.bits import as_word
-from trickgym.envs.jit.compile import implements_later, kernel
+from trickgym.envs.jit.compile import Callback, implements_later, kernel
 from trickgym.envs.kit import dealing, features, flow, hooks, observation, sampling  # noqa: F401 - they implement generics
 from trickgym.envs.kit.compiler import code, outside
+from trickgym.envs.kit.compiler.seated import Seated
 from trickgym.envs.kit.compiler.translator import Translator
 from trickgym.envs.kit.compiler.values import Number
 from trickgym.envs.kit.editions import MARK, edition_of
@@ -55,6 +56,15 @@ _NAMES = {  # that the source may use
 _RECORDS: dict[str, type[OpenState]] = {}  # by edition, so that a class which is defined again is not loaded again
 
 
+class Heuristic(NamedTuple):
+    """A game's. It is no part of the record's edition, so an edit to a rule of thumb compiles nothing else again."""
+
+    source: str
+    names: dict[str, Any]  # that it uses
+    callback: Callback
+    edition: str
+
+
 class Compiled(NamedTuple):
     shape: Shape
     state: type[OpenState]
@@ -89,6 +99,20 @@ def _kernel_of(source: str, translator: Translator) -> Any:
     except SyntaxError:  # Python's own limit
         raise RulesError(f"{translator.shape.rules.__name__} nests its loops and calls too deeply") from None
     return kernel(made.popitem()[1])
+
+
+def compiled_heuristic(shape: Shape, method: Any) -> Heuristic:
+    translator = Seated(shape)
+    with translator.writing([]) as lines:
+        translator.translate(method, {}, translator.choice_of)
+    source = code.function("heuristic", ["t", "legal", "lowest"], lines)
+    edition = hashlib.sha256(repr((source, *translator.arrays)).encode()).hexdigest()
+    choose = _kernel_of(source, translator)
+
+    def heuristic(t: OpenState, actions: Actions, noise: int, settings: int) -> int:
+        return choose(t, actions, generics.first_action(t))  # type: ignore[no-any-return]
+
+    return Heuristic(source, names_for(translator), Callback(heuristic, edition), edition)
 
 
 def compile_onto(

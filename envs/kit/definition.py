@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from trickgym.envs.core.cards import names as names_of
@@ -10,15 +10,16 @@ from trickgym.envs.core.definition import Definition, check_limits
 from trickgym.envs.core.display import PLAY_A_CARD, CardNote, Display, Fact
 from trickgym.envs.core.state import OVER, PLAYING
 from trickgym.envs.jit.bits import positions
-from trickgym.envs.jit.record import fields
+from trickgym.envs.jit.compile import Callback
+from trickgym.envs.jit.record import Record, fields
 from trickgym.envs.kit import hooks
 from trickgym.envs.kit.comparing import compare_once
 from trickgym.envs.kit.compiler import outside
-from trickgym.envs.kit.compiling import Compiled, compiled
+from trickgym.envs.kit.compiling import Compiled, compiled, compiled_heuristic
 from trickgym.envs.kit.explaining import in_words
 from trickgym.envs.kit.fields import BOOLS, CARDS, Slot, around
 from trickgym.envs.kit.rules import MOST_POINTS, SCORE_LIMIT, Rules, ranks_now
-from trickgym.envs.kit.shape import Question, Shape, options_of
+from trickgym.envs.kit.shape import Question, Shape, heuristic_of, options_of
 from trickgym.envs.kit.sides import check_sides
 from trickgym.envs.kit.trial import Trial
 from trickgym.envs.support.errors import InputError, RulesError
@@ -26,6 +27,16 @@ from trickgym.envs.support.errors import InputError, RulesError
 _RECEIVED = CardNote("received", "new", "passed to you")
 _LATEST: dict[tuple[type[Rules], str], "_Version"] = {}
 _Options = tuple[tuple[str, Any], ...]
+
+
+class _OnFirstUse(Callback):
+    """A heuristic is longer than most rules, so a process that never asks it does not even read it."""
+
+    def __init__(self, make: Callable[[], Callback]) -> None:
+        self._make = make
+
+    def __missing__(self, record: type[Record]) -> int:
+        return self.setdefault(record, self._make()[record])
 
 
 class _Version:
@@ -41,13 +52,23 @@ class _Version:
     def is_current(self) -> bool:
         return outside.is_unchanged(self._reached, outside.reach_of_class(self._rules))
 
+    def _check_current(self) -> None:
+        if not self.is_current():
+            raise RulesError(f"{self._rules.__name__} has changed since this game was made; make a new tg.Game")
+
+    def heuristic(self, made: Compiled, method: Any, start: Trial) -> Callback:
+        self._check_current()
+        heuristic = compiled_heuristic(made.shape, method)
+        compare_once(made, start, self._reached, heuristic)
+        return heuristic.callback
+
     def _definition(self, options: _Options) -> "KitDefinition":
         """Options that differ only in the values of fields share one definition, and so one compiled game."""
         values = {option.name: option.default for option in options_of(self._rules).values()} | dict(options)
         key = tuple(Shape(self._rules, values).constants.items())
         if key not in self._definitions:
-            if self._definitions and not self.is_current():
-                raise RulesError(f"{self._rules.__name__} has changed since this game was made; make a new tg.Game")
+            if self._definitions:
+                self._check_current()
             made = compiled(self._rules, self._name, values)
             definition = KitDefinition(made, self._name, values, self)
             compare_once(made, Trial(definition, definition.blank(values)), self._reached)
@@ -94,6 +115,9 @@ class KitDefinition(Definition):
         self.rules = rules = made.shape.rules
         self.shape = shape = made.shape
         self.state = made.state
+        self.heuristic: Callback | None = None
+        if (method := heuristic_of(rules)) is not None:
+            self.heuristic = _OnFirstUse(lambda: version.heuristic(made, method, Trial(self, self.blank(options))))
         self.deck = tuple(map(str, shape.deck))
         self.suits = tuple(map(str, shape.suits))
         self.options = tuple(options_of(rules).values())

@@ -163,6 +163,11 @@ def first_put_away(t: State) -> Cards:
 
 
 @kernel
+def put_away_by_the_seat(t: State) -> Cards:
+    return t.buried if t.seat == t.taker else 0
+
+
+@kernel
 def pay(t: State, seat: int, points: int) -> None:
     t.points[seat] = points
 

@@ -4,12 +4,14 @@ from typing import Any
 
 from trickgym.envs.core import rules as kernels
 from trickgym.envs.core import tricks
+from trickgym.envs.core.cards import names
 from trickgym.envs.core.state import FINISHED, RUNNING, TRUNCATED
 from trickgym.envs.jit.bits import index
 from trickgym.envs.kit import exchanges
 from trickgym.envs.kit.bridge import bits_of, card_numbered, cards_in, check, choices_of, copy_field
 from trickgym.envs.kit.fields import record_of, shape_of
 from trickgym.envs.kit.rules import MOST_POINTS, Rules, active_from, ranks_now
+from trickgym.envs.support.errors import RulesError
 
 
 def hand_size(rules: Rules, entry: int) -> int:
@@ -70,6 +72,16 @@ def _from_the_hand(rules: Rules, cards: int, method: str) -> int:
 def first_action(rules: Rules) -> int:
     first: int = shape_of(rules).first_actions.get(rules.phase, 0)
     return first
+
+
+def heuristic(rules: Rules, legal: int, lowest: int) -> int:
+    """The choice of the game's heuristic. This one runs only as Python, and `compiler.seated` writes its kernel."""
+    actions = shape_of(rules).actions
+    action: int = shape_of(rules).number_of(rules.heuristic())
+    if not legal << lowest >> action & 1:
+        allowed = " ".join(names(legal << lowest, actions))
+        raise RulesError(f"the heuristic chose {actions[action]}, which is not legal; legal: {allowed}")
+    return action - lowest
 
 
 def apply(rules: Rules, choice: int) -> None:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from trickgym.envs.core import tricks as play
 from trickgym.envs.core.state import MOST_CARDS_DEALT, OVER
-from trickgym.envs.jit.bits import index
+from trickgym.envs.jit.bits import has, index
 from trickgym.envs.kit import exchanges
 from trickgym.envs.kit.bridge import announced, bits_of, cards_in, check
 from trickgym.envs.kit.cards import TRUMPS, Card, Cards, Suit
@@ -39,6 +39,7 @@ class Rules:
     most_hands: ClassVar[int] = 200
     suits: ClassVar[Sequence[Suit]] = ()
     tokens: ClassVar[Sequence[str]] = ()
+    heuristic: ClassVar[Any] = None  # a method that gives the move of the seat to act. A variant does not inherit it.
 
     # What it may read. `hand_size` and `trump` may also be stated, as constants.
     hand_size: int = core("hand_size", range(1, MOST_CARDS_DEALT + 1))
@@ -147,6 +148,24 @@ class Rules:
     def cards_of(self, suit: Suit | None) -> Cards:
         """The cards that follow a suit now, whatever is printed on them."""
         return cards_in(self, ranks_now(self).cards.get(suit, 0))
+
+    @property
+    def outstanding(self) -> Cards:
+        """The cards that have not been played, and that the seat to act neither holds nor has put away."""
+        put_away = cards_in(self, exchanges.put_away_by_the_seat(record_of(self)))
+        return cards_in(self, shape_of(self).all_cards) - (self.hand | self.gone | put_away)
+
+    def shown_out_of(self, seat: Seat) -> Cards:
+        """Every card of the suits that a seat has failed to follow."""
+        cards = cards_in(self, 0)
+        for number, suit in enumerate(shape_of(self).suits):
+            seats = play.shown_out(record_of(self), number)
+            cards = cards | self.cards_of(suit) if has(seats, _checked(self, seat)) else cards
+        return cards
+
+    def stronger_than(self, card: Card) -> Cards:
+        """The cards that would take a trick from it: the higher ones of its suit and, over a plain suit, trumps."""
+        return cards_in(self, ranks_now(self).stronger[card])
 
     def left_of(self, seat: Seat, places: int = 1) -> Seat:
         if places == 1:

@@ -28,8 +28,13 @@ GAME_NAME = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 _CALL = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*(_\w+[CDHSJ])?", re.ASCII)
 _STATED = (
     *("seats", "deck", "calls", "teams", "name", "card_points", "zero_sum", "most_calls", "most_hands", "suits"),
-    *("tokens", "hand_size", "trump"),
+    *("tokens", "hand_size", "trump", "heuristic"),
 )
+_FOR_HEURISTICS = (
+    "outstanding",
+    "shown_out_of",
+    "stronger_than",
+)  # the kit never calls these, so a game may take the names
 _HOOKS = (
     *("check_options", "hand_sizes", "suit_of", "rank_of", "begin", "playable", "on_play", "on_trick", "score"),
     *("after_hand", "match_over", "explain"),
@@ -75,6 +80,18 @@ def name_of(rules: type[Rules]) -> str:
     """The one that it states, or else its own in lower case."""
     name = vars(rules).get("name") or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", rules.__name__).lower().strip("_")
     return str(name)
+
+
+def heuristic_of(rules: type[Rules]) -> Any:
+    """Its own, or that of a mixin which it adds. One that was written for another game's rules does not count."""
+    owner = next(kind for kind in rules.__mro__ if "heuristic" in vars(kind))
+    heuristic = vars(owner)["heuristic"]
+    is_inherited = any(issubclass(base, Rules) and issubclass(base, owner) for base in rules.__mro__[1:])
+    if is_inherited or heuristic is None:
+        return None
+    if not inspect.isfunction(heuristic):
+        raise RulesError(f"{rules.__name__}.heuristic must be a plain method that gives a move, or None")
+    return heuristic
 
 
 def _questions(rules: type[Rules]) -> list[Question]:
@@ -179,9 +196,15 @@ class Shape:
                 raise RulesError(f"{show(call)} is not among the game's calls")
         return sum({1 << self.first_choice + self.calls.index(call) for call in listed})
 
+    def number_of(self, move: object) -> int:
+        """Of the action that a heuristic gave."""
+        if not isinstance(move, str) or move not in self.actions:
+            raise RulesError(f"the heuristic gives {show(move)}, which is not one of the game's cards or calls")
+        return self.actions.index(move)
+
     def _check_names(self) -> None:
         name = self.rules.__name__
-        ours = {member for member in vars(Rules) if not member.startswith("_")} - {*_STATED, *_HOOKS}
+        ours = {member for member in vars(Rules) if not member.startswith("_")} - {*_STATED, *_HOOKS, *_FOR_HEURISTICS}
         for member, value in _members(self.rules).items():
             if member in ours and value is not vars(Rules)[member]:
                 raise RulesError(f"every game has self.{member}, so {name} needs another name for its own")

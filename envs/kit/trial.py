@@ -70,6 +70,10 @@ class Trial:
     def legal_actions(self) -> list[str]:
         return names(flow.legal(self.rules) << flow.first_action(self.rules), [*map(str, self.shape.actions)])
 
+    def heuristic(self) -> str:
+        first = flow.first_action(self.rules)
+        return str(self.shape.actions[first + flow.heuristic(self.copy().rules, flow.legal(self.rules), first)])
+
     def play(self, action: str) -> None:
         self.history = [*self.history, action]
         flow.apply(self.rules, self.shape.actions.index(action) - flow.first_action(self.rules))

@@ -5,8 +5,10 @@ import random
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from trickgym.envs.core import rules
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.core.options import Option
+from trickgym.envs.core.players import choose
 from trickgym.envs.core.state import RUNNING
 from trickgym.envs.jit.bits import positions
 from trickgym.envs.jit.compile import Entry
@@ -25,6 +27,7 @@ _SHORT_MATCH = 2  # hands, under each draw of the options
 _FEW_VALUES = 8  # of an option, which are all tried
 _DRAWS = 6  # of a seat and a move, for one at which it has cards to shuffle
 _KEEPING_VOIDS = 0.9  # the share of shuffles that do
+_GUIDED = 0.25  # of the hands, which a heuristic plays, so that it meets the positions that it makes
 _LEANINGS = (0.0, 0.0, 0.6, 0.95)  # towards the first or the last call, so that every way through the calls is taken
 
 
@@ -34,6 +37,7 @@ class _Hand(NamedTuple):
     deal: Deal
     history: list[str]
     legal: list[tuple[int, list[str]]]  # the seat to act and its actions, before each move
+    advice: list[str | None]  # the heuristic's move before each, where it has a choice
     after: Trial  # settled
 
 
@@ -52,18 +56,22 @@ def _played(game: Game, before: Trial, chance: random.Random, size: int) -> _Han
     trial = before.copy()
     leaning, end = chance.choice(_LEANINGS), chance.choice((0, -1))
     legal = []
+    advice = []
+    has_heuristic = before.definition.heuristic is not None
+    is_guided = has_heuristic and chance.random() < _GUIDED
     try:
         trial.begin(trial.random_deal(chance, size))
         while not trial.is_over:
             legal.append((trial.t.seat, actions := trial.legal_actions()))
             leans = trial.rules.phase != "play" and chance.random() < leaning
-            trial.play(actions[end] if leans else chance.choice(actions))
+            advice.append(advised := trial.heuristic() if has_heuristic and actions[1:] else None)
+            trial.play(advised if advised and is_guided else actions[end] if leans else chance.choice(actions))
         trial.settle()
     except Exception as error:  # the rules are the caller's, and can fail in any way
         raise _Fault(
             str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}", game, trial
         ) from error
-    return _Hand(game, before, trial.deal, trial.history, legal, trial)
+    return _Hand(game, before, trial.deal, trial.history, legal, advice, trial)
 
 
 def _shuffled(states: list[Trial], seat: int, chance: random.Random) -> dict[str, str]:
@@ -214,6 +222,17 @@ def _misplaced(tables: Array, seat: int) -> int:
     return sampling.misplaced(tables[0], seat)
 
 
+@Entry
+def _advised(tables: Array, chooser: int) -> int:
+    t = tables[0]
+    return rules.first_action(t) + choose(t, rules.legal(t), 0, chooser, 0)
+
+
+def _check_advice(table: Table, chooser: int, advice: str) -> str | None:
+    compiled = table.game.actions[_advised[engine_of(table.game).state](record_of(table), chooser)]
+    return None if compiled == advice else f"as Python, the heuristic chooses {advice}; compiled, {compiled}"
+
+
 def _check_samples(table: Table, before: Trial, chance: random.Random) -> str | None:
     seat = chance.randrange(table.game.num_seats)
     engine = engine_of(table.game)
@@ -233,7 +252,7 @@ def _check_samples(table: Table, before: Trial, chance: random.Random) -> str | 
     return None if sample.view(seat) == table.view(seat) else f"a sample of seat {seat}'s view does not look like it"
 
 
-def _disagreement(table: Table, hand: _Hand, chance: random.Random) -> tuple[int, str] | None:
+def _disagreement(table: Table, hand: _Hand, chooser: int, chance: random.Random) -> tuple[int, str] | None:
     """Play a hand at a compiled table. Returns after how many moves it went wrong, and how."""
     sampled = chance.randrange(len(hand.history))
     hint = "The rules may depend on something that is not a field or a constant"
@@ -243,6 +262,8 @@ def _disagreement(table: Table, hand: _Hand, chance: random.Random) -> tuple[int
             if (table.seat, table.legal_actions()) != (seat, legal):
                 compiled = f"seat {table.seat} has {' '.join(table.legal_actions())}"
                 return number, f"as Python, seat {seat} has {' '.join(legal)}; compiled, {compiled}. {hint}"
+            if (advice := hand.advice[number]) and (fault := _check_advice(table, chooser, advice)):
+                return number, fault
             if number == sampled and (fault := _check_samples(table, hand.before, chance)):
                 return number, fault
             table.play(move)
@@ -259,9 +280,11 @@ def _disagreement(table: Table, hand: _Hand, chance: random.Random) -> tuple[int
 def _compiled_faults(game: Game, hands: list[_Hand], chance: random.Random) -> Iterator[_Fault]:
     """Options that compile apart are left out, since each would take many seconds."""
     table: Any = None
+    heuristic = hands[0].before.definition.heuristic
+    chooser = 0 if heuristic is None else heuristic[engine_of(game).state]
     for hand in (hand for hand in hands if engine_of(hand.game).state is engine_of(game).state):
         table = Table(hand.game) if hand.before.t.hands_played == 0 else table
-        if table and (wrong := _disagreement(table, hand, chance)):
+        if table and (wrong := _disagreement(table, hand, chooser, chance)):
             trial = hand.before.copy()
             trial.deal, trial.history = hand.deal, hand.history[: wrong[0]]
             table = None

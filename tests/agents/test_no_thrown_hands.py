@@ -17,7 +17,7 @@ AT_LENGTH = pytest.mark.exhaustive
         ("sheepshead", "heuristic", 4000, 10_000),
         ("scrunch", "heuristic", 4000, 10_000),
         *(pytest.param(name, "policy", 2000, 10_000, marks=AT_LENGTH) for name in ("euchre", "sheepshead", "scrunch")),
-        *(pytest.param(name, "heuristic", 500, 300, marks=AT_LENGTH) for name in ("hearts", "spades")),
+        *(pytest.param(name, "stand-in", 500, 300, marks=AT_LENGTH) for name in ("hearts", "spades")),
         pytest.param("hearts", "policy", 1000, 100, marks=AT_LENGTH),
         pytest.param("spades", "policy", 1000, 300, marks=AT_LENGTH),
     ],

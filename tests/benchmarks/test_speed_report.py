@@ -56,8 +56,9 @@ def test_sheepshead_is_compared_with_no_other_game(trickgym):
 @pytest.mark.exhaustive
 def test_a_stand_in_is_not_timed_as_a_heuristic(trickgym, monkeypatch):
     monkeypatch.setattr(speed, "_MILLION", 1024)
-    report = trickgym("bench spades --only bulk --only learners --only size --seconds 0 --json").json()
-    assert report["figures"]["spades"].keys() == {
+    game = "python:tests.envs.kit.games.Whist"
+    report = trickgym(f"bench {game} --only bulk --only learners --only size --seconds 0 --json").json()
+    assert report["figures"]["whist"].keys() == {
         *("bulk_step", "of_step", "worlds_step", "worlds", "history"),
         *("batch_quarter", "batch_million", "bytes"),
     }

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import trickgym as tg
+from tests.envs.kit.games import Whist
 from tests.released import Net
 from trickgym.train.settings import Settings
 
@@ -74,13 +75,14 @@ def test_a_seed_of_none_is_drawn_afresh_and_kept(tmp_path):
         ({"minutes": 1}, 0.85, 0.8),
         ({"steps": 10**7, "minutes": 1}, 0.5, 0.8),
         ({"minutes": 1, "self_teacher": 0.5}, 0.5, 0.8),
-        ({"game": "spades"}, 0.5, 0.95),
+        ({"game": "spades"}, 0.5, 0.8),
+        ({"game": Whist}, 0.5, 0.95),
     ],
 )
 def test_defaults_follow_the_runs_length_and_game(given, teacher, gae_lambda):
     settings = Settings.of({"game": "euchre"} | given)
     assert (settings.teacher, settings.gae_lambda) == (teacher, gae_lambda)
-    assert bool(settings.coached) == bool(settings.heuristic_tables) == (settings.game == "euchre")
+    assert bool(settings.coached) == bool(settings.heuristic_tables) == (given.get("game") is not Whist)
 
 
 @pytest.mark.parametrize("steps", [1000, 50_000, 3_000_000, 10**9])

@@ -56,7 +56,7 @@ def _advice(sitting: Sitting) -> dict[str, Any] | None:
         "best": best["action"],
         "close": [action for action, gap in gaps.items() if is_too_close(gap)],
         "decimals": 1 if spread_of(game) > _LARGE_SPREAD else 2,
-        "forTheMatch": game.options["episode"] == "match" and not profile_of(game).stands_in,
+        "forTheMatch": game.options["episode"] == "match" and profile_of(game).weighs_the_match,
     }
 
 

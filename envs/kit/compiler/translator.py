@@ -72,6 +72,7 @@ class Translator(Builtins):
     def __init__(self, shape: Shape, checks: bool) -> None:
         super().__init__(shape)
         self.checks = checks
+        self.label = shape.rules.__qualname__  # tells its faults from those of other code
         self.kernels: dict[str, Any] = {}  # that the code calls, by name
         self.used: set[Any] = set()  # every function that was compiled
         self._frames: list[Frame] = []
@@ -100,7 +101,7 @@ class Translator(Builtins):
 
     def require(self, holds: str, mistake: str) -> None:
         self._faults += 1
-        identity = f"{self.shape.rules.__qualname__} {self._faults} {mistake}"
+        identity = f"{self.label} {self._faults} {mistake}"
         message = f"{self.where()}: {mistake}. For a hand that shows it, use tg.check_game"
         self.do(f"require({holds}, {fault(message, identity)})" if self.checks else "pass")
 
@@ -256,12 +257,15 @@ class Translator(Builtins):
             self.do(f"{(name := self.new_name())} = index({code}, {bound})")
             return Number(name, 0, bound - 1)
         if isinstance(function, Kernel):
-            codes = ["t" if isinstance(given, Raw) else self.number(given).code for given in arguments]
-            name = f"{function.function.__module__.rpartition('.')[2]}_{function.function.__name__}"
-            self.kernels[name] = function
-            self.do(f"{(result := self.new_name())} = {name}({', '.join(codes)})")
-            return Number(result)
+            return self.call_kernel(function, arguments)
         return self._of_the_rules(function, first, arguments[1:]) if isinstance(first, This) else None
+
+    def call_kernel(self, kernel: Any, arguments: Sequence[Value]) -> Value:
+        codes = ["t" if isinstance(given, Raw) else self.number(given).code for given in arguments]
+        name = f"{kernel.function.__module__.rpartition('.')[2]}_{kernel.function.__name__}"
+        self.kernels[name] = kernel
+        self.do(f"{(result := self.new_name())} = {name}({', '.join(codes)})")
+        return Number(result)
 
     def _of_the_rules(self, function: Any, this: This, arguments: Sequence[Value]) -> Value | None:
         shape = self.shape
@@ -311,10 +315,10 @@ class Translator(Builtins):
             raise DeadEnd
         return result
 
-    def translate(self, function: Any, parameters: Mapping[str, Value]) -> None:
+    def translate(self, function: Any, parameters: Mapping[str, Value], finish: Finish = None) -> None:
         """Write the body of a kernel whose first parameter is the record `t`."""
         try:
-            result = self._inline(function, [THIS, *parameters.values()], {})
+            result = self._inline(function, [THIS, *parameters.values()], {}, finish)
             if result is not NONE:
                 self.do(f"return {self.number(result).code} + 0")
         except DeadEnd:

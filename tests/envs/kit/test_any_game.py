@@ -195,8 +195,8 @@ def test_the_other_adapters_take_it(game):
 
 @games("spades", "hearts")
 def test_a_stand_in_beats_random_play_under_its_own_name(game, trickgym):
-    report = trickgym(f"eval {game} heuristic random --deals 40 --json").json()
-    assert report["agent"] == tg.agent("heuristic", game).name == "stand-in" and report["mean"] > report["ci95"]
+    report = trickgym(f"eval {game} stand-in random --deals 40 --json").json()
+    assert report["agent"] == tg.agent("stand-in", game).name == "stand-in" and report["mean"] > report["ci95"]
 
 
 def test_a_users_game_has_no_shipped_network():
@@ -209,7 +209,7 @@ def test_the_stand_in_and_search_see_only_their_view():
     game = tg.Game("spades", episode="hand")
     for table, _, twin in twins(game, 20):
         if table.view(table.seat) == twin.view(table.seat):
-            for spec in ("heuristic", "search:worlds=8"):
+            for spec in ("stand-in", "search:worlds=8"):
                 margins = [tg.Batch.of([each], seats=None).views() for each in (table, twin)]
                 assert same(*(tg.agent(spec, game).act(views) for views in margins))
 
