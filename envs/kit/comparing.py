@@ -4,6 +4,7 @@ The kernels' source runs as Python here, so no machine code is needed.
 """
 
 import contextlib
+import functools
 import hashlib
 import inspect
 import io
@@ -11,6 +12,7 @@ import random
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from types import CodeType
 from typing import Any
 
 from trickgym.envs.core.state import RUNNING
@@ -42,13 +44,18 @@ def _unsigned(kernel: Kernel) -> Callable[..., Any]:
     return lambda *given: kernel(*(n % _WORD if type(n) is int and n < -(1 << 32) else n for n in given)) or 0
 
 
+@functools.lru_cache(maxsize=256)
+def _code_of(source: str) -> CodeType:
+    return compile(_ASSIGNMENT.sub(r"\1wrapped(\2)", source), "<kernel>", "exec")
+
+
 def interpreted(source: str, names: Mapping[str, Any]) -> Callable[..., Any]:
     """A kernel's source as a Python function, with 64-bit variables and checked bounds."""
     scope = {name: thing.tolist() if hasattr(thing, "tolist") else thing for name, thing in names.items()}
     scope |= {name: _unsigned(thing) for name, thing in scope.items() if type(thing) is Kernel}
     scope |= {"wrapped": _wrapped, "index": _index}
     made: dict[str, Any] = {}
-    exec(_ASSIGNMENT.sub(r"\1wrapped(\2)", source), scope, made)
+    exec(_code_of(source), scope, made)
     function: Callable[..., Any] = made.popitem()[1]
     return function
 
