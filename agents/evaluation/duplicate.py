@@ -3,7 +3,7 @@
 import contextlib
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 
@@ -51,8 +51,8 @@ class Result(Stored, kind="result", version=1, keeps={"per_deal": "_per_deal"}):
     # Of all the players at the table that read text: replies, those that chose no legal move, and moves made for them.
     calls: int = field(default=0, repr=False)
     unusable: int = field(default=0, repr=False)
-    fallbacks: int = 0
-    never_bids: bool = False  # of the agent
+    fallbacks: int = field(default=0, repr=False)
+    never_bids: bool = field(default=False, repr=False)  # of the agent
     _per_deal = None  # it is no field, so that `dataclasses.asdict` stays fit for JSON
 
     @property
@@ -61,6 +61,12 @@ class Result(Stored, kind="result", version=1, keeps={"per_deal": "_per_deal"}):
         if self._per_deal is None:
             raise AttributeError("this result does not hold its deals")
         return np.array(self._per_deal)
+
+    def __repr__(self) -> str:
+        """A field that casts doubt on the score is shown when it applies."""
+        names = [part.name for part in fields(self) if part.repr]
+        names += [name for name in ("fallbacks", "never_bids") if getattr(self, name)]
+        return f"Result({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
 
     def __str__(self) -> str:
         margin = f"{self.mean:+.3f} ± {self.ci95:.3f} a hand"
