@@ -25,6 +25,7 @@ from trickgym.envs.kit.compiler.values import (
     Mask,
     Method,
     Numbered,
+    Seats,
     Stream,
     Table,
     This,
@@ -112,6 +113,8 @@ class Expressions(Sequences):
             return Method(Cards.prefer, owner)
         if is_cards(owner):
             self.fail(f"cards have no .{name}; they have &, |, -, ~, in, len, .prefer and loops")
+        if isinstance(owner, Seats):
+            self.fail(f"a field of every seat has no .{name}; make it a list first")
         return self.method_of_list(owner, name) or self._looked_for(owner, name)
 
     @by_case

@@ -9,8 +9,7 @@ from typing import Any
 
 from trickgym.envs.kit.cards import Trick
 from trickgym.envs.kit.compiler import prelude
-from trickgym.envs.kit.compiler.operators import number_type
-from trickgym.envs.kit.compiler.sequences import in_any_order
+from trickgym.envs.kit.compiler.operators import in_any_order, number_type
 from trickgym.envs.kit.compiler.statements import Statements
 from trickgym.envs.kit.compiler.values import (
     FALSE,

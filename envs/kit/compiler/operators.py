@@ -63,6 +63,11 @@ def is_listing(value: Value) -> bool:
     return isinstance(value, Items) or (isinstance(value, Mask) and value.kind is list)
 
 
+def in_any_order(value: Value) -> Value:
+    """For a function whose result does not depend on the order."""
+    return Items(value.items) if isinstance(value, Items) and value.kind is set else value
+
+
 def _is_numeric(value: Value) -> bool:
     if isinstance(value, Table):
         return all(kind in (int, bool) or issubclass(kind, enum.IntEnum) for kind in value.types)
@@ -254,7 +259,7 @@ class Operators(Control):
             return [(Number(of_table(self.tabulate(lambda one: [one], item))), TRUE)]
 
         word = "0"
-        for item, there in self.items(value):
+        for item, there in self.items(in_any_order(value)):
             for part, also in self.only_if(there, lambda item=item: word_of(item)):  # type: ignore[misc]
                 only = "" if also is TRUE else f" & -{self.number(also).code}"
                 word = self.named(f"{word} | {self.number(part).code}{only}")

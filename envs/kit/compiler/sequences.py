@@ -10,7 +10,7 @@ from typing import Any
 from trickgym.envs.kit.cards import Trick
 from trickgym.envs.kit.compiler import prelude
 from trickgym.envs.kit.compiler.forms import MOST_UNROLLED
-from trickgym.envs.kit.compiler.operators import OPERATORS, is_cards
+from trickgym.envs.kit.compiler.operators import OPERATORS, in_any_order, is_cards
 from trickgym.envs.kit.compiler.record import Fields
 from trickgym.envs.kit.compiler.tables import MOST_ENTRIES, TooMany, by_case
 from trickgym.envs.kit.compiler.values import (
@@ -295,11 +295,6 @@ class Sequences(Fields):
         if _kind_of(whole) in (list, tuple) and not isinstance(whole, Table) and name in prelude.METHODS:
             return Method(prelude.METHODS[name], whole)
         return None
-
-
-def in_any_order(value: Value) -> Value:
-    """For a function whose result does not depend on the order."""
-    return Items(value.items) if isinstance(value, Items) and value.kind is set else value
 
 
 def _is_sure(value: Value) -> bool:

@@ -9,7 +9,7 @@ from trickgym.envs.kit.compiler.values import Unsupported
 
 GROWING = ("append", "extend")
 _MAKE_A_LIST = ("list", "sorted", "set")
-_ONLY_READ = (*_MAKE_A_LIST, "tuple", "len", "sum", "min", "max", "any", "all", "next", "print")
+_ONLY_READ = (*_MAKE_A_LIST, "tuple", "len", "sum", "min", "max", "any", "all", "next")
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp)
 
 
@@ -76,8 +76,10 @@ def _is_kept(node: ast.AST, parent: ast.AST, *outer: ast.AST) -> bool:
         return not isinstance(outer[0], _COMPREHENSIONS) and not _calls(outer[1], _ONLY_READ)
     if isinstance(parent, ast.Attribute):
         return not isinstance(outer[0], ast.Call)
-    is_read = isinstance(parent, ast.Subscript | ast.BinOp | ast.Compare | ast.UnaryOp | ast.Starred)
-    return not is_read and not _calls(parent, _ONLY_READ)
+    is_read = _calls(parent, ["print"]) or isinstance(
+        parent, ast.Subscript | ast.BinOp | ast.Compare | ast.UnaryOp | ast.Starred
+    )
+    return not is_read and not (_calls(parent, _ONLY_READ) and getattr(parent, "args", None) == [node])
 
 
 def check_unshared(function: ast.FunctionDef | None, target: ast.expr) -> str:

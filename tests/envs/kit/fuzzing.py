@@ -94,7 +94,7 @@ def compare(source, chance, count=12):
 
     Returns in how many states it gave a result.
     """
-    probe = defined(f"{PREAMBLE}{source}\n")["probe"]
+    probe = defined(f"{PREAMBLE}{source}\ndef number(self, seat):\n    return probe(self, seat) + 0\n")["number"]
     translator = Translator(states()[0].shape, checks=True)
     try:
         written = compiling.source_of(translator, probe)
@@ -107,7 +107,7 @@ def compare(source, chance, count=12):
         compiled = _outcome(functools.partial(kernel, theirs.t, seat), theirs)
         if isinstance(compiled, tg.RulesError) and any(limit in str(compiled) for limit in LIMITS):
             continue
-        python = _outcome(lambda rules=ours.rules, seat=seat: probe(rules, seat) + 0, ours)
+        python = _outcome(functools.partial(probe, ours.rules, seat), ours)
         if not (isinstance(python, Exception) and isinstance(compiled, tg.RulesError)):
             shown = [each if isinstance(each, Exception) else each[0] for each in (python, compiled)]
             assert python == compiled, f"{source}\ngives {shown[0]!r}, and compiled {shown[1]!r}, for seat {seat}"

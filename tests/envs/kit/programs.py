@@ -114,6 +114,7 @@ GRAMMAR = {
         *("self.hands[<seat>]", "(<cards> & <kind>)", "(<cards> | <card>)", "(<cards> - <kind>)", "(~<cards>)"),
         *("(<kind> & <cards>)", "<cards>.prefer(<kind>)", "(<cards> or <cards>)", "(<cards> & <listed>)"),
         *("(<cards> if <test> else <cards>)", "self.cards_of(<suit>)", "split(<cards>, flip=<bool>)[0]"),
+        "(<cards> - {x for x in <cards> if <test with x:card>})",
     ],
     "listed": [
         *("list(self.hand)", "list(self.trick)", "", "[x for x in <cards> if <test with x:card>]", "[<card>, <card>]"),
