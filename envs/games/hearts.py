@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from trickgym.envs.games import hearts_heuristic
 from trickgym.envs.kit.cards import HEARTS, Card, Cards, cards, deck
 from trickgym.envs.kit.fields import Seat, option, public
 from trickgym.envs.kit.rules import Rules
@@ -22,6 +23,7 @@ class Hearts(Rules):
     deck = deck("23456789TJQKA")
     card_points = {HEARTS: 1, QUEEN: 13}  # noqa: RUF012
     most_calls = 4 * TO_PASS
+    heuristic = hearts_heuristic.heuristic
 
     target: int = option(100, "the match ends once a player is this many points down", range(1, 1001))
     passing: str = option("rotate", "which way three cards are passed; or each way in turn", ["rotate", *PLACES])

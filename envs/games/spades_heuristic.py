@@ -26,9 +26,8 @@ SPADE_RISK = 2  # for each spade, and for each rank by which it is over the safe
 MOST_RISK = 6
 SMALLEST_BONUS = 30  # for which a nil is worth more than the trick that it would bid
 
-# Spare tricks are those that neither team needs.
-SPARE_TO_SET = 1  # with no more than these, play to set the others
-SPARE_TO_DUCK = 3  # with as many, lose tricks in the first half of the hand
+# The play.
+SPARE_TO_SET = 1  # with no more tricks than these that neither team needs, play to set the others
 SLACK_TO_ATTACK = 3  # tricks in hand, over twice the team's need, before it ducks ahead of a nil
 CHEAP_BAGS = 20  # under such a penalty, take every trick
 KING_GUARD = 8  # a discard is chosen by its rank, plus this for the last guard of a king
@@ -64,8 +63,27 @@ def bid(game: Any) -> str:
     tricks = (count_tricks(game) + ROUNDING - FOR_OTHER_BIDS * (sum(earlier) - 3 * len(earlier))) // 10
     if game.seat == game.dealer:
         tricks = min(tricks, game.hand_size - sum(earlier))
+    if partners is not None and game.hands_played:
+        tricks = for_the_match(game, tricks, partners)
     call: str = game.calls[min(max(tricks, 1), game.hand_size - (partners or 0))]
     return call
+
+
+def for_the_match(game: Any, tricks: int, partners: int) -> int:
+    """In what looks like the last hand, shade a bid that is more than enough, and stretch one that falls short."""
+    right, left = game.left_of(game.seat, 3), game.left_of(game.seat)
+    theirs = game.scores[right] + promised(game, game.bid[right]) + promised(game, game.bid[left])
+    ours = game.scores[game.seat] + promised(game, partners) + 10 * tricks
+    if ours - 10 >= max(game.target, theirs + 20):
+        return tricks - 1
+    if theirs >= max(game.target, ours - 2) and theirs < ours + 20:
+        return int(tricks + (theirs - ours + 12) // 10)
+    return tricks
+
+
+def promised(game: Any, tricks: int | None) -> int:
+    """What a bid would score. One that is still to come is taken to be three."""
+    return int(30 if tricks is None else 10 * tricks or game.nil_bonus)
 
 
 def count_tricks(game: Any) -> int:
@@ -110,6 +128,11 @@ def needed(game: Any, seat: Seat) -> int:
     return int(max(game.contract(seat) - counted, 0))
 
 
+def goes_out(game: Any, seat: Seat) -> bool:
+    """Whether making its contract would take a team to the target."""
+    return bool(game.hands_played and game.scores[seat] + 10 * game.contract(seat) >= game.target)
+
+
 def wants_tricks(game: Any, best: Cards) -> bool:
     """For the contract, or to set the others. Any other trick is a bag."""
     left = game.hand_size - game.tricks_played
@@ -117,8 +140,8 @@ def wants_tricks(game: Any, best: Cards) -> bool:
     spare = left - ours - theirs
     if ours > left or game.bag_penalty < CHEAP_BAGS or (0 < theirs <= left and spare <= SPARE_TO_SET):
         return True
-    if spare >= SPARE_TO_DUCK and 2 * left > game.hand_size:
-        return False
+    if (0 < theirs <= left and goes_out(game, game.left_of(game.seat))) or (ours and goes_out(game, game.seat)):
+        return True
     return ours > max(len(best & SPADES), len(game.hand & SPADES) - len(game.outstanding & SPADES))
 
 
@@ -158,15 +181,17 @@ def lead_low(game: Any, legal: Cards) -> Card:
 def duck(game: Any, legal: Cards, is_nil: bool) -> Card:
     """Get rid of the most dangerous card that loses. If the trick is the team's anyway, spend a high card on it."""
     partner = game.partner_of(game.seat)
-    losers = legal - game.winners
-    is_last = len(game.trick) == game.seats - 1
-    if is_last and (not losers or (game.winner == partner and not is_nil)):
+    losers: Cards = legal - game.winners
+    is_settled = len(game.trick) == game.seats - 1 or (
+        not is_nil and not game.outstanding & game.suit_led & game.winners
+    )
+    if is_settled and (not losers or (game.winner == partner and not is_nil)):
         losers = legal
     if not losers:
         return lowest(legal)
     if losers & game.suit_led:
         return highest(game, losers)
-    return max(losers, key=lambda card: under(game, card) + (4 if card in SPADES else 0))  # type: ignore[no-any-return]
+    return max(losers, key=lambda card: under(game, card) + (4 if card in SPADES else 0))
 
 
 def throw_low(game: Any, legal: Cards, best: Cards) -> Card:
@@ -241,7 +266,9 @@ def lead_to_win(game: Any, legal: Cards, best: Cards) -> Card | None:
     """Cash a master, give the partner a ruff, or draw trumps from length."""
     side = legal - SPADES - ruffed_by_the_others(game)
     if side & best:
-        return max(side & best, key=lambda card: under(game, card))
+        card = max(side & best, key=lambda card: under(game, card))
+        if under(game, card) or not game.outstanding & SPADES:
+            return card
     for_partner = side & ruffed_by(game, game.partner_of(game.seat))
     if for_partner:
         return lowest(for_partner)
@@ -252,14 +279,14 @@ def lead_to_win(game: Any, legal: Cards, best: Cards) -> Card | None:
 
 def follow_to_win(game: Any, legal: Cards) -> Card | None:
     """Second hand low, and third hand high; but take a trick that is sure, as cheaply as can be."""
-    winners = legal & game.winners
+    winners: Cards = legal & game.winners
     threats = threats_from_the_left(game)
     partner = game.partner_of(game.seat)
     if not winners or (game.winner == partner and not threats & game.winners):
         return None
     for card in winners:
         if not threats & game.stronger_than(card):
-            return card  # type: ignore[no-any-return]
+            return card
     if game.winner == partner and len(threats & game.winners) <= 2:
         return None
     if not winners & game.suit_led or threats - game.suit_led:
@@ -267,7 +294,7 @@ def follow_to_win(game: Any, legal: Cards) -> Card | None:
     if len(game.trick) == 1 and not is_on_nil(game, partner):
         return None
     unbeaten = threats & game.stronger_than(highest(game, winners))
-    return next(card for card in winners if threats & game.stronger_than(card) == unbeaten)  # type: ignore[no-any-return]
+    return next(card for card in winners if threats & game.stronger_than(card) == unbeaten)
 
 
 def threats_from_the_left(game: Any) -> Cards:

@@ -73,7 +73,8 @@ def _rules_page(game: Game) -> str:
 
 def _can_play(spec: str, game: Game) -> bool:
     with contextlib.suppress(InputError):
-        return spec in specs.names_for(game) if spec in specs.NAMES else bool(specs.agent(spec, game))
+        is_listed = spec in specs.NAMES and spec != "stand-in"  # which a game with a heuristic may have as well
+        return spec in specs.names_for(game) if is_listed else bool(specs.agent(spec, game))
     return False
 
 

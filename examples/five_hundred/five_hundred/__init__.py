@@ -2,6 +2,8 @@
 
 import trickgym as tg
 
+from . import rules_of_thumb
+
 # The Avondale table: what six tricks are worth. Each further trick adds 100.
 SIX_TRICKS = {"spades": 40, "clubs": 60, "diamonds": 80, "hearts": 100, "no_trumps": 120}
 BIDS = {f"bid{tricks}_{suit}": (tricks, suit) for tricks in range(6, 11) for suit in SIX_TRICKS}
@@ -30,6 +32,7 @@ class FiveHundred(tg.Rules):
     seats, teams, hand_size = 4, 2, 10
     deck = tg.deck("456789TJQKA", jokers=1, without="4C 4S")
     calls = ("pass", *CONTRACTS)
+    heuristic = rules_of_thumb.heuristic
 
     target: int = tg.option(500, "the total that wins the match; as much below zero loses it", range(100, 1001))
     misere: bool = tg.option(True, "whether misère may be bid")
