@@ -6,6 +6,7 @@ import numpy as np
 
 from trickgym.agents.base import Compiled, WithProbabilities, certain
 from trickgym.agents.games import profile_of
+from trickgym.agents.games.stand_in import habits_of
 from trickgym.envs.batches.views import Views
 from trickgym.envs.core.players import Player
 from trickgym.envs.jit.memory import address_of
@@ -24,7 +25,8 @@ class Heuristic(Compiled, WithProbabilities, keeps={"settings": "_settings", "st
         profile = profile_of(game)
         self._stands_in = stands_in or profile.stands_in
         super().__init__(game, "stand-in" if self._stands_in else "heuristic")
-        self._settings = profile.settings(game, thresholds or profile.thresholds)
+        is_a_search = self._stands_in and profile.stand_in is not None
+        self._settings = habits_of(game) if is_a_search else profile.settings(game, thresholds or profile.thresholds)
 
     def as_player(self, runner: Runner) -> Player:
         profile = profile_of(self.game)
@@ -43,5 +45,5 @@ class Heuristic(Compiled, WithProbabilities, keeps={"settings": "_settings", "st
         Up to 0.3.0 every game that could have a stand-in had nothing else.
         """
         super()._restore({"stands_in": True, **kept})
-        today = Heuristic(self.game)._settings
+        today = Heuristic(self.game, stands_in=self._stands_in)._settings
         self._settings = copied(self._settings) if self._settings.dtype == today.dtype else today

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from trickgym.agents import spiel
 from trickgym.agents.base import Agent, Compiled, Random, check_game
 from trickgym.agents.games import profile_of
+from trickgym.agents.habit import Habit
 from trickgym.agents.heuristic import Heuristic
 from trickgym.agents.networks import checkpoint, module, sb3
 from trickgym.agents.networks.policy import Policy, trained
@@ -60,7 +61,9 @@ def _heuristic(game: Game, seed: int | None, given: Settings) -> Agent:
 
 def _search(game: Game, seed: int | None, given: Settings) -> Agent:
     profile = profile_of(game)
-    settings = _take("search", given, worlds=profile.worlds, rollout="random" if profile.stands_in else "heuristic")
+    settings = _take("search", given, worlds=profile.worlds, rollout="heuristic")
+    if profile.stands_in and "rollout" not in given:  # a habit says nothing of which deals are likely
+        return Search(game, Habit(game), settings["worlds"], seed, call_doubt=1, play_doubt=1, draws=1)
     rollout = agent(settings["rollout"], game)
     if isinstance(rollout, Compiled):
         return Search(game, rollout, settings["worlds"], seed)

@@ -50,11 +50,15 @@ OUTCOMES = {
     "environments.md-0": ("", lambda n: n["stored"].shape == (256, 64) and (n["obs"] == n["batch"].views().obs).all()),
     "features.md-0": (r"\['.*'\]\n", lambda n: n["step"].obs.shape == (256, n["batch"].game.feature_size)),
     "gpu.md-0": ("", lambda n: (n["batch"].views().history()[:, 0] >= 0).any() and n["step"].obs.is_contiguous()),
-    "judging.md-0": (f"{SCORE}{NUMBER} {NUMBER}\n", lambda n: n["shipped"].mean > 0 and n["gain"].shape == (64,)),
-    "judging.md-1": (f"{SCORE}.*\n", lambda n: n["ladder"].results["lowest", "shipped"].mean < 0),
-    "judging.md-2": (f"{NUMBER} {NUMBER}\n", lambda n: tg.exploitability(n["tiny"], "random") > 1),
-    "judging.md-3": (SCORE, lambda n: n["bot"]._nodes),
-    "judging.md-4": (
+    "judging.md-0": (
+        f"(?s){SCORE}pick_rate .*\n{NUMBER} {NUMBER}\n",
+        lambda n: n["shipped"].mean > 0 and n["gain"].shape == (64,),
+    ),
+    "judging.md-1": (r"(?s).*nil.*", lambda n: 0 < n["behaviour"]["nil/share"] < 0.5 < n["behaviour"]["nil/no_trick"]),
+    "judging.md-2": (f"{SCORE}.*\n", lambda n: n["ladder"].results["lowest", "shipped"].mean < 0),
+    "judging.md-3": (f"{NUMBER} {NUMBER}\n", lambda n: tg.exploitability(n["tiny"], "random") > 1),
+    "judging.md-4": (SCORE, lambda n: n["bot"]._nodes),
+    "judging.md-5": (
         r"\{'alone': Estimate.*'together': Estimate.*\}\n",
         lambda n: n["view"].history == ["order", "??"],
     ),

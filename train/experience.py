@@ -10,7 +10,7 @@ from torch import Tensor
 from trickgym.agents.networks.inputs import SEEN, Inputs
 from trickgym.envs.jit.record import Array
 
-_COLUMNS = ("action", "old_logits", "advantages", "returns", "known", "rollouts")
+_COLUMNS = ("action", "old_logits", "advantages", "returns", "known", "weights", "explored", "rollouts")
 
 
 class Experience:
@@ -25,7 +25,10 @@ class Experience:
     advantages: Any = None
     returns: Any = None
     known: Any = None  # whether those two are
+    weights: Any = None  # of each row in a loss; 0 where they are not known
+    explored: Any = None  # whether the action was a call that was tried out, and not drawn from the policy
     rollouts: Any = None  # each action's outcome; nan where none was played
+    ended: Any = None  # for `MatchModel`: the records of the hands that ended in a round
 
     def __init__(self, inputs: Inputs, by_features: bool, device: torch.device, **columns: Tensor) -> None:
         self.inputs = inputs

@@ -40,6 +40,7 @@ from trickgym.train.stages import STAGES, Figures, Stage, critic_figures, own_va
 from trickgym.train.threads import side_by_side
 
 _PROBES = 64  # decisions
+_MATCH_RATE = 0.02
 _SMALLEST_SHARD = 512  # rows of a batch, for one thread
 
 
@@ -176,6 +177,9 @@ class Learner:
                 for name, rate in rates.items():
                     self.optimizers[name].step(rate)
             self.model.update_statistics(batch[0])
+            if self.model.match and experience.ended is not None:
+                self.model.match.loss(experience.ended).backward()
+                self.optimizers["match"].step(_MATCH_RATE * max(1 - settings.self_play_progress(progress), 0.1))
 
         means = dict(zip(sums, (torch.stack(list(sums.values())) / count).tolist(), strict=True))
         self._check_finite(means)

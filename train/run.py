@@ -25,7 +25,7 @@ from trickgym.train.learner import Learner
 from trickgym.train.model import Own
 from trickgym.train.named import Named, naming_objects
 from trickgym.train.ranks import Ranks, pick_device
-from trickgym.train.settings import FOR_A_MODULE, Settings, in_plain_types, with_defaults
+from trickgym.train.settings import Settings, in_plain_types
 from trickgym.train.stages import STAGES
 from trickgym.train.threads import flushing_denormals, torch_threads
 
@@ -188,7 +188,7 @@ def train(
             if resume:
                 settings, saved = reopened()
             else:
-                settings, saved = Settings.of(with_defaults(values, FOR_A_MODULE) if own.network else values), None
+                settings, saved = Settings.of(values, own.network is not None), None
                 settings.check_reward()
             settings.check_used(
                 () if saved else given.settings, own.network is not None, own.critic_network is not None

@@ -14,7 +14,7 @@ from trickgym.agents.games import profile_of
 from trickgym.agents.networks.inference import BLOCK, MOST_LAYERS, MOST_WIDTH
 from trickgym.envs.jit.threads import MOST_THREADS
 from trickgym.envs.support.errors import InputError, show
-from trickgym.envs.tables.game import Game
+from trickgym.envs.tables.game import Game, engine_of
 from trickgym.train.config import without_retired
 
 MAY_CHANGE_ON_RESUME = (
@@ -31,8 +31,11 @@ _IN_WORDS = {
 # Defaults that replace the usual ones, best first. Values that belong together apply only if none of them is given.
 Defaults: TypeAlias = tuple[dict[str, Any], ...]
 _MOSTLY_TEACHER: Defaults = ({"teacher": 0.85, "critic": 0.03, "self_teacher": 0.0, "start": ""},)
-FOR_A_MODULE: Defaults = (*_MOSTLY_TEACHER, {"teacher_rate": 0.01})
-_WITH_A_STAND_IN: Defaults = ({"coached": 0.0}, {"heuristic_tables": 0.0}, {"gae_lambda": 0.95})
+_MOSTLY_PPO: Defaults = ({"teacher": 0.15, "critic": 0.02, "self_teacher": 0.0, "start": ""},)
+_FOR_A_MODULE: Defaults = ({"teacher_rate": 0.01},)
+_WITH_A_STAND_IN: Defaults = (*_MOSTLY_PPO, {"coached": 0.0}, {"heuristic_tables": 0.0})
+_EXPLORING = 0.2
+_BEFORE_THEY_COULD_BE_CHOSEN = {"optimizer": "adam", "last_entropy": 0.0, "exploring": 0.0}
 _SHORT_MINUTES = 1
 _SHORT_STEPS = 1_500_000
 _GPU_ROUND = 1 << 20
@@ -57,7 +60,24 @@ def _on_a_gpu(steps: object) -> Defaults:
     return {"width": 256}, {"critic_width": 128}, {"round_size": size, "batch_size": batch}
 
 
-def with_defaults(values: Mapping[str, Any], defaults: Defaults) -> dict[str, Any]:
+def _has_calls(game: Game) -> bool:
+    return len(game.actions) > len(engine_of(game).definition.deck)
+
+
+def _from_the_rules(game: Game, values: Mapping[str, Any]) -> Defaults:
+    """For a game that has only its class. The network of `start` decides what is read."""
+    reads_more = bool(profile_of(game).further) and not values.get("start")
+    has_ppo = values.get("teacher") != 1 and not values.get("self_teacher")
+    return (
+        {"gae_lambda": 0.95},
+        {"entropy": 0.01, "last_entropy": 0.002},
+        {"exploring": _EXPLORING if _has_calls(game) else 0.0},
+        {"further_features": reads_more},
+        {"match_play": reads_more and has_ppo and game.options["episode"] == "match"},
+    )
+
+
+def _with_defaults(values: Mapping[str, Any], defaults: Defaults) -> dict[str, Any]:
     filled = dict(values)
     for group in defaults:
         if filled.keys().isdisjoint(group):
@@ -117,7 +137,7 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
     width: int = _setting(256, "of each hidden layer; a multiple of 64", BLOCK, MOST_WIDTH)
     depth: int = _setting(2, "hidden layers", 1, MOST_LAYERS - 1)
     further_features: bool = _setting(
-        False, "also read the game's further features; a run does if the network of `start` does"
+        False, "also read the game's further features, as [some runs](#any-game) do, and any whose `start` does"
     )
     match_play: bool = _setting(
         False, "read the standings as well as those, and [play for the match](#how-it-learns); likewise"
@@ -126,7 +146,7 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
 
     teacher: float = _setting(
         0.5,
-        "the first share of the budget: regress on the heuristic's rollouts; sometimes [0.85](#how-it-learns)",
+        "the first share of the budget: regress on the heuristic's rollouts; sometimes [0.85 or 0.15](#how-it-learns)",
         0,
         1,
     )
@@ -144,11 +164,16 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
     learning_rate: float = _setting(
         6e-4, "the rate after the teacher stage; it falls to zero over the second half of the remaining budget", 0, 1
     )
-    entropy: float = _setting(0.02, "the weight of the entropy bonus; it falls to a quarter", 0, 10)
+    entropy: float = _setting(
+        0.02, "the weight of the entropy bonus; it falls to a quarter. [Some games](#any-game) have less.", 0, 10
+    )
     last_entropy: float = _setting(0.0, "if above 0, the entropy's weight falls geometrically to this instead", 0, 10)
     clip: float = _setting(0.2, "PPO's bound on the probability ratio", 0, 10)
     gae_lambda: float = _setting(
-        0.8, "how far advantages trust outcomes over the critic; 0.95 in a game with no heuristic", 0, 1
+        0.8, "how far advantages trust outcomes over the critic; [sometimes](#any-game) 0.95", 0, 1
+    )
+    exploring: float = _setting(
+        0.0, "the chance of trying out a call, at each one in PPO; [sometimes](#any-game) 0.2", 0, 0.9
     )
     coached: float = _setting(
         0.1, "the share of self-play hands that the heuristic bids; 0 in a game with none", 0, 0.9
@@ -186,7 +211,7 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
         return self
 
     @classmethod
-    def of(cls, values: Mapping[str, Any]) -> "Settings":
+    def of(cls, values: Mapping[str, Any], for_a_module: bool = False) -> "Settings":
         """Some defaults depend on the run: its length, its game, and whether it starts from nothing."""
         rules = values.get("rules", {})
         if not isinstance(rules, Mapping):
@@ -196,23 +221,28 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
         if values.get("seed", 0) is None:
             values["seed"] = secrets.randbits(63)
         if profile_of(game).stands_in:
-            values = with_defaults(values, _WITH_A_STAND_IN)
+            values = _with_defaults(values, _WITH_A_STAND_IN)
+        is_tuned = engine_of(game).definition.is_hand_tuned
+        if for_a_module:
+            values = _with_defaults(values, (*_MOSTLY_TEACHER, *_FOR_A_MODULE) if is_tuned else _FOR_A_MODULE)
         teacher = values.get("teacher")
         if isinstance(teacher, int | float) and not teacher and not values.get("start"):
             if str(values.get("device")).startswith("cuda"):
-                values = with_defaults(values, _on_a_gpu(values.get("steps")))
-            values = with_defaults(values, _FROM_NOTHING)
+                values = _with_defaults(values, _on_a_gpu(values.get("steps")))
+            values = _with_defaults(values, _FROM_NOTHING)
+        if not is_tuned:
+            values = _with_defaults(values, _from_the_rules(game, values))
         try:
             settings = cls(**values)
             is_short = settings.steps <= _SHORT_STEPS if settings.steps else settings.minutes <= _SHORT_MINUTES
-            return cls(**with_defaults(values, _MOSTLY_TEACHER)) if is_short else settings
+            return cls(**_with_defaults(values, _MOSTLY_TEACHER if is_short else () if is_tuned else _MOSTLY_PPO))
         except ValidationError as error:
             raise _refusal(error) from None
 
     @classmethod
     def of_run(cls, saved: Mapping[str, Any]) -> "Settings":
         """From a checkpoint's notes. A setting that they lack is as it was before it could be chosen."""
-        return cls.of({"optimizer": "adam", "last_entropy": 0.0, **without_retired(saved)})
+        return cls.of({**_BEFORE_THEY_COULD_BE_CHOSEN, **without_retired(saved)})
 
     def check_reward(self) -> None:
         """For a new run. One that was saved with another reward has always learned the margin, and goes on doing so."""
@@ -228,7 +258,6 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
             "width": own_network,
             "depth": own_network,
             "further_features": own_network,
-            "match_play": own_network,
             "critic_width": own_critic,
         }
         for name, is_replaced in of_ours.items():
@@ -243,6 +272,8 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
             ("teacher_rate", self.teacher > 0, "a teacher stage"),
             ("curious hurried", self.self_teacher > 0, "a self_teacher stage"),
             ("learning_rate entropy last_entropy", has_ppo or self.self_teacher > 0, "PPO or a self_teacher stage"),
+            ("exploring", has_critic and _has_calls(self.played()), "PPO, and a game with calls"),
+            ("match_play", not self.learns_the_match or (has_ppo and not self.self_teacher), "PPO as its last stage"),
             ("clip", has_ppo, "a share of the budget for PPO"),
             ("critic critic_width gae_lambda", has_critic, "a share of the budget for PPO or the critic"),
             ("coached", has_self_play, "a stage after the teacher's"),
@@ -258,6 +289,17 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
     def extent(self) -> int:
         """Of the features that our network reads: an index into `Profile.inputs`."""
         return min(2 if self.match_play else int(self.further_features), len(profile_of(self.played()).further))
+
+    @property
+    def learns_the_match(self) -> bool:
+        """Whether a `MatchModel` values its hands. The games that are tuned by hand have their own."""
+        return self.match_play and not engine_of(self.played()).definition.is_hand_tuned
+
+    @property
+    def meets_matches(self) -> bool:
+        """Whether some hands are set in a match. A tuned game's network must be able to read how that stands."""
+        game = self.played()
+        return self.match_play or not (profile_of(game).further and engine_of(game).definition.is_hand_tuned)
 
     def progress(self, steps: int, seconds: float) -> float:
         """The share of the budget that these have spent."""

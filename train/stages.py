@@ -8,6 +8,7 @@ from torch import Tensor
 
 from trickgym.agents.games import profile_of, spread_of
 from trickgym.agents.networks.perceptron import SHARPNESS
+from trickgym.envs.tables.game import engine_of
 from trickgym.train.collectors.opponents import Trials
 from trickgym.train.experience import Experience
 from trickgym.train.model import ILLEGAL, Output
@@ -17,12 +18,14 @@ Figures = dict[str, Tensor]  # for the log; those named "loss/..." are summed an
 Rates = dict[str, float]  # for the "policy" and the "critic"; a module that has none is not run
 _GUIDED = 0.8  # of the moves that lead to the teacher's positions, the heuristic's share; the rest are random
 _NUDGE = 0.4  # spreads of the margin, at first. One rollout is mostly luck, and the heuristic's choice has none.
+_WARMTH = 4.0
+_CALL_VALUES = 5.0  # the weight of their regression, beside PPO's loss
 _CRITIC_RATE = 1e-3
 _OWN_VALUES = 0.1  # the weight of a policy's own values, which play no part in its learning
 
 
-def _entropy(log_policy: Tensor) -> Tensor:
-    return -(log_policy.softmax(1) * log_policy).sum(1).mean()
+def _entropies(log_policy: Tensor) -> Tensor:
+    return -(log_policy.softmax(1) * log_policy).sum(1)
 
 
 def _tried(batch: Experience, output: Output) -> Tensor:
@@ -41,9 +44,15 @@ def _mean(losses: Tensor, tried: Tensor) -> Tensor:
     return (losses.sum(1) / tried.sum(1).clamp(min=1)).mean()
 
 
+def _on_policy(batch: Experience) -> Tensor:
+    """The weights of the rows whose returns are the policy's own."""
+    weights: Tensor = batch.weights * ~batch.explored
+    return weights
+
+
 def critic_figures(batch: Experience, values: Tensor) -> Figures:
     return {
-        "loss/critic": ((values - batch.returns).square() * batch.known).mean(),
+        "loss/critic": ((values - batch.returns).square() * _on_policy(batch)).mean(),
         "critic/explained_variance": 1 - batch.advantages.var() / batch.returns.var().clamp_min(1e-9),
     }
 
@@ -53,7 +62,7 @@ def own_value_figures(batch: Experience, output: Output) -> Figures:
     if output.values is None:
         return {}
     if batch.rollouts is None:
-        errors = (output.values - batch.returns) * batch.known
+        errors = (output.values - batch.returns) * _on_policy(batch).sqrt()
     else:
         favourite = output.logits.masked_fill(batch.rollouts.isnan(), -torch.inf).argmax(1, keepdim=True)
         errors = output.values - batch.rollouts.gather(1, favourite)[:, 0]
@@ -92,14 +101,14 @@ class Stage(ABC):
 
 
 class Teacher(Stage):
-    """Regress the logits on the heuristic's rollouts, or on random ones where it is a stand-in."""
+    """Regress the logits on the heuristic's rollouts, or on those of habit where it is a stand-in."""
 
     name = "teacher"
 
     def trials(self, progress: float) -> Trials:
         game = self.settings.played()
         if profile_of(game).stands_in:
-            return Trials(self_play=False)
+            return Trials(self_play=False, warmth=_WARMTH)
         nudge = _NUDGE * max(1 - progress / self.settings.teacher, 0)
         return Trials(self_play=False, guided=_GUIDED, nudge=nudge * spread_of(game))
 
@@ -121,9 +130,18 @@ class Critic(Stage):
 
 
 class Ppo(Critic):
-    """Self-play: the critic goes on learning, and the policy follows its advantages."""
+    """Self-play: the critic goes on learning, and the policy follows its advantages.
+
+    A call's gradient would be in proportion to its probability, so one that fell out of favour would never come back.
+    Where calls are explored, their logits are regressed on their advantages instead, and so hold their values.
+    """
 
     name = "ppo"
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        game = settings.played()
+        self._first_valued = len(engine_of(game).definition.deck if settings.exploring else game.actions)
 
     def rates(self, progress: float) -> Rates:
         return super().rates(progress) | {"policy": self._policy_rate(progress)}
@@ -132,16 +150,24 @@ class Ppo(Critic):
         clip = self.settings.clip
         log_policy = output.logits.log_softmax(1)
         taken = batch.action[:, None]
-        ratio = (log_policy.gather(1, taken) - batch.old_logits.gather(1, taken))[:, 0].exp()
+        ratio = ((log_policy.gather(1, taken) - batch.old_logits.gather(1, taken))[:, 0] * ~batch.explored).exp()
         surrogate = torch.minimum(ratio * batch.advantages, ratio.clamp(1 - clip, 1 + clip) * batch.advantages)
-        entropy = _entropy(log_policy)
-        moved = ratio.detach()
-        return {
-            "loss/ppo": -surrogate.mean() - self._entropy_weight(progress) * entropy,
+        is_valued = batch.mask[:, self._first_valued :].any(1)
+        entropy = (_entropies(log_policy) * ~is_valued).mean()
+        moved = torch.where(is_valued, 1, ratio.detach())
+        figures = {
+            "loss/ppo": -(surrogate * batch.weights * ~is_valued).mean() - self._entropy_weight(progress) * entropy,
             "policy/entropy": entropy,
             "policy/kl": (moved - 1 - moved.clamp_min(1e-20).log()).mean(),
             "policy/clipped": ((moved - 1).abs() > clip).float().mean(),
         }
+        if self.settings.exploring:
+            values = output.logits.masked_fill(output.logits <= ILLEGAL / 2, 0) / SHARPNESS
+            gains = values.gather(1, taken)[:, 0] - (values * batch.old_logits.exp()).sum(1)
+            figures["loss/calls"] = (
+                _CALL_VALUES * ((gains - batch.advantages).square() * batch.weights * is_valued).mean()
+            )
+        return figures
 
 
 class SelfTeacher(Stage):
@@ -164,7 +190,7 @@ class SelfTeacher(Stage):
         logits = _centred(output.logits, tried)
         outcomes = _centred(batch.rollouts, tried)
         losses = logits * (self._entropy_weight(progress) / 2 * logits - outcomes)  # it holds for a weight of 0 too
-        entropy = _entropy(output.logits.detach().log_softmax(1))
+        entropy = _entropies(output.logits.detach().log_softmax(1)).mean()
         return {"loss/self_teacher": _mean(losses, tried), "policy/entropy": entropy}
 
 

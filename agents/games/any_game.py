@@ -1,4 +1,4 @@
-"""What the agents know about a game with no code of its own here: our network's inputs, and a stand-in heuristic."""
+"""What the agents know about a game with no code of its own here: a network's inputs, and its training hands."""
 
 import functools
 import hashlib
@@ -6,15 +6,14 @@ from typing import Any, cast
 
 import numpy as np
 
-from trickgym.agents.games import generics
-from trickgym.agents.games.encoding import OUTPUTS
+from trickgym.agents.games import calls, generics
+from trickgym.agents.games.encoding import OUTPUTS, words_for
 from trickgym.agents.games.profile import Profile
-from trickgym.envs.core import hints, rules
-from trickgym.envs.core.chance import word
+from trickgym.agents.games.stand_in import habits_of, stand_in
+from trickgym.envs.core import hints, rules, standings
 from trickgym.envs.core.episode import deal_next, settle
-from trickgym.envs.core.features import VERSION, write_features
-from trickgym.envs.core.hiding import hide
-from trickgym.envs.core.layout import put_bits
+from trickgym.envs.core.features import MOST_FEATURES, VERSION, write_features
+from trickgym.envs.core.layout import WORD, put_bits
 from trickgym.envs.core.numbering import (
     Numbering,
     by_rank,
@@ -25,20 +24,21 @@ from trickgym.envs.core.numbering import (
     run_of,
     suit_at,
 )
-from trickgym.envs.core.players import play_at_random, play_on
-from trickgym.envs.core.sampling import prepare, redeal, sampler_for
-from trickgym.envs.core.state import MOST_CHOICES, RUNNING, Actions
+from trickgym.envs.core.players import play_on
+from trickgym.envs.core.state import MATCH, RUNNING, SUITS_IN_A_DECK, Actions
 from trickgym.envs.core.tricks import seat_at, shown_out
 from trickgym.envs.jit.bits import count, either, first, has, last, nth, one_hot
-from trickgym.envs.jit.compile import Callback, Entry, implements, kernel
-from trickgym.envs.jit.memory import copy_of, stack
+from trickgym.envs.jit.compile import Entry, implements, kernel
+from trickgym.envs.jit.memory import address_of, stack
 from trickgym.envs.jit.record import Array
+from trickgym.envs.kit import hooks
 from trickgym.envs.kit.exchanges import OpenState
 from trickgym.envs.tables.game import Game, engine_of
 
-STAND_IN_WORLDS = 16
-_MATCHES = 16
-_HANDS_OF_A_MATCH = 6
+_MATCHES = 12  # of a stand-in's
+_QUICK_MATCHES = 256
+_HANDS_AT_A_TABLE = 16
+_IN_A_MATCH = 0.75
 _TRAITS = 12
 
 
@@ -74,10 +74,19 @@ def _encode(t: OpenState, actions: Actions, features: Array, options: Array, pee
     traits = stack(np.int64, _TRAITS)
     write_features(t, t.seat, numbering, features)
     _write_traits(t, numbering, traits)
+    places = stack(np.int64, SUITS_IN_A_DECK)
+    sizes = hints.slots(t).sizes
+    further = (sizes.shared + len(t.hands) * sizes.seat + WORD - 1) // WORD
+    has_further = len(features) > further
+    if has_further:
+        calls.encode(t, features[further:], places)
+    if len(features) > further + calls.words_of_calls(t):
+        sides = hooks.about(t).teams or len(t.hands)
+        standings.write_standings(t, sides, features[further + calls.words_of_calls(t) :])
     for choice in range(count(actions)):
         action = rules.first_action(t) + nth(actions, choice)
         if action >= cards:  # calls borrow the outputs of cards, which are never legal with them
-            options[choice] = 1 << (action - cards)
+            options[choice] = 1 << (calls.output_of(t, action - cards, places) if has_further else action - cards)
             continue
         number = first(numbered(t, numbering, 1 << action))
         options[choice] = 1 << number
@@ -103,44 +112,20 @@ def _events(t: OpenState, seat: int, trick_winner: int) -> int:
     return (trick_winner == seat) | (rules.margin(t, seat) > 0) << 1
 
 
-@Callback
-def stand_in(t: OpenState, actions: Actions, noise: int, settings: int) -> int:
-    """Try each action in a few deals that fit the view, with random play to the end. The view is its only seed."""
-    seat = t.seat
-    view = copy_of(t)
-    hide(view, seat)
-    sampler = stack(sampler_for(t), 1)[0]
-    prepare(sampler, view, seat)
-    key = word(word(view.hands[seat], view.gone), view.moves)
-    totals = stack(np.float64, MOST_CHOICES)
-    totals[:] = 0
-    for number in range(STAND_IN_WORLDS):
-        world = copy_of(view)
-        redeal(sampler, world, seat, word(key, number))
-        world.luck = word(key, -1 - number)
-        for choice in range(count(actions)):
-            ending = copy_of(world)
-            rules.apply(ending, nth(actions, choice))
-            play_at_random(ending)
-            totals[choice] += rules.margin(ending, seat)
-    best = 0
-    for choice in range(count(actions)):
-        best = choice if totals[choice] > totals[best] else best
-    return nth(actions, best)
-
-
 @functools.lru_cache(maxsize=256)
 def _hands_of(game: Game) -> tuple[Array, Array]:
-    """The first few hands of some matches of the stand-in's: the record after each, and its margins."""
+    """Hands that the baseline plays, match after match: the record after each, and its margins."""
     engine = engine_of(game)
-    tables = engine.new_tables(_MATCHES, 0)
-    lineup = np.tile([stand_in[engine.state], 0], (game.num_seats, 1))
-    records = np.empty((_HANDS_OF_A_MATCH, _MATCHES), tables.dtype)
-    margins = np.zeros((_HANDS_OF_A_MATCH, _MATCHES, game.num_seats), np.float32)
-    for hand in range(_HANDS_OF_A_MATCH):
+    profile = profile_for(engine.definition)
+    settings = habits_of(game) if profile.stands_in else profile.settings(game, profile.thresholds)
+    lineup = np.tile([profile.heuristic[engine.state], address_of(settings)], (game.num_seats, 1))
+    tables = engine.new_tables(_MATCHES if profile.stands_in else _QUICK_MATCHES, 0)
+    records = np.empty((_HANDS_AT_A_TABLE, len(tables)), tables.dtype)
+    margins = np.zeros((*records.shape, game.num_seats), np.float32)
+    for hand in range(_HANDS_AT_A_TABLE):
         _play_a_hand[engine.state](tables, lineup, margins[hand])
         records[hand] = tables
-    return records.ravel(), margins
+    return records.ravel(), margins.reshape(-1, game.num_seats)
 
 
 @Entry
@@ -152,21 +137,35 @@ def _play_a_hand(tables: Array, lineup: Array, margins: Array) -> None:
 
 
 def _spread_of(game: Game) -> float:
-    """Under the stand-in's play. Random bids would make it several times too wide."""
-    return float(_hands_of(game.replace(episode="match", reward="margin"))[1].std()) or 1.0
+    """Over the baseline's hands that were not thrown in."""
+    records, margins = _hands_of(game.replace(episode="match", reward="margin"))
+    played = margins[records["gone"] != 0]
+    return float(played.std() if played.any() else margins.std()) or 1.0
 
 
 def _situations(game: Game, tables: Array, random: np.random.Generator) -> None:
-    """Set half of the training hands in a match, so that they meet the fields which are kept from hand to hand."""
+    """Set most training hands in the baseline's matches. Their totals are shaken, so that no two are alike."""
     records = _hands_of(game.replace(episode="match", reward="margin"))[0]
-    records = records[records["status"] == RUNNING]
-    if len(records):
-        shape = cast(Any, engine_of(game).definition).shape
-        kept = [shape.slots[name].stored for name in shape.kept]
-        rows = np.flatnonzero(random.random(len(tables)) < 0.5)
-        drawn = records[random.integers(len(records), size=len(rows))]
-        for name in ("episode", "status", "dealer", "hands_played", "scores", *kept):
-            tables[name][rows] = drawn[name]
+    rows = np.flatnonzero(random.random(len(tables)) < _IN_A_MATCH)
+    drawn = records[random.integers(len(records), size=len(rows))]
+    shape = cast(Any, engine_of(game).definition).shape
+    sides = engine_of(game).sides
+    shaken = np.rint(random.normal(0, _spread_of(game) / 2, (len(rows), sides))).astype(int)
+    drawn["scores"] += np.tile(shaken, game.num_seats // sides)
+    goes_on = drawn["status"] == RUNNING
+    tables["episode"][rows] = MATCH
+    for name in ("status", "dealer", "hands_played", "scores", *(shape.slots[name].stored for name in shape.kept)):
+        tables[name][rows[goes_on]] = drawn[name][goes_on]
+
+
+def _further(definition: Any) -> tuple[int, ...]:
+    """The bits with the features of calls, and then with the standings too."""
+    shape = definition.shape
+    with_calls = words_for(definition.features.size(shape.seats)) * WORD + max(
+        calls.declare(shape, definition.state), 1
+    )
+    with_standings = words_for(with_calls) * WORD + standings.LAYOUT.size(shape.teams or shape.seats)
+    return (with_calls, with_standings) if with_standings <= MOST_FEATURES - WORD else ()
 
 
 @functools.cache
@@ -188,4 +187,5 @@ def profile_for(definition: Any) -> Profile:
         events=("wins this trick", "comes out ahead"),
         stand_in=stand_in,
         weighs_the_match=False,
+        further=_further(definition),
     )

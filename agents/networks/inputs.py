@@ -12,7 +12,7 @@ from trickgym.agents.games import generics, profile_of
 from trickgym.agents.games.encoding import FEATURE_WORDS, HIDDEN_WORDS, OUTPUTS
 from trickgym.envs.batches.device import Device, DeviceArray
 from trickgym.envs.batches.packing import bits_of_tensor
-from trickgym.envs.core import feature_loops, loops, rules, view_loops
+from trickgym.envs.core import feature_loops, loops, rules, standings, view_loops
 from trickgym.envs.core.layout import clear, expand_mask
 from trickgym.envs.core.state import MOST_CHOICES
 from trickgym.envs.jit.compile import Entry
@@ -23,7 +23,7 @@ from trickgym.envs.support.errors import InputError, show
 from trickgym.envs.tables.game import engine_of
 
 COMPILED = "_orig_mod."  # what `torch.compile` puts before a name
-SEEN = ("obs", "features", "history", "mask")
+SEEN = ("obs", "features", "history", "standings", "mask")
 OF_OUR_NETWORKS = ("own_features", "further_features", "traits", "sensible")
 HIDDEN = ("hidden", "own_hidden")
 
@@ -154,6 +154,9 @@ class Inputs:
             made = {"hidden": self._rows(engine.hidden_size)}
             entry = feature_loops.show_hidden if features else loops.observe_hidden_cards
             self._run(entry, none, len(engine.definition.deck), made["hidden"])
+        elif name == "standings":
+            made = {"standings": self._rows(standings.LAYOUT.size(engine.sides))}
+            self._run(standings.show_standings, engine.sides, made["standings"])
         elif name == "sensible":
             made = {"sensible": mask}
             self._run(_write_sensible, mask)

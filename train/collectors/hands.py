@@ -68,6 +68,7 @@ class Plan(Record):
     guided: Real  # the share of the learner's moves that are its finisher's
     nudge: Real  # is added to the outcome of the finisher's choice
     self_play: Small  # whether the network is the finisher, and mostly actions near its favourite are tried
+    warmth: Real  # the temperature of its calls
     curious: Real  # the share of decisions at which all are tried
     hurried: Real  # the share of hands in which none are tried before a third of the tricks are over
     keeps_ties: Small  # whether to keep a decision whose tried actions all end alike
@@ -92,12 +93,12 @@ def _are_equals(t: State, a: int, b: int) -> bool:
 
 
 @kernel
-def _write_chances(t: State, actions: Actions, network: int, chances: Array) -> None:
+def _write_chances(t: State, actions: Actions, network: int, temperature: float, chances: Array) -> None:
     features = stack(np.int64, FEATURE_WORDS)
     options = stack(np.int64, MOST_CHOICES)
     encode_for(t, actions, network, features, options)
     coarse.scores_of(network, features, options, count(actions), chances)
-    softmax(chances, count(actions), 1.0)
+    softmax(chances, count(actions), temperature)
 
 
 @kernel
@@ -108,7 +109,7 @@ def _decide(t: State, actions: Actions, plan: Plan, finisher: Array) -> Decision
     is_guided = fraction(word(noise, _GUIDED)) < plan.guided
     chosen = any_of(word(noise, _STRAY), actions)
     if plan.network and not is_guided:
-        _write_chances(t, actions, plan.network, chances)
+        _write_chances(t, actions, plan.network, 1.0 if t.phase == PLAYING else plan.warmth, chances)
         chosen = nth(actions, drawn_from(chances, count(actions), noise))
     if not plan.self_play:
         favourite = choose(t, actions, noise, finisher[CHOOSER], finisher[SETTINGS])

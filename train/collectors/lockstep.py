@@ -27,6 +27,7 @@ from trickgym.envs.jit.memory import assign
 from trickgym.envs.jit.record import Array
 from trickgym.envs.tables.game import engine_of
 from trickgym.train.advantages import estimate
+from trickgym.train.collectors.exploring import Explorer, weights_of
 from trickgym.train.collectors.opponents import (
     Opponents,
     coach_calls,
@@ -63,13 +64,14 @@ def _advance(
     seat: Array,
     paid: Array,
     done: Array,
+    ended: Array,
     start: int,
     stop: int,
 ) -> None:
     """Make the chosen moves or, if there are none, deal. Then play on until an OUTSIDE player has a choice.
 
-    `waiting` gets that player's number. The first hand to end where `done` is not set sets it, and fills `paid`.
-    If there are no `starts`, a table stops there.
+    `waiting` gets that player's number. The first hand to end where `done` is not set sets it, and fills `paid`
+    and, unless that is empty, `ended`. If there are no `starts`, a table stops there.
     """
     for i in range(max(start, 0), stop):
         t = tables[i]
@@ -88,6 +90,8 @@ def _advance(
                     for other in range(paid.shape[1]):
                         paid[i, other] = generics.utility(t, other)
                     done[i] = True
+                    if len(ended):
+                        assign(ended[i], t)
                 if len(starts) == 0:
                     break
                 key = word(seed, i) if fresh else word(t.stream, _NEXT_HAND)
@@ -137,8 +141,9 @@ class LockstepTables:
     def begin(self) -> Turn:
         return self.move(self._device.empty((0,), np.int64))
 
-    def move(self, actions: DeviceArray) -> Turn:
-        return self._play(self.records, actions, self._starts, self._seated, self._shares)
+    def move(self, actions: DeviceArray, ended: DeviceArray | None = None) -> Turn:
+        """`ended` gets the record of each hand that is done."""
+        return self._play(self.records, actions, self._starts, self._seated, self._shares, ended)
 
     def play_out(self, records: Array, actions: Array, finisher: Agent) -> Tensor:
         """[tables, seats]: what these hands are worth after these actions, with `finisher` in the learner's seats."""
@@ -153,6 +158,7 @@ class LockstepTables:
         starts: DeviceArray,
         seated: DeviceArray,
         shares: tuple[int, int],
+        ended: DeviceArray | None = None,
     ) -> Turn:
         device = self._device
         game = device.game
@@ -160,8 +166,9 @@ class LockstepTables:
         waiting, seat = device.full((rows,), _LEARNER), device.full((rows,), 0)
         turn = seat, device.full((rows, game.num_seats), 0, np.float32), device.full((rows,), 0, np.bool_)
         plan = starts, seated, *self._coach.addresses, *shares, pass_action_of(game), self._seed
+        out = waiting, *turn, records[:0] if ended is None else ended
         while True:
-            device.run(_advance, self._roster.runner, rows, self._threads, records, *plan, chosen, waiting, *turn)
+            device.run(_advance, self._roster.runner, rows, self._threads, records, *plan, chosen, *out)
             if not (self._roster.outsiders and waiting.any()):
                 return Turn._make(map(device.show, turn))
             chosen = np.full(rows, _STAY)
@@ -180,31 +187,47 @@ def _drawn(logits: Tensor) -> Tensor:
 @torch.no_grad()
 def gather(opponents: Opponents, device: Device, model: Model, size: int, random: np.random.Generator) -> Experience:
     """That many decisions of self-play, with their advantages."""
-    threads = opponents.settings.threads
+    settings = opponents.settings
+    engine = engine_of(model.game)
     count = -(-size // WINDOW)
     tables = LockstepTables(opponents, device, count, random)
-    records = device.empty((WINDOW * count,), engine_of(model.game).blank.dtype)
+    records = device.empty((WINDOW * count,), engine.blank.dtype)
+    ended = device.empty((WINDOW * count if model.match else 0,), engine.blank.dtype)
+    explorer = Explorer(len(engine.definition.deck), settings.exploring, count, model.device)
     rows = []
     turn = tables.begin()
     for step in range(WINDOW):
-        device.assignable(records)[step * count : (step + 1) * count] = device.assignable(tables.records)
-        now = model.experience(Inputs(device, tables.records, threads))
+        at = slice(step * count, (step + 1) * count)
+        device.assignable(records)[at] = device.assignable(tables.records)
+        now = model.experience(Inputs(device, tables.records, settings.threads))
         values = model.values(now)
         log_policy = model.output(now).logits.log_softmax(1)
-        action = _drawn(log_policy)
+        log_policy = explorer.decisive(log_policy, now.mask)
+        logits, explored, factors = explorer.logits(log_policy, now.mask)
+        action = _drawn(logits)
         seat = turn.seat
-        turn = tables.move(now.inputs.to_actions(action, model.by_features))
-        rows.append((action, log_policy, values, seat, turn.paid, turn.done))
-    action, log_policy, values, seat, paid, done = (
+        turn = tables.move(now.inputs.to_actions(action, model.by_features), ended[at])
+        explorer.hands_ended(turn.done)
+        rows.append((action, log_policy, explored, factors, values, seat, turn.paid, turn.done))
+    action, log_policy, explored, factors, values, seat, paid, done = (
         torch.stack(column).to(model.device) for column in zip(*rows, strict=True)
     )
-    advantages, known = estimate(torch, seat, paid / model.spread, done, values, opponents.settings.gae_lambda, 1.0)
+    paid /= model.spread
+    if model.match:
+        ended = ended[done.flatten().numpy(force=True)]
+        paid[done] = model.match.utilities(ended, paid[done])
+    advantages, known = estimate(torch, seat, paid, done, values, settings.gae_lambda, 1.0)
+    weights = weights_of(factors, done) * known
     columns = {
         "action": action,
         "old_logits": log_policy,
-        "advantages": advantages,
-        "returns": values + advantages,
-        "known": known,
+        "advantages": advantages * (weights > 0),
+        "returns": values + advantages * (weights > 0),
+        "known": weights > 0,
+        "weights": weights,
+        "explored": explored,
     }
     flat = {name: column.flatten(0, 1)[:size] for name, column in columns.items()}
-    return model.experience(Inputs(device, records[:size], threads), **flat)
+    experience = model.experience(Inputs(device, records[:size], settings.threads), **flat)
+    experience.ended = ended
+    return experience

@@ -9,6 +9,7 @@ import numpy as np
 from trickgym.agents.base import Agent, Compiled, Random
 from trickgym.agents.evaluation.duplicate import rotation
 from trickgym.agents.games import profile_of
+from trickgym.agents.habit import Habit
 from trickgym.agents.heuristic import Heuristic
 from trickgym.envs.batches.roster import Roster, leaves_of
 from trickgym.envs.core import rules
@@ -43,6 +44,7 @@ class Trials(NamedTuple):
     guided: float = 0.0  # the share of the learner's moves that the heuristic makes; with none, they are the network's
     nudge: float = 0.0  # is added to the outcome of the heuristic's choice
     curious: float = 0.0  # the share of decisions at which every action is tried
+    warmth: float = 1.0  # the temperature of the network's calls, so that one which would only pass still plays hands
     hurried: float = 0.0  # the share in which none is, before a third of the tricks are over
 
 
@@ -78,7 +80,7 @@ class Opponents:
         self.game = settings.played()
         self.heuristic = Heuristic(self.game)
         is_slow = profile_of(self.game).stands_in
-        self.finisher = Random(self.game, "random") if is_slow else self.heuristic  # of rollouts
+        self.finisher = Habit(self.game) if is_slow else self.heuristic  # of rollouts
         self.pool: deque[Any] = deque(maxlen=_POOL_SIZE)
         self.against = against or (partner and self.heuristic)
         self.partner = partner
@@ -102,7 +104,7 @@ class Opponents:
         variants = random.integers(1, len(self._blanks), _STARTS)
         tables: Array = self._blanks[np.where(random.random(_STARTS) < self.settings.vary, variants, 0)]
         profile = profile_of(self.game)
-        if profile.situations and (self.settings.match_play or not profile.further):
+        if profile.situations and self.settings.meets_matches:
             profile.situations(self.game, tables, random)
         return tables
 

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from trickgym.agents.base import WithProbabilities
+from trickgym.agents.base import Agent, WithProbabilities
 from trickgym.agents.games import spread_of
 from trickgym.agents.networks.perceptron import SHARPNESS
 from trickgym.envs.batches.batch import device_for
 from trickgym.envs.batches.views import views_of
+from trickgym.envs.core.state import PLAYING
 from trickgym.envs.jit.record import Array
 from trickgym.train.collectors.lockstep import WINDOW, LockstepTables
 from trickgym.train.collectors.opponents import ALWAYS_TRIED, TAIL, Opponents, Trials
@@ -19,19 +20,23 @@ _LEAST_CHANCE = 1e-4  # that an imitated agent is taken to give an action
 def _positions(
     tables: LockstepTables,
     agent: WithProbabilities,
-    guide: WithProbabilities,
-    share: float,
+    guide: Agent,
+    trials: Trials,
     random: np.random.Generator,
 ) -> Array:
-    """A window of decisions. `guide` makes that share of the moves."""
+    """A window of decisions. `guide` makes its share of the moves."""
     seen = []
     for _ in range(WINDOW):
         seen.append(tables.records.copy())
-        is_guided = random.random(len(tables.records)) < share
+        is_guided = random.random(len(tables.records)) < trials.guided
         actions = np.empty(len(is_guided), np.int64)
         for mover, rows in ((guide, np.flatnonzero(is_guided)), (agent, np.flatnonzero(~is_guided))):
             if len(rows):
                 actions[rows] = mover.choose_for(views_of(agent.game, tables.records, rows))
+        if trials.warmth != 1 and len(rows := np.flatnonzero(~is_guided & (tables.records["phase"] != PLAYING))):
+            with np.errstate(divide="ignore"):
+                logits = np.log(_chances(agent, tables.records[rows])) / trials.warmth
+            actions[rows] = (logits + random.gumbel(size=logits.shape)).argmax(axis=1)
         tables.move(actions)
     return np.concatenate(seen, dtype=tables.records.dtype)
 
@@ -51,7 +56,7 @@ def _worth_trying(agent: WithProbabilities, records: Array, trials: Trials, rand
     return tried
 
 
-def _outcomes(tables: LockstepTables, records: Array, tried: Array, finisher: WithProbabilities) -> Array:
+def _outcomes(tables: LockstepTables, records: Array, tried: Array, finisher: Agent) -> Array:
     outcomes = np.full(tried.shape, np.nan, np.float32)
     every_row, every_action = np.nonzero(tried)
     for start in range(0, len(every_row), _AT_ONCE):
@@ -80,7 +85,7 @@ def gather(
     tables.begin()
     found: list[tuple[Array, Array]] = []
     while sum(len(records) for records, _ in found) < size:
-        records = _positions(tables, drawing, imitated or opponents.finisher, trials.guided, random)
+        records = _positions(tables, drawing, imitated or opponents.finisher, trials, random)
         tried = views_of(game, records).mask
         if imitated:
             logits = np.log(_chances(imitated, records).clip(_LEAST_CHANCE))

@@ -131,3 +131,70 @@ class Sixteen(tg.Rules):
 
     def score(self, seat):
         return self.team_tricks(seat)
+
+
+LEVELS = (18, 20, 22, 23, 24, 27, 30, 33, 35, 36, 40, 44, 45, 46, 48, 50, 54, 55, 59, 60)
+BASE = {"diamonds": 9, "hearts": 10, "spades": 11, "clubs": 12, "grand": 24}
+JACKS = ("JC", "JS", "JH", "JD")
+
+
+class Raises(tg.Rules):
+    """Three players raise by one step at a time for the right to name trumps and play alone for 61 card points."""
+
+    seats, hand_size = 3, 10
+    deck = tg.deck("789JQKTA")
+    calls = ("pass", "raise", *BASE)
+    card_points = {tg.cards(rank): points for rank, points in zip("ATKQJ", (11, 10, 4, 3, 2), strict=True)}  # noqa: RUF012
+
+    raises: int = tg.public(range(len(LEVELS) + 1), "so far")
+    soloist: tg.Seat = tg.public("it raised last")
+    passed: tg.BySeat[bool] = tg.public("it has left the auction")
+    grand: bool = tg.public("only jacks are trumps")
+
+    def suit_of(self, card):
+        return (self.trump or tg.TRUMPS) if card.rank == "J" else card.suit
+
+    def rank_of(self, card):
+        return 20 - JACKS.index(card) if card.rank == "J" else super().rank_of(card)
+
+    def may_bid(self):
+        return ["pass", "raise"] if self.raises < len(LEVELS) else ["pass"]
+
+    def on_bid(self, call):
+        if call == "raise":
+            self.raises += 1
+            self.soloist = self.seat
+        else:
+            self.passed[self.seat] = True
+        if all(self.passed):
+            self.end_hand()
+        elif sum(self.passed) == 2 and self.soloist is not None:
+            self.take_kitty(self.soloist)
+            self.ask(self.soloist, "game")
+        else:
+            seat = self.left_of(self.seat)
+            self.ask(self.left_of(seat) if self.passed[seat] else seat, "bid")
+
+    def may_game(self):
+        return list(BASE)
+
+    def on_game(self, call):
+        self.grand = call == "grand"
+        self.trump = None if self.grand else call
+        self.ask(self.seat, "discard")
+
+    def on_discard(self, card):
+        self.put_away(card)
+        if len(self.hand) == self.hand_size:
+            self.lead(self.left_of(self.dealer))
+
+    def score(self, seat):
+        """The base for each top jack that the soloist is with or without, and once more. It must cover the bid."""
+        if seat != self.soloist:
+            return 0
+        owned = self.played[seat] | self.buried
+        run = next((place for place, jack in enumerate(JACKS) if (jack in owned) != ("JC" in owned)), 4)
+        points = self.points_in(self.taken[seat] | self.buried)
+        value = BASE["grand" if self.grand else self.trump] * (run + 1 + (points >= 90))
+        bid = LEVELS[self.raises - 1]
+        return value if points > 60 and value >= bid else -2 * max(value, bid)

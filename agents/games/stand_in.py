@@ -1,0 +1,131 @@
+"""Players for a game that has no heuristic, which know only its rules.
+
+Rollouts with random calls would show only that someone always overbids. So rollouts call by *habit*: each makes the
+legal call that does best on average, whatever its cards. In most auctions that is to pass, and their cards are random.
+"""
+
+import functools
+from typing import Annotated
+
+import numpy as np
+
+from trickgym.envs.core import hints, rules
+from trickgym.envs.core.chance import any_of, fraction, quick_word, word
+from trickgym.envs.core.episode import deal_next
+from trickgym.envs.core.hiding import hide
+from trickgym.envs.core.players import play_at_random
+from trickgym.envs.core.sampling import prepare, redeal, sampler_for
+from trickgym.envs.core.state import MOST_ACTIONS, MOST_CHOICES, PLAYING, Actions
+from trickgym.envs.jit.bits import count, first, index, nth
+from trickgym.envs.jit.compile import Callback, Entry, kernel, routine
+from trickgym.envs.jit.memory import address_of, copy_of, record_at, stack
+from trickgym.envs.jit.record import Array, Record, packed
+from trickgym.envs.kit.exchanges import OpenState
+from trickgym.envs.tables.game import Game, engine_of
+
+_WORLDS_FOR_A_CARD = 16
+_WORLDS_FOR_A_CALL = 32
+_ROUNDS = 8  # of fictitious play, each against the habits of all before it
+_DEALS_IN_A_ROUND = 64
+_STRAYING = 0.25  # the share of random calls on the way to a position, so that later questions are met too
+
+
+class Habits(Record):
+    worth: Annotated[Array, np.float32, MOST_ACTIONS]
+
+
+_HABITS = Habits.dtype
+
+
+@kernel
+def _is_call(t: OpenState, actions: Actions) -> bool:
+    return t.phase > PLAYING and rules.first_action(t) + first(actions) >= hints.slots(t).cards
+
+
+@kernel
+def _by_habit(t: OpenState, actions: Actions, noise: int, habits: int) -> int:
+    best = any_of(noise, actions)
+    worth = record_at(habits, _HABITS).worth
+    at = rules.first_action(t)
+    for choice in range(count(actions) if _is_call(t, actions) else 0):
+        best = nth(actions, choice) if worth[at + nth(actions, choice)] > worth[at + best] else best
+    return best
+
+
+@Callback
+def by_habit(t: OpenState, actions: Actions, noise: int, habits: int) -> int:
+    return _by_habit(t, actions, noise, habits)
+
+
+@routine
+def _margin_after(t: OpenState, choice: int, habits: int) -> float:
+    ending = copy_of(t)
+    while True:
+        rules.apply(ending, index(choice, MOST_CHOICES))
+        if ending.phase <= PLAYING:
+            break
+        choice = _by_habit(ending, rules.legal(ending), quick_word(ending.luck, -ending.moves), habits)
+    play_at_random(ending)
+    return rules.margin(ending, t.seat)
+
+
+@Entry
+def _try_calls(tables: Array, habits: int, gains: Array, tries: Array) -> None:
+    """Add up what each call gains over the others that are legal with it."""
+    margins = stack(np.float64, MOST_CHOICES)
+    for i in range(len(tables)):
+        t = tables[i]
+        deal_next(t)
+        while t.phase > PLAYING:
+            actions = rules.legal(t)
+            choices = count(actions) if _is_call(t, actions) else 0
+            mean = 0.0
+            for choice in range(choices):
+                margins[choice] = _margin_after(t, nth(actions, choice), habits)
+                mean += margins[choice] / choices
+            for choice in range(choices):
+                gains[rules.first_action(t) + nth(actions, choice)] += margins[choice] - mean
+                tries[rules.first_action(t) + nth(actions, choice)] += 1
+            noise = word(t.luck, t.moves)
+            strays = fraction(word(noise, 0)) < _STRAYING
+            rules.apply(t, any_of(noise, actions) if strays else _by_habit(t, actions, noise, habits))
+
+
+@functools.lru_cache(maxsize=256)
+def _habits_of(game: Game) -> Array:
+    engine = engine_of(game)
+    habits = packed(Habits, {})
+    gains, tries = np.zeros((2, MOST_ACTIONS))
+    for number in range(_ROUNDS if len(engine.actions) > len(engine.definition.deck) else 0):
+        _try_calls[engine.state](engine.new_tables(_DEALS_IN_A_ROUND, number), address_of(habits), gains, tries)
+        habits["worth"] = gains / np.maximum(tries, 1)
+        gains, tries = gains / 2, tries / 2
+    return habits
+
+
+def habits_of(game: Game) -> Array:
+    """The settings of `by_habit` and of `stand_in`."""
+    return _habits_of(game.replace(episode="hand", reward="margin")).copy()
+
+
+@Callback
+def stand_in(t: OpenState, actions: Actions, noise: int, habits: int) -> int:
+    """Try each action in a few deals that fit the view. The view is its only seed."""
+    seat = t.seat
+    view = copy_of(t)
+    hide(view, seat)
+    sampler = stack(sampler_for(t), 1)[0]
+    prepare(sampler, view, seat)
+    key = word(word(view.hands[seat], view.gone), view.moves)
+    totals = stack(np.float64, MOST_CHOICES)
+    totals[:] = 0
+    for number in range(_WORLDS_FOR_A_CALL if _is_call(t, actions) else _WORLDS_FOR_A_CARD):
+        world = copy_of(view)
+        redeal(sampler, world, seat, word(key, number))
+        world.luck = word(key, -1 - number)
+        for choice in range(count(actions)):
+            totals[choice] += _margin_after(world, nth(actions, choice), habits)
+    best = 0
+    for choice in range(count(actions)):
+        best = choice if totals[choice] > totals[best] else best
+    return nth(actions, best)
