@@ -216,25 +216,31 @@ def _lay_out(s: Dealer, key: int, laid: Array) -> bool:
     return True
 
 
+@routine
+def _forbidding(t: OpenState, card: int, beside: Cards, doubtful: Cards) -> Cards:
+    """Those of the doubtful cards that, added to a hand one at a time, would have forbidden this one."""
+    forbidding = 0
+    while doubtful:
+        extra = 1 << first(doubtful)
+        doubtful ^= extra
+        t.hands[t.seat] = beside | extra
+        forbidding |= 0 if has(hooks.playable(t), card) else extra
+    return forbidding
+
+
 @kernel
 def _question_the_rules(s: Dealer, t: OpenState, view: OpenState, card: int) -> None:
-    """Rule out each card that would have forbidden this one, both by itself and with all the others."""
+    """Rule out each card that would have forbidden this one, both by itself and beside all the cards that do not.
+
+    A rule that more cards can loosen proves nothing, so the card must also be allowed with no doubtful ones.
+    """
     seat = t.seat
     hand = t.hands[seat]
     sure = hand & (view.played[seat] | s.sure[seat] | rules.tokens(t))
     doubtful = s.loose & s.allowed[seat]
-    t.hands[seat] = sure | doubtful
-    if not has(hooks.playable(t), card):
-        extra = 0  # first, none: a rule that more cards can loosen proves nothing
-        while True:
-            t.hands[seat] = sure | extra
-            if not has(hooks.playable(t), card):
-                s.ruled_out[seat] |= extra
-                doubtful &= -(extra != 0)
-            if doubtful == 0:
-                break
-            extra = 1 << first(doubtful)
-            doubtful ^= extra
+    if _forbidding(t, card, sure | doubtful, 1 << card) and not _forbidding(t, card, sure, 1 << card):
+        alone = _forbidding(t, card, sure, doubtful)
+        s.ruled_out[seat] |= _forbidding(t, card, sure | doubtful & ~alone, alone)
     t.hands[seat] = hand
 
 

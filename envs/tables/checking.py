@@ -240,7 +240,7 @@ def _check_samples(table: Table, before: Trial, chance: random.Random) -> str | 
         return (
             f"samples of seat {seat}'s view would never put {table.game.actions[positions(cards)[0]]} where it is. "
             "`playable` must depend only on the hand and on what is public, and a card that forbids a move both by "
-            "itself and with all the others must always forbid it"
+            "itself and beside all those that do not must always forbid it"
         )
     sample = table.view(seat).sample(chance.getrandbits(32))
     trial = before.copy()
