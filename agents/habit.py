@@ -9,7 +9,7 @@ from trickgym.envs.tables.game import Game, engine_of
 
 
 class Habit(Compiled, keeps={}):
-    """Makes the call that does best on average, and plays any card."""
+    """Makes the call that does best on average, puts away weaker cards, and plays any."""
 
     def __init__(self, game: Game, seed: int | None = 0) -> None:
         super().__init__(game, "habit", seed)

@@ -1,7 +1,9 @@
 """Players for a game that has no heuristic, which know only its rules.
 
 Rollouts with random calls would show only that someone always overbids. So rollouts call by *habit*: each makes the
-legal call that does best on average, whatever its cards. In most auctions that is to pass, and their cards are random.
+legal call that does best on average, whatever its cards. In most auctions that is to pass. A seat that took up
+cards puts away the weaker of two, and all other cards are random. With the very weakest the stand-in overbids,
+since its samples ignore the strength that others' calls show.
 """
 
 import functools
@@ -47,8 +49,12 @@ def _by_habit(t: OpenState, actions: Actions, noise: int, habits: int) -> int:
     best = any_of(noise, actions)
     worth = record_at(habits, _HABITS).worth
     at = rules.first_action(t)
-    for choice in range(count(actions) if _is_call(t, actions) else 0):
-        best = nth(actions, choice) if worth[at + nth(actions, choice)] > worth[at + best] else best
+    if _is_call(t, actions):
+        for choice in range(count(actions)):
+            best = nth(actions, choice) if worth[at + nth(actions, choice)] > worth[at + best] else best
+    elif t.to_bury:
+        other = any_of(word(noise, 0), actions)
+        best = other if count(rules.stronger(t, other)) > count(rules.stronger(t, best)) else best
     return best
 
 

@@ -180,7 +180,7 @@ def test_a_module_reads_the_standings_and_its_run_resumes(tmp_path):
 
 @pytest.mark.slow
 @exhaustive
-@pytest.mark.parametrize("spec", ["stand-in", "search:worlds=32"])
+@pytest.mark.parametrize("spec", ["stand-in", "search:worlds=128"])
 def test_a_game_with_no_heuristic_has_players_that_bid_sanely(spec):
     behaviour = tg.evaluate(Plain, spec, spec, 100).behaviour
     assert behaviour["thrown_in_rate"] < 0.6 and behaviour["last_call_scored"] > 0.6

@@ -75,8 +75,10 @@ def test_a_seed_of_none_is_drawn_afresh_and_kept(tmp_path):
         ({"minutes": 1}, 0.85, 0.8),
         ({"steps": 10**7, "minutes": 1}, 0.5, 0.8),
         ({"minutes": 1, "self_teacher": 0.5}, 0.5, 0.8),
-        ({"game": "spades"}, 0.5, 0.8),
-        ({"game": Whist}, 0.5, 0.95),
+        ({"game": "spades"}, 0.15, 0.95),
+        ({"game": "spades", "minutes": 1}, 0.85, 0.95),
+        ({"game": Whist}, 0.15, 0.95),
+        ({"game": Whist, "minutes": 1}, 0.15, 0.95),
     ],
 )
 def test_defaults_follow_the_runs_length_and_game(given, teacher, gae_lambda):
