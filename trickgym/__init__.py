@@ -38,7 +38,7 @@ from trickgym.train.advantages import advantages
 from trickgym.train.dataset import dataset
 from trickgym.train.learning import learn
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "CLUBS",
     "DIAMONDS",
