@@ -96,6 +96,8 @@ EXACT = [
     "isinstance(self.passed[seat], bool) + 2 * isinstance(self.passed[seat] or 5, bool)",
     "(lambda a, b=2: a - 3 * b)(self.count, b=seat)",
     "(lambda a, b=2: a - 3 * b)(self.count)",
+    "b = 9; return (lambda a, b=2: a - 3 * b)(self.count, b=seat)",
+    "sacks, bags = divmod(self.scores[seat], 4) if self.doubled else (0, 1); return 100 * sacks + bags",
     "n = 1; f = lambda: n; n = self.count; return f()",
     "n = 1; g = (n * s for s in range(4)); n = self.count; return sum(g)",
     "above(self.scores[0])(self.scores[seat])",
