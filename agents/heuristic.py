@@ -25,7 +25,7 @@ class Heuristic(Compiled, WithProbabilities, keeps={"settings": "_settings", "st
         profile = profile_of(game)
         self._stands_in = stands_in or profile.stands_in
         super().__init__(game, "stand-in" if self._stands_in else "heuristic")
-        is_a_search = self._stands_in and profile.stand_in is not None
+        is_a_search = stands_in and profile.stand_in is not None
         self._settings = habits_of(game) if is_a_search else profile.settings(game, thresholds or profile.thresholds)
 
     def as_player(self, runner: Runner) -> Player:

@@ -70,13 +70,8 @@ def _search(game: Game, seed: int | None, given: Settings) -> Agent:
     return BulkSearch(game, rollout, settings["worlds"], seed)
 
 
-def shipped_name(game: Game) -> str:
-    """Of the weights, and of the preset, for this game's layout."""
-    return game.name + profile_of(game).suffix(game)
-
-
 def _weights_of(game: Game) -> Path:
-    return WEIGHTS / f"{shipped_name(game)}.safetensors"
+    return WEIGHTS / f"{game.name}{profile_of(game).suffix(game)}.safetensors"
 
 
 def names_for(game: Game) -> list[str]:

@@ -28,7 +28,7 @@ class Experience:
     weights: Any = None  # of each row in a loss; 0 where they are not known
     explored: Any = None  # whether the action was a call that was tried out, and not drawn from the policy
     rollouts: Any = None  # each action's outcome; nan where none was played
-    ended: Any = None  # for `MatchModel`: the records of the hands that ended in a round
+    ended: Any = None  # for the model of the match: the records of the hands that ended in a round
 
     def __init__(self, inputs: Inputs, by_features: bool, device: torch.device, **columns: Tensor) -> None:
         self.inputs = inputs

@@ -17,6 +17,7 @@ import torch
 from torch import Tensor, nn
 
 from trickgym.agents.base import WithProbabilities
+from trickgym.agents.games import match_fitting
 from trickgym.agents.networks.checkpoint import Checkpoint
 from trickgym.agents.networks.inputs import COMPILED, Inputs
 from trickgym.agents.networks.module import FromModule, first_positions
@@ -40,7 +41,7 @@ from trickgym.train.stages import STAGES, Figures, Stage, critic_figures, own_va
 from trickgym.train.threads import side_by_side
 
 _PROBES = 64  # decisions
-_MATCH_RATE = 0.02
+_MATCH_RATE = 0.1
 _SMALLEST_SHARD = 512  # rows of a batch, for one thread
 
 
@@ -136,6 +137,8 @@ class Learner:
         )
         self.opponents = Opponents(settings, against, partner)
         self._tables = device_for(game, device if device.type == "cuda" and self.opponents.fits_a_gpu else "cpu")
+        if settings.learns_the_match:
+            self.model.modules.register_buffer("match", torch.tensor(self.opponents.match))
         self.model.modules.to(device)
         positions = first_positions(game, 7)
         with _seeded(settings.seed, device):  # lazy layers get their weights here
@@ -160,6 +163,8 @@ class Learner:
         trained = nn.ModuleList(getattr(self.model, name) for name in rates)
         weights = [weight for weight in trained.parameters() if weight.requires_grad]
         self.ranks.share([*self.model.modules.parameters(), *self.model.modules.buffers()])
+        if settings.learns_the_match:
+            self.opponents.match = self.model.modules.get_buffer("match").numpy(force=True).copy()
         if stage.name != "teacher" and self.opponents.is_pool_due(progress):
             self.opponents.pool.append(self.model.frozen())
 
@@ -177,9 +182,10 @@ class Learner:
                 for name, rate in rates.items():
                     self.optimizers[name].step(rate)
             self.model.update_statistics(batch[0])
-            if self.model.match and experience.ended is not None:
-                self.model.match.loss(experience.ended).backward()
-                self.optimizers["match"].step(_MATCH_RATE * max(1 - settings.self_play_progress(progress), 0.1))
+        if experience.ended is not None:
+            rate = _MATCH_RATE * max(1 - settings.self_play_progress(progress), 0.2)
+            improved = match_fitting.improved(self.game, self.opponents.match, experience.ended, rate)
+            self.model.modules.get_buffer("match").copy_(torch.from_numpy(improved))
 
         means = dict(zip(sums, (torch.stack(list(sums.values())) / count).tolist(), strict=True))
         self._check_finite(means)

@@ -17,7 +17,6 @@ from trickgym.agents.networks.weights import copy_of, own_weights, state_of
 from trickgym.envs.support.errors import InputError, show
 from trickgym.envs.tables.game import Game
 from trickgym.train.experience import Experience
-from trickgym.train.match import MatchModel
 from trickgym.train.optimizer import Adam, Muon, Optimizer, Soap, linear_layers
 from trickgym.train.settings import Settings
 from trickgym.train.sparse import skipping_zeros
@@ -86,9 +85,6 @@ class Model:
             raise InputError(f"module {name_of(self.policy)} reads the standings, so it needs match_play=True")
         self.by_features = "features" in self.reads[self.policy]
         self.modules = nn.ModuleDict({"policy" if self.is_ours else "module": self.policy, "critic": self.critic})
-        self.match = MatchModel(game, self.spread) if settings.learns_the_match else None
-        if self.match:
-            self.modules["match"] = self.match
         self._is_recurrent = any(isinstance(part, nn.RNNBase) for part in self.modules.modules())
 
     @property
@@ -160,9 +156,6 @@ class Model:
 
     def optimizers(self) -> dict[str, Optimizer]:
         """By the name of the rate in `stages.Rates` that each one follows."""
-        return self._for_the_networks() | ({"match": Adam(self.match)} if self.match else {})
-
-    def _for_the_networks(self) -> dict[str, Optimizer]:
         kind = self._settings.optimizer
         if kind != "muon":
             return {"policy": Soap(self.policy) if kind == "soap" else Adam(self.policy), "critic": Adam(self.critic)}

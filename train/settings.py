@@ -67,13 +67,12 @@ def _has_calls(game: Game) -> bool:
 def _from_the_rules(game: Game, values: Mapping[str, Any]) -> Defaults:
     """For a game that has only its class. The network of `start` decides what is read."""
     reads_more = bool(profile_of(game).further) and not values.get("start")
-    has_ppo = values.get("teacher") != 1 and not values.get("self_teacher")
     return (
         {"gae_lambda": 0.95},
         {"entropy": 0.01, "last_entropy": 0.002},
         {"exploring": _EXPLORING if _has_calls(game) else 0.0},
         {"further_features": reads_more},
-        {"match_play": reads_more and has_ppo and game.options["episode"] == "match"},
+        {"match_play": reads_more and game.options["episode"] == "match"},
     )
 
 
@@ -273,7 +272,6 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
             ("curious hurried", self.self_teacher > 0, "a self_teacher stage"),
             ("learning_rate entropy last_entropy", has_ppo or self.self_teacher > 0, "PPO or a self_teacher stage"),
             ("exploring", has_critic and _has_calls(self.played()), "PPO, and a game with calls"),
-            ("match_play", not self.learns_the_match or (has_ppo and not self.self_teacher), "PPO as its last stage"),
             ("clip", has_ppo, "a share of the budget for PPO"),
             ("critic critic_width gae_lambda", has_critic, "a share of the budget for PPO or the critic"),
             ("coached", has_self_play, "a stage after the teacher's"),
@@ -292,7 +290,7 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
 
     @property
     def learns_the_match(self) -> bool:
-        """Whether a `MatchModel` values its hands. The games that are tuned by hand have their own."""
+        """Whether PPO's hands go on improving the model of the match, which the heuristic's began."""
         return self.match_play and not engine_of(self.played()).definition.is_hand_tuned
 
     @property

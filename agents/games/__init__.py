@@ -1,11 +1,14 @@
 """The one place in `agents` that names the games."""
 
-from trickgym.agents.games import euchre, scrunch, sheepshead
+import functools
+
+from trickgym.agents.games import baseline, euchre, match, match_fitting, scrunch, sheepshead
 from trickgym.agents.games.any_game import profile_for
 from trickgym.agents.games.profile import Profile
 from trickgym.envs.core.players import built_in
 from trickgym.envs.games import HAND_TUNED
 from trickgym.envs.jit.compile import implements
+from trickgym.envs.jit.record import Array
 from trickgym.envs.tables.game import Game, engine_of
 
 PROFILES = {"euchre": euchre.PROFILE, "sheepshead": sheepshead.PROFILE, "scrunch": scrunch.PROFILE}
@@ -19,3 +22,12 @@ def profile_of(game: Game) -> Profile:
 
 def spread_of(game: Game) -> float:
     return profile_of(game).spread_of(game)
+
+
+@functools.lru_cache(maxsize=256)
+def match_model(game: Game) -> Array:
+    """As its heuristic's matches teach it."""
+    profile = profile_of(game)
+    if profile.has_own_utility:
+        return match.FOR_THE_MARGIN
+    return match_fitting.fitted(game, profile.spread_of(game), baseline.hands_of(game, profile).ended)

@@ -6,12 +6,11 @@ from typing import Any, cast
 
 import numpy as np
 
-from trickgym.agents.games import calls, generics
+from trickgym.agents.games import baseline, calls, endgame, generics  # noqa: F401 - `endgame` implements a generic
 from trickgym.agents.games.encoding import OUTPUTS, words_for
 from trickgym.agents.games.profile import Profile
 from trickgym.agents.games.stand_in import habits_of, stand_in
 from trickgym.envs.core import hints, rules, standings
-from trickgym.envs.core.episode import deal_next, settle
 from trickgym.envs.core.features import MOST_FEATURES, VERSION, write_features
 from trickgym.envs.core.layout import WORD, put_bits
 from trickgym.envs.core.numbering import (
@@ -24,20 +23,16 @@ from trickgym.envs.core.numbering import (
     run_of,
     suit_at,
 )
-from trickgym.envs.core.players import play_on
 from trickgym.envs.core.state import MATCH, RUNNING, SUITS_IN_A_DECK, Actions
 from trickgym.envs.core.tricks import seat_at, shown_out
 from trickgym.envs.jit.bits import count, either, first, has, last, nth, one_hot
-from trickgym.envs.jit.compile import Entry, implements, kernel
-from trickgym.envs.jit.memory import address_of, stack
+from trickgym.envs.jit.compile import implements, kernel
+from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array
 from trickgym.envs.kit import hooks
 from trickgym.envs.kit.exchanges import OpenState
 from trickgym.envs.tables.game import Game, engine_of
 
-_MATCHES = 12  # of a stand-in's
-_QUICK_MATCHES = 256
-_HANDS_AT_A_TABLE = 16
 _IN_A_MATCH = 0.75
 _TRAITS = 12
 
@@ -97,11 +92,6 @@ def _encode(t: OpenState, actions: Actions, features: Array, options: Array, pee
         put_bits(peek, (place - 1) * cards, cards, numbered(t, numbering, hand))
 
 
-@implements(generics.utility, OpenState)
-def _utility(t: OpenState, seat: int) -> float:
-    return rules.margin(t, seat)
-
-
 @implements(generics.nearness, OpenState)
 def _nearness(t: OpenState, expected: int, made: int) -> float:
     return 0.0
@@ -112,40 +102,20 @@ def _events(t: OpenState, seat: int, trick_winner: int) -> int:
     return (trick_winner == seat) | (rules.margin(t, seat) > 0) << 1
 
 
-@functools.lru_cache(maxsize=256)
-def _hands_of(game: Game) -> tuple[Array, Array]:
-    """Hands that the baseline plays, match after match: the record after each, and its margins."""
-    engine = engine_of(game)
-    profile = profile_for(engine.definition)
-    settings = habits_of(game) if profile.stands_in else profile.settings(game, profile.thresholds)
-    lineup = np.tile([profile.heuristic[engine.state], address_of(settings)], (game.num_seats, 1))
-    tables = engine.new_tables(_MATCHES if profile.stands_in else _QUICK_MATCHES, 0)
-    records = np.empty((_HANDS_AT_A_TABLE, len(tables)), tables.dtype)
-    margins = np.zeros((*records.shape, game.num_seats), np.float32)
-    for hand in range(_HANDS_AT_A_TABLE):
-        _play_a_hand[engine.state](tables, lineup, margins[hand])
-        records[hand] = tables
-    return records.ravel(), margins.reshape(-1, game.num_seats)
-
-
-@Entry
-def _play_a_hand(tables: Array, lineup: Array, margins: Array) -> None:
-    for i in range(len(tables)):
-        deal_next(tables[i])
-        play_on(tables[i], lineup)
-        settle(tables[i], margins[i])
+def _hands_of(game: Game) -> baseline.Hands:
+    return baseline.hands_of(game, profile_for(engine_of(game).definition))
 
 
 def _spread_of(game: Game) -> float:
     """Over the baseline's hands that were not thrown in."""
-    records, margins = _hands_of(game.replace(episode="match", reward="margin"))
+    records, _, margins = _hands_of(game)
     played = margins[records["gone"] != 0]
     return float(played.std() if played.any() else margins.std()) or 1.0
 
 
 def _situations(game: Game, tables: Array, random: np.random.Generator) -> None:
     """Set most training hands in the baseline's matches. Their totals are shaken, so that no two are alike."""
-    records = _hands_of(game.replace(episode="match", reward="margin"))[0]
+    records = _hands_of(game).settled
     rows = np.flatnonzero(random.random(len(tables)) < _IN_A_MATCH)
     drawn = records[random.integers(len(records), size=len(rows))]
     shape = cast(Any, engine_of(game).definition).shape
@@ -176,7 +146,7 @@ def profile_for(definition: Any) -> Profile:
     return Profile(
         heuristic=stand_in if definition.heuristic is None else definition.heuristic,
         thresholds={},
-        settings=lambda game, thresholds: np.zeros(1, np.int64),
+        settings=lambda game, thresholds: habits_of(game) if definition.heuristic is None else np.zeros(1, np.int64),
         sizes=lambda game: (game.feature_size, (game.num_seats - 1) * len(definition.deck)),
         versions={definition.state: version},
         most_choices=definition.most_choices,
@@ -186,6 +156,5 @@ def profile_for(definition: Any) -> Profile:
         expert_doubt=0.6,
         events=("wins this trick", "comes out ahead"),
         stand_in=stand_in,
-        weighs_the_match=False,
         further=_further(definition),
     )

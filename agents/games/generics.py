@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from trickgym.agents.games import match
 from trickgym.envs.core.state import Actions
 from trickgym.envs.jit.compile import generic, overridable
 from trickgym.envs.jit.record import Array
@@ -16,16 +17,16 @@ def encode(t: Any, actions: Actions, features: Array, options: Array, peek: Arra
     """
 
 
-@generic
-def utility(t: Any, seat: int) -> float:
+@overridable
+def utility(t: Any, seat: int, model: Array) -> float:
     """What a finished hand, not yet added to the scores, is worth to `seat`, on the scale of its margin."""
-    raise NotImplementedError
+    return match.utility(t, seat, model)
 
 
 @overridable
-def smoothed_utility(t: Any, seat: int, tricks_left: int) -> float:
+def smoothed_utility(t: Any, seat: int, model: Array, tricks_left: int) -> float:
     """`utility` with less luck in it, to judge a choice that was made with that many tricks left."""
-    return utility(t, seat)
+    return utility(t, seat, model)
 
 
 @generic
@@ -35,9 +36,9 @@ def nearness(t: Any, expected: int, made: int) -> float:
 
 
 @overridable
-def sensible(t: Any, actions: Actions) -> Actions:
-    """The actions without any that plainly cannot pay, whatever the hidden cards are. At least one is left."""
-    return actions
+def senseless(t: Any, actions: Actions, asked: Actions) -> Actions:
+    """Those of the legal actions `asked` about that plainly cannot pay, whatever the hidden cards are. Never all."""
+    return 0
 
 
 @generic

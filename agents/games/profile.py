@@ -1,8 +1,8 @@
 """What the agents need from each game, beside the kernels of `generics`."""
 
 from collections.abc import Callable, Mapping
-from types import MappingProxyType
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from trickgym.envs.jit.record import Array
 from trickgym.envs.tables.game import Game
 
 
-class Profile(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Profile:
     heuristic: Callback
     thresholds: Mapping[str, int]  # the heuristic's, as `benchmarks.tune` left them
     settings: Callable[[Game, Mapping[str, int]], Array]  # thresholds in the form that the heuristic reads
@@ -26,13 +27,12 @@ class Profile(NamedTuple):
     # For the solver: a record's (by card points, how many) goals, easiest first; None where there are no sides.
     goals: Callable[[Any], list[tuple[int, int]] | None] | None = None
     sideless: str = "this hand"  # names one that has no goals
-    tuned_under: Mapping[str, Mapping[str, Any]] = MappingProxyType(
-        {}
-    )  # options for a threshold that the defaults never use
-    suffix: Callable[[Game], str] = lambda game: ""  # tells a layout's weights and preset from the usual one's
+    # Options for a threshold that the defaults never use.
+    tuned_under: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    suffix: Callable[[Game], str] = lambda game: ""  # tells a layout's weights from the usual one's
     situations: Callable[[Game, Array, np.random.Generator], None] | None = None  # sets training hands in a match
     stand_in: Callback | None = None  # a small search, which is the `heuristic` of a game that has none
-    weighs_the_match: bool = True  # whether search's values do
+    has_own_utility: bool = False  # whether it implements `generics.utility`, and so needs no model of the match
     # The bits of features with the further ones, and then with those of `race` too. Each follows all that went before.
     further: tuple[int, ...] = ()
 

@@ -1,7 +1,7 @@
-"""Playing to win a match of so many hands, rather than for points. The record must have `match_hands`.
+"""How a match of so many hands stands, as the networks of two games read it. The record must have `match_hands`.
 
-A seat's chance of the match is taken to be a softmax of the totals, which is the flatter the more hands are left.
-`spread` is the standard deviation of one seat's points in a hand.
+Gaps are measured by a *softness*, which is about how far the totals can still move. `spread` is the standard deviation
+of one seat's points in a hand.
 """
 
 import math
@@ -10,17 +10,13 @@ from typing import Any
 import numpy as np
 
 from trickgym.agents.games.encoding import when
-from trickgym.envs.core import rules
 from trickgym.envs.core.layout import Layout, level, put, put_in, thermometer
 from trickgym.envs.core.state import HAND, MATCH
 from trickgym.envs.core.tricks import seat_at
 from trickgym.envs.jit.compile import kernel
 from trickgym.envs.jit.record import Array
 
-_SOFTNESS = 0.8  # makes the softmax's own noise as wide as a standard deviation
-_DECIDED = 0.05  # points: the softness once no hand is left
-_LEAST_DOUBT = 0.1  # a chance times its complement. Below it the match is nearly settled, and the margin counts too.
-_WIDEST = 50.0  # a gap in softnesses, past which nothing changes
+_SOFTNESS = 0.8
 _MOST_SEATS = 7
 _MOST_LEFT = 12  # in a training hand
 
@@ -38,48 +34,11 @@ BITS = LAYOUT.size(_MOST_SEATS - 1)
 
 
 @kernel
-def _softness(hands: int, spread: float) -> float:
-    return max(_SOFTNESS * spread * math.sqrt(hands), _DECIDED)
-
-
-@kernel
-def _exp(x: float) -> float:
-    """A GPU's code has no `math.exp`. This is a short series for the 1,024th root, squared ten times."""
-    x /= 1024
-    power = 1 + x * (1 + x / 2 * (1 + x / 3 * (1 + x / 4 * (1 + x / 5))))
-    for _ in range(10):
-        power *= power
-    return power
-
-
-@kernel
-def _chance(t: Any, seat: int, with_points: int, softness: float) -> float:
-    odds = 0.0
-    for other in range(t.seats):
-        gap = t.scores[other] - t.scores[seat] + with_points * (t.points[other] - t.points[seat])
-        odds += _exp(max(-_WIDEST, min(gap / softness, _WIDEST)))
-    return 1 / odds
-
-
-@kernel
-def utility(t: Any, seat: int, spread: float) -> float:
-    """The change in the seat's chance of the match, scaled so that a point is worth about 1."""
-    margin = rules.margin(t, seat)
-    if t.episode == HAND:
-        return margin
-    left = max(t.match_hands - t.hands_played, 1)
-    before = _chance(t, seat, 0, _softness(left, spread))
-    after = _chance(t, seat, 1, _softness(left - 1, spread))
-    doubt = max(before * (1 - before), _LEAST_DOUBT)
-    return (after - before) * _softness(left, spread) / doubt + margin * (1 - before * (1 - before) / doubt)
-
-
-@kernel
 def encode(t: Any, spread: float, words: Array) -> None:
     if t.episode == HAND:
         return
     left = max(t.match_hands - t.hands_played, 1)
-    steps = 2 / _softness(left, spread)  # in a point
+    steps = 2 / (_SOFTNESS * spread * math.sqrt(left))  # in a point
     best = -1 << 40
     for other in range(t.seats):
         best = best if other == t.seat else max(best, t.scores[other])

@@ -85,7 +85,6 @@ def score_actions(t: State, actions: Actions, network: int, scores: Array) -> No
     options = stack(np.int64, MOST_CHOICES)
     inference.encode_for(t, actions, network, features, options)
     scores_of(network, features, options, count(actions), scores)
-    inference.rule_out(t, actions, network, scores)
 
 
 @Callback

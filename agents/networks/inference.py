@@ -18,10 +18,10 @@ from trickgym.agents.games.encoding import FEATURE_WORDS
 from trickgym.envs.core.chance import fraction
 from trickgym.envs.core.layout import WORD, clear
 from trickgym.envs.core.state import MOST_CHOICES, Actions, State
-from trickgym.envs.jit.bits import count, first, nth
+from trickgym.envs.jit.bits import count, extract, first, nth
 from trickgym.envs.jit.compile import Callback, instruction, kernel, routine
-from trickgym.envs.jit.memory import address_of, record_at, stack
-from trickgym.envs.jit.record import Array, Medium, Real, Record
+from trickgym.envs.jit.memory import address_of, call, record_at, stack
+from trickgym.envs.jit.record import Array, Medium, Real, Record, Word, packed
 
 Layers = Sequence[tuple[Array, Array]]  # each one's weight, [outputs, inputs], and bias
 BLOCK = 64
@@ -43,7 +43,7 @@ class _Header(Record):
     width: Medium
     layers: Medium
     temperature: Real
-    sensible: Medium  # whether it keeps to `generics.sensible` actions
+    senseless: Word  # the address of `senseless`, if it keeps clear of such actions; else 0
 
 
 HEADER = _Header.dtype
@@ -71,7 +71,7 @@ def _block(weight: Array, bias: Array, precision: Precision) -> Array:
 PRECISION = Precision(BLOCK, HALF, 1 << HALF)
 
 
-def pack(layers: Layers, temperature: float, sensible: bool, precision: Precision = PRECISION) -> Array:
+def pack(layers: Layers, temperature: float, senseless: int = 0, precision: Precision = PRECISION) -> Array:
     """Lay out (weight [outputs, inputs], bias) pairs for `scores_of`: a header, then each layer's blocks."""
     columns = precision.columns
     body = np.concatenate(
@@ -82,11 +82,14 @@ def pack(layers: Layers, temperature: float, sensible: bool, precision: Precisio
         ]
     )
     space = np.zeros(HEADER_BYTES + len(body) + ALIGNMENT, np.uint8)
-    packed = space[-address_of(space) % ALIGNMENT :][: HEADER_BYTES + len(body)]
+    network = space[-address_of(space) % ALIGNMENT :][: HEADER_BYTES + len(body)]
     width, inputs = layers[0][0].shape
-    packed[: HEADER.itemsize].view(HEADER)[0] = (inputs, width, len(layers), temperature, sensible)
-    packed[HEADER_BYTES:] = body
-    return packed
+    sizes = {"inputs": inputs, "width": width, "layers": len(layers)}
+    network[: HEADER.itemsize] = packed(_Header, sizes | {"temperature": temperature, "senseless": senseless}).view(
+        np.uint8
+    )
+    network[HEADER_BYTES:] = body
+    return network
 
 
 def _generators() -> ModuleType:
@@ -169,15 +172,28 @@ def score_actions(t: State, actions: Actions, network: int, scores: Array) -> No
     options = stack(np.int64, MOST_CHOICES)
     encode_for(t, actions, network, features, options)
     scores_of(network, features, options, count(actions), scores)
-    rule_out(t, actions, network, scores)
+
+
+@Callback
+def senseless(t: State, actions: Actions, asked: int, _: int) -> int:
+    """A bit for each choice. It is called by its address, so that only a network which asks has it compiled."""
+    return extract(generics.senseless(t, actions, asked), actions)
 
 
 @kernel
-def rule_out(t: State, actions: Actions, network: int, scores: Array) -> None:
-    senseless = actions & ~generics.sensible(t, actions) if record_at(network, HEADER).sensible else 0
-    while senseless:
-        scores[count(actions & ((senseless & -senseless) - 1))] = SENSELESS
-        senseless &= senseless - 1
+def strike_out(scores: Array, choices: int) -> None:
+    while choices:
+        scores[first(choices)] = SENSELESS
+        choices &= choices - 1
+
+
+@kernel
+def rule_out(t: State, actions: Actions, asked: Actions, network: int, scores: Array) -> bool:
+    """Strike out any of those `asked` about that this network keeps clear of, and return whether there was one."""
+    address = record_at(network, HEADER).senseless
+    choices = call(address, t, actions, asked, 0) if address else 0
+    strike_out(scores, choices)
+    return choices != 0
 
 
 @kernel
@@ -224,4 +240,9 @@ def chosen_by(scores: Array, actions: Actions, noise: int, network: int) -> int:
 def choose(t: State, actions: Actions, noise: int, network: int) -> int:
     scores = stack(np.float32, MOST_CHOICES)
     score_actions(t, actions, network, scores)
+    if record_at(network, HEADER).temperature:
+        rule_out(t, actions, actions, network, scores)
+    else:  # it is far cheaper to ask only about the favourite
+        while rule_out(t, actions, 1 << nth(actions, best_of(scores, count(actions))), network, scores):
+            pass
     return chosen_by(scores, actions, noise, network)

@@ -85,7 +85,8 @@ def _encode(
 @Entry
 def _write_sensible(tables: Array, mask: Array, start: int, stop: int) -> None:
     for i in range(max(start, 0), stop):
-        expand_mask(tables[i], generics.sensible(tables[i], rules.legal(tables[i])), mask[i])
+        actions = rules.legal(tables[i])
+        expand_mask(tables[i], actions & ~generics.senseless(tables[i], actions, actions), mask[i])
 
 
 class Inputs:

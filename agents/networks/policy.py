@@ -89,6 +89,7 @@ def _probabilities(tables: Array, address: int, temperature: float, out: Array, 
     for i in range(start, stop):
         actions = rules.legal(tables[i])
         inference.score_actions(tables[i], actions, address, chances)
+        inference.rule_out(tables[i], actions, actions, address, chances)
         inference.softmax(chances, count(actions), temperature)
         for choice in range(count(actions)):
             out[i, rules.first_action(tables[i]) + nth(actions, choice)] = chances[choice]
@@ -119,7 +120,6 @@ class Policy(
         _check_layers(name, game, layers)
         self._layers = layers
         self._sensible = sensible
-        self._packed = inference.pack(layers, self._temperature, sensible)
 
     @property
     def layers(self) -> Layers:
@@ -181,7 +181,7 @@ class Policy(
         return self._player(runner, inference.choose, self._packed)
 
     def as_coarse_player(self, runner: Runner) -> Player:
-        """Internal: for rollouts, which need speed more than they need the last digits."""
+        """Internal: for rollouts, which need speed more than they need the last digits, or to be `sensible`."""
         return self._player(runner, coarse.choose, self._coarse)
 
     def _player(self, runner: Runner, choose: Callback, packed: Array) -> Player:
@@ -189,14 +189,17 @@ class Policy(
         return Player(choose[engine_of(self.game).state], address_of(packed), (packed,))
 
     @functools.cached_property
+    def _packed(self) -> Array:
+        senseless = inference.senseless[engine_of(self.game).state] if self._sensible else 0
+        return inference.pack(self._layers, self._temperature, senseless)
+
+    @functools.cached_property
     def _coarse(self) -> Array:
-        return inference.pack(self._layers, self._temperature, self._sensible, coarse.PRECISION)
+        return inference.pack(self._layers, self._temperature, precision=coarse.PRECISION)
 
     def _restore(self, kept: State) -> None:
-        """A copy of the packed array would lose its alignment."""
         super()._restore(kept)
         _check_layers(self.name, self.game, self._layers)
-        self._packed = inference.pack(self._layers, self._temperature, self._sensible)
 
 
 def trained(agent: object, role: str) -> Policy:

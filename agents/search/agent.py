@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from trickgym.agents.base import Agent, Compiled, check_view, in_play
-from trickgym.agents.games import spread_of
+from trickgym.agents.games import match_model, spread_of
+from trickgym.agents.networks import inference
 from trickgym.agents.networks.policy import Policy
 from trickgym.agents.search.rollouts import Report, SearchSettings, search
 from trickgym.agents.search.weighing import DOUBTS
@@ -147,9 +148,14 @@ class Search(Compiled, WithValues, keeps={"rollout": "_rollout", "settings": "_s
         rollout = guide.as_coarse_player(runner) if isinstance(guide, Policy) else guide.as_player(runner)
         settings["chooser"], settings["settings"] = rollout.addresses
         settings["network"] = rollout.settings if isinstance(guide, Policy) else 0
+        model = match_model(self.game)
+        settings["match"] = address_of(model)
+        settings["senseless"] = inference.senseless[engine_of(self.game).state]
         settings["report"] = 0 if report is None else address_of(report)
         settings["stop"] = runner.stop_address()
-        return Player(search[engine_of(self.game).state], address_of(settings), (settings, rollout, report, runner))
+        return Player(
+            search[engine_of(self.game).state], address_of(settings), (settings, rollout, model, report, runner)
+        )
 
     def _restore(self, kept: dict[str, Any]) -> None:
         super()._restore(kept)

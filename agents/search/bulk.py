@@ -3,7 +3,7 @@
 import numpy as np
 
 from trickgym.agents.base import Agent, Seeded, as_views, checked_choices
-from trickgym.agents.games import generics
+from trickgym.agents.games import generics, match_model
 from trickgym.agents.search.agent import CAUTION, MOST_WORLDS, Estimate, WithValues
 from trickgym.envs.batches.batch import records_of
 from trickgym.envs.batches.lineup import Lineup
@@ -21,9 +21,9 @@ _WORLDS_AT_ONCE = 4096  # each is played once for each action
 
 
 @Entry
-def _write_utilities(tables: Array, seats: Array, out: Array) -> None:
+def _write_utilities(tables: Array, seats: Array, model: Array, out: Array) -> None:
     for i in range(len(tables)):
-        out[i] = generics.utility(tables[i], seats[i])
+        out[i] = generics.utility(tables[i], seats[i], model)
 
 
 class BulkSearch(Seeded, WithValues, keeps={"rollout": "_rollout", "worlds": "_worlds"}):
@@ -72,6 +72,6 @@ class BulkSearch(Seeded, WithValues, keeps={"rollout": "_rollout", "worlds": "_w
             trials = worlds.take((rows[:, None] * each + np.arange(each)).ravel())
             seated_loops.apply_checked[state](trials, np.arange(len(trials)), actions.repeat(each))
             lineup.finish_hands(trials, 1)
-            _write_utilities[state](trials, seats.repeat(each), worth := np.empty(len(trials)))
+            _write_utilities[state](trials, seats.repeat(each), match_model(game), worth := np.empty(len(trials)))
             outcomes[rows, start : start + each, actions] = worth.reshape(-1, each)
         return outcomes

@@ -7,6 +7,7 @@ import numpy as np
 
 from trickgym.agents.games import generics
 from trickgym.agents.games.encoding import MOST_EVENTS
+from trickgym.agents.games.match import model_size
 from trickgym.agents.networks import coarse, inference
 from trickgym.agents.search import outcomes
 from trickgym.agents.search.outcomes import OUTCOMES, Outcomes
@@ -17,9 +18,9 @@ from trickgym.envs.core.hiding import hide
 from trickgym.envs.core.players import choose, play_out
 from trickgym.envs.core.sampling import prepare, redeal, sampler_for
 from trickgym.envs.core.state import MOST_CHOICES, NOBODY, PLAYING, Actions, State
-from trickgym.envs.jit.bits import count, extract, first, has, last, nth
+from trickgym.envs.jit.bits import count, first, has, last, nth
 from trickgym.envs.jit.compile import Callback, kernel
-from trickgym.envs.jit.memory import copy_of, is_raised, record_at, stack
+from trickgym.envs.jit.memory import array_at, call, copy_of, is_raised, record_at, stack
 from trickgym.envs.jit.record import Array, Real, Record, Word
 
 TALLIES = ("tricks", "card points", "points", "margin")
@@ -33,6 +34,8 @@ class SearchSettings(OpponentModel):
     caution: Real  # standard errors by which an action must beat the rollout player's own
     negligible: Real  # an action is given up once it is unlikely to gain this much; with 0, none ever is
     spread: Real  # of the game's margin
+    match: Word  # the address of a model of the match
+    senseless: Word  # and of `inference.senseless`
     report: Word  # the address of a `Report` to fill, or 0
     stop: Word  # the address of a word that Ctrl-C raises
 
@@ -62,12 +65,14 @@ _LEAST_HOPE = 0.5
 def _shortlist(view: State, actions: Actions, noise: int, k: SearchSettings, behind: Array) -> int:
     """Write how far each action is behind the rollout player's own. Returns those worth trying, as a mask."""
     choices = count(actions)
-    tried = (1 << choices) - 1 if k.report else extract(generics.sensible(view, actions), actions)
+    senseless = call(k.senseless, view, actions, actions, 0)
+    tried = (1 << choices) - 1 & ~(0 if k.report else senseless)
     if not k.network:
         behind[:] = 1
         behind[count(actions & ((1 << choose(view, actions, noise, k.chooser, k.settings)) - 1))] = 0
         return tried
     coarse.score_actions(view, actions, k.network, behind)
+    inference.strike_out(behind, senseless)
     top = behind[inference.best_of(behind, choices)]
     for a in range(choices):
         behind[a] = min(top - behind[a], _MOST_BEHIND)
@@ -166,7 +171,7 @@ def search(t: State, actions: Actions, noise: int, address: int) -> int:
                 ending = copy_of(world)
                 rules.apply(ending, nth(actions, a))
                 play_out(ending, word(key, -3), k.chooser, k.settings)
-                utilities[a] = generics.utility(ending, seat)
+                utilities[a] = generics.utility(ending, seat, array_at(k.match, np.float32, model_size(t)))
                 if k.report:
                     _count_events(view, ending, weight, record_at(k.report, _REPORT), a)
                 moves_played += 0 if k.report else ending.moves - view.moves

@@ -103,6 +103,18 @@ def match_status(t: Any) -> int:
     raise NotImplementedError
 
 
+@overridable
+def kept_fields(t: Any) -> int:
+    """How many fields last from hand to hand, as a constant."""
+    return 0
+
+
+@overridable
+def kept_level(t: Any, field: int, seat: int, at_the_deal: int) -> int:
+    """One of those as it is for a seat, now or `at_the_deal`, in at most KEPT_LEVELS steps from 0."""
+    return 0
+
+
 @generic
 def observe(t: Any, seat: int, out: Array) -> None:
     """Write what `seat` sees."""

@@ -35,6 +35,7 @@ SUITS_IN_A_DECK = 4
 MOST_ENTRIES = 4096  # of an observation, which is packed on the stack
 TRICK_DIGITS = 4
 SEATS_IN_VOIDS = 8
+KEPT_LEVELS = 16
 
 
 class State(Record, seats=1, moves=1):

@@ -91,7 +91,13 @@ def stack(_: Any, dtype: Any, length: Any) -> Any:
     return kind(dtype, length), emit
 
 
-vars(stack)["needs_literals"] = True
+def stack_like(context: Any, record: Any, length: Any) -> Any:
+    if not (made := stack(context, types.DType(record), length)):
+        return None
+    return made[0].return_type(record, length), made[1]
+
+
+vars(stack)["needs_literals"] = vars(stack_like)["needs_literals"] = True
 
 
 def array_at(_: Any, address: Any, dtype: Any, length: Any) -> Any:

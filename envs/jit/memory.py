@@ -16,6 +16,12 @@ def stack(dtype: Any, length: int) -> Array:
 
 
 @instruction
+def stack_like(record: Any, length: int) -> Array:
+    """The same, of records like this one."""
+    raise NotImplementedError
+
+
+@instruction
 def array_at(address: int, dtype: Any, length: int) -> Array:
     """The array at an address. Python keeps it alive."""
     raise NotImplementedError

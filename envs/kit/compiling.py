@@ -16,7 +16,7 @@ from trickgym.envs.core.state import MOST_CHOICES, TRICK_DIGITS, Actions, State
 from trickgym.envs.jit import bits, lanes, memory
 from trickgym.envs.jit.bits import as_word
 from trickgym.envs.jit.compile import Callback, implements_later, kernel
-from trickgym.envs.kit import dealing, features, flow, hooks, observation, sampling  # noqa: F401 - they implement generics
+from trickgym.envs.kit import dealing, features, flow, hooks, kept, observation, sampling  # noqa: F401 - they implement generics
 from trickgym.envs.kit.compiler import code, outside
 from trickgym.envs.kit.compiler.seated import Seated
 from trickgym.envs.kit.compiler.translator import Translator
@@ -215,8 +215,9 @@ def compiled(rules: type[Rules], name: str, options: Mapping[str, Any]) -> Compi
     about = _about(shape, used)
     seen = observation.declare(shape, used)
     sources[hooks.put_fields] = seen.source
+    sources[generics.kept_level] = kept.source_of_levels(shape)
     encoded, slots = features.declare(shape, seen.layout, used, features.suit_kinds(shape, translator.looked_up))
-    constants = {hooks.about: about, hooks.seen: seen.seen, hints.slots: slots}
+    constants = {hooks.about: about, hooks.seen: seen.seen, hints.slots: slots, generics.kept_fields: len(shape.kept)}
     fields = [(slot.stored, str(_annotation(slot))) for slot in shape.slots.values()]
     parts = name, *sources.values(), *constants.values(), *translator.arrays, fields, shape.seats, shape.most_moves
     edition = edition_of(shape, about.upcard, *parts)

@@ -44,7 +44,6 @@ _HOOKS = (
 class Question(NamedTuple):
     name: str
     wants_card: bool
-    prompt: str
 
 
 def _members(rules: type) -> dict[str, Any]:
@@ -104,8 +103,7 @@ def _questions(rules: type[Rules]) -> list[Question]:
                 raise RulesError(
                     f"{rules.__name__}.{name} answers a question, so it takes (self, call) or (self, card)"
                 )
-            prompt = " ".join((inspect.getdoc(method) or "").split("\n\n")[0].split())
-            questions.append(Question(name.removeprefix("on_"), answer == ["card"], prompt))
+            questions.append(Question(name.removeprefix("on_"), answer == ["card"]))
     for name in members:
         if name.startswith("may_") and name.replace("may_", "on_", 1) not in members.keys() - _HOOKS:
             raise RulesError(f"{rules.__name__}.{name} limits the answers to a question that has no on_{name[4:]}")

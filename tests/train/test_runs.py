@@ -16,7 +16,8 @@ import trickgym as tg
 from tests.helpers import FIXTURES, NAMES, untrained
 from trickgym.agents.networks import checkpoint
 from trickgym.agents.networks.perceptron import OurNetwork
-from trickgym.agents.specs import WEIGHTS, shipped_name
+from trickgym.agents.networks.policy import Policy
+from trickgym.agents.specs import WEIGHTS
 from trickgym.train.config import PRESETS, read_toml
 from trickgym.train.settings import Settings
 
@@ -227,9 +228,9 @@ def test_a_best_response_exploits_its_opponent_more_than_self_play_does(trickgym
 
 @pytest.mark.parametrize("path", sorted(WEIGHTS.iterdir()), ids=lambda path: path.stem)
 def test_every_shipped_network_is_small_and_has_a_preset_that_makes_its_like_from_nothing(path):
-    preset = Settings.of(read_toml(PRESETS / f"{path.stem}.toml"))
-    game = preset.played()
-    assert path.stat().st_size <= 3_000_000 and shipped_name(game) == path.stem and not preset.start
+    game = Policy.game_of(path)
+    preset = Settings.of(read_toml(PRESETS / f"{game.name}.toml") | {"rules": game.options})
+    assert path.stat().st_size <= 3_000_000 and not preset.start
     preset.check_used(Settings.model_fields, False, False)
     fresh = OurNetwork(game, preset.width, preset.depth, preset.extent).export()
     assert [weight.shape for weight, _ in fresh] == [weight.shape for weight, _ in tg.agent("policy", game).layers]

@@ -7,12 +7,14 @@ import numpy as np
 
 from trickgym.agents.games import generics
 from trickgym.agents.games.encoding import FEATURE_WORDS
+from trickgym.agents.games.endgame import are_equals
+from trickgym.agents.games.match import model_size
 from trickgym.agents.networks import coarse
 from trickgym.agents.networks.inference import best_of, drawn_from, encode_for, softmax
 from trickgym.agents.networks.policy import Policy
 from trickgym.envs.batches.device import Device
 from trickgym.envs.batches.roster import Roster
-from trickgym.envs.core import hints, rules
+from trickgym.envs.core import rules
 from trickgym.envs.core.chance import any_of, fraction, word
 from trickgym.envs.core.players import (
     CHOOSER,
@@ -28,7 +30,7 @@ from trickgym.envs.core.players import (
 from trickgym.envs.core.state import MOST_CHOICES, OVER, PLAYING, Actions, State
 from trickgym.envs.jit.bits import count, first, nth
 from trickgym.envs.jit.compile import Entry, kernel
-from trickgym.envs.jit.memory import assign, copy_of, is_raised, stack
+from trickgym.envs.jit.memory import address_of, array_at, assign, copy_of, is_raised, stack
 from trickgym.envs.jit.record import Array, Real, Record, Small, Word, packed
 from trickgym.envs.tables.game import engine_of
 from trickgym.train.collectors.opponents import (
@@ -72,6 +74,7 @@ class Plan(Record):
     curious: Real  # the share of decisions at which all are tried
     hurried: Real  # the share of hands in which none are tried before a third of the tricks are over
     keeps_ties: Small  # whether to keep a decision whose tried actions all end alike
+    match: Word  # the address of a model of the match
     stop: Word  # the address of a word that Ctrl-C raises
 
 
@@ -81,15 +84,6 @@ class Decision(NamedTuple):
     chosen: int
     favourite: int  # what the finisher would do
     tried: Actions
-
-
-@kernel
-def _are_equals(t: State, a: int, b: int) -> bool:
-    """Whether two actions are the same, or are cards between which no rule or other card can choose."""
-    if t.phase != PLAYING or rules.suit_of(t, a) != rules.suit_of(t, b):
-        return a == b
-    between = (rules.stronger(t, a) ^ rules.stronger(t, b)) & (~(t.gone | t.hands[t.seat]) | t.trick)
-    return between == 0 and hints.card_points(t, 1 << a) == hints.card_points(t, 1 << b)
 
 
 @kernel
@@ -133,16 +127,17 @@ def _try_actions(t: State, decision: Decision, outcomes: Array, plan: Plan, fini
     chosen, favourite, tried = decision
     at = rules.first_action(t)
     tricks_left = t.hand_size - t.tricks if plan.self_play and (t.phase == PLAYING or t.to_bury) else 0
+    model = array_at(plan.match, np.float32, model_size(t))
     outcomes[:] = np.nan
     if forecast.phase == OVER:
-        outcomes[at + favourite] = generics.smoothed_utility(forecast, t.seat, tricks_left)
+        outcomes[at + favourite] = generics.smoothed_utility(forecast, t.seat, model, tricks_left)
     if chosen != favourite:
         forecast.phase = PLAYING
     if 3 * t.tricks < t.hand_size - 1 and fraction(word(t.luck, _HURRIED)) < plan.hurried:
         return False
     differ = False
     for choice in range(count(tried)):
-        differ |= not _are_equals(t, nth(tried, choice), favourite)
+        differ |= not are_equals(t, nth(tried, choice), favourite)
     if count(tried) < 2 or not (differ or plan.keeps_ties):
         return False
     lowest = math.inf
@@ -153,7 +148,7 @@ def _try_actions(t: State, decision: Decision, outcomes: Array, plan: Plan, fini
             world = copy_of(t)
             rules.apply(world, action)
             play_on(world, finishers)
-            outcomes[at + action] = generics.smoothed_utility(world, t.seat, tricks_left)
+            outcomes[at + action] = generics.smoothed_utility(world, t.seat, model, tricks_left)
             if action == chosen:
                 assign(forecast, world)
         lowest = min(lowest, outcomes[at + action])
@@ -224,7 +219,7 @@ def gather(
     finisher = network if trials.self_play else opponents.finisher.as_player(runner)
     players = {"network": network.settings, "coach": coach.chooser, "coach_settings": coach.settings}
     calls = {"coached": settings.coached * trials.self_play, "passed": settings.passed}
-    words = {"pass_action": pass_action_of(game), "stop": runner.stop_address()}
+    words = {"pass_action": pass_action_of(game), "match": address_of(opponents.match), "stop": runner.stop_address()}
     plans = packed(Plan, players | calls | words | trials._asdict())
     starts = opponents.starts(random)
     seated = opponents.lineups(roster, random, trials.self_play)

@@ -59,6 +59,7 @@ def _advance(
     passed: int,
     pass_action: int,
     seed: int,
+    match: Array,
     chosen: Array,
     waiting: Array,
     seat: Array,
@@ -88,7 +89,7 @@ def _advance(
             if fresh or t.phase == OVER:
                 if not fresh and not done[i]:  # in any further hand that ends, the learner had no say
                     for other in range(paid.shape[1]):
-                        paid[i, other] = generics.utility(t, other)
+                        paid[i, other] = generics.utility(t, other, match)
                     done[i] = True
                     if len(ended):
                         assign(ended[i], t)
@@ -136,6 +137,7 @@ class LockstepTables:
         self._lineups = opponents.lineups(self._roster, random, self_play)
         self._seated = device.load(self._lineups)
         self._shares = round(settings.coached * self_play * _MILLION), round(settings.passed * _MILLION)
+        self._match = device.load(opponents.match)
         self._seed = int(random.integers(2**63))
 
     def begin(self) -> Turn:
@@ -165,7 +167,7 @@ class LockstepTables:
         rows = len(records)
         waiting, seat = device.full((rows,), _LEARNER), device.full((rows,), 0)
         turn = seat, device.full((rows, game.num_seats), 0, np.float32), device.full((rows,), 0, np.bool_)
-        plan = starts, seated, *self._coach.addresses, *shares, pass_action_of(game), self._seed
+        plan = starts, seated, *self._coach.addresses, *shares, pass_action_of(game), self._seed, self._match
         out = waiting, *turn, records[:0] if ended is None else ended
         while True:
             device.run(_advance, self._roster.runner, rows, self._threads, records, *plan, chosen, *out)
@@ -192,7 +194,7 @@ def gather(opponents: Opponents, device: Device, model: Model, size: int, random
     count = -(-size // WINDOW)
     tables = LockstepTables(opponents, device, count, random)
     records = device.empty((WINDOW * count,), engine.blank.dtype)
-    ended = device.empty((WINDOW * count if model.match else 0,), engine.blank.dtype)
+    ended = device.empty((WINDOW * count if settings.learns_the_match else 0,), engine.blank.dtype)
     explorer = Explorer(len(engine.definition.deck), settings.exploring, count, model.device)
     rows = []
     turn = tables.begin()
@@ -213,9 +215,6 @@ def gather(opponents: Opponents, device: Device, model: Model, size: int, random
         torch.stack(column).to(model.device) for column in zip(*rows, strict=True)
     )
     paid /= model.spread
-    if model.match:
-        ended = ended[done.flatten().numpy(force=True)]
-        paid[done] = model.match.utilities(ended, paid[done])
     advantages, known = estimate(torch, seat, paid, done, values, settings.gae_lambda, 1.0)
     weights = weights_of(factors, done) * known
     columns = {
@@ -229,5 +228,6 @@ def gather(opponents: Opponents, device: Device, model: Model, size: int, random
     }
     flat = {name: column.flatten(0, 1)[:size] for name, column in columns.items()}
     experience = model.experience(Inputs(device, records[:size], settings.threads), **flat)
-    experience.ended = ended
+    if settings.learns_the_match:
+        experience.ended = ended.take(np.flatnonzero(done.numpy(force=True)))
     return experience

@@ -8,7 +8,8 @@ import numpy as np
 
 from trickgym.agents.base import Agent, Compiled, Random
 from trickgym.agents.evaluation.duplicate import rotation
-from trickgym.agents.games import profile_of
+from trickgym.agents.games import match_model, profile_of
+from trickgym.agents.games.match import FOR_THE_MARGIN
 from trickgym.agents.habit import Habit
 from trickgym.agents.heuristic import Heuristic
 from trickgym.envs.batches.roster import Roster, leaves_of
@@ -81,6 +82,7 @@ class Opponents:
         self.heuristic = Heuristic(self.game)
         is_slow = profile_of(self.game).stands_in
         self.finisher = Habit(self.game) if is_slow else self.heuristic  # of rollouts
+        self.match = match_model(self.game) if settings.match_play else FOR_THE_MARGIN  # a learner may improve it
         self.pool: deque[Any] = deque(maxlen=_POOL_SIZE)
         self.against = against or (partner and self.heuristic)
         self.partner = partner

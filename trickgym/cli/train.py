@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from trickgym.agents.evaluation.duplicate import made_at_random
-from trickgym.agents.specs import honest_name, shipped_name
+from trickgym.agents.specs import honest_name
 from trickgym.cli.common import (
     GameName,
     Json,
@@ -111,7 +111,7 @@ def command(
             raise InputError(f"--set {name}={flags[name]} contradicts --{name} {value}")
     if preset and config:
         raise InputError("give --preset or --config, not both")
-    if preset and not (config := PRESETS / f"{shipped_name(game_of(game, rule))}.toml").is_file():
+    if preset and not (config := PRESETS / f"{game_of(game, rule).name}.toml").is_file():
         raise InputError(f"no network comes with {game}, so it has no preset")
     values = _merged(game, config, flags, rule)
     if resume and out is None:

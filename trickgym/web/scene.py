@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from trickgym.agents.games import profile_of, spread_of
+from trickgym.agents.games import spread_of
 from trickgym.agents.search.agent import Estimate, is_too_close
 from trickgym.envs.core.cards import is_call, names
 from trickgym.envs.core.display import Display, Fact
@@ -56,7 +56,7 @@ def _advice(sitting: Sitting) -> dict[str, Any] | None:
         "best": best["action"],
         "close": [action for action, gap in gaps.items() if is_too_close(gap)],
         "decimals": 1 if spread_of(game) > _LARGE_SPREAD else 2,
-        "forTheMatch": game.options["episode"] == "match" and profile_of(game).weighs_the_match,
+        "forTheMatch": game.options["episode"] == "match",
     }
 
 

@@ -28,4 +28,5 @@ PROFILE = Profile(
     most_choices=6,
     spread_of=lambda game: 1.6,
     situations=features.situations,
+    has_own_utility=True,
 )

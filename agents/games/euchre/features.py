@@ -223,7 +223,8 @@ def events(t: EuchreState, seat: int, trick_winner: int) -> int:
 
 
 @implements(generics.utility, EuchreState)
-def utility(t: EuchreState, seat: int) -> float:
+def _utility(t: EuchreState, seat: int, model: Array) -> float:
+    """Its own table knows who deals, and is exact where a point or two decide."""
     if t.episode == HAND:
         return margin(t, seat)
     worth: float = _MATCH_WORTH[_to_go(t, t.dealer), _to_go(t, left(t.dealer)), 4 + int(margin(t, t.dealer))]

@@ -183,11 +183,16 @@ def _round_two(t: EuchreState, k: _Settings, actions: Actions) -> int:
     return choice
 
 
-@implements(generics.sensible, EuchreState)
-def sensible(t: EuchreState, actions: Actions) -> Actions:
+@kernel
+def _sensible(t: EuchreState, actions: Actions) -> Actions:
     """Nobody goes alone for four points when two would win the match."""
     two_would_win = t.episode == MATCH and t.scores[t.seat] + 2 >= t.target
     return actions & ~(two_would_win << ALONE)
+
+
+@implements(generics.senseless, EuchreState)
+def _senseless(t: EuchreState, actions: Actions, asked: Actions) -> Actions:
+    return asked & ~_sensible(t, actions)
 
 
 @kernel
@@ -196,7 +201,7 @@ def _declare(t: EuchreState, k: _Settings, actions: Actions) -> int:
     if t.phase == MAKER_ALONE:
         needed = either(t.seat == left(t.dealer), k.alone_on_lead, k.alone)
     return either(
-        _strength(k, t.hands[t.seat], t.trump) >= needed and has(sensible(t, actions), ALONE), ALONE, TOGETHER
+        _strength(k, t.hands[t.seat], t.trump) >= needed and has(_sensible(t, actions), ALONE), ALONE, TOGETHER
     )
 
 

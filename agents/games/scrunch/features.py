@@ -180,11 +180,6 @@ def events(t: ScrunchState, seat: int, trick_winner: int) -> int:
     return (trick_winner == seat) | (over == 0) << 1 | (over > 0) << 2 | (over < 0) << 3
 
 
-@implements(generics.utility, ScrunchState)
-def utility(t: ScrunchState, seat: int) -> float:
-    return race.utility(t, seat, _SPREAD)
-
-
 def situations(game: Game, tables: Array, random: np.random.Generator) -> None:
     """A match is dealt the first size of its schedule, so that is drawn from all of them."""
     sizes = tables["schedule"][np.arange(len(tables)), random.integers(tables["match_hands"])]

@@ -147,13 +147,18 @@ def settings(game: Game, thresholds: Mapping[str, int]) -> Array:
     )
 
 
-@implements(generics.sensible, ScrunchState)
-def sensible(t: ScrunchState, actions: Actions) -> Actions:
+@kernel
+def _sensible(t: ScrunchState, actions: Actions) -> Actions:
     """No bid below the number of trumps that nobody can beat, since each of those must take a trick."""
     if t.phase == PLAYING:
         return actions
     sure = count(masters(t.hands[t.seat] & suit_cards(t.trump), unseen(t, t.seat, DECK), _STRIDE))
     return prefer(actions, -1 << (BID_ZERO + sure))
+
+
+@implements(generics.senseless, ScrunchState)
+def _senseless(t: ScrunchState, actions: Actions, asked: Actions) -> Actions:
+    return asked & ~_sensible(t, actions)
 
 
 @kernel
@@ -170,7 +175,7 @@ def _bid(t: ScrunchState, k: _Settings, actions: Actions) -> int:
         card = first(hand)
         hand &= hand - 1
         expected += k.worth[size, leads, int(suit_of(card) == t.trump), count(out & CLUBS << card)]
-    bids = sensible(t, actions) >> BID_ZERO
+    bids = _sensible(t, actions) >> BID_ZERO
     bid = max(expected, 0) // _TRICK
     bid = min(max(bid, first(bids)), last(bids))
     if not has(bids, bid):  # hooked

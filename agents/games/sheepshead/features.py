@@ -312,24 +312,19 @@ def events(t: SheepsheadState, seat: int, trick_winner: int) -> int:
     )
 
 
-@implements(generics.utility, SheepsheadState)
-def utility(t: SheepsheadState, seat: int) -> float:
-    return race.utility(t, seat, _SPREAD)
-
-
 def situations(game: Game, tables: Array, random: np.random.Generator) -> None:
     race.situations(tables, _SPREAD, random)
 
 
 @implements(generics.smoothed_utility, SheepsheadState)
-def smoothed_utility(t: SheepsheadState, seat: int, tricks_left: int) -> float:
+def smoothed_utility(t: SheepsheadState, seat: int, model: Array, tricks_left: int) -> float:
     """The mean over nearby totals of card points: from afar nobody can aim at 61 rather than 60."""
     if t.taker == NOBODY:
-        return utility(t, seat)
+        return generics.utility(t, seat, model)
     partner = partner_of_picker(t)
     reach = max(tricks_left - 2, 0) ** 2
     points = pickers_take(t, partner)[1]
     total = 0
     for nearby in range(points - reach, points + reach + 1):
         total += stake(t, _SOME_TRICKS, nearby) - stake(t, _SOME_TRICKS, points)
-    return utility(t, seat) + share(t, seat, partner) * total / (2 * reach + 1)
+    return generics.utility(t, seat, model) + share(t, seat, partner) * total / (2 * reach + 1)

@@ -1,0 +1,153 @@
+"""Finding the cards that throw an endgame, in a game that has only its rules.
+
+A card is thrown if, over many deals that fit the view, another never ends worse and mostly ends better. Each deal is
+played out face up, with every seat after its own margin. Most cards are cleared by the first few deals.
+"""
+
+import numpy as np
+
+from trickgym.agents.games import generics
+from trickgym.agents.games.match import add_to_the_scores
+from trickgym.envs.core import hints, rules
+from trickgym.envs.core.chance import word
+from trickgym.envs.core.hiding import hide
+from trickgym.envs.core.sampling import prepare, redeal, sampler_for
+from trickgym.envs.core.state import HAND, MOST_CHOICES, PLAYING, RUNNING, Actions, State
+from trickgym.envs.jit.bits import count, first, has, index, nth
+from trickgym.envs.jit.compile import implements, kernel, routine
+from trickgym.envs.jit.memory import assign, copy_of, stack, stack_like
+from trickgym.envs.kit.exchanges import OpenState
+
+_MOST_TRICKS = 3
+_MOST_CARDS = 12  # in all the hands
+_DEPTHS = _MOST_CARDS + 1
+_DEALS = 200
+_TIES = 1  # beyond half of the deals so far, after which two cards are taken to be as good
+
+
+@kernel
+def are_equals(t: State, a: int, b: int) -> bool:
+    """Whether two actions are the same, or are cards between which no rule or other card can choose."""
+    if t.phase != PLAYING or rules.suit_of(t, a) != rules.suit_of(t, b):
+        return a == b
+    between = (rules.stronger(t, a) ^ rules.stronger(t, b)) & (~(t.gone | t.hands[t.seat]) | t.trick)
+    return between == 0 and hints.card_points(t, 1 << a) == hints.card_points(t, 1 << b)
+
+
+@kernel
+def _unlike_cards(t: OpenState) -> Actions:
+    """The legal ones, less each that is the equal of the one before it."""
+    legal = cards = rules.legal(t)
+    for place in range(1, count(legal)):
+        cards ^= are_equals(t, nth(legal, place - 1), nth(legal, place)) << nth(legal, place)
+    return cards
+
+
+@routine
+def _play_to_a_choice(t: OpenState, card: int) -> Actions:
+    """Play a card and all that it forces. Returns the cards to choose from then, or none at the end."""
+    cards = 1 << card
+    while count(cards) == 1:
+        rules.apply(t, index(first(cards), MOST_CHOICES))
+        cards = _unlike_cards(t) if t.phase == PLAYING else 0
+    return cards
+
+
+@routine
+def _play_face_up(t: OpenState, card: int) -> None:
+    """Play a card, and then the best line for each seat in turn."""
+    positions = stack_like(t, _DEPTHS)
+    endings = stack_like(t, _DEPTHS)  # the best so far for the seat to act at each depth
+    untried = stack(np.int64, _DEPTHS)
+    best = stack(np.float64, _DEPTHS)
+    assign(positions[0], t)
+    untried[0] = 1 << card
+    best[0] = -np.inf
+    depth = 0
+    while depth or untried[0]:
+        if untried[depth]:
+            reached = positions[depth + 1]
+            assign(reached, positions[depth])
+            untried[depth + 1] = _play_to_a_choice(reached, first(untried[depth]))
+            untried[depth] &= untried[depth] - 1
+            if untried[depth + 1]:
+                depth += 1
+                best[depth] = -np.inf
+                continue
+        else:
+            reached = endings[depth]
+            depth -= 1
+        margin = rules.margin(reached, positions[depth].seat)
+        if margin > best[depth]:
+            best[depth] = margin
+            assign(endings[depth], reached)
+    assign(t, endings[0])
+
+
+@kernel
+def _result(t: OpenState, seat: int) -> int:
+    """1 if a hand that is in the scores has won the match for a seat, -1 if it has lost it, and otherwise 0."""
+    if t.episode == HAND or t.status == RUNNING:
+        return 0
+    is_behind = False
+    for other in range(len(t.hands)):
+        is_behind |= t.scores[other] > t.scores[seat]
+    return -1 if is_behind else 1
+
+
+@kernel
+def _comparison(ending: OpenState, other: OpenState, seat: int) -> float:
+    """Above 0 if the first is plainly better for a seat, 0 if they are alike, and otherwise below.
+
+    While a match goes on, more points are plainly better only if they leave the kept fields as they would have been.
+    """
+    if _result(ending, seat) != _result(other, seat):
+        return _result(ending, seat) - _result(other, seat)
+    for field in range(rules.kept_fields(ending) if ending.status == RUNNING else 0):
+        for each in range(len(ending.hands)):
+            if rules.kept_level(ending, field, each, 0) != rules.kept_level(other, field, each, 0):
+                return -1
+    return rules.margin(ending, seat) - rules.margin(other, seat)
+
+
+@kernel
+def _ending_after(ending: OpenState, world: OpenState, card: int) -> None:
+    assign(ending, world)
+    _play_face_up(ending, card)
+    add_to_the_scores(ending)
+
+
+@routine
+def _thrown(t: OpenState, actions: Actions, asked: Actions) -> Actions:
+    seat = t.seat
+    view = copy_of(t)
+    hide(view, seat)
+    sampler = stack(sampler_for(t), 1)[0]
+    prepare(sampler, view, seat)
+    key = word(word(view.hands[seat], view.gone), view.moves)
+    ours, theirs = copy_of(t), copy_of(t)
+    thrown = 0
+    for pair in range(count(asked) * count(actions)):
+        card, other = nth(asked, pair // count(actions)), nth(actions, pair % count(actions))
+        if has(thrown, card) or are_equals(view, card, other):
+            continue
+        deals = ties = 0
+        while deals < _DEALS and ties <= deals // 2 + _TIES:
+            world = copy_of(view)
+            redeal(sampler, world, seat, word(key, deals))
+            _ending_after(ours, world, card)
+            _ending_after(theirs, world, other)
+            gain = _comparison(theirs, ours, seat)
+            if gain < 0:
+                break
+            deals += 1
+            ties += gain == 0
+        thrown |= (deals == _DEALS) << card
+    return thrown
+
+
+@implements(generics.senseless, OpenState)
+def _senseless(t: OpenState, actions: Actions, asked: Actions) -> Actions:
+    tricks = t.hand_size - t.tricks
+    is_endgame = t.phase == PLAYING and tricks <= _MOST_TRICKS and tricks * len(t.hands) <= _MOST_CARDS
+    return _thrown(t, actions, asked) if is_endgame and count(actions) > 1 else 0
