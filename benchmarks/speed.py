@@ -13,7 +13,7 @@ import llvmlite.binding
 from trickgym.agents.heuristic import Heuristic
 from trickgym.agents.population import Population
 from trickgym.agents.specs import names_for
-from trickgym.benchmarks import bulk, device, openspiel, peer, workloads
+from trickgym.benchmarks import bulk, device, openspiel, peer, starts, workloads
 from trickgym.benchmarks.games import PEERS, SUBJECTS
 from trickgym.benchmarks.games.subject import Subject
 from trickgym.benchmarks.timing import Trial, mean_rates, ratio
@@ -80,8 +80,16 @@ LABELS = {
     "batch_million": "Batch decisions/s, 1,048,576 tables",
     "bytes": "bytes for each table",
     "dataset_megabytes": "peak MB for a million hands of dataset",
-    "cold": "seconds from import to first step, cold",
-    "warm": "the same, warm",
+    **{
+        key: label
+        for wait, task in starts.WAITS.items()
+        for key, label in {
+            f"{wait}_warm": f"seconds for {task}, in a new process",
+            f"{wait}_wait": "and for compiling, the first time",
+            f"release_{wait}_warm": "the release's seconds",
+            f"release_{wait}_wait": "and its compiling",
+        }.items()
+    },
     "core_step": "Batch decisions/s on one core",
     "device_step": "the same on the device, at its best size",
     "device_tables": "that size, in tables",
@@ -92,6 +100,11 @@ LABELS = {
 RATIOS = {
     "time to the release's strength, over its own": ("seconds_to_match", "release_seconds"),
     "decisions learned from, over the release": ("rate", "release_rate"),
+    **{
+        f"{task}, {what}, over the release": (f"{wait}_{part}", f"release_{wait}_{part}")
+        for part, what in (("wait", "compiling"), ("warm", "warm"))
+        for wait, task in starts.WAITS.items()
+    },
     "a module's share of tg.learn's time": ("module_seconds", "learn_seconds"),
     "random hands, over OpenSpiel": ("random", "peer_hands"),
     "Batch at 4,096 tables, over OpenSpiel": ("batch_4096", "peer_steps"),
@@ -255,11 +268,11 @@ def _size(game: Game, seconds: float) -> Figures:
     return figures
 
 
-def _start(game: Game, seconds: float) -> Figures:
-    return dict(zip(("cold", "warm"), workloads.start_seconds(game), strict=True))
+def _start(game: Game, seconds: float, release: Path | None = None) -> Figures:
+    return starts.seconds(game, {"": Path(sys.executable)} | ({"release_": release} if release else {}))
 
 
-PARTS = {
+PARTS: dict[str, Callable[[Game, float], Figures]] = {
     "learning": _learning,
     "hands": _hands,
     "steps": _steps,
@@ -278,6 +291,7 @@ def measure(
 ) -> Iterator[tuple[str, Figures]]:
     """Each game's figures, a part at a time, then those of the device that is `on`, and those beside a `release`.
 
+    The part `start` is timed beside the release too, and if it is the only one then learning is not.
     The games are single hands, under options that OpenSpiel has.
     """
     for part in set(parts) - PARTS.keys():
@@ -287,10 +301,10 @@ def measure(
     for game in [_subject(Game(name).name).game for name in names]:
         device_for(game, on)  # a device that cannot be used is refused before any timing
         for part in parts:
-            yield game.name, PARTS[part](game, seconds)
+            yield game.name, _start(game, seconds, release) if part == "start" else PARTS[part](game, seconds)
         if on is not None:
             yield game.name, device.figures(game, on, seconds)
-        if release is not None:
+        if release is not None and list(parts) != ["start"]:
             yield game.name, _beside(game, release)
 
 

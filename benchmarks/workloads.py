@@ -2,11 +2,7 @@
 
 import functools
 import itertools
-import os
 import random
-import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -30,7 +26,6 @@ from trickgym.envs.tables.table import Table
 
 TORCH_BATCH = 1024
 NETWORK_WIDTH = 256
-_FIRST_STEP = "import trickgym as tg; b = tg.Batch({!r}, 64); b.step(b.reset().mask.argmax(1))"
 
 
 def random_actions(mask: Array, chance: np.random.Generator) -> Array:
@@ -225,12 +220,3 @@ def training_samples(game: Game, teacher: bool) -> Trial:
     stages = {"teacher": float(teacher), "critic": 0}
     usual = {"width": NETWORK_WIDTH, "critic_width": 128, "optimizer": "soap", "entropy": 0.02}
     return rounds({"game": game.name, "rules": game.options, "round_size": 8192} | stages | usual)
-
-
-def start_seconds(game: Game) -> tuple[float, float]:
-    """From a new process to the first step: with an empty compile cache, then with what that left."""
-    with tempfile.TemporaryDirectory() as cache:
-        command = [sys.executable, "-c", _FIRST_STEP.format(game.name)]
-        variables = os.environ | {"NUMBA_CACHE_DIR": cache}
-        start = timed(1, lambda: subprocess.run(command, env=variables, check=True))
-        return start()[1], min(start()[1] for _ in range(2))

@@ -12,7 +12,7 @@ SOURCES = {
     path.relative_to(ROOT).as_posix(): ast.parse(path.read_text()) for f in FOLDERS for path in (ROOT / f).rglob("*.py")
 }
 OF_OTHER_LIBRARIES = {"_replace", "_asdict", "_fields", "_getvalue", "_C", "_are_functorch_transforms_active"}
-OVERRIDES_NUMBA = {"envs/jit/frontend.py"}
+OVERRIDES_NUMBA = {"envs/jit/contexts.py", "envs/jit/inference.py"}
 
 
 def is_private(name):

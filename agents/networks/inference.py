@@ -157,12 +157,17 @@ def add_up(outputs: Array, options: Array, choices: int, scores: Array) -> None:
         scores[choice] = score
 
 
+@routine
+def encode(t: State, actions: Actions, features: Array, options: Array, hidden: Array) -> None:
+    generics.encode(t, actions, features, options, hidden)
+
+
 @kernel
 def encode_for(t: State, actions: Actions, network: int, features: Array, options: Array) -> None:
     """Only the features that this network reads."""
     words = (record_at(network, HEADER).inputs + WORD - 1) // WORD
     clear(features[: words + 1])
-    generics.encode(t, actions, features[:words], options, features[:0])
+    encode(t, actions, features[:words], options, features[:0])
 
 
 @kernel

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from trickgym.agents.games import generics, profile_of
 from trickgym.agents.games.encoding import FEATURE_WORDS, HIDDEN_WORDS, OUTPUTS
+from trickgym.agents.networks import inference
 from trickgym.envs.batches.device import Device, DeviceArray
 from trickgym.envs.batches.packing import bits_of_tensor
 from trickgym.envs.core import feature_loops, loops, rules, standings, view_loops
@@ -75,7 +76,7 @@ def _encode(
         clear(traits[: traits_out.shape[1]])
         clear(hidden)
         actions = rules.legal(tables[i])
-        generics.encode(tables[i], actions, features[: features_out.shape[1]], traits, hidden)
+        inference.encode(tables[i], actions, features[: features_out.shape[1]], traits, hidden)
         expand_mask(tables[i], actions, mask[i])
         for out, words in ((features_out[i], features), (traits_out[i], traits), (hidden_out[i], hidden)):
             for at in range(len(out)):

@@ -69,11 +69,11 @@ def _multiply(left: Array, right: Array, out: Array, width: int, transposed: boo
                 at = (first_term + line) * rows + top if transposed else (top + line) * terms + first_term
                 if transposed:
                     for entry in range(_list_nonzero(places, left, at, height)):
-                        row = places[entry]
-                        end = np.uint64(row * _LISTED + lengths[row])
+                        place = places[entry]
+                        end = np.uint64(place * _LISTED + lengths[place])
                         lists[end] = line
-                        factors[end] = left[np.uint64(at + row)]
-                        lengths[row] += 1
+                        factors[end] = left[np.uint64(at + place)]
+                        lengths[place] += 1
                 else:
                     own = lists[line * _LISTED :]
                     lengths[line] = _list_nonzero(own, left, at, depth)

@@ -16,7 +16,7 @@ from trickgym.envs.jit.bits import (
     unsigned_remainder,
     wrapping_add,
 )
-from trickgym.envs.jit.compile import kernel, routine
+from trickgym.envs.jit.compile import kernel
 from trickgym.envs.jit.piles import Pile, left_in, pile_of, without_nth
 from trickgym.envs.support.errors import whole_number
 
@@ -78,7 +78,7 @@ def any_of(noise: int, mask: int) -> int:
     return nth(mask, below(noise, count(mask)))
 
 
-@routine
+@kernel
 def _biased_words(size: int, cards: int) -> int:
     orders = 1
     for bound in range(size, size - cards, -1):
@@ -104,7 +104,7 @@ def after_drawing(noise: int, pile: Pile, size: int, cards: int) -> Pile:
         noise = word(noise, 0)
 
 
-@routine
+@kernel
 def draw_many(noise: int, deck: Cards, cards: int) -> Cards:
     """`draw` for any number of cards, from any deck that has so many."""
     if cards == count(deck):

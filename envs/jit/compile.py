@@ -41,7 +41,7 @@ def _native() -> ModuleType:
 
 
 class Kernel:
-    """A function for compiled code to call. Given `choose`, it stands for the kernel that suits its arguments."""
+    """A function for compiled code to call. Given `choose`, it stands for the kernel that suits a record's dtype."""
 
     def __init__(self, function: Any, inline: bool = True, choose: Callable[[Any], "Kernel"] | None = None) -> None:
         self.function = function
@@ -50,31 +50,21 @@ class Kernel:
         self.cases: dict[Any, Kernel] = {}
 
     @functools.cached_property
-    def dispatcher(self) -> Any:
-        from trickgym.envs.jit.frontend import Dispatcher
-
-        return Dispatcher(self)
-
-    @property
     def _numba_type_(self) -> Any:
         """numba asks this of any global that it does not know."""
-        return self.dispatcher._numba_type_
+        from trickgym.envs.jit.inference import type_of_kernel
+
+        return type_of_kernel(self)
 
     def __call__(self, *arguments: object) -> Any:
         """As Python, for a game's rules that run so. It takes Python's integers, which never wrap round."""
         return self.function(*arguments)
 
 
-class _Instruction(Kernel):
+class Instruction(Kernel):
     def __init__(self, declaration: Any, generators: Callable[[], ModuleType]) -> None:
         super().__init__(declaration)
-        self._generators = generators
-
-    @functools.cached_property
-    def _numba_type_(self) -> Any:
-        from trickgym.envs.jit.frontend import intrinsic_type
-
-        return intrinsic_type(getattr(self._generators(), self.function.__name__.lstrip("_")))
+        self.generators = generators
 
 
 def kernel(function: F) -> F:
@@ -83,18 +73,18 @@ def kernel(function: F) -> F:
 
 
 def routine(function: F) -> F:
-    """Compile a large function once, and call it."""
+    """Make machine code of a large function once, and call that."""
     return cast(F, Kernel(function, inline=False))
 
 
 def instruction(declaration: F, generators: Callable[[], ModuleType] = _generators) -> F:
     """Declare and type an operation. Its namesake in the module that `generators` imports writes its code."""
-    return cast(F, _Instruction(declaration, generators))
+    return cast(F, Instruction(declaration, generators))
 
 
 def _by_record(declaration: F, default: Kernel | None) -> F:
-    def choose(first: Any) -> Kernel:
-        found = next((declared.cases[kind] for kind in LINEAGES[first.dtype] if kind in declared.cases), default)
+    def choose(record: Any) -> Kernel:
+        found = next((declared.cases[kind] for kind in LINEAGES[record] if kind in declared.cases), default)
         assert found, f"this game does not implement {declaration.__name__}"
         return found
 

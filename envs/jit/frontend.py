@@ -1,119 +1,162 @@
-"""From Python to LLVM code, through numba.
+"""From Python to LLVM code, one function at a time, through numba.
 
-Left to itself, numba would optimise each kernel three times over and make machine code of it, which nothing runs.
-Here a kernel stays as LLVM code, to be linked into its callers.
+A function's own code is kept on disk under its `fingerprint` and the types of its arguments. It holds for as long as
+each of its callees returns what it did. So an edit, another entry point or another game translates only what is new.
 """
 
+import dataclasses
 import functools
+import pickle
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
+import llvmlite.binding as llvm
 import numba
 import numpy as np
 from numba import types
-from numba.core import codegen, compiler
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import CPUDispatcher, cpu_target
-from numba.extending import intrinsic
 
+from trickgym.envs.jit import cache
 from trickgym.envs.jit.compile import Kernel
+from trickgym.envs.jit.fingerprints import digest_of, fingerprint
+from trickgym.envs.jit.inference import typed
 from trickgym.envs.jit.kinds import ArrayKind, Kind, Kinds
+from trickgym.envs.jit.lowering import ITSELF, lowered
+from trickgym.envs.jit.record import MARK
 from trickgym.envs.jit.target import is_portable
 
-_OPTIONS = {
-    "_nrt": False,
-    "error_model": "numpy",
-    "nopython": True,
-    "no_cpython_wrapper": True,
-    "no_cfunc_wrapper": True,
-}
+_CALLEE = "callee"  # and a number: how a function's own code names those that it calls
+_Types = tuple[Any, ...]
 
 
-class _Unassembled(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """numba would make machine code for every kernel that is only to be inlined. This saves a third of a cold start."""
-
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
-
-    def _optimize_final_module(self) -> None:
-        """Once, so that each caller does not have to start from the beginning."""
-        made = self._codegen._module_pass_manager(loop_vectorize=False, slp_vectorize=False, opt=2)
-        passes, *builder = made if isinstance(made, tuple) else (made,)  # numba 0.61 has no builder
-        passes.run(self._final_module, *builder)
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
+class _Call(NamedTuple):
+    callee: int  # its place in the fingerprint
+    arguments: bytes  # their types, pickled. They may name a class that is gone, unless the calls before still hold.
+    returns: str
 
 
-class _Pipeline(compiler.Compiler):  # type: ignore[misc]
-    def compile_extra(self, function: Any) -> Any:
-        self.state.library = _Unassembled(self.state.targetctx.codegen(), function.__qualname__)
-        self.state.flags.no_compile = True
-        return super().compile_extra(function)
+class _OwnCode(NamedTuple):
+    bitcode: bytes
+    calls: list[_Call]  # each is declared under its place here
+    returns: bytes
 
 
-def _widen(argument: Any) -> Any:
-    argument = types.unliteral(argument)
-    return types.int64 if isinstance(argument, types.Integer) else argument
+@dataclasses.dataclass(frozen=True, eq=False)
+class Translation:
+    symbol: str  # a digest of it and of all that it calls
+    returns: Any
+    bitcode: bytes
+    callees: list["Translation"]
+    is_routine: bool
 
+    def reached(self, routines: bool) -> list["Translation"]:
+        """Itself and all that it calls, once each; or only as far as any routine."""
+        found, symbols = [self], {self.symbol}
+        for function in found:
+            for callee in function.callees:
+                if callee.symbol not in symbols and (routines or not callee.is_routine):
+                    found.append(callee)
+                    symbols.add(callee.symbol)
+        return found
 
-class Dispatcher(CPUDispatcher):  # type: ignore[misc]
-    """Takes every integer as an int64, which gives one version of each function and no mixed arithmetic."""
-
-    def __init__(self, kernel: Kernel) -> None:
-        self._choose = kernel.choose
-        self._by_target: dict[bool, dict[Any, Any]] = {False: {}, True: {}}
-        super().__init__(
-            kernel.function, targetoptions=_OPTIONS | {"forceinline": kernel.inline}, pipeline_class=_Pipeline
-        )
-
-    @property
-    def overloads(self) -> dict[Any, Any]:
-        """numba's compiled versions. Each target has its own."""
-        return self._by_target[is_portable()]
-
-    @overloads.setter
-    def overloads(self, _: object) -> None:
-        pass
-
-    def get_call_template(self, args: tuple[Any, ...], kws: dict[str, Any]) -> Any:
-        return super().get_call_template(tuple(map(_widen, args)), kws)
-
-    def compile(self, args: tuple[Any, ...]) -> Any:
-        if args not in self.overloads and self._choose:
-            self.overloads[args] = self._choose(args[0]).dispatcher.compile(args)
-        elif args not in self.overloads:
-            result = self._compiler.compile(args, None)
-            handle = object()  # numba finds a callee by its entry point
-            self.targetctx.insert_user_function(handle, result.fndesc, [result.library])
-            self.overloads[args] = result._replace(entry_point=handle)
-        return self.overloads[args]
+    def link_into(self, module: Any) -> None:
+        own = llvm.parse_bitcode(self.bitcode)
+        for function in own.functions:
+            if function.name == ITSELF:
+                function.name = self.symbol
+            elif function.name.startswith(_CALLEE):
+                function.name = self.callees[int(function.name.removeprefix(_CALLEE))].symbol
+        own.triple, own.data_layout = module.triple, module.data_layout
+        module.link_in(own)
 
 
 @functools.cache
-def _intrinsic(generator: Callable[..., Any]) -> Any:
-    """numba holds it only weakly."""
-    return intrinsic(prefer_literal=getattr(generator, "needs_literals", False))(generator)
+def _described(kind: Any) -> str:
+    """numba's name for a named tuple leaves out its fields."""
+    if not isinstance(kind, types.BaseTuple):
+        return digest_of(str(kind))
+    named = getattr(kind, "instance_class", tuple)
+    return digest_of(str(kind), named.__module__, getattr(kind, "fields", ()), *map(_described, kind.types))
 
 
-def intrinsic_type(generator: Callable[..., Any]) -> Any:
-    made = _intrinsic(generator)
-    cpu_target.typing_context.refresh()  # takes in what was registered since it last looked
-    cpu_target.target_context.refresh()
-    return cpu_target.typing_context.resolve_value_type(made)
+def _unmarked(dtype: np.dtype[Any]) -> Any:
+    """numba's type for a dtype. It leaves out a record's edition, on which no function's own code depends."""
+    if not any(name.startswith(MARK) for name in dtype.names or ()):
+        return numba.from_dtype(dtype)
+    record = numba.from_dtype(dtype)
+    fields = [(MARK if name.startswith(MARK) else name, field._asdict()) for name, field in record.fields.items()]
+    return types.Record(fields, record.size, record.aligned)
 
 
 def _type_of(kind: Kind) -> Any:
     if isinstance(kind, ArrayKind):
-        return types.Array(numba.from_dtype(kind.dtype), kind.ndim, "C", readonly=not kind.writable)
+        return types.Array(_unmarked(kind.dtype), kind.ndim, "C", readonly=not kind.writable)
     if isinstance(kind, np.dtype):
-        return numba.from_dtype(kind)
+        return _unmarked(kind)
     return types.float64 if kind is float else types.int64
 
 
-def translated(function: Callable[..., Any], kinds: Kinds) -> Any:
-    """numba's result for a function, as LLVM code for the current target, with all that it calls linked in."""
+class _Translator:
+    """For one target, and for the editions of some records."""
+
+    def __init__(self, is_portable: bool, editions: frozenset[np.dtype[Any]]) -> None:
+        self._is_portable = is_portable
+        self._editions = {_unmarked(dtype): dtype for dtype in editions}
+        self._made: dict[tuple[Kernel, _Types], Translation] = {}
+
+    def translation(self, kernel: Kernel, arguments: _Types) -> Translation:
+        if (kernel, arguments) not in self._made:
+            if kernel.choose:
+                first = arguments[0]
+                record = self._editions.get(first, first.dtype) if isinstance(first, types.Record) else None
+                self._made[kernel, arguments] = self.translation(kernel.choose(record), arguments)
+            else:
+                self._made[kernel, arguments] = self._found_or_made(kernel, arguments)
+        return self._made[kernel, arguments]
+
+    def _found_or_made(self, kernel: Kernel, arguments: _Types) -> Translation:
+        digest, named = fingerprint(kernel)
+        key = digest_of(digest, self._is_portable, *map(_described, arguments))
+        while True:
+            own: _OwnCode = pickle.loads(cache.piece(key, lambda: pickle.dumps(self._own_code(kernel, arguments))))
+            callees: dict[str, Translation] = {}
+            for call in own.calls:
+                callee = self.translation(named[call.callee], pickle.loads(call.arguments))
+                if _described(callee.returns) != call.returns:
+                    key = digest_of(key, len(callees), _described(callee.returns))  # of the version for that
+                    break
+                if callee.symbol in callees:  # two names for the same code, which one module cannot declare twice
+                    callee = dataclasses.replace(callee, symbol=f"{callee.symbol}.{len(callees)}")
+                callees[callee.symbol] = callee
+            else:
+                symbol = f"{kernel.function.__name__}.{digest_of(key, *callees)}"
+                returns = pickle.loads(own.returns)
+                return Translation(symbol, returns, own.bitcode, list(callees.values()), not kernel.inline)
+
+    def _own_code(self, kernel: Kernel, arguments: _Types) -> _OwnCode:
+        asked: dict[tuple[Kernel, _Types], Any] = {}
+
+        def returns(callee: Kernel, given: _Types) -> Any:
+            return asked.setdefault((callee, given), self.translation(callee, given).returns)
+
+        function = typed(kernel.function, arguments, returns)
+        bitcode = lowered(function, kernel.inline, lambda *call: f"{_CALLEE}{list(asked).index(call)}")
+        calls = [
+            _Call(fingerprint(kernel).callees.index(callee), pickle.dumps(given), _described(kind))
+            for (callee, given), kind in asked.items()
+        ]
+        return _OwnCode(bitcode, calls, pickle.dumps(function.returns))
+
+
+_translator = functools.lru_cache(maxsize=32)(_Translator)
+_kernel = functools.cache(Kernel)
+
+
+def translated(function: Callable[..., Any], kinds: Kinds) -> tuple[Translation, Any]:
+    """An entry point's code for the current target, and its signature."""
+    dtypes = (kind.dtype if isinstance(kind, ArrayKind) else kind for kind in kinds if not isinstance(kind, type))
+    editions = frozenset(dtype for dtype in dtypes if any(name.startswith(MARK) for name in dtype.names or ()))
+    arguments = tuple(map(_type_of, kinds))
     with global_compiler_lock:
-        result = Kernel(function).dispatcher.compile(tuple(map(_type_of, kinds)))
-        result.library.finalize()
-    return result
+        made = _translator(is_portable(), editions).translation(_kernel(function), arguments)
+    return made, made.returns(*arguments)

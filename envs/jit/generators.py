@@ -4,17 +4,19 @@ A generator takes numba's typing context and the types of the arguments. It retu
 that emits the code.
 """
 
+import functools
+import operator
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.np.arrayobj import populate_array
 
 from trickgym.envs.jit.target import CACHE_LINE, has_feature, is_portable
 
 I1, I8, I32, I64, I128 = (ir.IntType(bits) for bits in (1, 8, 32, 64, 128))
+ENTRIES, DATA, SHAPE, _STRIDES = 2, 4, 5, 6  # among the members of numba's arrays
 _STACK_ALIGNMENT = _AVX2_BYTES = 32
 
 
@@ -62,6 +64,28 @@ def either(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     return types.int64(types.int64, types.int64, types.int64), emit
 
 
+def _extreme(operation: Any) -> Callable[..., Any]:
+    def generator(types_of: Any, *numbers: Any) -> Any:
+        kind = types_of.unify_types(*numbers)
+
+        def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+            beats = context.get_function(operation, types.boolean(kind, kind))
+            return functools.reduce(lambda a, b: builder.select(beats(builder, (b, a)), b, a), args)
+
+        return kind(*[kind] * len(numbers)), emit
+
+    return generator
+
+
+least, greatest = _extreme(operator.lt), _extreme(operator.gt)  # Python's `min` and `max`
+
+
+def whole(_: Any, number: Any) -> Any:
+    """Python's `int`."""
+    kind = number if isinstance(number, types.Integer) else types.int64
+    return kind(kind), lambda _c, _b, _s, args: args[0]
+
+
 def _allocate(builder: Any, size: int) -> Any:
     space = cgutils.alloca_once(builder, I8, size=size)
     space.align = _STACK_ALIGNMENT
@@ -70,13 +94,16 @@ def _allocate(builder: Any, size: int) -> Any:
 
 def as_array(context: Any, builder: Any, kind: Any, pointer: Any, *shape: Any) -> Any:
     """A contiguous array over some memory."""
-    array = context.make_array(kind)(context, builder)
-    strides = [I64(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
-    for length in reversed(shape[1:]):
-        strides.insert(0, builder.mul(strides[0], length))
-    data = builder.bitcast(pointer, array.data.type)
-    populate_array(array, data=data, shape=list(shape), strides=strides, itemsize=strides[-1], meminfo=None)
-    return array._getvalue()
+    struct = context.get_value_type(kind)
+    size = context.get_abi_sizeof(context.get_data_type(kind.dtype))
+    array = struct([None, None, None, size, None, None, None])
+    array = builder.insert_value(array, builder.bitcast(pointer, struct.elements[DATA]), DATA)
+    entries = I64(1)
+    for axis in reversed(range(len(shape))):
+        array = builder.insert_value(array, shape[axis], [SHAPE, axis])
+        array = builder.insert_value(array, builder.mul(entries, I64(size)), [_STRIDES, axis])
+        entries = builder.mul(entries, shape[axis])
+    return builder.insert_value(array, entries, ENTRIES)
 
 
 def stack(_: Any, dtype: Any, length: Any) -> Any:
@@ -178,7 +205,7 @@ def words_of(_: Any, record: Any) -> Any:
 
 
 def data_of(context: Any, builder: Any, kind: Any, array: Any) -> Any:
-    return context.make_array(kind)(context, builder, array).data
+    return builder.extract_value(array, DATA)
 
 
 def in_each(builder: Any, value: Any, count: int) -> Any:

@@ -11,10 +11,10 @@ from llvmlite import ir
 from numba import types
 
 from trickgym.envs.jit.backend import Wrapper
+from trickgym.envs.jit.contexts import OPERATIONS
 from trickgym.envs.jit.generators import I8, I32, I64, call_llvm
 from trickgym.envs.jit.kinds import ArrayKind, Kinds
-from trickgym.envs.jit.loading import OBJECTS, SYMBOL
-from trickgym.envs.jit.target import machine, processor
+from trickgym.envs.jit.loading import OBJECTS
 
 _OBJECT = I8.as_pointer()
 _DOUBLE = ir.DoubleType()
@@ -31,11 +31,6 @@ _READERS = {int: ("PyLong_AsLongLong", I64), bool: ("PyObject_IsTrue", I32), flo
 
 def _field(builder: Any, pointer: Any, offset: int, kind: Any) -> Any:
     return builder.load(builder.bitcast(builder.gep(pointer, [I64(offset)]), kind.as_pointer()))
-
-
-def _object_file(wrapper: Wrapper) -> bytes:
-    generator = machine(*processor())
-    return bytes(generator.emit_object(wrapper.optimised(generator)))
 
 
 def _unlike(builder: Any, array: Any, kind: ArrayKind) -> Any:
@@ -58,7 +53,7 @@ def _unlike(builder: Any, array: Any, kind: ArrayKind) -> Any:
 
 def for_python(function: Any, kinds: Kinds, releases_gil: bool) -> bytes:
     """A C function of Python's METH_FASTCALL kind, whose `self` is called with arguments of any other `kinds`."""
-    wrapper = Wrapper(function, kinds, SYMBOL, _OBJECT, [_OBJECT, _OBJECT, I64])
+    wrapper = Wrapper(function, kinds, _OBJECT, [_OBJECT, _OBJECT, I64])
     builder = wrapper.builder
     (fallback, given, count) = wrapper.parameters
     ndarray, none, report = (ir.GlobalVariable(wrapper.module, I8, name) for name in OBJECTS)
@@ -94,8 +89,8 @@ def for_python(function: Any, kinds: Kinds, releases_gil: bool) -> bytes:
     status, value = wrapper.call(arguments)
     if thread:
         call_llvm(builder, "PyEval_RestoreThread", ir.VoidType(), thread)
-    with builder.if_then(status.is_error, likely=False):
-        code = call_llvm(builder, "PyLong_FromLongLong", _OBJECT, builder.sext(status.code, I64))
+    with builder.if_then(builder.icmp_signed("!=", status, I32(0)), likely=False):
+        code = call_llvm(builder, "PyLong_FromLongLong", _OBJECT, builder.sext(status, I64))
         raised = call_llvm(builder, "PyObject_CallOneArg", _OBJECT, report, code)
         call_llvm(builder, "Py_DecRef", ir.VoidType(), code)
         builder.ret(raised)
@@ -104,19 +99,20 @@ def for_python(function: Any, kinds: Kinds, releases_gil: bool) -> bytes:
         builder.ret(none)
     else:
         assert isinstance(returned, types.Integer | types.Boolean), "an entry returns an integer or nothing"
-        value = wrapper.context.cast(builder, value, returned, types.int64)
+        value = OPERATIONS.cast(builder, value, returned, types.int64)
         builder.ret(call_llvm(builder, "PyLong_FromLongLong", _OBJECT, value))
-    return _object_file(wrapper)
+    return wrapper.object_files()
 
 
 def for_kernels(function: Any, kinds: Kinds) -> bytes:
     """A C function from a record and some integers to an integer."""
-    wrapper = Wrapper(function, kinds, SYMBOL, I64, [_OBJECT, *[I64] * (len(kinds) - 1)])
+    wrapper = Wrapper(function, kinds, I64, [_OBJECT, *[I64] * (len(kinds) - 1)])
     builder = wrapper.builder
-    context = wrapper.context
     (record, *numbers) = wrapper.parameters
-    status, value = wrapper.call([builder.bitcast(record, context.get_value_type(wrapper.signature.args[0])), *numbers])
-    with builder.if_then(status.is_error, likely=False):
-        builder.ret(builder.neg(builder.zext(status.code, I64)))
-    builder.ret(context.cast(builder, value, wrapper.signature.return_type, types.int64))
-    return _object_file(wrapper)
+    status, value = wrapper.call(
+        [builder.bitcast(record, OPERATIONS.get_value_type(wrapper.signature.args[0])), *numbers]
+    )
+    with builder.if_then(builder.icmp_signed("!=", status, I32(0)), likely=False):
+        builder.ret(builder.neg(builder.zext(status, I64)))
+    builder.ret(OPERATIONS.cast(builder, value, wrapper.signature.return_type, types.int64))
+    return wrapper.object_files()

@@ -6,6 +6,7 @@ Here `kinds` are those of an entry's arguments without `start` and `stop`: array
 """
 
 import ctypes
+import marshal
 from collections.abc import Callable
 from typing import Any
 
@@ -18,7 +19,7 @@ from trickgym.envs.jit.backend import Wrapper
 from trickgym.envs.jit.cache import cached
 from trickgym.envs.jit.generators import I32, I64, call_llvm
 from trickgym.envs.jit.kinds import ArrayKind, Kinds
-from trickgym.envs.jit.loading import SYMBOL, address_of_code
+from trickgym.envs.jit.loading import address_of_code
 
 _NVIDIA = "nvptx64-nvidia-cuda"
 _OLDEST_CHIP = "sm_75"  # the driver compiles such PTX for any later chip
@@ -44,7 +45,7 @@ def _rows_backwards(builder: Any, rows: Any, work: Callable[[Any], object]) -> N
 
 def _grid(function: Any, kinds: Kinds, over_rows: _Rows, machine: Any) -> Any:
     count = 1 + sum(1 + kind.ndim if isinstance(kind, ArrayKind) else 1 for kind in kinds)
-    wrapper = Wrapper(function, (*kinds, int, int), SYMBOL, ir.VoidType(), [I64] * count)
+    wrapper = Wrapper(function, (*kinds, int, int), ir.VoidType(), [I64] * count)
     builder = wrapper.builder
     given = iter(wrapper.parameters)
     rows = next(given)
@@ -56,7 +57,7 @@ def _grid(function: Any, kinds: Kinds, over_rows: _Rows, machine: Any) -> Any:
         arguments.append(value)
     over_rows(builder, rows, lambda row: wrapper.call([*arguments, row, builder.add(row, I64(1))]))
     builder.ret_void()
-    return wrapper.optimised(machine)
+    return wrapper.whole(machine)
 
 
 def for_nvidia(function: Any, kinds: Kinds, label: str) -> bytes:
@@ -76,7 +77,7 @@ def on_processor(function: Any, kinds: Kinds, label: str) -> Callable[..., None]
 
     def make() -> bytes:
         machine = target.machine()
-        return bytes(machine.emit_object(_grid(function, kinds, _rows_backwards, machine)))
+        return marshal.dumps([machine.emit_object(_grid(function, kinds, _rows_backwards, machine))])
 
     address = address_of_code(cached(function, f"{label}-rows", kinds, make, portable=True))
     return lambda *integers: ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * len(integers))(address)(*integers)

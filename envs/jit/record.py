@@ -16,6 +16,7 @@ Medium: TypeAlias = Annotated[int, np.int32]
 Word: TypeAlias = Annotated[int, np.int64]
 Real: TypeAlias = Annotated[float, np.float32]
 
+MARK = "edition_"  # begins the name of a field that only tells like records apart, so that each has its own kernels
 LINEAGES: dict[np.dtype[np.void], list[np.dtype[np.void]]] = {}  # a record's own layout, then those that it extends
 
 

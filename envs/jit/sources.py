@@ -29,6 +29,7 @@ def _origin(package: str) -> Path:
 
 # This module is imported before any kernel is, so these describe the files as Python then reads them.
 _SHARED = {folder: sorted((_ROOT / folder).rglob("*.py")) for folder in SHARED_KERNELS}
+OF_THE_COMPILER = _SHARED["envs/jit"]
 _COMPILERS = [_origin("numba"), _origin("llvmlite")]
 _STAMPS = {path: _stamp(path) for paths in (_COMPILERS, *_SHARED.values()) for path in paths}
 

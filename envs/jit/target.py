@@ -13,9 +13,11 @@ from typing import Any
 import llvmlite.binding as llvm
 
 CACHE_LINE = 64
+NOTICE = "Compiling the game for this machine. It takes a few seconds, and is kept for next time."
 LISTENERS: list[Callable[[], None]] = []  # each is called when something has to be compiled
 BUILDING = threading.RLock()  # held while code is compiled or loaded
 _portable = False
+_compiles = 0  # under way
 _held_for_fork = contextlib.ExitStack()
 
 
@@ -42,21 +44,33 @@ def is_portable() -> bool:
     return _portable
 
 
+def is_compiling() -> bool:
+    return _compiles > 0
+
+
+@functools.cache
+def _tell_a_terminal() -> None:
+    if sys.stderr and sys.stderr.isatty():
+        print(f"trickgym: {NOTICE}", file=sys.stderr)
+
+
 @contextlib.contextmanager
 def compiling(portable: bool = False) -> Iterator[None]:
     """No other thread compiles meanwhile. The garbage collector waits too, which saves an eighth of the time."""
-    global _portable
+    global _portable, _compiles
     with BUILDING:
-        for listener in LISTENERS:
+        for listener in LISTENERS or [_tell_a_terminal]:
             listener()
         before = _portable
         was_collecting = gc.isenabled()
         _portable = portable
+        _compiles += 1
         gc.disable()
         try:
             yield
         finally:
             _portable = before
+            _compiles -= 1
             if was_collecting:
                 gc.enable()
 

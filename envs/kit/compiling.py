@@ -16,12 +16,13 @@ from trickgym.envs.core.state import MOST_CHOICES, TRICK_DIGITS, Actions, State
 from trickgym.envs.jit import bits, lanes, memory
 from trickgym.envs.jit.bits import as_word
 from trickgym.envs.jit.compile import Callback, implements_later, kernel
+from trickgym.envs.jit.record import MARK
 from trickgym.envs.kit import dealing, features, flow, hooks, kept, observation, sampling  # noqa: F401 - they implement generics
 from trickgym.envs.kit.compiler import code, outside
 from trickgym.envs.kit.compiler.seated import Seated
 from trickgym.envs.kit.compiler.translator import Translator
 from trickgym.envs.kit.compiler.values import Number
-from trickgym.envs.kit.editions import MARK, edition_of
+from trickgym.envs.kit.editions import edition_of
 from trickgym.envs.kit.exchanges import OpenState
 from trickgym.envs.kit.fields import CARDS, Slot
 from trickgym.envs.kit.rules import Rules

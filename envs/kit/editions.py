@@ -9,11 +9,9 @@ import hashlib
 import numpy as np
 
 from trickgym.envs.jit.bits import as_word
-from trickgym.envs.jit.record import Array
+from trickgym.envs.jit.record import MARK, Array
 from trickgym.envs.kit.fields import CARDS
 from trickgym.envs.kit.shape import Shape
-
-MARK = "edition_"
 
 
 def _digest(*parts: object) -> str:

@@ -27,8 +27,7 @@ def test_ratios_are_of_figures_from_the_same_run(trickgym, tmp_path):
         "batch_million",
         "bytes",
         "dataset_megabytes",
-        "cold",
-        "warm",
+        *(key for key in speed.LABELS if key.endswith(("_warm", "_wait"))),
     }
     assert ratios["random hands, over OpenSpiel"] == figures["random"] / figures["peer_hands"]
     assert (tmp_path / "chart.png").read_bytes().startswith(b"\x89PNG")
@@ -42,6 +41,17 @@ def test_learning_is_timed_beside_a_release(trickgym, monkeypatch):
     figures, ratios = report["figures"]["scrunch"], report["ratios"]["scrunch"]
     assert ratios["decisions learned from, over the release"] == figures["rate"] / figures["release_rate"]
     assert figures["release_seconds"] >= 1 <= figures["seconds_to_match"]
+
+
+@pytest.mark.slow
+@pytest.mark.exhaustive
+def test_starts_are_timed_beside_a_release(trickgym, monkeypatch):
+    monkeypatch.setattr("trickgym.benchmarks.starts.WAITS", {"second_game": "", "edit": ""})
+    report = trickgym("bench euchre --only start --json --release", sys.executable).json()
+    figures, ratios = report["figures"]["euchre"], report["ratios"]["euchre"]
+    assert len(figures) == 8 and len(ratios) == 4
+    edited = ratios["a first step, after an edit to a variant's score, compiling, over the release"]
+    assert edited == figures["edit_wait"] / figures["release_edit_wait"]
 
 
 def test_sheepshead_is_compared_with_no_other_game(trickgym):

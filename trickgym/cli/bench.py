@@ -41,7 +41,8 @@ def command(
     chart: Annotated[Path | None, typer.Option(help="Draw the headline figures in this picture.")] = None,
     device: Annotated[str | None, typer.Option(help="Time this device, such as cuda, beside one core.")] = None,
     release: Annotated[
-        Path | None, typer.Option(exists=True, help="The Python of an earlier release, to time learning beside.")
+        Path | None,
+        typer.Option(exists=True, help="An earlier release's Python, to time learning or starts beside."),
     ] = None,
     json: Json = False,
 ) -> None:
@@ -50,9 +51,8 @@ def command(
     names = [str(game_named(game)) for game in games or SUBJECTS]
     parts = only or (list(speed.PARTS) if device is None and release is None else [])
     figures: dict[str, speed.Figures] = {}
-    with progress_bar(
-        "timing", len(names) * (len(parts) + (device is not None) + (release is not None))
-    ) as show_progress:
+    further = (device is not None) + (release is not None and parts != ["start"])
+    with progress_bar("timing", len(names) * (len(parts) + further)) as show_progress:
         for done, (name, more) in enumerate(
             speed.measure(names, parts, seconds, device, release and release.absolute()), 1
         ):

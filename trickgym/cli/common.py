@@ -18,7 +18,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 import trickgym
 from trickgym.agents.evaluation.behaviour import Behaviour
 from trickgym.envs.games import SHIPPED, find, give_its_name, is_rules
-from trickgym.envs.jit.target import LISTENERS
+from trickgym.envs.jit.target import LISTENERS, NOTICE
 from trickgym.envs.support.errors import InputError, printable, require, show
 from trickgym.envs.tables.game import Game
 
@@ -147,7 +147,7 @@ def compile_notice() -> Iterator[None]:
 
     @functools.cache
     def tell() -> None:
-        complain("Compiling the game for this machine. It takes a few seconds, and is kept for next time.")
+        complain(NOTICE)
 
     LISTENERS.append(tell)
     try:

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict
 from trickgym.agents import specs
 from trickgym.envs.core.options import COMMON, Option
 from trickgym.envs.games import listed_names
+from trickgym.envs.jit.target import is_compiling
 from trickgym.envs.kit.explaining import in_brief
 from trickgym.envs.records.writing import line_of
 from trickgym.envs.support.errors import InputError, show
@@ -125,7 +126,7 @@ def create_app(
 
     @app.get("/api/ping")
     async def ping() -> dict[str, Any]:
-        return {}
+        return {"compiling": is_compiling()}
 
     @app.post("/api/rules")
     def rules(wanted: Rules) -> Response:

@@ -6,7 +6,7 @@ from trickgym.agents.games import generics, race
 from trickgym.agents.games.encoding import in_order, lowest_bit, ranked, sort_three, when, words_for
 from trickgym.envs.core.cards import RANKS
 from trickgym.envs.core.layout import FLAG, WORD, Layout, binary, exactly, level, put, put_bits, put_in, thermometer
-from trickgym.envs.core.state import MATCH, PLAYING, Actions, Cards
+from trickgym.envs.core.state import MATCH, MOST_CHOICES, PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import seat_at, unseen, voids_of
 from trickgym.envs.games.scrunch.rules import MOST_CARDS, MOST_SEATS
 from trickgym.envs.games.scrunch.state import BID_ZERO, CARDS, DECK, ScrunchState, suit_cards, suit_of
@@ -17,7 +17,7 @@ from trickgym.envs.tables.game import Game
 
 _PLACES = len(CARDS)
 _SUIT = len(RANKS)
-_NEAR_BID = 0.3
+_NEARNESS = 0.3 ** np.arange(MOST_CHOICES)  # of a bid that is so many from the one expected
 
 # Suits are ordered: trump, any side suit led, then by your length in them.
 LAYOUT = Layout()
@@ -171,7 +171,8 @@ def _traits(t: ScrunchState, action: int, out: Cards) -> int:
 
 @implements(generics.nearness, ScrunchState)
 def nearness(t: ScrunchState, expected: int, made: int) -> float:
-    return _NEAR_BID ** abs(expected - made)
+    nearness: float = _NEARNESS[abs(expected - made)]
+    return nearness
 
 
 @implements(generics.events, ScrunchState)

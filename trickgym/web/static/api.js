@@ -4,11 +4,23 @@ const SLOW = 1000; // milliseconds, as are the rest
 const BETWEEN_PINGS = 3000;
 const FOR_A_PING = 10000;
 const FOR_A_REQUEST = 60000;
+const WAITING = "Waiting for the server…";
+const COMPILING = "Compiling for this machine. It takes a few seconds, and only the first time…";
 let slow = 0; // requests
 
+const signs = () => document.querySelectorAll("#waiting, #setup-waiting");
+
 function showWaiting(change) {
+  for (const sign of signs()) {
+    if (!slow) sign.textContent = WAITING;
+    sign.hidden = slow + change === 0;
+  }
   slow += change;
-  for (const sign of document.querySelectorAll("#waiting, #setup-waiting")) sign.hidden = !slow;
+}
+
+async function ping() {
+  const response = await fetch("api/ping", { signal: AbortSignal.timeout(FOR_A_PING) });
+  if (response.ok && (await response.json()).compiling) for (const sign of signs()) sign.textContent = COMPILING;
 }
 
 async function answerTo(path, request) {
@@ -23,8 +35,8 @@ export async function ask(path, body) {
   const giveUp = () => request.abort();
   let isSlow = false;
   const timers = [
-    setTimeout(() => ((isSlow = true), showWaiting(1)), SLOW),
-    setInterval(() => fetch("api/ping", { signal: AbortSignal.timeout(FOR_A_PING) }).catch(giveUp), BETWEEN_PINGS),
+    setTimeout(() => ((isSlow = true), showWaiting(1), ping().catch(() => {})), SLOW),
+    setInterval(() => ping().catch(giveUp), BETWEEN_PINGS),
     setTimeout(giveUp, FOR_A_REQUEST),
   ];
   const [response, answer] = await answerTo(path, { ...(body && post), signal: request.signal })
