@@ -42,13 +42,13 @@ def _margins(views: Views, actions: Array, agent: Agent, redeals: int) -> Array:
     return margins.reshape(-1, redeals)
 
 
-def throws_in(views: Views, agent: Agent) -> list[Throw]:
-    """The agent finishes each redeal, in every seat."""
+def throws_in(views: Views, agent: Agent, finisher: Agent) -> list[Throw]:
+    """The `finisher` plays the rest of each redeal, in every seat."""
     chosen = agent.act(views)
     rows, others = np.nonzero(views.mask & (np.arange(len(views.game.actions)) != chosen[:, None]))
     for redeals in _REDEALS:
         if len(rows):
-            made, other = (_margins(views[rows], actions, agent, redeals) for actions in (chosen[rows], others))
+            made, other = (_margins(views[rows], actions, finisher, redeals) for actions in (chosen[rows], others))
             is_worse = (made < other).all(axis=1)
             rows, others = rows[is_worse], others[is_worse]
     names = views.game.actions
@@ -59,7 +59,7 @@ def throws_in(views: Views, agent: Agent) -> list[Throw]:
 def throws(game: Game, agent: Agent, hands: int, cards: int = 3, seed: int = 0) -> tuple[list[Throw], int]:
     """Those found, and the number of endgames searched."""
     searched = [views for views in endgames(game, agent, hands, cards, seed) if len(views)]
-    return [throw for views in searched for throw in throws_in(views, agent)], sum(map(len, searched))
+    return [throw for views in searched for throw in throws_in(views, agent, agent)], sum(map(len, searched))
 
 
 def main(

@@ -22,6 +22,7 @@ _MOST_TRICKS = 3
 _MOST_CARDS = 12  # in all the hands
 _DEPTHS = _MOST_CARDS + 1
 _DEALS = 200
+_SPITE = 1e-6  # of two lines that are alike to it, a seat takes that which is worse for the one who asks
 _TIES = 1  # beyond half of the deals so far, after which two cards are taken to be as good
 
 
@@ -77,7 +78,7 @@ def _play_face_up(t: OpenState, card: int) -> None:
         else:
             reached = endings[depth]
             depth -= 1
-        margin = rules.margin(reached, positions[depth].seat)
+        margin = rules.margin(reached, positions[depth].seat) - _SPITE * rules.margin(reached, t.seat)
         if margin > best[depth]:
             best[depth] = margin
             assign(endings[depth], reached)

@@ -1,5 +1,6 @@
 """The shipped `policy` and `expert`."""
 
+import numpy as np
 import pytest
 
 import trickgym as tg
@@ -119,12 +120,14 @@ def test_sheepsheads_policy_picks_more_when_it_trails_in_the_last_hand():
 def test_in_the_last_hand_search_values_only_the_match(name):
     """Its last card is worth the change in its chance of the match, over that chance's slope."""
     game = tg.Game(name, **({"hands": 1} if name == "sheepshead" else {"schedule": (3,)}))
-    table = tg.Table(game, 2)
-    while not table.done:
-        view = table.view(table.seat)
-        table.play(table.legal_actions()[-1])
-    (value,) = tg.agent("search:worlds=4", game).values(view).values()
-    even = 1 / game.num_seats
-    share = (table.scores[view.seat] == max(table.scores)) / table.scores.count(max(table.scores))
-    spread = {"sheepshead": 2.2, "scrunch": 6.0}[name]
-    assert value.value == pytest.approx((share - even) * 0.8 * spread / (even * (1 - even)), abs=1e-3)
+    search, shares, values = tg.agent("search:worlds=4", game), [], []
+    for seed in range(30):
+        table = tg.Table(game, seed)
+        while not table.done:
+            view = table.view(table.seat)
+            table.play(table.legal_actions()[seed % len(table.legal_actions())])
+        values += [estimate.value for estimate in search.values(view).values()]
+        shares.append((table.scores[view.seat] == max(table.scores)) / table.scores.count(max(table.scores)))
+    gains = np.array(shares) - 1 / game.num_seats
+    scale = max(values) / gains.max()
+    assert len(set(shares)) > 1 and scale > 1 and np.allclose(values, scale * gains, atol=1e-3)

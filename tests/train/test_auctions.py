@@ -8,15 +8,15 @@ import trickgym as tg
 from examples.five_hundred.five_hundred import FiveHundred
 from tests.envs.kit.games import Raises
 from tests.helpers import dealt, play, positions
-from trickgym.agents.games import any_game, profile_of
+from trickgym.agents.games import match, match_model
 from trickgym.agents.networks.inputs import Inputs
 from trickgym.envs.batches.batch import device_for
 from trickgym.envs.core import standings
-from trickgym.envs.core.state import HAND, RUNNING
 from trickgym.envs.tables.table import record_of
 from trickgym.envs.tables.view import visible_record
 from trickgym.train.collectors.exploring import Explorer, weights_of
-from trickgym.train.match import MatchModel
+from trickgym.train.learner import Learner
+from trickgym.train.ranks import Ranks
 from trickgym.train.settings import Settings
 
 exhaustive = pytest.mark.exhaustive
@@ -75,33 +75,16 @@ def test_a_game_with_only_its_rules_explores_calls_and_plays_for_the_match_by_de
     assert chosen("euchre") == (0, False, False, 0.5)
     with pytest.raises(ValueError, match="exploring would do nothing"):
         Settings.of({"game": "hearts", "exploring": 0.1}).check_used(["exploring"], False, False)
-    with pytest.raises(ValueError, match="match_play would do nothing"):
-        Settings.of({"game": "spades", "self_teacher": 0.2, "match_play": True}).check_used(
-            ["match_play"], False, False
-        )
 
 
 @pytest.mark.slow
-def test_the_model_of_the_match_learns_what_a_bag_costs():
-    ended = any_game._hands_of(SPADES)[0].copy()
-    ended["scores"] -= ended["points"]
-    ended["hands_played"] -= 1
-    ended["status"] = RUNNING
-    spread = profile_of(SPADES).spread_of(SPADES)
-    model = MatchModel(SPADES, spread)
-    optimizer = torch.optim.Adam(model.parameters(), 0.02)
-    for step in range(300):
-        model.loss(ended[step % 4 :: 4]).backward()
-        optimizer.step()
-        optimizer.zero_grad()
-
-    hand = ended[[np.flatnonzero(ended["hands_played"] == 2)[0]] * 3]
-    hand["scores"], hand["points"], hand["old_bags"], hand["own_bags"] = 100, [40, 40, 40, 40], 0, 0
-    hand["own_bags"][1:, ::2] = 9
-    hand["episode"][2] = HAND
-    level, bagged, alone = (spread * model.utilities(hand, torch.ones(3, 4))).tolist()
-    assert level == [0] * 4 and alone == pytest.approx([spread] * 4)
-    assert -100 < bagged[0] == bagged[2] < -35 and bagged[1] == pytest.approx(-bagged[0])
+def test_ppo_goes_on_improving_the_model_of_the_match():
+    settings = Settings.of({"game": "spades", "teacher": 0, "critic": 0, "round_size": 2048})
+    learner = Learner(settings, Ranks(), torch.device("cpu"))
+    learner.round()
+    learner.round()
+    moved = np.abs(learner.opponents.match - match_model(SPADES))
+    assert 0 < moved[match.KEPT :].max() <= 0.05 and not moved[: match.NEARNESS].any()
 
 
 def inputs_at(table, name, record=None):

@@ -10,9 +10,14 @@ from trickgym.agents.games.sheepshead import features, roles
 from trickgym.agents.networks.policy import Policy
 from trickgym.envs.batches.device import Device
 from trickgym.envs.batches.roster import Roster
-from trickgym.envs.batches.views import views_of
+from trickgym.envs.batches.views import views_of, visible_records
+from trickgym.envs.core import rules
 from trickgym.envs.core.players import CHOOSER, OUTSIDE
-from trickgym.envs.core.state import HAND
+from trickgym.envs.core.state import HAND, MOST_CHOICES
+from trickgym.envs.jit.compile import Entry
+from trickgym.envs.jit.record import Array, packed
+from trickgym.envs.jit.threads import Runner
+from trickgym.envs.tables.game import engine_of
 from trickgym.envs.tables.table import table_of
 from trickgym.train.collectors import hands
 from trickgym.train.collectors.opponents import Opponents
@@ -35,6 +40,33 @@ def played(learning, kind, size=4096, **changes):
     policy = learning.model.agent() if trials.self_play else None
     records, outcomes = hands.gather(learning.opponents, policy, trials, size, np.random.default_rng(0))
     return views_of(learning.game, records), records, outcomes
+
+
+@pytest.fixture
+def keeping_ties(monkeypatch):
+    """Leaving them out favours the decisions at which more actions were tried."""
+    monkeypatch.setattr(hands, "packed", lambda plan, values: packed(plan, values | {"keeps_ties": 1}))
+
+
+class Coarse(Policy):
+    """A network as the self-teacher runs it."""
+
+    as_player = Policy.as_coarse_player
+
+    def chances_for(self, views):
+        chances, records = np.zeros((len(views), MOST_CHOICES), np.float32), visible_records(views)
+        _coarse_chances[engine_of(self.game).state](records, self.as_player(Runner()).settings, chances)
+        return np.take_along_axis(chances, views.mask.cumsum(1) - 1, 1) * views.mask
+
+
+@Entry
+def _coarse_chances(tables: Array, network: int, chances: Array):
+    for i in range(len(tables)):
+        hands._write_chances(tables[i], rules.legal(tables[i]), network, 1.0, chances[i])
+
+
+def coarse_network_of(learning):
+    return Coarse(learning.game, "coarse", learning.model.agent().layers)
 
 
 def played_out(game, records, outcomes, finisher):
@@ -79,23 +111,31 @@ def test_the_teacher_plays_out_every_action_leaves_out_ties_and_nudges_the_heuri
 def test_the_self_teachers_rollouts_are_smoothed_at_first_and_exact_in_the_last_tricks():
     learning = learner("sheepshead", start="policy", heuristic_tables=0)
     _, records, smooth = played(learning, SelfTeacher, 8192, hurried=0.5)
-    exact = played_out(learning.game, records, smooth, learning.model.agent())
+    exact = played_out(learning.game, records, smooth, coarse_network_of(learning))
     for_margin = records["episode"] == HAND  # the rest play for the match
     records, smooth, exact = records[for_margin], smooth[for_margin], exact[for_margin]
     late = records["tricks"] == 4
-    is_same = (smooth == exact)[late][np.isfinite(exact[late])]
-    assert len(is_same) > 50 and is_same.mean() > 0.98  # the rollouts' weights are coarser
+    assert late.sum() > 25 and np.array_equal(smooth[late], exact[late], equal_nan=True)
     assert np.nanvar(smooth[~late], axis=1).mean() < 0.9 * np.nanvar(exact[~late], axis=1).mean()
     assert (np.nanmax(smooth, axis=1) > np.nanmin(smooth, axis=1)).all()
 
 
+@pytest.mark.parametrize("name", ["euchre", "scrunch"])
+def test_a_rollout_that_is_carried_over_equals_a_fresh_one(name):
+    learning = learner(name, start="policy", heuristic_tables=0, coached=0)
+    _, records, carried = played(learning, SelfTeacher, 1024)
+    records, carried = records[records["episode"] == HAND], carried[records["episode"] == HAND]
+    fresh = played_out(learning.game, records, carried, coarse_network_of(learning))
+    assert len(records) > 200 and np.allclose(carried, fresh, 0, 1e-5, equal_nan=True)
+
+
 @first_name_always
-def test_the_self_teacher_always_tries_near_actions_and_seldom_far_ones(name):
+def test_the_self_teacher_always_tries_near_actions_and_seldom_far_ones(name, keeping_ties):
     learning = learner(name, start="policy")
     views, _, outcomes = played(learning, SelfTeacher)
-    tried, chances = np.isfinite(outcomes), learning.model.agent().probabilities(views)
+    tried, chances = np.isfinite(outcomes), coarse_network_of(learning).probabilities(views)
     odds = chances / chances.max(axis=1, keepdims=True)
-    assert tried[odds > 0.35].mean() > 0.995 and 0 < tried[views.mask & (odds < 0.002)].mean() < 0.3
+    assert tried[odds > 0.3].all() and 0 < tried[views.mask & (odds < 0.002)].mean() < 0.15
     views, _, outcomes = played(learning, SelfTeacher, 256, curious=1)
     assert np.array_equal(np.isfinite(outcomes), views.mask)
 
@@ -115,11 +155,11 @@ def test_the_self_teacher_settles_where_logits_times_the_entropy_weight_are_the_
     assert pull() < at_first / 1000
 
 
-def test_a_hurried_self_teacher_spends_more_of_its_round_on_late_tricks():
+def test_a_hurried_self_teacher_spends_more_of_its_round_on_late_tricks(keeping_ties):
     learning = learner("sheepshead", start="policy")
     usual, hurried = (np.bincount(played(learning, SelfTeacher, hurried=share)[1]["tricks"]) for share in (0, 0.75))
     odds = (hurried / hurried[2:].sum()) / (usual / usual[2:].sum())
-    assert odds[:4] == pytest.approx([0.25, 0.25, 1, 1], rel=0.25)  # nearly all of the fifth trick's are ties
+    assert odds == pytest.approx([0.25, 0.25, 1, 1, 1], rel=0.25)
 
 
 def test_a_guest_that_surrounds_the_learner_leaves_it_one_side():
