@@ -19,8 +19,8 @@ from trickgym.envs.support.errors import InputError
 from trickgym.envs.support.files import is_partial, locking, write_whole
 from trickgym.envs.tables.game import Game
 from trickgym.train.config import as_toml
-from trickgym.train.learner import Snapshot
 from trickgym.train.settings import MAY_CHANGE_ON_RESUME, Settings
+from trickgym.train.snapshots import Snapshot
 
 SETTINGS_FILE = "settings.toml"
 CURVE_FILE = "curve.png"

@@ -5,12 +5,10 @@ resumed carries on exactly as it would have.
 """
 
 import contextlib
-import dataclasses
 import functools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -18,11 +16,9 @@ from torch import Tensor, nn
 
 from trickgym.agents.base import WithProbabilities
 from trickgym.agents.games import match_fitting
-from trickgym.agents.networks.checkpoint import Checkpoint
-from trickgym.agents.networks.inputs import COMPILED, Inputs
-from trickgym.agents.networks.module import FromModule, first_positions
-from trickgym.agents.networks.policy import Policy, layers_of, tensors_of
-from trickgym.agents.networks.weights import AS_TEXT, EXTRA, load_state, state_of
+from trickgym.agents.networks.inputs import Inputs
+from trickgym.agents.networks.module import first_positions
+from trickgym.agents.networks.policy import Policy
 from trickgym.envs.batches.batch import device_for
 from trickgym.envs.batches.views import in_their_numbering, views_of
 from trickgym.envs.jit.record import Array
@@ -33,7 +29,6 @@ from trickgym.train.collectors.opponents import Opponents
 from trickgym.train.experience import Experience
 from trickgym.train.model import Model, Own
 from trickgym.train.named import Named
-from trickgym.train.optimizer import one_sided
 from trickgym.train.ranks import Ranks
 from trickgym.train.settings import Settings
 from trickgym.train.sparse import skipping_zeros
@@ -53,13 +48,6 @@ class Counters:
     stage: int = 0  # an index into STAGES
 
 
-class Snapshot(NamedTuple):
-    """A run between two rounds."""
-
-    state: Checkpoint  # everything needed to carry on; with our own network it is also an agent
-    module: dict[str, Tensor] | None  # the weights of a caller's module, as its own class loads them
-
-
 @contextlib.contextmanager
 def _seeded(seed: int, device: torch.device) -> Iterator[None]:
     """Torch's own generators, which a caller's module may draw on too. They are put back afterwards."""
@@ -69,38 +57,6 @@ def _seeded(seed: int, device: torch.device) -> Iterator[None]:
         if on_gpu:
             torch.cuda.default_generators[device.index].manual_seed(seed)
         yield
-
-
-def _as_arrays(module: nn.Module, prefix: str = "") -> dict[str, Array]:
-    """Copies. numpy has no bfloat16, and float32 holds one exactly."""
-    return {
-        name: (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).cpu().numpy().copy()
-        for name, tensor in state_of(module, prefix).items()
-    }
-
-
-def _uncompiled(name: str) -> str:
-    """So that a run resumes with or without `torch.compile`."""
-    return name.replace(COMPILED, "")
-
-
-def _shapes(state: Mapping[str, Tensor]) -> dict[str, torch.Size]:
-    """Extra state is left out, since it may change its size as a run goes on."""
-    return {
-        _uncompiled(name): tensor.shape
-        for name, tensor in state.items()
-        if not name.removesuffix(AS_TEXT).endswith(EXTRA)
-    }
-
-
-def _named_as_in(module: nn.Module, held: Mapping[str, Tensor], prefix: str = "") -> dict[str, Tensor]:
-    """The module's state, with whatever is held for it in place of its own."""
-    state: dict[str, Tensor] = {}
-    for name, own in state_of(module).items():
-        plain = name.removesuffix(AS_TEXT)
-        found = {form: held[key] for form in (plain, plain + AS_TEXT) if (key := prefix + _uncompiled(form)) in held}
-        state |= found or {name: own}
-    return state
 
 
 class Learner:
@@ -118,13 +74,13 @@ class Learner:
         self.ranks = ranks
         self.game = game = settings.played()
         self.counters = Counters()
-        self._named = named
+        self.named = named
         self._loss = own.loss
         self._is_warm = False
-        self._imitated: WithProbabilities | None = None
+        self.imitated: WithProbabilities | None = None
         with _seeded(settings.seed, device):
             if settings.start and not resuming:
-                settings, self.model, self._imitated = starting.started(settings, own, named)
+                settings, self.model, self.imitated = starting.started(settings, own, named)
             else:
                 self.model = Model(settings, own)
         self.settings = settings
@@ -145,7 +101,7 @@ class Learner:
             self.model.check(*(self._experience(positions[rows]) for rows in ([0, 1, 2, 3], [0, 4, 5, 6])))
         self.optimizers = self.model.optimizers()
         parts = {f"{name}_optimizer": optimizer for name, optimizer in self.optimizers.items()}
-        self._state = nn.ModuleDict({"model": self.model.modules, **parts}).to(device)
+        self.state = nn.ModuleDict({"model": self.model.modules, **parts}).to(device)
 
     @property
     def progress(self) -> float:
@@ -222,7 +178,7 @@ class Learner:
         trials = stage.trials(self.progress)
         if trials is None:
             return lockstep.gather(opponents, self._tables, model, size, random)
-        imitated = None if trials.self_play else self._imitated
+        imitated = None if trials.self_play else self.imitated
         agent = None if trials.guided else model.agent()
         if isinstance(agent, Policy | None) and opponents.are_compiled and not imitated:
             records, outcomes = hands.gather(opponents, agent, trials, size, random)
@@ -273,54 +229,6 @@ class Learner:
             raise InputError(
                 "the loss or its gradient is no longer a number: lower learning_rate, or look for NaN in your network"
             )
-
-    def _about(self) -> dict[str, Any]:
-        return {"reads": [list(reads) for reads in self.model.reads.values()], "imitates": self._imitated is not None}
-
-    def snapshot(self, notes: dict[str, Any]) -> Snapshot:
-        model = self.model
-        tensors = _as_arrays(self._state)
-        for number, past in enumerate(self.opponents.pool):
-            name = f"pool.{number}"
-            tensors |= (
-                _as_arrays(past.module, name + ".") if isinstance(past, FromModule) else tensors_of(past.layers, name)
-            )
-        if isinstance(agent := model.is_ours and model.agent(), Policy):
-            tensors |= tensors_of(agent.layers)
-        about = {"settings": self.settings.model_dump(), "counters": dataclasses.asdict(self.counters)} | self._about()
-        return Snapshot(Checkpoint(self.game, tensors, about | notes), None if model.is_ours else model.own_weights())
-
-    def restore(self, saved: Checkpoint) -> None:
-        """A module's run of 0.2.0 had no critic, so that one starts afresh."""
-        held = one_sided({_uncompiled(name): torch.tensor(array) for name, array in saved.tensors.items()})
-        wanted = {
-            name: tensor
-            for name, tensor in state_of(self._state).items()
-            if "reads" in saved.notes
-            or _uncompiled(name) in held
-            or not name.startswith(("model.critic.", "critic_optimizer."))
-        }
-        found = {name: tensor for name, tensor in held.items() if not name.startswith(("policy.", "pool."))}
-        reads = self._about()["reads"]
-        if _shapes(wanted) != _shapes(found) or saved.notes.get("reads", reads) != reads:
-            how = "without network=" if layers_of(saved.tensors) else "from Python, with the same network="
-            raise InputError(f"this run trained another network or critic: resume it {how}, and the same critic")
-        load_state(self._state, _named_as_in(self._state, held))
-        self.counters = Counters(**saved.notes["counters"])
-        self._restore_pool(saved, held)
-        if saved.notes.get("imitates") and self.progress < self.settings.teacher and not self._imitated:
-            self._imitated = starting.to_imitate(self.settings, self._named)
-
-    def _restore_pool(self, saved: Checkpoint, held: dict[str, Tensor]) -> None:
-        pool = self.opponents.pool
-        pool.clear()
-        while any(name.startswith(prefix := f"pool.{len(pool)}.") for name in held) and len(pool) != pool.maxlen:
-            past = self.model.frozen()
-            if isinstance(past, FromModule):
-                load_state(past.module, _named_as_in(past.module, held, prefix))
-            else:
-                past = Policy(self.game, "a past network", layers_of(saved.tensors, prefix.rstrip(".")))
-            pool.append(past)
 
 
 def _loss_in(figures: Figures) -> Tensor:

@@ -26,6 +26,7 @@ from trickgym.train.model import Own
 from trickgym.train.named import Named, naming_objects
 from trickgym.train.ranks import Ranks, pick_device
 from trickgym.train.settings import Settings, in_plain_types
+from trickgym.train.snapshots import restore, snapshot
 from trickgym.train.stages import STAGES
 from trickgym.train.threads import flushing_denormals, torch_threads
 
@@ -109,7 +110,7 @@ def _learn(learner: Learner, out: Path, judges: Sequence[Agent], curve: list[Poi
     settings = learner.settings
     counters = learner.counters
     leads = learner.ranks.rank == 0
-    whole = learner.snapshot({"curve": list(curve)})  # the run as the last round left it
+    whole = snapshot(learner, {"curve": list(curve)})  # the run as the last round left it
 
     def save() -> None:
         if leads:
@@ -139,7 +140,7 @@ def _learn(learner: Learner, out: Path, judges: Sequence[Agent], curve: list[Poi
                             curve.append(point)
                             figures |= point.figures()
                         measuring += time.perf_counter() - began
-                    whole = learner.snapshot({"curve": list(curve)})
+                    whole = snapshot(learner, {"curve": list(curve)})
                     if settings.keep_every and counters.steps // settings.keep_every > steps // settings.keep_every:
                         folder.save_player(out, whole, f"-{counters.steps}")
                     for name, value in figures.items():
@@ -159,7 +160,7 @@ def _learn(learner: Learner, out: Path, judges: Sequence[Agent], curve: list[Poi
     except BaseException as error:
         save()
         if leads:
-            learner.restore(whole.state)  # the caller may hold the module, which a failed round has half changed
+            restore(learner, whole.state)  # the caller may hold the module, which a failed round has half changed
             error.add_note(f"The run is saved in {out}, as it was after {learner.counters.steps:,} steps.")
         raise
 
@@ -199,14 +200,14 @@ def train(
             judges = [given.agent("judge", spec, learner.game) for spec in settings.judge]
             judges = judges or [learner.opponents.against or learner.opponents.heuristic]
             if saved:
-                learner.restore(saved)
+                restore(learner, saved)
             if own.loss:  # so that a bad one leaves the folder alone
                 learner.warm_up()
             curve = []
             out = ranks.from_the_first(lambda: stack.enter_context(folder.claimed(out, settings.game, resume)))
             if saved:  # read again, now that no other run can be writing
                 saved = reopened()[1]
-                learner.restore(saved)
+                restore(learner, saved)
                 curve = [Point(*point) for point in saved.notes["curve"]]
             _learn(learner, out, judges, curve, callback)
         if ranks.rank:

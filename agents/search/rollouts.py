@@ -12,7 +12,7 @@ from trickgym.agents.networks import coarse, inference
 from trickgym.agents.search import outcomes
 from trickgym.agents.search.outcomes import OUTCOMES, Outcomes
 from trickgym.agents.search.weighing import SIEVE, OpponentModel, set_up, weigh
-from trickgym.envs.core import hints, rules
+from trickgym.envs.core import counters, hints, rules
 from trickgym.envs.core.chance import word
 from trickgym.envs.core.hiding import hide
 from trickgym.envs.core.players import choose, play_out
@@ -170,7 +170,7 @@ def search(t: State, actions: Actions, noise: int, address: int) -> int:
             if has(tried, a):
                 ending = copy_of(world)
                 rules.apply(ending, nth(actions, a))
-                play_out(ending, word(key, -3), k.chooser, k.settings)
+                play_out(ending, word(key, counters.ROLLOUT), k.chooser, k.settings)
                 utilities[a] = generics.utility(ending, seat, array_at(k.match, np.float32, model_size(t)))
                 if k.report:
                     _count_events(view, ending, weight, record_at(k.report, _REPORT), a)

@@ -6,7 +6,7 @@ import numpy as np
 
 from trickgym.agents.games import generics
 from trickgym.agents.networks import coarse, inference
-from trickgym.envs.core import rules
+from trickgym.envs.core import counters, rules
 from trickgym.envs.core.chance import CHOOSE, fraction, word
 from trickgym.envs.core.clues import CLUES, read_clues
 from trickgym.envs.core.hiding import rewind
@@ -20,9 +20,6 @@ from trickgym.envs.jit.record import Array, Real, Record, Word
 
 # Opponents are not assumed to be like us.
 DOUBTS = {"call_doubt": 0.1, "play_doubt": 0.5, "temperature": 1.5}
-# Counters of a deal's key that neither the sampler nor a rollout uses.
-_LAST = -2
-_EARLY = -4
 
 
 class OpponentModel(Record):
@@ -131,8 +128,8 @@ def weigh(t: State, seat: int, model: OpponentModel, sieve: Sieve, key: int) -> 
             weight *= _likelihood(t, actions, action, model)
             sieve.moves_weighed += 1
             if sieve.early:
-                weight = _sift(sieve, move, weight, word(key, _EARLY - move))
+                weight = _sift(sieve, move, weight, word(key, counters.SIFTED_EARLY_FROM - move))
                 if weight == 0:
                     return 0.0
         rules.apply(t, action)
-    return _sift(sieve, moves, weight, word(key, _LAST))
+    return _sift(sieve, moves, weight, word(key, counters.SIFTED))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from trickgym.envs.core import rules
+from trickgym.envs.core import counters, rules
 from trickgym.envs.core.chance import any_of, below, word
 from trickgym.envs.core.episode import deal_next, settle
 from trickgym.envs.core.layout import expand_mask
@@ -110,7 +110,8 @@ def advance(
         if chair.stage == RESTARTING:
             t.status = FINISHED
             deal_next(t)
-            chair.seat = below(word(t.luck, -1 - t.deals), t.seats) if setup.seat == NOBODY else setup.seat
+            drawn = below(word(t.luck, counters.LEARNERS_SEAT_FROM - t.deals), t.seats)
+            chair.seat = drawn if setup.seat == NOBODY else setup.seat
             chair.owed = 0.0
             chair.steps = 0
             chair.stage = OPENING

@@ -1,6 +1,6 @@
 """From hands to episodes: the deal passing round, the score sheet and the rewards."""
 
-from trickgym.envs.core import rules
+from trickgym.envs.core import counters, rules
 from trickgym.envs.core.chance import below, word
 from trickgym.envs.core.state import FINISHED, HAND, MARGIN, POINTS, RUNNING, State
 from trickgym.envs.core.tricks import left_of
@@ -8,7 +8,6 @@ from trickgym.envs.jit.compile import kernel
 from trickgym.envs.jit.record import Array
 
 _CARDS, _LUCK = range(2)  # a seed's two families of streams
-_DEALER = -2  # a counter in a hand's stream that no seat uses
 
 
 @kernel
@@ -31,7 +30,7 @@ def deal_next(t: State) -> None:
         t.hands_played = 0
         for seat in range(len(t.scores)):
             t.scores[seat] = 0
-        t.dealer = below(word(key, _DEALER), t.seats)
+        t.dealer = below(word(key, counters.DEALER), t.seats)
     rules.shuffle(t, key)
     rules.begin(t)
 

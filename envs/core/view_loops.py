@@ -1,6 +1,6 @@
 """The compiled entry points behind `View` and `Views`. `views` is an array of records with the unseen erased."""
 
-from trickgym.envs.core import rules
+from trickgym.envs.core import counters, rules
 from trickgym.envs.core.chance import SAMPLES, seed_apart, word
 from trickgym.envs.core.episode import seed_table
 from trickgym.envs.core.hiding import hide, write_history
@@ -11,8 +11,6 @@ from trickgym.envs.jit.bits import first
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.memory import assign, stack
 from trickgym.envs.jit.record import Array
-
-_REDEAL = -2  # a counter in a table's stream that no hand uses
 
 
 @Entry
@@ -52,7 +50,7 @@ def deal_worlds(
         assign(worlds[i], view)
         t = worlds[i]
         seed_table(t, seed, i)
-        redeal(sampler, t, seat, word(t.stream, _REDEAL))
+        redeal(sampler, t, seat, word(t.stream, counters.REDEAL))
         seed_table(t, seed_apart(seed, SAMPLES, i), 0)
         t.deals = t.hands_played + (t.status == RUNNING)
         if t.phase != OVER:

@@ -1,6 +1,6 @@
 """Dealing and paying, for a game that the kit looks after."""
 
-from trickgym.envs.core import rules
+from trickgym.envs.core import counters, rules
 from trickgym.envs.core.chance import any_of, below, draw_many, word
 from trickgym.envs.core.numbering import deck_of
 from trickgym.envs.core.state import HAND, NO_CARD, Cards
@@ -8,13 +8,13 @@ from trickgym.envs.jit.compile import implements
 from trickgym.envs.kit import hooks
 from trickgym.envs.kit.exchanges import OpenState
 
-_SIZE, _UPCARD = -3, -4  # counters in a hand's stream that no seat uses
-
 
 @implements(rules.shuffle, OpenState)
 def _shuffle(t: OpenState, key: int) -> None:
     about = hooks.about(t)
-    entry = below(word(key, _SIZE), about.schedule) if t.episode == HAND else t.hands_played % about.schedule
+    entry = (
+        below(word(key, counters.HAND_SIZE), about.schedule) if t.episode == HAND else t.hands_played % about.schedule
+    )
     size = hooks.hand_size(t, entry)
     left = deck_of(t)
     for seat in range(len(t.hands)):
@@ -22,7 +22,7 @@ def _shuffle(t: OpenState, key: int) -> None:
         left ^= t.hands[seat]
     t.upcard = NO_CARD
     if about.upcard:
-        t.upcard = any_of(word(key, _UPCARD), left if about.upcard == hooks.ON_THE_TABLE else t.hands[t.dealer])
+        t.upcard = any_of(word(key, counters.UPCARD), left if about.upcard == hooks.ON_THE_TABLE else t.hands[t.dealer])
     t.number = t.hands_played
     hooks.keep_fields(t)
 

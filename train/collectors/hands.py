@@ -14,7 +14,7 @@ from trickgym.agents.networks.inference import best_of, drawn_from, encode_for, 
 from trickgym.agents.networks.policy import Policy
 from trickgym.envs.batches.device import Device
 from trickgym.envs.batches.roster import Roster
-from trickgym.envs.core import rules
+from trickgym.envs.core import counters, rules
 from trickgym.envs.core.chance import any_of, fraction, word
 from trickgym.envs.core.players import (
     CHOOSER,
@@ -50,12 +50,6 @@ _SHARDS = 16  # each has its own deals, so the samples do not depend on the numb
 # The most hands to play before every decision is kept.
 _HANDS_FOR_A_SAMPLE = 8
 _SPARE_HANDS = 64
-# Counters that no move uses.
-_GUIDED = -2
-_CURIOUS = -3
-_TRIED = -4
-_HURRIED = -7
-_STRAY = -8
 
 
 class Plan(Record):
@@ -100,8 +94,8 @@ def _decide(t: State, actions: Actions, plan: Plan, finisher: Array) -> Decision
     """In self-play, the further an action is behind the favourite, the less often it is tried."""
     noise = noise_now(t)
     chances = stack(np.float32, MOST_CHOICES)
-    is_guided = fraction(word(noise, _GUIDED)) < plan.guided
-    chosen = any_of(word(noise, _STRAY), actions)
+    is_guided = fraction(word(noise, counters.GUIDED)) < plan.guided
+    chosen = any_of(word(noise, counters.STRAY), actions)
     if plan.network and not is_guided:
         _write_chances(t, actions, plan.network, 1.0 if t.phase == PLAYING else plan.warmth, chances)
         chosen = nth(actions, drawn_from(chances, count(actions), noise))
@@ -109,8 +103,8 @@ def _decide(t: State, actions: Actions, plan: Plan, finisher: Array) -> Decision
         favourite = choose(t, actions, noise, finisher[CHOOSER], finisher[SETTINGS])
         return Decision(favourite if is_guided else chosen, favourite, actions)
     best = best_of(chances, count(actions))
-    least = chances[best] * math.exp(TAIL * math.log(1 - fraction(word(noise, _TRIED))) - ALWAYS_TRIED)
-    tries_all = fraction(word(noise, _CURIOUS)) < plan.curious
+    least = chances[best] * math.exp(TAIL * math.log(1 - fraction(word(noise, counters.TRIED))) - ALWAYS_TRIED)
+    tries_all = fraction(word(noise, counters.CURIOUS)) < plan.curious
     tried = 0
     for choice in range(count(actions)):
         tried |= (tries_all or chances[choice] >= least) << nth(actions, choice)
@@ -133,7 +127,7 @@ def _try_actions(t: State, decision: Decision, outcomes: Array, plan: Plan, fini
         outcomes[at + favourite] = generics.smoothed_utility(forecast, t.seat, model, tricks_left)
     if chosen != favourite:
         forecast.phase = PLAYING
-    if 3 * t.tricks < t.hand_size - 1 and fraction(word(t.luck, _HURRIED)) < plan.hurried:
+    if 3 * t.tricks < t.hand_size - 1 and fraction(word(t.luck, counters.HURRIED)) < plan.hurried:
         return False
     differ = False
     for choice in range(count(tried)):

@@ -16,7 +16,7 @@ from trickgym.agents.networks.inputs import Inputs
 from trickgym.envs.batches.device import Device, DeviceArray
 from trickgym.envs.batches.roster import Roster
 from trickgym.envs.batches.views import views_of
-from trickgym.envs.core import rules
+from trickgym.envs.core import counters, rules
 from trickgym.envs.core.chance import word
 from trickgym.envs.core.players import OUTSIDE, choose, noise_now, player_at
 from trickgym.envs.core.state import OVER
@@ -41,7 +41,6 @@ from trickgym.train.experience import Experience
 from trickgym.train.model import Model
 
 WINDOW = 64  # decisions at each table in a round: enough for a few hands, so that no phase is favoured
-_NEXT_HAND = -3  # a counter in a table's stream that no hand uses
 _MILLION = 1_000_000  # a device's kernels take only integers, so a share is given in millionths
 _JUST_UNDER_ONE = 1 - 1e-6
 _STAY = -1  # in place of an action
@@ -95,7 +94,7 @@ def _advance(
                         assign(ended[i], t)
                 if len(starts) == 0:
                     break
-                key = word(seed, i) if fresh else word(t.stream, _NEXT_HAND)
+                key = word(seed, i) if fresh else word(t.stream, counters.NEXT_TRAINING_HAND)
                 opening = starts[start_for(key, 0, len(starts))]
                 assign(tables[i], opening)
                 deal_from(t, opening, key, 0)

@@ -13,7 +13,7 @@ from trickgym.agents.games.match import FOR_THE_MARGIN
 from trickgym.agents.habit import Habit
 from trickgym.agents.heuristic import Heuristic
 from trickgym.envs.batches.roster import Roster, leaves_of
-from trickgym.envs.core import rules
+from trickgym.envs.core import counters, rules
 from trickgym.envs.core.chance import below, fraction, word
 from trickgym.envs.core.episode import deal_next, seed_table
 from trickgym.envs.core.players import OUTSIDE
@@ -31,7 +31,6 @@ _VARIANTS = 96
 _POOL_SIZE = 8  # past networks, taken at even steps through the run
 ALWAYS_TRIED = 1.25  # logits behind the favourite
 TAIL = 1.8  # with each so many more, an action is tried 1/e as often
-_PASSED, _START, _LINEUP, _COACHED = range(-6, -2)  # counters that no move or hand uses
 
 
 class Trials(NamedTuple):
@@ -134,7 +133,7 @@ class Opponents:
 
 @kernel
 def start_for(key: int, hand: int, starts: int) -> int:
-    return below(word(word(key, _START), hand), starts)
+    return below(word(word(key, counters.START), hand), starts)
 
 
 @kernel
@@ -148,20 +147,20 @@ def deal_from(t: State, start: State, key: int, hand: int) -> None:
 
 @kernel
 def lineup_for(t: State, lineups: int) -> int:
-    return below(word(t.luck, _LINEUP), lineups)
+    return below(word(t.luck, counters.LINEUP), lineups)
 
 
 @kernel
 def coach_calls(t: State, share: float) -> bool:
     """Whether the learner's seat is to make a call, in one of that share of hands in which the heuristic makes them."""
-    return t.phase != PLAYING and fraction(word(t.luck, _COACHED)) < share
+    return t.phase != PLAYING and fraction(word(t.luck, counters.COACHED)) < share
 
 
 @kernel
 def left_open(t: State, share: float, pass_action: int) -> Actions:
     """The legal actions. That share of hands begins with a run of passes, from two short of a round to nearly two."""
     actions = rules.legal(t)
-    noise = word(t.luck, _PASSED)
+    noise = word(t.luck, counters.PASSED)
     all_passed = t.moves == 0 or (t.taker == NOBODY and t.history[t.moves - 1] == pass_action)
     passing = pass_action >= 0 and has(actions, pass_action) and all_passed and fraction(noise) < share
     return 1 << pass_action if passing and t.moves < t.seats - 2 + below(word(noise, 0), t.seats) else actions

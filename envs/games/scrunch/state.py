@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from trickgym.envs.core import rules
+from trickgym.envs.core import counters, rules
 from trickgym.envs.core.cards import RANKS, by_rank
 from trickgym.envs.core.chance import below, word
 from trickgym.envs.core.state import FINISHED, FIRST_CALL, HAND, RUNNING, Cards, SmallBySeat, State
@@ -26,7 +26,6 @@ BIDDING = FIRST_CALL
 SCHEDULES = (*NAMED_SCHEDULES, "custom")
 ZERO, TRICKS, PENALTY = range(3)
 HANDS, BID_SOME, EXACT, TRICKS_BID = range(4)  # the counts of `count_behaviour`
-_SIZE_DRAW = -3  # a counter in a hand's stream that no seat uses
 
 
 class ScrunchState(State, seats=MOST_SEATS, moves=56):
@@ -59,7 +58,7 @@ def _deck(t: ScrunchState) -> Cards:
 
 @implements(rules.shuffle, ScrunchState)
 def shuffle(t: ScrunchState, key: int) -> None:
-    entry = below(word(key, _SIZE_DRAW), t.match_hands) if t.episode == HAND else t.hands_played
+    entry = below(word(key, counters.HAND_SIZE), t.match_hands) if t.episode == HAND else t.hands_played
     deal_cards(t, key, t.deck, t.seats, t.schedule[entry], True)
 
 
