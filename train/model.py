@@ -74,12 +74,12 @@ class Model:
         if own.network:
             self.policy = _built("network", own.network, game)
         else:
-            self.policy = OurNetwork(game, settings.width, settings.depth, settings.extent)
+            self.policy = OurNetwork(game, settings.width, settings.depth, settings.feature_set)
         self.critic: nn.Module
         if own.critic_network:
             self.critic = _built("critic_network", own.critic_network, game)
         else:
-            self.critic = OurCritic(game, settings.critic_width, settings.extent)
+            self.critic = OurCritic(game, settings.critic_width, settings.feature_set)
         self.reads = {self.policy: reads_of(self.policy), self.critic: reads_of(self.critic, is_critic=True)}
         if "standings" in self.reads[self.policy] and not settings.meets_matches:
             raise InputError(f"module {name_of(self.policy)} reads the standings, so it needs match_play=True")

@@ -284,7 +284,7 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
                     raise InputError(f"{name} would do nothing in this run: it needs {need}")
 
     @property
-    def extent(self) -> int:
+    def feature_set(self) -> int:
         """Of the features that our network reads: an index into `Profile.inputs`."""
         return min(2 if self.match_play else int(self.further_features), len(profile_of(self.played()).further))
 

@@ -12,7 +12,7 @@ from trickgym.agents.base import WithProbabilities
 from trickgym.agents.networks.checkpoint import MODULE_FILE
 from trickgym.agents.networks.inputs import name_of, unwrapped
 from trickgym.agents.networks.perceptron import OurNetwork
-from trickgym.agents.networks.policy import Policy, extent_of, trained
+from trickgym.agents.networks.policy import Policy, feature_set_of, trained
 from trickgym.agents.networks.weights import load_state
 from trickgym.envs.support.errors import InputError
 from trickgym.train.model import Model, Own
@@ -56,7 +56,7 @@ def started(settings: Settings, own: Own, named: Named) -> tuple[Settings, Model
     """The settings to run with, the model, and any agent that it must imitate, since it cannot take its weights."""
     if own.network is None:
         start = _first_network(settings, named)
-        read = ("further_features", "match_play")[: extent_of(start.game, start.layers)]
+        read = ("further_features", "match_play")[: feature_set_of(start.game, start.layers)]
         settings = settings.model_copy(update=dict.fromkeys(read, True))
         model = Model(settings, own)
         cast(OurNetwork, model.policy).adopt(start.layers)

@@ -14,7 +14,7 @@ from trickgym.envs.jit.compile import Entry, implements, kernel, overridable
 from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array
 from trickgym.envs.kit.definition import KitDefinition
-from trickgym.envs.kit.exchanges import OpenState
+from trickgym.envs.kit.exchanges import KitState
 from trickgym.envs.kit.shape import MOST_SEATS
 from trickgym.envs.support.columns import columns
 from trickgym.envs.tables.game import Game, engine_of
@@ -80,8 +80,8 @@ def _count_card_points(t: Any, seat: int, scoring_cards: int, counts: Array) -> 
     """Only the kit's record keeps the cards that each seat took."""
 
 
-@implements(_count_card_points, OpenState)
-def _count_cards_taken(t: OpenState, seat: int, scoring_cards: int, counts: Array) -> None:
+@implements(_count_card_points, KitState)
+def _count_cards_taken(t: KitState, seat: int, scoring_cards: int, counts: Array) -> None:
     own = t.taken[seat] & scoring_cards
     taken = 0
     for other in range(t.seats):

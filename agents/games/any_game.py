@@ -30,7 +30,7 @@ from trickgym.envs.jit.compile import implements, kernel
 from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array
 from trickgym.envs.kit import hooks
-from trickgym.envs.kit.exchanges import OpenState
+from trickgym.envs.kit.exchanges import KitState
 from trickgym.envs.tables.game import Game, engine_of
 
 _IN_A_MATCH = 0.75
@@ -38,7 +38,7 @@ _TRAITS = 12
 
 
 @kernel
-def _write_traits(t: OpenState, numbering: Numbering, traits: Array) -> None:
+def _write_traits(t: KitState, numbering: Numbering, traits: Array) -> None:
     """The cards of the hand that have each trait, in the features' numbering."""
     order = numbering.order
     hand = numbered(t, numbering, t.hands[t.seat]) & deck_of(t)
@@ -61,8 +61,8 @@ def _write_traits(t: OpenState, numbering: Numbering, traits: Array) -> None:
         traits[11] |= either(count(own) == 2, own, 0)
 
 
-@implements(generics.encode, OpenState)
-def _encode(t: OpenState, actions: Actions, features: Array, options: Array, peek: Array) -> None:
+@implements(generics.encode, KitState)
+def _encode(t: KitState, actions: Actions, features: Array, options: Array, hidden: Array) -> None:
     """The public features. A card has an output for its number, and its traits have those that the deck leaves over."""
     cards = hints.slots(t).cards
     numbering = numbering_for(t, t.seat)
@@ -87,18 +87,18 @@ def _encode(t: OpenState, actions: Actions, features: Array, options: Array, pee
         options[choice] = 1 << number
         for trait in range(min(_TRAITS, OUTPUTS - cards)):
             options[choice] |= has(traits[trait], number) << cards + trait
-    for place in range(1, len(t.hands) if len(peek) else 0):
+    for place in range(1, len(t.hands) if len(hidden) else 0):
         hand = t.hands[seat_at(t.seat, place, len(t.hands))] & deck_of(t)
-        put_bits(peek, (place - 1) * cards, cards, numbered(t, numbering, hand))
+        put_bits(hidden, (place - 1) * cards, cards, numbered(t, numbering, hand))
 
 
-@implements(generics.nearness, OpenState)
-def _nearness(t: OpenState, expected: int, made: int) -> float:
+@implements(generics.nearness, KitState)
+def _nearness(t: KitState, expected: int, made: int) -> float:
     return 0.0
 
 
-@implements(generics.events, OpenState)
-def _events(t: OpenState, seat: int, trick_winner: int) -> int:
+@implements(generics.events, KitState)
+def _events(t: KitState, seat: int, trick_winner: int) -> int:
     return (trick_winner == seat) | (rules.margin(t, seat) > 0) << 1
 
 

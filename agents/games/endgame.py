@@ -16,7 +16,7 @@ from trickgym.envs.core.state import HAND, MOST_CHOICES, PLAYING, RUNNING, Actio
 from trickgym.envs.jit.bits import count, first, has, index, nth
 from trickgym.envs.jit.compile import implements, kernel, routine
 from trickgym.envs.jit.memory import assign, copy_of, stack, stack_like
-from trickgym.envs.kit.exchanges import OpenState
+from trickgym.envs.kit.exchanges import KitState
 
 _MOST_TRICKS = 3
 _MOST_CARDS = 12  # in all the hands
@@ -36,7 +36,7 @@ def are_equals(t: State, a: int, b: int) -> bool:
 
 
 @kernel
-def _unlike_cards(t: OpenState) -> Actions:
+def _unlike_cards(t: KitState) -> Actions:
     """The legal ones, less each that is the equal of the one before it."""
     legal = cards = rules.legal(t)
     for place in range(1, count(legal)):
@@ -45,7 +45,7 @@ def _unlike_cards(t: OpenState) -> Actions:
 
 
 @routine
-def _play_to_a_choice(t: OpenState, card: int) -> Actions:
+def _play_to_a_choice(t: KitState, card: int) -> Actions:
     """Play a card and all that it forces. Returns the cards to choose from then, or none at the end."""
     cards = 1 << card
     while count(cards) == 1:
@@ -55,7 +55,7 @@ def _play_to_a_choice(t: OpenState, card: int) -> Actions:
 
 
 @routine
-def _play_face_up(t: OpenState, card: int) -> None:
+def _play_face_up(t: KitState, card: int) -> None:
     """Play a card, and then the best line for each seat in turn."""
     positions = stack_like(t, _DEPTHS)
     endings = stack_like(t, _DEPTHS)  # the best so far for the seat to act at each depth
@@ -86,7 +86,7 @@ def _play_face_up(t: OpenState, card: int) -> None:
 
 
 @kernel
-def _result(t: OpenState, seat: int) -> int:
+def _result(t: KitState, seat: int) -> int:
     """1 if a hand that is in the scores has won the match for a seat, -1 if it has lost it, and otherwise 0."""
     if t.episode == HAND or t.status == RUNNING:
         return 0
@@ -97,7 +97,7 @@ def _result(t: OpenState, seat: int) -> int:
 
 
 @kernel
-def _comparison(ending: OpenState, other: OpenState, seat: int) -> float:
+def _comparison(ending: KitState, other: KitState, seat: int) -> float:
     """Above 0 if the first is plainly better for a seat, 0 if they are alike, and otherwise below.
 
     While a match goes on, more points are plainly better only if they leave the kept fields as they would have been.
@@ -112,14 +112,14 @@ def _comparison(ending: OpenState, other: OpenState, seat: int) -> float:
 
 
 @kernel
-def _ending_after(ending: OpenState, world: OpenState, card: int) -> None:
+def _ending_after(ending: KitState, world: KitState, card: int) -> None:
     assign(ending, world)
     _play_face_up(ending, card)
     add_to_the_scores(ending)
 
 
 @routine
-def _thrown(t: OpenState, actions: Actions, asked: Actions) -> Actions:
+def _thrown(t: KitState, actions: Actions, asked: Actions) -> Actions:
     seat = t.seat
     view = copy_of(t)
     hide(view, seat)
@@ -147,8 +147,8 @@ def _thrown(t: OpenState, actions: Actions, asked: Actions) -> Actions:
     return thrown
 
 
-@implements(generics.senseless, OpenState)
-def _senseless(t: OpenState, actions: Actions, asked: Actions) -> Actions:
+@implements(generics.senseless, KitState)
+def _senseless(t: KitState, actions: Actions, asked: Actions) -> Actions:
     tricks = t.hand_size - t.tricks
     is_endgame = t.phase == PLAYING and tricks <= _MOST_TRICKS and tricks * len(t.hands) <= _MOST_CARDS
     return _thrown(t, actions, asked) if is_endgame and count(actions) > 1 else 0

@@ -9,10 +9,10 @@ from trickgym.envs.jit.record import Array
 
 
 @generic
-def encode(t: Any, actions: Actions, features: Array, options: Array, peek: Array) -> None:
-    """Describe a decision to a network. The arrays are of words, and `features` and `peek` start clear.
+def encode(t: Any, actions: Actions, features: Array, options: Array, hidden: Array) -> None:
+    """Describe a decision to a network. The arrays are of words, and `features` and `hidden` start clear.
 
-    `options` gets the outputs of each legal action, in order. `peek`, unless empty, gets the hidden cards,
+    `options` gets the outputs of each legal action, in order. `hidden`, unless empty, gets the hidden cards,
     for a critic. A game's further features are left out unless `features` has words for them.
     """
 

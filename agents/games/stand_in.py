@@ -22,7 +22,7 @@ from trickgym.envs.jit.bits import count, first, index, nth
 from trickgym.envs.jit.compile import Callback, Entry, kernel, routine
 from trickgym.envs.jit.memory import address_of, copy_of, record_at, stack
 from trickgym.envs.jit.record import Array, Record, packed
-from trickgym.envs.kit.exchanges import OpenState
+from trickgym.envs.kit.exchanges import KitState
 from trickgym.envs.tables.game import Game, engine_of
 
 _WORLDS_FOR_A_CARD = 16
@@ -40,12 +40,12 @@ _HABITS = Habits.dtype
 
 
 @kernel
-def _is_call(t: OpenState, actions: Actions) -> bool:
+def _is_call(t: KitState, actions: Actions) -> bool:
     return t.phase > PLAYING and rules.first_action(t) + first(actions) >= hints.slots(t).cards
 
 
 @kernel
-def _by_habit(t: OpenState, actions: Actions, noise: int, habits: int) -> int:
+def _by_habit(t: KitState, actions: Actions, noise: int, habits: int) -> int:
     best = any_of(noise, actions)
     worth = record_at(habits, _HABITS).worth
     at = rules.first_action(t)
@@ -59,12 +59,12 @@ def _by_habit(t: OpenState, actions: Actions, noise: int, habits: int) -> int:
 
 
 @Callback
-def by_habit(t: OpenState, actions: Actions, noise: int, habits: int) -> int:
+def by_habit(t: KitState, actions: Actions, noise: int, habits: int) -> int:
     return _by_habit(t, actions, noise, habits)
 
 
 @routine
-def _margin_after(t: OpenState, choice: int, habits: int) -> float:
+def _margin_after(t: KitState, choice: int, habits: int) -> float:
     ending = copy_of(t)
     while True:
         rules.apply(ending, index(choice, MOST_CHOICES))
@@ -115,7 +115,7 @@ def habits_of(game: Game) -> Array:
 
 
 @Callback
-def stand_in(t: OpenState, actions: Actions, noise: int, habits: int) -> int:
+def stand_in(t: KitState, actions: Actions, noise: int, habits: int) -> int:
     """Try each action in a few deals that fit the view. The view is its only seed."""
     seat = t.seat
     view = copy_of(t)

@@ -41,12 +41,12 @@ class _Perceptron(nn.Sequential):
 class OurNetwork(_Perceptron):
     """It reads a game's own features. A legal action's logit is the sum of the outputs that its traits name.
 
-    `extent` is an index into `Profile.inputs`. One that is `sensible` rules out the actions that plainly cannot pay.
+    `feature_set` is an index into `Profile.inputs`. One that is `sensible` rules out actions that cannot pay.
     """
 
-    def __init__(self, game: Game, width: int, depth: int, extent: int = 0, sensible: bool = False) -> None:
-        super().__init__([profile_of(game).inputs(game)[extent], *[width] * depth, OUTPUTS])
-        reads = "further_features" if extent else "own_features", "traits", "mask"
+    def __init__(self, game: Game, width: int, depth: int, feature_set: int = 0, sensible: bool = False) -> None:
+        super().__init__([profile_of(game).inputs(game)[feature_set], *[width] * depth, OUTPUTS])
+        reads = "further_features" if feature_set else "own_features", "traits", "mask"
         self.reads = (*reads, "sensible") if sensible else reads
 
     def forward(self, features: Tensor, traits: Tensor, mask: Tensor, sensible: Tensor | None = None) -> Tensor:  # type: ignore[override]
@@ -81,10 +81,10 @@ class OurNetwork(_Perceptron):
 class OurCritic(_Perceptron):
     """It also sees the hidden cards."""
 
-    def __init__(self, game: Game, width: int, extent: int = 0) -> None:
+    def __init__(self, game: Game, width: int, feature_set: int = 0) -> None:
         profile = profile_of(game)
-        super().__init__([profile.inputs(game)[extent] + profile.sizes(game)[1], width, width, 1])
-        self.reads = "further_features" if extent else "own_features", "own_hidden"
+        super().__init__([profile.inputs(game)[feature_set] + profile.sizes(game)[1], width, width, 1])
+        self.reads = "further_features" if feature_set else "own_features", "own_hidden"
 
     def forward(self, features: Tensor, hidden: Tensor) -> Tensor:  # type: ignore[override]
         return self.outputs(torch.cat([features[:, : self.layers[0].in_features - hidden.shape[1]], hidden], 1))

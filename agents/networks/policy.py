@@ -63,7 +63,7 @@ def _saved_at(path: Path) -> checkpoint.Checkpoint:
     return checkpoint.load(path / checkpoint.POLICY_FILE if path.is_dir() else path)
 
 
-def extent_of(game: Game, layers: Layers) -> int:
+def feature_set_of(game: Game, layers: Layers) -> int:
     """How many of the features a network reads, as an index into `Profile.inputs`; 0 if it fits none."""
     fitting = [(inputs,) for inputs in profile_of(game).inputs(game)]
     return fitting.index(layers[0][0].shape[1:]) if layers and layers[0][0].shape[1:] in fitting else 0
@@ -72,7 +72,7 @@ def extent_of(game: Game, layers: Layers) -> int:
 def _check_layers(name: str, game: Game, layers: Layers) -> None:
     """The kernels check no bounds, so every shape is checked here."""
     width = layers[0][1].size if layers else 0
-    sizes = [profile_of(game).inputs(game)[extent_of(game, layers)], *[width] * (len(layers) - 1), OUTPUTS]
+    sizes = [profile_of(game).inputs(game)[feature_set_of(game, layers)], *[width] * (len(layers) - 1), OUTPUTS]
     shapes = [((outputs, inputs), (outputs,)) for inputs, outputs in pairwise(sizes)]
     fits = 2 <= len(layers) <= inference.MOST_LAYERS and width in range(
         inference.BLOCK, inference.MOST_WIDTH + 1, inference.BLOCK
@@ -155,8 +155,8 @@ class Policy(
         with needing("train"):
             from trickgym.agents.networks.perceptron import OurNetwork
         layers = self._layers
-        extent = extent_of(self.game, layers)
-        module = OurNetwork(self.game, len(layers[0][1]), len(layers) - 1, extent, self._sensible)
+        feature_set = feature_set_of(self.game, layers)
+        module = OurNetwork(self.game, len(layers[0][1]), len(layers) - 1, feature_set, self._sensible)
         module.adopt(layers)
         return module
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from trickgym.envs.adapters import one_seat_loops
 from trickgym.envs.adapters.common import ON_ILLEGAL, SHOW_ALL, check_dtype, check_render_mode, render
-from trickgym.envs.adapters.one_seat_loops import ENDED, RESTARTING, WAITING, Chair, Setup
+from trickgym.envs.adapters.one_seat_loops import ENDED, RESTARTING, WAITING, LearnerState, Setup
 from trickgym.envs.batches.actions import action_array, refusal
 from trickgym.envs.batches.lineup import Lineup
 from trickgym.envs.batches.roster import Seated
@@ -63,7 +63,7 @@ class OneSeatTables(
     version=1,
     keeps={
         "records": "_tables",
-        "chairs": "_chairs",
+        "chairs": "_learners",
         "setup": "_setup",
         "started": "_started",
         "show_all": "_show_all",
@@ -112,7 +112,7 @@ class OneSeatTables(
         }
         self._setup = packed(Setup, setup)
         self._tables = engine_of(game).new_tables(self.count, 0)
-        self._chairs = np.zeros(self.count, Chair.dtype)
+        self._learners = np.zeros(self.count, LearnerState.dtype)
         self._observations = Recycler((self.count, self.size), np.int8)
         self._started = False
         self._lock = threading.RLock()
@@ -141,13 +141,13 @@ class OneSeatTables(
 
     def _kept(self) -> State:
         with self._lock:
-            arrays = {"records": copied(self._tables), "chairs": copied(self._chairs)}
+            arrays = {"records": copied(self._tables), "chairs": copied(self._learners)}
             return super()._kept() | arrays | {"opponents": self.opponents, "which": self._seating.which}
 
     def _restore(self, kept: State) -> None:
         super()._restore(kept)
         self._tables = engine_of(self.game).upgraded(self._tables)
-        self._chairs = upgraded(self._chairs, packed(Chair, {}))
+        self._learners = upgraded(self._learners, packed(LearnerState, {}))
         self._setup = upgraded(self._setup, packed(Setup, {}))
         self._seating = _Seating.of(Lineup(self.game, kept["opponents"]), kept["which"])
         self._observations = Recycler((self.count, self.size), np.int8)
@@ -163,7 +163,7 @@ class OneSeatTables(
             words = {row: seed_word(seeds[row]) for row in seeded}
 
             def restart() -> None:
-                self._chairs["stage"][chosen] = RESTARTING
+                self._learners["stage"][chosen] = RESTARTING
                 for row, word in words.items():
                     self._tables[row : row + 1] = engine_of(self.game).new_tables(1, word)
 
@@ -183,7 +183,7 @@ class OneSeatTables(
             if self._features and not named:
                 engine_of(self.game).to_actions(self._tables, numbers)
             row = first_refused[engine_of(self.game).state](
-                self._tables, self._chairs, numbers, self._setup, restart_ended
+                self._tables, self._learners, numbers, self._setup, restart_ended
             )
             if row >= 0:
                 why = self._refusal(row, numbers[row])
@@ -194,7 +194,7 @@ class OneSeatTables(
         """Begin the next episode at these rows, and show it in `report`. Its rewards and flags stand."""
 
         def restart() -> None:
-            self._chairs["stage"][ended] = RESTARTING
+            self._learners["stage"][ended] = RESTARTING
 
         with self._lock:
             self._run(EMPTY, report, False, restart)
@@ -211,7 +211,7 @@ class OneSeatTables(
             if self._features:
                 self._show_features(np.empty((0, 0), np.int8), mask)
             else:
-                legal = self._chairs["legal"].copy()
+                legal = self._learners["legal"].copy()
                 engine_of(self.game).run(view_loops.write_masks, self.count, 1, self._tables, legal, mask)
         return mask
 
@@ -224,7 +224,7 @@ class OneSeatTables(
     def render(self, row: int) -> str | Array | None:
         with self._lock:
             table = self.table(row)
-            seat = int(self._chairs["seat"][row])
+            seat = int(self._learners["seat"][row])
         return render(table, self.render_mode, seat, self._show_all)
 
     def _check_started(self) -> None:
@@ -232,7 +232,7 @@ class OneSeatTables(
             raise InputError("call reset() first")
 
     def _refusal(self, row: int, action: int) -> str:
-        stage = self._chairs["stage"][row]
+        stage = self._learners["stage"][row]
         if stage == WAITING:
             return refusal(self.game, self._tables, row, action)
         if stage == one_seat_loops.UNPAID:
@@ -248,26 +248,26 @@ class OneSeatTables(
         return Report(self._observations.new(), mask, reward, flags[0], flags[1], numbers[0], numbers[1], flags[2])
 
     def _show_features(self, obs: Array, mask: Array) -> None:
-        seats = self._chairs["seat"].astype(np.int64)
-        arguments = self._tables, seats, self._chairs["legal"].copy(), obs, mask.view(np.bool_)
+        seats = self._learners["seat"].astype(np.int64)
+        arguments = self._tables, seats, self._learners["legal"].copy(), obs, mask.view(np.bool_)
         engine_of(self.game).run(feature_loops.show_features, self.count, self._threads, *arguments)
 
     def _run(self, actions: Array, report: Report, show_all: bool, prepare: Callable[[], None] | None = None) -> Report:
         kernel = one_seat_loops.advance[engine_of(self.game).state]
         tables = self._tables
-        chairs = self._chairs
+        learners = self._learners
         lineup, _, players = self._seating
         outputs = report._replace(obs=report.obs[:0]) if self._features else report
 
         def work(start: int, stop: int) -> None:
-            kernel(tables, chairs, self._setup, players, actions, show_all, *outputs, start, stop)
+            kernel(tables, learners, self._setup, players, actions, show_all, *outputs, start, stop)
 
-        with lineup.all_or_nothing(tables, chairs):
+        with lineup.all_or_nothing(tables, learners):
             if prepare:
                 prepare()
             while True:
                 lineup.runner.run(work, self.count, self._threads, TABLES_FOR_A_THREAD)
-                if lineup.compiled or not lineup.move_outsiders(tables, players, chairs["seat"].astype(np.int64)):
+                if lineup.compiled or not lineup.move_outsiders(tables, players, learners["seat"].astype(np.int64)):
                     break
                 actions = EMPTY
         if self._features:

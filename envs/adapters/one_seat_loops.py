@@ -21,7 +21,7 @@ from trickgym.envs.jit.record import Array, Record, Small, Word
 ENDED, WAITING, UNPAID, RESTARTING, OPENING, MOVING = range(6)
 
 
-class Chair(Record):
+class LearnerState(Record):
     """The learner's place at one table."""
 
     steps: Word  # in this episode
@@ -41,22 +41,22 @@ class Setup(Record):
 
 
 @Entry
-def first_refused(tables: Array, chairs: Array, actions: Array, setups: Array, restart_ended: bool) -> int:
+def first_refused(tables: Array, learners: Array, actions: Array, setups: Array, restart_ended: bool) -> int:
     setup = setups[0]
-    for i in range(len(chairs)):
-        stage = chairs[i].stage
+    for i in range(len(learners)):
+        stage = learners[i].stage
         action = actions[i]
         if stage == ENDED and restart_ended:
             continue
         if stage != WAITING and stage != UNPAID:
             return i
-        if not 0 <= action < setup.actions or not (setup.lenient or is_legal(tables[i], chairs[i].legal, action)):
+        if not 0 <= action < setup.actions or not (setup.lenient or is_legal(tables[i], learners[i].legal, action)):
             return i
     return -1
 
 
 @kernel
-def _play_to_turn(t: State, chair: Chair, lineup: Array, skip_forced: int) -> bool:
+def _play_to_turn(t: State, learner: LearnerState, lineup: Array, skip_forced: int) -> bool:
     """Returns False if it stops for an opponent that Python must move."""
     rewards = stack(np.float64, SEATS_IN_VOIDS)
     while t.status == RUNNING:
@@ -64,13 +64,13 @@ def _play_to_turn(t: State, chair: Chair, lineup: Array, skip_forced: int) -> bo
         if t.phase == OVER:
             rewards[:] = 0
             settle(t, rewards)
-            chair.owed += rewards[chair.seat]
+            learner.owed += rewards[learner.seat]
             if t.status == RUNNING:
                 deal_next(t)
             continue
         actions = rules.legal(t)
-        if t.seat != chair.seat or not skip_forced or actions & (actions - 1):
-            return t.seat == chair.seat
+        if t.seat != learner.seat or not skip_forced or actions & (actions - 1):
+            return t.seat == learner.seat
         rules.apply(t, first(actions))
     return True
 
@@ -78,7 +78,7 @@ def _play_to_turn(t: State, chair: Chair, lineup: Array, skip_forced: int) -> bo
 @Entry
 def advance(
     tables: Array,
-    chairs: Array,
+    learners: Array,
     setups: Array,
     lineups: Array,
     actions: Array,
@@ -98,40 +98,42 @@ def advance(
     setup = setups[0]
     for i in range(start, stop):
         t = tables[i]
-        chair = chairs[i]
-        if len(actions) and chair.stage == ENDED:
-            chair.stage = RESTARTING
+        learner = learners[i]
+        if len(actions) and learner.stage == ENDED:
+            learner.stage = RESTARTING
         elif len(actions):
-            replaced[i] = not is_legal(t, chair.legal, actions[i])
-            if chair.stage == WAITING:
-                rules.apply(t, any_of(noise_now(t), chair.legal) if replaced[i] else actions[i] - rules.first_action(t))
-            chair.stage = MOVING
-            chair.steps += 1
-        if chair.stage == RESTARTING:
+            replaced[i] = not is_legal(t, learner.legal, actions[i])
+            if learner.stage == WAITING:
+                rules.apply(
+                    t, any_of(noise_now(t), learner.legal) if replaced[i] else actions[i] - rules.first_action(t)
+                )
+            learner.stage = MOVING
+            learner.steps += 1
+        if learner.stage == RESTARTING:
             t.status = FINISHED
             deal_next(t)
             drawn = below(word(t.luck, counters.LEARNERS_SEAT_FROM - t.deals), t.seats)
-            chair.seat = drawn if setup.seat == NOBODY else setup.seat
-            chair.owed = 0.0
-            chair.steps = 0
-            chair.stage = OPENING
-        if chair.stage >= OPENING:
-            if not _play_to_turn(t, chair, lineups[chair.seat], setup.skip_forced):
+            learner.seat = drawn if setup.seat == NOBODY else setup.seat
+            learner.owed = 0.0
+            learner.steps = 0
+            learner.stage = OPENING
+        if learner.stage >= OPENING:
+            if not _play_to_turn(t, learner, lineups[learner.seat], setup.skip_forced):
                 continue
             running = t.status == RUNNING
-            if chair.stage == MOVING:
-                reward[i] = chair.owed
-                chair.owed = 0.0
+            if learner.stage == MOVING:
+                reward[i] = learner.owed
+                learner.owed = 0.0
                 terminated[i] = t.status == FINISHED
-                truncated[i] = t.status == TRUNCATED or chair.steps == setup.most_steps
-                chair.stage = ENDED if terminated[i] or truncated[i] else WAITING
+                truncated[i] = t.status == TRUNCATED or learner.steps == setup.most_steps
+                learner.stage = ENDED if terminated[i] or truncated[i] else WAITING
             else:
-                chair.stage = WAITING if running else UNPAID
-            chair.legal = rules.legal(t) if running else 1 << setup.idle_action
+                learner.stage = WAITING if running else UNPAID
+            learner.legal = rules.legal(t) if running else 1 << setup.idle_action
         elif not show_all:
             continue
         if len(obs):
-            rules.observe(t, chair.seat, obs[i])
-        expand_mask(t, chair.legal, mask[i])
-        seat[i] = chair.seat
-        score[i] = t.scores[chair.seat]
+            rules.observe(t, learner.seat, obs[i])
+        expand_mask(t, learner.legal, mask[i])
+        seat[i] = learner.seat
+        score[i] = t.scores[learner.seat]

@@ -23,7 +23,7 @@ from trickgym.envs.kit.compiler.seated import Seated
 from trickgym.envs.kit.compiler.translator import Translator
 from trickgym.envs.kit.compiler.values import Number
 from trickgym.envs.kit.editions import edition_of
-from trickgym.envs.kit.exchanges import OpenState
+from trickgym.envs.kit.exchanges import KitState
 from trickgym.envs.kit.fields import CARDS, Slot
 from trickgym.envs.kit.rules import Rules
 from trickgym.envs.kit.shape import Shape, options_of
@@ -54,7 +54,7 @@ _NAMES = {  # that the source may use
     **{name: getattr(layout, name) for name in ("Slot", "put", "put_each")},
     **{"require": memory.require, "lanes": lanes.lanes, "places": lanes.places},
 }
-_RECORDS: dict[str, type[OpenState]] = {}  # by edition, so that a class which is defined again is not loaded again
+_RECORDS: dict[str, type[KitState]] = {}  # by edition, so that a class which is defined again is not loaded again
 
 
 class Heuristic(NamedTuple):
@@ -68,7 +68,7 @@ class Heuristic(NamedTuple):
 
 class Compiled(NamedTuple):
     shape: Shape
-    state: type[OpenState]
+    state: type[KitState]
     observation: Layout
     features: Layout
     upcard: int
@@ -110,7 +110,7 @@ def compiled_heuristic(shape: Shape, method: Any) -> Heuristic:
     edition = hashlib.sha256(repr((source, *translator.arrays)).encode()).hexdigest()
     choose = _kernel_of(source, translator)
 
-    def heuristic(t: OpenState, actions: Actions, noise: int, settings: int) -> int:
+    def heuristic(t: KitState, actions: Actions, noise: int, settings: int) -> int:
         return choose(t, actions, generics.first_action(t))  # type: ignore[no-any-return]
 
     return Heuristic(source, names_for(translator), Callback(heuristic, edition), edition)
@@ -147,7 +147,7 @@ def _annotation(slot: Slot) -> Any:
     return Annotated[list[int], kind, "seats"] if slot.by_seat and not slot.is_mask_of_seats else Annotated[int, kind]
 
 
-def _record_for(shape: Shape, name: str, edition: str) -> type[OpenState]:
+def _record_for(shape: Shape, name: str, edition: str) -> type[KitState]:
     """Kernels are chosen by a record's layout, so a field is named for the edition."""
     slots = (slot for name, slot in shape.slots.items() if shape.holds(name) and slot.field.role != "core")
     annotations = {slot.stored: _annotation(slot) for slot in slots} | {MARK + edition: Annotated[int, np.int8]}
@@ -159,7 +159,7 @@ def _record_for(shape: Shape, name: str, edition: str) -> type[OpenState]:
     }
     label = f"{name}_{hashlib.sha256(repr(shape.constants).encode()).hexdigest()[:6]}"
     members = {"__annotations__": annotations, "edition": edition}
-    return types.new_class(label, (OpenState,), lengths, lambda names: names.update(members))
+    return types.new_class(label, (KitState,), lengths, lambda names: names.update(members))
 
 
 def _about(shape: Shape, used: set[Any]) -> hooks.About:

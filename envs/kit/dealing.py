@@ -6,11 +6,11 @@ from trickgym.envs.core.numbering import deck_of
 from trickgym.envs.core.state import HAND, NO_CARD, Cards
 from trickgym.envs.jit.compile import implements
 from trickgym.envs.kit import hooks
-from trickgym.envs.kit.exchanges import OpenState
+from trickgym.envs.kit.exchanges import KitState
 
 
-@implements(rules.shuffle, OpenState)
-def _shuffle(t: OpenState, key: int) -> None:
+@implements(rules.shuffle, KitState)
+def _shuffle(t: KitState, key: int) -> None:
     about = hooks.about(t)
     entry = (
         below(word(key, counters.HAND_SIZE), about.schedule) if t.episode == HAND else t.hands_played % about.schedule
@@ -27,13 +27,13 @@ def _shuffle(t: OpenState, key: int) -> None:
     hooks.keep_fields(t)
 
 
-@implements(rules.tokens, OpenState)
-def _tokens(t: OpenState) -> Cards:
+@implements(rules.tokens, KitState)
+def _tokens(t: KitState) -> Cards:
     return hooks.about(t).tokens
 
 
-@implements(rules.margin, OpenState)
-def _margin(t: OpenState, seat: int) -> float:
+@implements(rules.margin, KitState)
+def _margin(t: KitState, seat: int) -> float:
     """Its points, less the mean of the other sides'."""
     about = hooks.about(t)
     sides = about.teams or len(t.hands)

@@ -16,7 +16,7 @@ from trickgym.envs.jit.record import Medium, Small, Word
 PUT_AWAY = -2  # in place of a seat that is given a card
 
 
-class OpenState(State, seats=1, moves=1, calls=1, digits=1):
+class KitState(State, seats=1, moves=1, calls=1, digits=1):
     trick_digits: Annotated[list[int], np.int64, "digits"]
     voids: Word
     moves: Annotated[int, np.int16]
@@ -48,7 +48,7 @@ def drop_seat(t: State) -> None:
 
 
 @kernel
-def clear(t: OpenState) -> None:
+def clear(t: KitState) -> None:
     for seat in range(len(t.hands)):
         t.taken[seat] = t.given[seat] = t.received[seat] = t.shown[seat] = t.gave_to[seat] = 0
     for move in range(len(t.goes_to)):
@@ -59,18 +59,18 @@ def clear(t: OpenState) -> None:
 
 
 @kernel
-def collect(t: OpenState) -> None:
+def collect(t: KitState) -> None:
     t.taken[index(t.winner, len(t.hands))] |= t.trick
 
 
 @kernel
-def card_in_trick(t: OpenState, place: int) -> int:
+def card_in_trick(t: KitState, place: int) -> int:
     """The lead is at place 0."""
     return t.history[t.moves - count(t.trick) + place]
 
 
 @kernel
-def rank_again(t: OpenState, place: int, suit: int, suit_cards: Cards, stronger: Cards) -> None:
+def rank_again(t: KitState, place: int, suit: int, suit_cards: Cards, stronger: Cards) -> None:
     """Weigh a card of this trick against those before it, given what `tricks.play_card` is."""
     if place == 0:
         t.led = suit_cards
@@ -81,7 +81,7 @@ def rank_again(t: OpenState, place: int, suit: int, suit_cards: Cards, stronger:
 
 
 @kernel
-def is_chosen(t: OpenState, card: Cards) -> bool:
+def is_chosen(t: KitState, card: Cards) -> bool:
     """Whether this card is the answer that the seat to act has just given, and has gone nowhere yet."""
     move = t.moves - 1
     if move < 0 or t.gone != 0 or move >= len(t.goes_to) or t.actors[move] != t.seat or t.goes_to[move] != NOBODY:
@@ -90,13 +90,13 @@ def is_chosen(t: OpenState, card: Cards) -> bool:
 
 
 @kernel
-def has_gone(t: OpenState) -> bool:
+def has_gone(t: KitState) -> bool:
     """Whether the card that was just chosen has."""
     return t.goes_to[t.moves - 1] != NOBODY
 
 
 @kernel
-def note_taking(t: OpenState, seat: int, cards: Cards) -> None:
+def note_taking(t: KitState, seat: int, cards: Cards) -> None:
     t.taken_at = t.moves
     t.taken_count = count(cards)
     seen = cards & (t.face_up | one_hot(t.upcard))
@@ -106,7 +106,7 @@ def note_taking(t: OpenState, seat: int, cards: Cards) -> None:
 
 
 @kernel
-def note_laying(t: OpenState) -> None:
+def note_laying(t: KitState) -> None:
     t.goes_to[t.moves - 1] = PUT_AWAY
 
 
@@ -117,7 +117,7 @@ def replace(t: State, card: int, token: int) -> None:
 
 
 @kernel
-def give(t: OpenState, seat: int) -> None:
+def give(t: KitState, seat: int) -> None:
     move = t.moves - 1
     card = 1 << t.history[move]
     t.goes_to[move] = seat
@@ -127,7 +127,7 @@ def give(t: OpenState, seat: int) -> None:
 
 
 @kernel
-def pick_up(t: OpenState) -> None:
+def pick_up(t: KitState) -> None:
     for move in range(min(t.moves, len(t.goes_to))):
         seat = t.goes_to[move]
         if seat >= 0 and t.arrived[move] == 0:
@@ -137,7 +137,7 @@ def pick_up(t: OpenState) -> None:
 
 
 @kernel
-def show(t: OpenState, cards: Cards) -> None:
+def show(t: KitState, cards: Cards) -> None:
     for seat in range(len(t.hands)):
         t.shown[seat] |= t.hands[seat] & cards
     t.face_up |= t.undealt & cards
@@ -145,7 +145,7 @@ def show(t: OpenState, cards: Cards) -> None:
 
 
 @kernel
-def cards_held(t: OpenState, seat: int) -> int:
+def cards_held(t: KitState, seat: int) -> int:
     """How many cards a seat holds, tokens included, which everyone can count."""
     held = t.hand_size - count(t.played[seat]) + (t.to_bury if seat == t.taker else 0)
     for move in range(calls_made(t)):

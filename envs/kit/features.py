@@ -20,7 +20,7 @@ from trickgym.envs.kit import cards as sets
 from trickgym.envs.kit import hooks
 from trickgym.envs.kit.cards import SUITS, Card, Suit
 from trickgym.envs.kit.compiler.values import IMPOSSIBLE, Table
-from trickgym.envs.kit.exchanges import OpenState
+from trickgym.envs.kit.exchanges import KitState
 from trickgym.envs.kit.rules import Rules
 from trickgym.envs.kit.shape import Shape
 
@@ -107,8 +107,8 @@ def declare(shape: Shape, observation: Layout, used: Collection[object], kinds: 
     )
 
 
-@implements(hints.ranked, OpenState)
-def _ranked(t: OpenState, cards: Cards, trump: int, suit: int) -> int:
+@implements(hints.ranked, KitState)
+def _ranked(t: KitState, cards: Cards, trump: int, suit: int) -> int:
     whole = rules.suit_cards(t, suit) & deck_of(t)
     if hooks.about(t).is_in_order:
         return extract(cards, whole)
@@ -120,8 +120,8 @@ def _ranked(t: OpenState, cards: Cards, trump: int, suit: int) -> int:
     return ranks
 
 
-@implements(numbering.order_for, OpenState)
-def _order_for(t: OpenState, seat: int) -> Order:
+@implements(numbering.order_for, KitState)
+def _order_for(t: KitState, seat: int) -> Order:
     """Trumps first, then by length, kind, the suit led and the cards held. All else that tells two apart is hashed."""
     at = hints.slots(t)
     keys = stack(np.int64, MOST_SUITS)
@@ -150,18 +150,18 @@ def _order_for(t: OpenState, seat: int) -> Order:
     return Order(suits, ends)
 
 
-@implements(hints.rich_cards, OpenState)
-def _rich_cards(t: OpenState) -> Cards:
+@implements(hints.rich_cards, KitState)
+def _rich_cards(t: KitState) -> Cards:
     return hooks.about(t).rich
 
 
-@implements(hints.points_taken, OpenState)
-def _points_taken(t: OpenState, seat: int) -> int:
+@implements(hints.points_taken, KitState)
+def _points_taken(t: KitState, seat: int) -> int:
     return hints.card_points(t, t.taken[seat])
 
 
-@implements(hints.known_sides, OpenState)
-def _known_sides(t: OpenState, seat: int) -> tuple[int, int]:
+@implements(hints.known_sides, KitState)
+def _known_sides(t: KitState, seat: int) -> tuple[int, int]:
     teams = hooks.about(t).teams
     friends = 1 << seat
     for other in range(len(t.hands) if teams else 0):

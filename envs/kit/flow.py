@@ -31,7 +31,7 @@ def begin(rules: Rules) -> None:
     shape = shape_of(rules)
     t = record_of(rules)
     tricks.open_hand(t, kernels.deck(t) & shape.all_cards, rules.seats)
-    if shape.is_open:
+    if shape.has_kit_record:
         exchanges.clear(t)
     for name in shape.reset:
         setattr(rules, name, shape.slots[name].start)
@@ -110,7 +110,7 @@ def _answer(rules: Rules, choice: int) -> None:
                 handle(shape.calls[_below(choice - shape.first_choice, len(shape.calls))])
                 return
             handle(card_numbered(rules, choice))
-            if shape.is_open:
+            if shape.has_kit_record:
                 check(exchanges.has_gone(t), f"on_{question.name} must give its card to a seat, or put it away")
             return
 
@@ -131,12 +131,12 @@ def _play(rules: Rules, choice: int) -> None:
     rules.on_play(card)
     if shape.rules.on_play != Rules.on_play and ranks_now(rules).number != ranks.number:
         _rank_the_trick(rules)
-    if shape.is_open and rules.phase == "over":
+    if shape.has_kit_record and rules.phase == "over":
         return
     if not is_full:
         exchanges.pass_turn(t, active_from(rules, rules.seat, 1))
         return
-    if shape.is_open:
+    if shape.has_kit_record:
         exchanges.collect(t)
     winner = index(rules.winner, shape.seats)
     tricks.count_trick(t)
@@ -155,7 +155,7 @@ def _rank_the_trick(rules: Rules) -> None:
 
 
 def _score(rules: Rules) -> None:
-    is_trusted_team_game = rules.teams and not shape_of(rules).is_open
+    is_trusted_team_game = rules.teams and not shape_of(rules).has_kit_record
     # With `index` it stays a loop, so that `score` is compiled once.
     for seat in range(rules.teams if is_trusted_team_game else index(rules.seats, shape_of(rules).seats + 1)):
         points: Any = rules.score(seat)

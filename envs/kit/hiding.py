@@ -8,11 +8,11 @@ from trickgym.envs.jit.bits import count, has, one_hot
 from trickgym.envs.jit.compile import implements, kernel, routine
 from trickgym.envs.jit.record import Array
 from trickgym.envs.kit import hooks
-from trickgym.envs.kit.exchanges import PUT_AWAY, OpenState
+from trickgym.envs.kit.exchanges import PUT_AWAY, KitState
 
 
-@implements(rules.known, OpenState)
-def _known(t: OpenState, seat: int) -> Cards:
+@implements(rules.known, KitState)
+def _known(t: KitState, seat: int) -> Cards:
     cards = t.given[seat] | t.face_up
     for other in range(len(t.hands)):
         cards |= t.shown[other]
@@ -20,12 +20,12 @@ def _known(t: OpenState, seat: int) -> Cards:
 
 
 @kernel
-def _is_secret(t: OpenState, move: int, seat: int) -> bool:
+def _is_secret(t: KitState, move: int, seat: int) -> bool:
     return t.goes_to[move] != NOBODY and t.actors[move] != seat
 
 
-@implements(hiding.hide, OpenState)
-def _hide(t: OpenState, seat: int) -> None:
+@implements(hiding.hide, KitState)
+def _hide(t: KitState, seat: int) -> None:
     for other in range(len(t.hands)):
         if other != seat:
             t.hands[other] &= rules.tokens(t)
@@ -41,8 +41,8 @@ def _hide(t: OpenState, seat: int) -> None:
     clear_later_moves(t)
 
 
-@implements(hiding.write_history, OpenState)
-def _write_history(t: OpenState, seat: int, out: Array) -> None:
+@implements(hiding.write_history, KitState)
+def _write_history(t: KitState, seat: int, out: Array) -> None:
     list_moves(t, seat, out)
     for move in range(calls_made(t)):
         if _is_secret(t, move, seat):
@@ -50,14 +50,14 @@ def _write_history(t: OpenState, seat: int, out: Array) -> None:
 
 
 @kernel
-def _take_back(t: OpenState, seat: int, cards: Cards) -> bool:
+def _take_back(t: KitState, seat: int, cards: Cards) -> bool:
     holds = t.hands[seat] & cards == cards
     t.hands[seat] &= ~cards
     return holds
 
 
 @kernel
-def _undo_arrivals(t: OpenState, moves: int, key: int) -> bool:
+def _undo_arrivals(t: KitState, moves: int, key: int) -> bool:
     """Take back what came into hands after that many moves: first the cards that are known, then any others."""
     fits = True
     has_taken = t.taker != NOBODY and t.taken_at == moves
@@ -82,7 +82,7 @@ def _undo_arrivals(t: OpenState, moves: int, key: int) -> bool:
 
 
 @routine
-def undo(t: OpenState, on_their_way: Cards, key: int) -> bool:
+def undo(t: KitState, on_their_way: Cards, key: int) -> bool:
     """Walk back to the deal. A hidden move becomes a random card of those that lie where it went.
 
     `on_their_way` are the hidden cards that are given and not picked up. Returns False if a card is misplaced.
@@ -107,11 +107,11 @@ def undo(t: OpenState, on_their_way: Cards, key: int) -> bool:
     return True
 
 
-@implements(hiding.undeal, OpenState)
-def _undeal(t: OpenState) -> None:
+@implements(hiding.undeal, KitState)
+def _undeal(t: KitState) -> None:
     undo(t, 0, 0)
 
 
-@implements(rules.has_clues, OpenState)
-def _has_clues(t: OpenState) -> bool:
+@implements(rules.has_clues, KitState)
+def _has_clues(t: KitState) -> bool:
     return False

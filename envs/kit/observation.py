@@ -32,7 +32,7 @@ from trickgym.envs.jit.lanes import MOST_LANES, lanes, places
 from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array
 from trickgym.envs.kit import hooks
-from trickgym.envs.kit.exchanges import OpenState
+from trickgym.envs.kit.exchanges import KitState
 from trickgym.envs.kit.fields import BOOLS, CARDS, Slot
 from trickgym.envs.kit.rules import MOST_HANDS, MOST_SCORE, Rules
 from trickgym.envs.kit.shape import Shape
@@ -134,7 +134,7 @@ def declare(shape: Shape, used: Collection[object]) -> Observation:
 
 
 @kernel
-def _put_card_points(blocks: Array, slot: layout.Slot, t: OpenState) -> None:
+def _put_card_points(blocks: Array, slot: layout.Slot, t: KitState) -> None:
     offset = slot.start & WORD - 1
     for seat in range(len(t.hands)):
         bits = sign_first(hints.points_taken(t, seat))
@@ -143,8 +143,8 @@ def _put_card_points(blocks: Array, slot: layout.Slot, t: OpenState) -> None:
             blocks[((slot.start >> 6) + 1) * MOST_LANES + seat] |= bits >> WORD - offset
 
 
-@implements(rules.observe, OpenState)
-def _observe(t: OpenState, seat: int, out: Array) -> None:
+@implements(rules.observe, KitState)
+def _observe(t: KitState, seat: int, out: Array) -> None:
     at = hooks.seen(t)
     words = stack(np.int64, _WORDS)
     blocks = stack(np.int64, _BLOCK_WORDS)
@@ -180,8 +180,8 @@ def _observe(t: OpenState, seat: int, out: Array) -> None:
     expand_seats(words, at.sizes, blocks, seat, len(t.hands), out)
 
 
-@implements(layout.expand_mask, OpenState)
-def _expand_mask(t: OpenState, choices: Actions, out: Array) -> None:
+@implements(layout.expand_mask, KitState)
+def _expand_mask(t: KitState, choices: Actions, out: Array) -> None:
     skipped = rules.first_action(t)
     words = stack(np.int64, 3)
     words[0] = either(skipped < WORD, choices << (skipped & WORD - 1), 0)

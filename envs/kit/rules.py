@@ -290,14 +290,14 @@ def _is_calling(rules: Rules) -> bool:
 
 def _take(rules: Rules, seat: int, cards: object) -> None:
     check(_is_calling(rules) and rules.taker is None, "one seat may take up cards, once, before the first lead")
-    if shape_of(rules).is_open:
+    if shape_of(rules).has_kit_record:
         exchanges.note_taking(record_of(rules), _checked(rules, seat), bits_of(rules, cards))
     play.take_up(record_of(rules), _checked(rules, seat), bits_of(rules, cards))
 
 
 def _lay_down(rules: Rules, card: Card) -> None:
     check(rules.seat == rules.taker, "only the seat that took up cards can put any away, and before the next ask")
-    if shape_of(rules).is_open:
+    if shape_of(rules).has_kit_record:
         check(exchanges.is_chosen(record_of(rules), bits_of(rules, card)), _NOT_CHOSEN)
         exchanges.note_laying(record_of(rules))
 

@@ -22,7 +22,7 @@ from trickgym.envs.jit.faults import fault
 from trickgym.envs.jit.memory import assign, copy_of, require, stack, words_of
 from trickgym.envs.jit.record import Array, Record, Word
 from trickgym.envs.kit import hooks
-from trickgym.envs.kit.exchanges import PUT_AWAY, OpenState, cards_held
+from trickgym.envs.kit.exchanges import PUT_AWAY, KitState, cards_held
 from trickgym.envs.kit.hiding import undo
 
 # The places that are not hands.
@@ -37,7 +37,7 @@ _NO_DEAL = fault(
 )
 
 
-class Dealer(Record):
+class Sampler(Record):
     allowed: Annotated[Array, np.int64, _PLACES]  # the cards that each place may have
     sure: Annotated[Array, np.int64, _PLACES]  # those that can be nowhere else
     room: Annotated[Array, np.int64, _PLACES]  # for how many more
@@ -55,23 +55,23 @@ class Dealer(Record):
     chances: Annotated[Array, np.float32, _MOST_TALLIES]  # that a free shuffle of the cards left would fit
 
 
-_DEALER = Dealer.dtype
+_SAMPLER = Sampler.dtype
 
 
-@implements(sampling.sampler_for, OpenState)
-def _sampler_for(t: OpenState) -> Any:
-    return _DEALER
+@implements(sampling.sampler_for, KitState)
+def _sampler_for(t: KitState) -> Any:
+    return _SAMPLER
 
 
 @kernel
-def _place_of(view: OpenState, move: int) -> int:
+def _place_of(view: KitState, move: int) -> int:
     if view.goes_to[move] == PUT_AWAY:
         return BURIED
     return view.goes_to[move] if view.arrived[move] else ON_THEIR_WAY
 
 
 @routine
-def _confine(s: Dealer, view: OpenState, cards: Cards, holder: int, since: int) -> None:
+def _confine(s: Sampler, view: KitState, cards: Cards, holder: int, since: int) -> None:
     """These cards were in a place after that many moves, so they are still there or have been moved on from it."""
     places = 1 << holder
     for move in range(since, calls_made(view)):
@@ -82,7 +82,7 @@ def _confine(s: Dealer, view: OpenState, cards: Cards, holder: int, since: int) 
 
 
 @kernel
-def _survey(s: Dealer, view: OpenState, seat: int) -> None:
+def _survey(s: Sampler, view: KitState, seat: int) -> None:
     """Each place's room, and what passing and showing say of its cards."""
     lying = 0 if view.taken_up & one_hot(view.upcard) or hooks.about(view).upcard == hooks.THE_DEALERS else -1
     hidden = deck_of(view) & ~(view.hands[seat] | view.gone | view.buried | one_hot(view.upcard) & lying)
@@ -113,7 +113,7 @@ def _survey(s: Dealer, view: OpenState, seat: int) -> None:
 
 
 @routine
-def _count_ways(s: Dealer) -> None:
+def _count_ways(s: Sampler) -> None:
     """Place the cards that can go to only one place. Then bind as many places as the table holds, tightest first."""
     once = twice = 0
     for place in range(_PLACES):
@@ -152,7 +152,7 @@ def _count_ways(s: Dealer) -> None:
 
 
 @kernel
-def _fill(s: Dealer) -> None:
+def _fill(s: Sampler) -> None:
     left = s.loose
     for number in range(count(s.loose)):
         s.cards[number] = first(left)
@@ -176,14 +176,14 @@ def _fill(s: Dealer) -> None:
 
 
 @kernel
-def _weight(s: Dealer, tally: int, part: int, room: int, card: int) -> float:
+def _weight(s: Sampler, tally: int, part: int, room: int, card: int) -> float:
     """Of giving the next card to one part of a tally."""
     weight: float = s.chances[either(room, tally - s.strides[part], 0)] * (room * has(s.may_have[part], card))
     return weight
 
 
 @routine
-def _lay_out(s: Dealer, key: int, laid: Array) -> bool:
+def _lay_out(s: Sampler, key: int, laid: Array) -> bool:
     """Share the cards among the places. One that was not bound may get a card that it cannot have."""
     room = stack(np.int64, _PARTS)
     left = s.loose
@@ -217,7 +217,7 @@ def _lay_out(s: Dealer, key: int, laid: Array) -> bool:
 
 
 @routine
-def _forbidding(t: OpenState, card: int, beside: Cards, doubtful: Cards) -> Cards:
+def _forbidding(t: KitState, card: int, beside: Cards, doubtful: Cards) -> Cards:
     """Those of the doubtful cards that, added to a hand one at a time, would have forbidden this one."""
     forbidding = 0
     while doubtful:
@@ -229,7 +229,7 @@ def _forbidding(t: OpenState, card: int, beside: Cards, doubtful: Cards) -> Card
 
 
 @kernel
-def _question_the_rules(s: Dealer, t: OpenState, view: OpenState, card: int) -> None:
+def _question_the_rules(s: Sampler, t: KitState, view: KitState, card: int) -> None:
     """Rule out each card that would have forbidden this one, both by itself and beside all the cards that do not.
 
     A rule that more cards can loosen proves nothing, so the card must also be allowed with no doubtful ones.
@@ -245,7 +245,7 @@ def _question_the_rules(s: Dealer, t: OpenState, view: OpenState, card: int) -> 
 
 
 @routine
-def _try(s: Dealer, t: OpenState, view: OpenState, seat: int, key: int, is_questioning: bool) -> bool:
+def _try(s: Sampler, t: KitState, view: KitState, seat: int, key: int, is_questioning: bool) -> bool:
     """Make `t` a table that looks like the view. While questioning, its cards need not have been legal to play."""
     laid = stack(np.int64, _PLACES)
     if not _lay_out(s, key, laid):
@@ -290,15 +290,15 @@ def _try(s: Dealer, t: OpenState, view: OpenState, seat: int, key: int, is_quest
 
 
 @kernel
-def _find(s: Dealer, t: OpenState, view: OpenState, seat: int, key: int, is_questioning: bool) -> None:
+def _find(s: Sampler, t: KitState, view: KitState, seat: int, key: int, is_questioning: bool) -> None:
     tries = 0
     while not _try(s, t, view, seat, word(key, tries), is_questioning):
         tries += 1
         require(tries < _MOST_TRIES, _NO_DEAL)
 
 
-@implements(sampling.prepare, Dealer)
-def _prepare(s: Dealer, view: OpenState, seat: int) -> bool:
+@implements(sampling.prepare, Sampler)
+def _prepare(s: Sampler, view: KitState, seat: int) -> bool:
     _survey(s, view, seat)
     _count_ways(s)
     if view.gone & ~view.played[seat]:
@@ -309,8 +309,8 @@ def _prepare(s: Dealer, view: OpenState, seat: int) -> bool:
     return True
 
 
-@implements(sampling.redeal, Dealer)
-def _redeal(s: Dealer, t: OpenState, seat: int, key: int) -> None:
+@implements(sampling.redeal, Sampler)
+def _redeal(s: Sampler, t: KitState, seat: int, key: int) -> None:
     view = copy_of(t)
     streams = t.stream, t.luck, t.deals
     view.stream = view.luck = view.deals = 0
@@ -319,9 +319,9 @@ def _redeal(s: Dealer, t: OpenState, seat: int, key: int) -> None:
 
 
 @kernel
-def misplaced(t: OpenState, seat: int) -> Cards:
+def misplaced(t: KitState, seat: int) -> Cards:
     """The cards of the other hands that no sample of this seat's view would put there. There should be none."""
-    s = stack(_DEALER, 1)[0]
+    s = stack(_SAMPLER, 1)[0]
     view = copy_of(t)
     hide(view, seat)
     sampling.prepare(s, view, seat)

@@ -129,7 +129,7 @@ class Shape:
         stored: Mapping[str, str] = types.MappingProxyType({}),
     ) -> None:
         self.rules = rules
-        self.is_open = record is None
+        self.has_kit_record = record is None
         self.no_cards = Cards(0, {})
         self.slots: dict[str, Slot] = {}
         self.constants: dict[str, Any] = {}
@@ -219,7 +219,7 @@ class Shape:
     def _slot_name(self, field: Field) -> str:
         if field.role == "core":
             return field.outer_name
-        return f"own_{field.name}" if self.is_open else self._stored.get(field.name, field.name)
+        return f"own_{field.name}" if self.has_kit_record else self._stored.get(field.name, field.name)
 
     def _read_options(self, options: Mapping[str, Any]) -> None:
         values = {name: options[option.name] for name, option in options_of(self.rules).items()}
@@ -311,7 +311,7 @@ class Shape:
                     self.slots[name] = slot = self._slot(field)
                 except InputError as error:
                     raise RulesError(f"{self.rules.__name__}.{name}: {error}") from None
-                if field.kept and self.is_open:
+                if field.kept and self.has_kit_record:
                     self.kept[name] = f"{name} before"
                     self.slots[f"{name} before"] = slot._replace(stored=f"old_{name}")
 

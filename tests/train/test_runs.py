@@ -232,7 +232,7 @@ def test_every_shipped_network_is_small_and_has_a_preset_that_makes_its_like_fro
     preset = Settings.of(read_toml(PRESETS / f"{game.name}.toml") | {"rules": game.options})
     assert path.stat().st_size <= 3_000_000 and not preset.start
     preset.check_used(Settings.model_fields, False, False)
-    fresh = OurNetwork(game, preset.width, preset.depth, preset.extent).export()
+    fresh = OurNetwork(game, preset.width, preset.depth, preset.feature_set).export()
     assert [weight.shape for weight, _ in fresh] == [weight.shape for weight, _ in tg.agent("policy", game).layers]
 
 

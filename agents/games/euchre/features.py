@@ -102,7 +102,7 @@ def _standing(t: EuchreState, trump: int, suit: int) -> int:
 
 
 @implements(generics.encode, EuchreState)
-def encode(t: EuchreState, actions: Actions, features: Array, options: Array, peek: Array) -> None:
+def encode(t: EuchreState, actions: Actions, features: Array, options: Array, hidden: Array) -> None:
     seat = t.seat
     trump = either(t.trump < 0, upcard_suit(t), t.trump)
     major = either(_standing(t, trump, trump ^ 1) > _standing(t, trump, trump ^ 2), trump ^ 1, trump ^ 2)
@@ -142,8 +142,8 @@ def encode(t: EuchreState, actions: Actions, features: Array, options: Array, pe
         put_in(features, block, _MAKER, other == t.maker)
         put_in(features, block, _ALONE, has(t.alone, other))
         put_in(features, block, _WINNING, (other == t.winner) & (t.trick != 0))
-        if len(peek) and place:
-            put_bits(peek, (place - 1) * _PLACES, _PLACES, _ranked(arranged(t.hands[other], suits), live))
+        if len(hidden) and place:
+            put_bits(hidden, (place - 1) * _PLACES, _PLACES, _ranked(arranged(t.hands[other], suits), live))
 
     for choice in range(count(actions)):
         action = first(actions)

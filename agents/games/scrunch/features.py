@@ -69,7 +69,7 @@ def _standing(t: ScrunchState, out: Cards, suit: int) -> int:
 
 
 @implements(generics.encode, ScrunchState)
-def encode(t: ScrunchState, actions: Actions, features: Array, options: Array, peek: Array) -> None:
+def encode(t: ScrunchState, actions: Actions, features: Array, options: Array, hidden: Array) -> None:
     seat = t.seat
     trump = t.trump
     hand = t.hands[t.seat]
@@ -114,9 +114,9 @@ def encode(t: ScrunchState, actions: Actions, features: Array, options: Array, p
         put_in(features, block, _WON, thermometer(t.won[other], _WON.width))
         put_in(features, block, _TRUMPS_PLAYED, thermometer(count(t.played[other] & suit_cards(trump)), 3))
         put_in(features, block, _VOIDS, in_order(voids, suits))
-        for order_of_suit in range(4 if len(peek) and place else 0):
+        for order_of_suit in range(4 if len(hidden) and place else 0):
             start = (place - 1) * _PLACES + order_of_suit * _SUIT
-            put_bits(peek, start, _SUIT, ranked(t.hands[other], live & suit_cards(suits[order_of_suit]), _SUIT))
+            put_bits(hidden, start, _SUIT, ranked(t.hands[other], live & suit_cards(suits[order_of_suit]), _SUIT))
     put(features, _SURPLUS, exactly(wanted - left + 6, _SURPLUS.width))
     if len(features) > _DECK_AT:
         _encode_deck(t, count(out), features[_DECK_AT:])

@@ -161,7 +161,7 @@ def _reached(points: int) -> int:
 
 
 @implements(generics.encode, SheepsheadState)
-def encode(t: SheepsheadState, actions: Actions, features: Array, options: Array, peek: Array) -> None:
+def encode(t: SheepsheadState, actions: Actions, features: Array, options: Array, hidden: Array) -> None:
     seat = t.seat
     hand = t.hands[t.seat]
     out = unseen(t, t.seat, DECK)
@@ -208,10 +208,10 @@ def encode(t: SheepsheadState, actions: Actions, features: Array, options: Array
         put_in(features, block, _SIGNS, signs[other])
         put_in(features, block, _TRUMPS_PLAYED, thermometer(count(t.played[other] & TRUMPS), _TRUMPS_PLAYED.width))
         put_in(features, block, _POINTS, when(t.won[other], thermometer(1 + points // 7, _POINTS.width)))
-        if len(peek):
+        if len(hidden):
             cards = t.hands[other] if place else t.undealt | t.buried
-            put_bits(peek, place * _PLACES, _PLACES, _arranged(cards, suits))
-            put_bits(peek, SEATS * _PLACES + place, 1, other == partner_of_picker(t))
+            put_bits(hidden, place * _PLACES, _PLACES, _arranged(cards, suits))
+            put_bits(hidden, SEATS * _PLACES + place, 1, other == partner_of_picker(t))
     at_stake = points_in(t.trick)
     put(features, _TRICK_POINTS, thermometer((at_stake + 1) // 3, _TRICK_POINTS.width))
     put(features, _PICKING_POINTS, thermometer((picking_points - 1) // 5, _PICKING_POINTS.width))
