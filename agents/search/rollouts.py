@@ -76,7 +76,8 @@ def _shortlist(view: State, actions: Actions, noise: int, k: SearchSettings, beh
     top = behind[inference.best_of(behind, choices)]
     for a in range(choices):
         behind[a] = min(top - behind[a], _MOST_BEHIND)
-    is_call = view.phase != PLAYING and view.to_bury == 0  # too much rests on one to take the network's word for it
+    # Too much rests on a call to take the network's word for it.
+    is_call = rules.first_action(view) != 0 or actions & view.hands[view.seat] == 0
     for a in range(0 if k.report or is_call else choices):
         rank = 0
         for b in range(choices):

@@ -1,6 +1,5 @@
 """That the table hides nothing, spends nothing by accident, and gives reasons. Positions come from saved games."""
 
-import contextlib
 import itertools
 import json
 import re
@@ -12,7 +11,6 @@ from playwright.sync_api import expect
 import trickgym as tg
 from tests.helpers import finish as finish_at_random
 from tests.web.table import READY, deal, keys, serving, step, tap
-from trickgym.envs.jit.target import compiling
 
 pytestmark = pytest.mark.slow
 FAULTS = """() => {
@@ -257,10 +255,10 @@ def test_a_hung_server_is_reported_until_it_is_back(page, sit):
 def test_a_slow_move_says_whether_the_server_is_compiling(page, sit, is_compiling):
     sit(*first(SCRUNCH, ""))
     page.route("**/api/tables/**", lambda route: None)
-    with compiling() if is_compiling else contextlib.nullcontext():
-        with page.expect_response("**/api/ping"):
-            page.click("[data-key=submit]")
-        expect(page.locator("#waiting")).to_contain_text("Compiling" if is_compiling else "Waiting for the server")
+    page.route("**/api/ping", lambda route: route.fulfill(json={"compiling": is_compiling}))
+    with page.expect_response("**/api/ping"):
+        page.click("[data-key=submit]")
+    expect(page.locator("#waiting")).to_contain_text("Compiling" if is_compiling else "Waiting for the server")
 
 
 def test_not_answering_goes_once_the_server_answers(page, sit):

@@ -10,6 +10,7 @@ from fastapi.testclient import TestClient
 
 import trickgym as tg
 from tests.helpers import FIXTURES, each_game, each_name
+from trickgym.envs.jit.target import compiling
 from trickgym.envs.tables.table import past_of, table_of
 from trickgym.web.app import create_app
 from trickgym.web.tables import MOST_TABLES
@@ -150,6 +151,12 @@ def test_the_pages_files_keep_their_types_whatever_the_system_says(client, monke
         client.get(path).headers["content-type"].split(";")[0] for path in ("/main.js", "/style.css", "/icon.svg", "/")
     ]
     assert types == ["text/javascript", "text/css", "image/svg+xml", "text/html"]
+
+
+def test_a_ping_says_whether_the_server_is_compiling(client):
+    with compiling():
+        assert client.get("/api/ping").json() == {"compiling": True}
+    assert client.get("/api/ping").json() == {"compiling": False}
 
 
 def serving(folder, secret=None, offered=("heuristic", "policy")):
