@@ -8,8 +8,9 @@ import trickgym as tg
 from examples.five_hundred.five_hundred import FiveHundred
 from tests.envs.kit.games import Raises
 from tests.helpers import dealt, play, positions
-from trickgym.agents.games import match, match_model
+from trickgym.agents.games import match, match_model, profile_of
 from trickgym.agents.networks.inputs import Inputs
+from trickgym.benchmarks import rules_alone
 from trickgym.envs.batches.batch import device_for
 from trickgym.envs.core import standings
 from trickgym.envs.tables.table import record_of
@@ -175,3 +176,13 @@ def test_a_short_run_raises_and_wins_points_on_its_contracts():
     agent = tg.learn(Raises, steps=1_000_000)
     behaviour = tg.evaluate(Raises, agent, agent, 1000).behaviour
     assert behaviour["raise/share"] > 0.15 and behaviour["thrown_in_rate"] < 0.6 and behaviour["last_call_points"] > 0
+
+
+@pytest.mark.slow
+@exhaustive
+def test_the_rules_alone_are_learned_and_scored_against_the_heuristic(capsys):
+    assert profile_of(rules_alone.without_heuristic(SPADES)).stands_in
+    with pytest.raises(ValueError, match="no heuristic that is a method"):
+        rules_alone.main("euchre")
+    rules_alone.main("spades", steps=16384, matches=10)
+    assert "of 10 matches" in capsys.readouterr().out
