@@ -17,11 +17,8 @@ _SEED = 31337  # of the matches, which no run trains on
 def without_heuristic(game: Game) -> Game:
     if profile_of(game).stand_in is None or profile_of(game).stands_in:
         raise InputError(f"{game.name} has no heuristic that is a method of its class")
-
-    class RulesAlone(game.rules):  # type: ignore[misc, name-defined]
-        heuristic = None
-
-    return Game(RulesAlone, **game.options)
+    members = {"heuristic": None, "__module__": game.rules.__module__}  # rules may reach nothing of `benchmarks`
+    return Game(type("RulesAlone", (game.rules,), members), **game.options)
 
 
 def main(

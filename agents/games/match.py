@@ -6,13 +6,12 @@ is the sharper the nearer the rules say that the end is. `match_fitting` learns 
 A model is one array of float32. Totals and worths are in *spreads*, which are standard deviations of a hand's margin.
 """
 
-import math
-
 import numpy as np
 
 from trickgym.envs.core import rules
 from trickgym.envs.core.episode import settle
 from trickgym.envs.core.state import HAND, KEPT_LEVELS, RUNNING, SEATS_IN_VOIDS, State
+from trickgym.envs.jit.bits import square_root
 from trickgym.envs.jit.compile import kernel, routine
 from trickgym.envs.jit.memory import copy_of, stack
 from trickgym.envs.jit.record import Array
@@ -109,7 +108,7 @@ def _standing(t: State, probe: State, at_the_deal: int, seat: int, model: Array)
         sharpness = 0.0
         for ending in range(ENDINGS):
             sharpness += model[NEARNESS + ending] * nearness[ending]
-        sharpness = math.sqrt(sharpness)
+        sharpness = square_root(sharpness)
     odds = lead = 0.0
     for side in range(sides):
         gap = worth[side] - worth[seat % sides]

@@ -4,7 +4,6 @@ Gaps are measured by a *softness*, which is about how far the totals can still m
 of one seat's points in a hand.
 """
 
-import math
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from trickgym.agents.games.encoding import when
 from trickgym.envs.core.layout import Layout, level, put, put_in, thermometer
 from trickgym.envs.core.state import HAND, MATCH
 from trickgym.envs.core.tricks import seat_at
+from trickgym.envs.jit.bits import square_root
 from trickgym.envs.jit.compile import kernel
 from trickgym.envs.jit.record import Array
 
@@ -38,7 +38,7 @@ def encode(t: Any, spread: float, words: Array) -> None:
     if t.episode == HAND:
         return
     left = max(t.match_hands - t.hands_played, 1)
-    steps = 2 / (_SOFTNESS * spread * math.sqrt(left))  # in a point
+    steps = 2 / (_SOFTNESS * spread * square_root(left))  # in a point
     best = -1 << 40
     for other in range(t.seats):
         best = best if other == t.seat else max(best, t.scores[other])

@@ -60,6 +60,12 @@ def unsigned_remainder(a: int, b: int) -> int:
 
 
 @instruction
+def square_root(number: float) -> float:
+    """numba's calls the C library, which a GPU's code cannot."""
+    raise NotImplementedError
+
+
+@instruction
 def either(condition: int, if_true: int, if_false: int) -> int:
     """A choice without a branch. What depends on the cards cannot be predicted, and a wrong guess is dear."""
     return if_true if condition else if_false

@@ -140,7 +140,8 @@ class _Translator:
             return asked.setdefault((callee, given), self.translation(callee, given).returns)
 
         function = typed(kernel.function, arguments, returns)
-        bitcode = lowered(function, kernel.inline, lambda *call: f"{_CALLEE}{list(asked).index(call)}")
+        is_inlined = kernel.inline or self._is_portable  # a device's code calls nothing
+        bitcode = lowered(function, is_inlined, lambda *call: f"{_CALLEE}{list(asked).index(call)}")
         calls = [
             _Call(fingerprint(kernel).callees.index(callee), pickle.dumps(given), _described(kind))
             for (callee, given), kind in asked.items()

@@ -55,6 +55,13 @@ pdep = _binary(lambda b, x, y: call_llvm(b, "llvm.x86.bmi.pdep.64", I64, x, y))
 pext = _binary(lambda b, x, y: call_llvm(b, "llvm.x86.bmi.pext.64", I64, x, y))
 
 
+def square_root(_: Any, number: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return call_llvm(builder, "llvm.sqrt.f64", ir.DoubleType(), *args)
+
+    return types.float64(types.float64), emit
+
+
 def either(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         chosen = builder.select(builder.icmp_signed("!=", args[0], I64(0)), args[1], args[2])

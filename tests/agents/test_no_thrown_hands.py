@@ -23,7 +23,7 @@ AT_LENGTH = pytest.mark.exhaustive
         ("scrunch", "heuristic", 4000, 10_000),
         *(pytest.param(name, "policy", 2000, 10_000, marks=AT_LENGTH) for name in ("euchre", "sheepshead", "scrunch")),
         *(pytest.param(name, "stand-in", 500, 300, marks=AT_LENGTH) for name in ("hearts", "spades")),
-        *(pytest.param(name, "policy", 2000, 1000, marks=AT_LENGTH) for name in ("hearts", "spades")),
+        *(pytest.param(name, "policy", 6000, 1000, marks=AT_LENGTH) for name in ("hearts", "spades")),
     ],
 )
 def test_endgames_are_not_thrown(name, spec, hands, one_in):
