@@ -6,7 +6,7 @@ import numpy as np
 
 from trickgym.agents.base import Compiled, WithProbabilities, certain
 from trickgym.agents.games import profile_of
-from trickgym.agents.games.stand_in import habits_of
+from trickgym.agents.games.stand_in import habits_of, stand_in
 from trickgym.envs.batches.views import Views
 from trickgym.envs.core.players import Player
 from trickgym.envs.jit.memory import address_of
@@ -25,16 +25,17 @@ class Heuristic(Compiled, WithProbabilities, keeps={"settings": "_settings", "st
         profile = profile_of(game)
         self._stands_in = stands_in or profile.stands_in
         super().__init__(game, "stand-in" if self._stands_in else "heuristic")
-        is_a_search = stands_in and profile.stand_in is not None
-        self._settings = habits_of(game) if is_a_search else profile.settings(game, thresholds or profile.thresholds)
+        self._settings = (
+            habits_of(game) if self._stands_in else profile.settings(game, thresholds or profile.thresholds)
+        )
 
     def as_player(self, runner: Runner) -> Player:
-        profile = profile_of(self.game)
-        callback = profile.stand_in if self._stands_in and profile.stand_in is not None else profile.heuristic
-        if callback is profile.stand_in:
-            runner.at_most(_HANDS_IN_A_SLICE)
-        chooser = callback[engine_of(self.game).state]
-        return Player(chooser, address_of(self._settings), (self._settings,), self._settings)
+        callback = stand_in if self._stands_in else profile_of(self.game).heuristic
+        player = Player(callback[engine_of(self.game).state], address_of(self._settings), (self._settings,))
+        if not self._stands_in:
+            return player._replace(built_in_settings=self._settings)
+        runner.at_most(_HANDS_IN_A_SLICE)
+        return player
 
     def chances_for(self, views: Views) -> Array:
         return certain(self.choose_for(views), views).astype(np.float32)
@@ -42,8 +43,8 @@ class Heuristic(Compiled, WithProbabilities, keeps={"settings": "_settings", "st
     def _restore(self, kept: State) -> None:
         """Another release's thresholds belong to its own rules of thumb, so they give way to today's.
 
-        Up to 0.3.0 every game that could have a stand-in had nothing else.
+        Up to 0.3.0 a game whose features are derived had only the stand-in.
         """
-        super()._restore({"stands_in": True, **kept})
+        super()._restore({"stands_in": profile_of(self.game).is_derived, **kept})
         today = Heuristic(self.game, stands_in=self._stands_in)._settings
         self._settings = copied(self._settings) if self._settings.dtype == today.dtype else today

@@ -91,8 +91,6 @@ def usual_opponent(game: Game) -> str:
 
 
 def _stand_in(game: Game, seed: int | None, given: Settings) -> Agent:
-    if profile_of(game).stand_in is None:
-        raise InputError(f"{game.name} has a heuristic, and so no stand-in for one")
     return Heuristic(game, stands_in=True, **_take("stand-in", given))
 
 

@@ -5,17 +5,16 @@ from typing import Annotated, Any
 import typer
 
 from trickgym.agents.evaluation.duplicate import evaluate
-from trickgym.agents.games import profile_of
 from trickgym.agents.networks.policy import Policy
 from trickgym.envs.support.errors import InputError
-from trickgym.envs.tables.game import Game
+from trickgym.envs.tables.game import Game, engine_of
 from trickgym.train.learning import learn
 
 _SEED = 31337  # of the matches, which no run trains on
 
 
 def without_heuristic(game: Game) -> Game:
-    if profile_of(game).stand_in is None or profile_of(game).stands_in:
+    if engine_of(game).definition.heuristic is None:
         raise InputError(f"{game.name} has no heuristic that is a method of its class")
     members = {"heuristic": None, "__module__": game.rules.__module__}  # rules may reach nothing of `benchmarks`
     return Game(type("RulesAlone", (game.rules,), members), **game.options)

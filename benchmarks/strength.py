@@ -11,8 +11,8 @@ import typer
 from trickgym.agents import specs
 from trickgym.agents.base import Agent
 from trickgym.agents.evaluation.duplicate import evaluate
+from trickgym.agents.games import PROFILES
 from trickgym.benchmarks.games import SUBJECTS
-from trickgym.envs.games import HAND_TUNED
 from trickgym.envs.support.errors import require
 from trickgym.envs.tables.game import Game
 from trickgym.envs.tables.table import Table
@@ -55,7 +55,7 @@ def point(game: Game, spec: str, seconds: float) -> dict[str, Any]:
 def main(chart: Path, seconds: float = 15) -> None:
     """Print each point as JSON, and draw them. A default agent gets twice the time of a reduced one."""
     figure = require("matplotlib.figure", "train").Figure(figsize=(11, 3.4), layout="constrained")
-    for axes, name in zip(figure.subplots(1, len(HAND_TUNED)), HAND_TUNED, strict=True):
+    for axes, name in zip(figure.subplots(1, len(PROFILES)), PROFILES, strict=True):
         game = SUBJECTS[name].game
         for family, members in FAMILIES.items():
             points = [point(game, spec, seconds if spec == family else seconds / 2) for spec in members]

@@ -138,7 +138,7 @@ PLAY_ON = {
     "spiel_state": _spiel_state,
     "game": lambda game: [repr(game), str(tg.Table(game, 1))],
     "table": lambda table: [str(table), advance(table, 999).scores, [hand.actions for hand in table.past_hands]],
-    "view": lambda view: [view.key, crc(view.observe()), str(view.sample(3))],
+    "view": lambda view: [view.key, crc(view.observe()), view.sample(3).view(view.seat) == view],
     "batch": _batch,
     "new_batch": lambda batch: crc(*batch.reset()),
     "match": lambda match: [match.scores, str(match.table(0, 3)), crc(*tg.to_arrays([match]))],

@@ -26,6 +26,7 @@ def test_without_a_home_compiled_code_is_kept_beside_its_source(homeless, tmp_pa
 
 
 def test_without_a_home_the_table_asks_where_to_keep_its_games(homeless, trickgym):
+    pytest.importorskip("uvicorn")
     assert "--saves" in trickgym("play euchre --opponents random --no-browser --port 0").mistake()
 
 

@@ -79,6 +79,8 @@ OUTCOMES = {
         lambda n: len(n["data"].action) == sum(len(hand.actions) for hand in n["table"].past_hands),
     ),
     "training.md-0": (rf"(\d+ {NUMBER}\n)+", lambda n: n["agent"].game == tg.Game("euchre")),
+    "your-own-game.md-1": (f"{NUMBER} {NUMBER}\n", lambda n: tg.exploitability(n["Duel"], "random") > 0),
+    "your-own-game.md-2": ("", lambda n: tg.Game(n["Cutthroat"]).num_seats == 3),
     "your-own-game.md-0": (r"(?s).*trump \w+.*", lambda n: tg.Game(n["Whist"]).options["target"] == 5),
     "your-own-network.md-0": (SCORE, lambda n: Path("runs/net/module.safetensors").exists()),
     "your-own-network.md-1": ("", lambda n: n["advantages"].shape == (32, 1024) and n["advantages"][n["known"]].any()),

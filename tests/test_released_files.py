@@ -24,10 +24,10 @@ EXPECTED = {release: json.loads((FIXTURES / release / "expected.json").read_text
 PICKLED = [
     (release, key) for release in RELEASES for key in EXPECTED[release] if not key.startswith(("folder", "saved"))
 ]
-# These hold a player that has been improved since that release, so they make other moves.
+# These hold a player that has been improved since that release, or one that samples other deals.
 IMPROVED = {"0.2.0": ["agent sheepshead search:worlds=4", "agent scrunch search:worlds=4", "one_seat single"]}
+IMPROVED["0.2.0"] += ["agent euchre search:worlds=4", "agent euchre expert:worlds=2,network=run", "agent bulk"]
 IMPROVED["0.1.0"] = [*IMPROVED["0.2.0"], "agent euchre heuristic", "agent scrunch heuristic", "one_seat vector"]
-IMPROVED["0.1.0"] += ["agent euchre search:worlds=4", "agent euchre expert:worlds=2,network=run"]
 PUBLIC = """Agent Batch Game IllegalAction Match NeverBids RecordError RecordWarning Result Step Table View agent
 evaluate read_records sb3_vec_env simulate solve to_arrays write_records"""
 
@@ -43,6 +43,11 @@ def unpacked(release, name, folder):
     return folder
 
 
+def expected(figures, key):
+    """A seeded sample may differ from a release's, but must look like its view."""
+    return [*figures[key][:2], True] if key.split()[0] == "view" else figures[key]
+
+
 def played_on(key, value):
     return json.loads(json.dumps(released.play_on(key, value)))
 
@@ -53,7 +58,7 @@ def test_pickles_play_on_alike_and_can_be_pickled_again(release, key):
     played = played_on(key, stored(release)[key])
     assert played == played_on(key, again)
     if key not in IMPROVED[release]:
-        assert played == EXPECTED[release][key]
+        assert played == expected(EXPECTED[release], key)
     elif release == "0.1.0" and key.startswith("agent") and "network=" not in key:  # 0.2.0 stored the same one
         assert played == played_on(key, stored.__wrapped__("0.2.0")[key])
 

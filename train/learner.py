@@ -18,13 +18,12 @@ from trickgym.agents.base import WithProbabilities
 from trickgym.agents.games import match_fitting
 from trickgym.agents.networks.inputs import Inputs
 from trickgym.agents.networks.module import first_positions
-from trickgym.agents.networks.policy import Policy
 from trickgym.envs.batches.batch import device_for
 from trickgym.envs.batches.views import in_their_numbering, views_of
 from trickgym.envs.jit.record import Array
 from trickgym.envs.support.errors import InputError, show
 from trickgym.train import starting
-from trickgym.train.collectors import hands, lockstep, rollouts
+from trickgym.train.collectors import hands, lockstep
 from trickgym.train.collectors.opponents import Opponents
 from trickgym.train.experience import Experience
 from trickgym.train.model import Model, Own
@@ -93,8 +92,7 @@ class Learner:
         )
         self.opponents = Opponents(settings, against, partner)
         self._tables = device_for(game, device if device.type == "cuda" and self.opponents.fits_a_gpu else "cpu")
-        if settings.learns_the_match:
-            self.model.modules.register_buffer("match", torch.tensor(self.opponents.match))
+        self._tables.waits = False
         self.model.modules.to(device)
         positions = first_positions(game, 7)
         with _seeded(settings.seed, device):  # lazy layers get their weights here
@@ -102,6 +100,8 @@ class Learner:
         self.optimizers = self.model.optimizers()
         parts = {f"{name}_optimizer": optimizer for name, optimizer in self.optimizers.items()}
         self.state = nn.ModuleDict({"model": self.model.modules, **parts}).to(device)
+        if settings.learns_the_match:  # the same memory, so that it is saved, restored and shared as weights are
+            self.model.modules.register_buffer("match", torch.from_numpy(self.opponents.match))
 
     @property
     def progress(self) -> float:
@@ -119,8 +119,6 @@ class Learner:
         trained = nn.ModuleList(getattr(self.model, name) for name in rates)
         weights = [weight for weight in trained.parameters() if weight.requires_grad]
         self.ranks.share([*self.model.modules.parameters(), *self.model.modules.buffers()])
-        if settings.learns_the_match:
-            self.opponents.match = self.model.modules.get_buffer("match").numpy(force=True).copy()
         if stage.name != "teacher" and self.opponents.is_pool_due(progress):
             self.opponents.pool.append(self.model.frozen())
 
@@ -140,8 +138,7 @@ class Learner:
             self.model.update_statistics(batch[0])
         if experience.ended is not None:
             rate = _MATCH_RATE * max(1 - settings.self_play_progress(progress), 0.2)
-            improved = match_fitting.improved(self.game, self.opponents.match, experience.ended, rate)
-            self.model.modules.get_buffer("match").copy_(torch.from_numpy(improved))
+            self.opponents.match[:] = match_fitting.improved(self.game, self.opponents.match, experience.ended, rate)
 
         means = dict(zip(sums, (torch.stack(list(sums.values())) / count).tolist(), strict=True))
         self._check_finite(means)
@@ -178,15 +175,12 @@ class Learner:
         trials = stage.trials(self.progress)
         if trials is None:
             return lockstep.gather(opponents, self._tables, model, size, random)
-        imitated = None if trials.self_play else self.imitated
-        agent = None if trials.guided else model.agent()
-        if isinstance(agent, Policy | None) and opponents.are_compiled and not imitated:
-            records, outcomes = hands.gather(opponents, agent, trials, size, random)
-        else:
-            drawing = model.agent(1, int(random.integers(2**63)))
-            greedy = agent or drawing
-            with skipping_zeros(model.device):
-                records, outcomes = rollouts.gather(opponents, greedy, drawing, trials, size, random, imitated)
+        with skipping_zeros(model.device):
+            if self.imitated and not trials.self_play:
+                records, outcomes = hands.imitate(opponents, model.agent(), self.imitated, trials, size, random)
+            else:
+                agent = None if trials.guided else model.agent()
+                records, outcomes = hands.gather(opponents, agent, trials, size, random)
         if model.by_features:
             outcomes = in_their_numbering(views_of(self.game, records, features=True), outcomes)
         return self._experience(records, rollouts=torch.from_numpy(outcomes).float() / model.spread)

@@ -221,20 +221,20 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
             values["seed"] = secrets.randbits(63)
         if profile_of(game).stands_in:
             values = _with_defaults(values, _WITH_A_STAND_IN)
-        is_tuned = engine_of(game).definition.is_hand_tuned
+        is_derived = profile_of(game).is_derived
         if for_a_module:
-            values = _with_defaults(values, (*_MOSTLY_TEACHER, *_FOR_A_MODULE) if is_tuned else _FOR_A_MODULE)
+            values = _with_defaults(values, _FOR_A_MODULE if is_derived else (*_MOSTLY_TEACHER, *_FOR_A_MODULE))
         teacher = values.get("teacher")
         if isinstance(teacher, int | float) and not teacher and not values.get("start"):
             if str(values.get("device")).startswith("cuda"):
                 values = _with_defaults(values, _on_a_gpu(values.get("steps")))
             values = _with_defaults(values, _FROM_NOTHING)
-        if not is_tuned:
+        if is_derived:
             values = _with_defaults(values, _from_the_rules(game, values))
         try:
             settings = cls(**values)
             is_short = settings.steps <= _SHORT_STEPS if settings.steps else settings.minutes <= _SHORT_MINUTES
-            return cls(**_with_defaults(values, _MOSTLY_TEACHER if is_short else () if is_tuned else _MOSTLY_PPO))
+            return cls(**_with_defaults(values, _MOSTLY_TEACHER if is_short else _MOSTLY_PPO if is_derived else ()))
         except ValidationError as error:
             raise _refusal(error) from None
 
@@ -291,13 +291,13 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
     @property
     def learns_the_match(self) -> bool:
         """Whether PPO's hands go on improving the model of the match, which the heuristic's began."""
-        return self.match_play and not engine_of(self.played()).definition.is_hand_tuned
+        return self.match_play and profile_of(self.played()).is_derived
 
     @property
     def meets_matches(self) -> bool:
         """Whether some hands are set in a match. A tuned game's network must be able to read how that stands."""
-        game = self.played()
-        return self.match_play or not (profile_of(game).further and engine_of(game).definition.is_hand_tuned)
+        profile = profile_of(self.played())
+        return self.match_play or profile.is_derived or not profile.further
 
     def progress(self, steps: int, seconds: float) -> float:
         """The share of the budget that these have spent."""

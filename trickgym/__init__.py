@@ -24,6 +24,7 @@ from trickgym.envs.batches.views import Views
 from trickgym.envs.kit.cards import CLUBS, DIAMONDS, HEARTS, SPADES, SUITS, TRUMPS, Card, Cards, Suit, cards, deck
 from trickgym.envs.kit.fields import BySeat, Seat, option, private, public
 from trickgym.envs.kit.rules import Rules
+from trickgym.envs.kit.wording import Wording
 from trickgym.envs.records.arrays import to_arrays
 from trickgym.envs.records.checks import RecordError, RecordWarning
 from trickgym.envs.records.match import Match
@@ -67,6 +68,7 @@ __all__ = [
     "Table",
     "View",
     "Views",
+    "Wording",
     "advantages",
     "agent",
     "cards",

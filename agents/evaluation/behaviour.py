@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 
 from trickgym.envs.core import hints, rules
-from trickgym.envs.core.definition import MOST_COUNTS
-from trickgym.envs.core.state import NOBODY, OVER, PLAYING, RUNNING
+from trickgym.envs.core.state import NOBODY, OVER, PLAYING, RUNNING, State
 from trickgym.envs.core.tricks import is_legal, make_move
 from trickgym.envs.jit.bits import as_word, has
-from trickgym.envs.jit.compile import Entry, implements, kernel, overridable
+from trickgym.envs.jit.compile import Entry, kernel
 from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array
-from trickgym.envs.kit.definition import KitDefinition
-from trickgym.envs.kit.exchanges import KitState
+from trickgym.envs.kit.definition import MOST_COUNTS
 from trickgym.envs.kit.shape import MOST_SEATS
 from trickgym.envs.support.columns import columns
 from trickgym.envs.tables.game import Game, engine_of
@@ -75,13 +73,8 @@ def _shown(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f}"
 
 
-@overridable
-def _count_card_points(t: Any, seat: int, scoring_cards: int, counts: Array) -> None:
-    """Only the kit's record keeps the cards that each seat took."""
-
-
-@implements(_count_card_points, KitState)
-def _count_cards_taken(t: KitState, seat: int, scoring_cards: int, counts: Array) -> None:
+@kernel
+def _count_card_points(t: State, seat: int, scoring_cards: int, counts: Array) -> None:
     own = t.taken[seat] & scoring_cards
     taken = 0
     for other in range(t.seats):
@@ -167,7 +160,7 @@ class Tally:
         self._cards = len(definition.deck)
         self._calls = engine.actions[self._cards :]
         self._passing = engine.actions.index(_PASS) if _PASS in self._calls else -1
-        worth = definition.shape.card_points.values() if isinstance(definition, KitDefinition) else ()
+        worth = definition.shape.card_points.values() if engine.blank["taken"].size else ()
         self._scoring_cards = as_word(sum(1 << card for card, points in enumerate(worth) if points))
         self._dealt = engine.blank[:0]
         self.counts = np.zeros((engine.seats, _FIRST_CALL + 2 * len(self._calls), _COLUMNS), np.int64)

@@ -94,7 +94,7 @@ def rotation(
 ) -> list[tuple[list[Seated | BySide | None], list[int]]]:
     """Each way of seating the agent, and its seats in that."""
     definition = engine_of(game).definition
-    if partner is not None and not (definition.teams or definition.has_secret_sides):
+    if partner is not None and not definition.has_sides:
         raise InputError(f"{game.name} has no partners, so it takes no partner")
     seats = range(game.num_seats)
     sides = engine_of(game).sides

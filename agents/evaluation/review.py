@@ -21,12 +21,13 @@ from trickgym.envs.records.match import Match, ending, has_guesses, positions
 from trickgym.envs.records.unknown import UNKNOWN
 from trickgym.envs.tables.game import engine_of
 from trickgym.envs.tables.table import Table, record_of
-from trickgym.envs.tables.text import Move, calls_and_tricks, held, place_in_hand
+from trickgym.envs.tables.text import Move, calls_and_tricks, held, place_in_hand, wording
 from trickgym.envs.tables.view import visible_record
 
 _ERRORS_FOR_A_MISTAKE = 3
 _LEAST_MISTAKE = 0.02  # of a margin's standard deviation
 _GUESSES = 4  # at a card that the mover knew and the record does not show
+_GUESSES_AT_A_FACT = 32
 _WORST = 3
 
 
@@ -105,7 +106,7 @@ class Review:
         recorded = self.match.hands[hand]
         seat = table.seat
         t = fields(visible_record(table.view(seat)))
-        definition = engine_of(game).definition
+        words = wording(game, t)
         cards = held(game, t, seat)
         known = {*recorded.deal["hands"][seat], recorded.deal.get("upcard")}
         if self.match.unknown_cards(seat, hand):
@@ -117,8 +118,8 @@ class Review:
             cards=cards,
             action=recorded.actions[move],
             dealer=int(t.dealer),
-            facts=definition.headline(t),
-            roles=[definition.roles(t, other) for other in range(game.num_seats)],
+            facts=words.headline(),
+            roles=[words.roles(other) for other in range(game.num_seats)],
             won=t.won[: game.num_seats].tolist(),
             calls=[(by, seen if seen == UNKNOWN else recorded.actions[at]) for at, (by, seen) in enumerate(calls)],
             tricks=[*tricks, []] if t.phase == PLAYING and not t.trick else tricks,
@@ -175,12 +176,19 @@ class Review:
         )
 
     def _all_shown(self, hand: int) -> bool:
-        return not has_guesses(self.match, hand) or self.match.hands[hand].points is not None
+        if not has_guesses(self.match, hand):
+            return True
+        t = fields(ending(self.match, hand))
+        return bool(t.tricks == t.hand_size)
 
     def _account(self, hand: int) -> list[str]:
+        """Without any sentence that rests on a guess."""
         if self.match.hands[hand].points is None:
             return ["The record stops within this hand."]
-        return engine_of(self.match.game).definition.account(fields(ending(self.match, hand)), self.match.players)
+        seeds = range(_GUESSES_AT_A_FACT if has_guesses(self.match, hand) else 1)
+        endings = (fields(ending(self.match, hand, seed)) for seed in seeds)
+        first, *others = (wording(self.match.game, t).account(self.match.players) for t in endings)
+        return [line for line in first if all(line in other for other in others)]
 
     def players(self) -> list[dict[str, Any]]:
         summaries = []

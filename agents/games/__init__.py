@@ -6,14 +6,14 @@ from trickgym.agents.games import baseline, euchre, match, match_fitting, scrunc
 from trickgym.agents.games.any_game import profile_for
 from trickgym.agents.games.profile import Profile
 from trickgym.envs.core.players import built_in
-from trickgym.envs.games import HAND_TUNED
+from trickgym.envs.games import TUNED
 from trickgym.envs.jit.compile import implements
 from trickgym.envs.jit.record import Array
 from trickgym.envs.tables.game import Game, engine_of
 
 PROFILES = {"euchre": euchre.PROFILE, "sheepshead": sheepshead.PROFILE, "scrunch": scrunch.PROFILE}
 for _name, _profile in PROFILES.items():
-    implements(built_in, HAND_TUNED[_name].state)(_profile.heuristic.function)
+    implements(built_in, TUNED[_name].record)(_profile.heuristic.function)
 
 
 def profile_of(game: Game) -> Profile:
@@ -31,3 +31,8 @@ def match_model(game: Game) -> Array:
     if profile.has_own_utility:
         return match.FOR_THE_MARGIN
     return match_fitting.fitted(game, profile.spread_of(game), baseline.hands_of(game, profile).ended)
+
+
+def model_for(game: Game) -> Array:
+    """That of a player of this game, which in a single hand has no match to play for."""
+    return match.FOR_THE_MARGIN if game.options["episode"] == "hand" else match_model(game)

@@ -2,14 +2,14 @@
 
 import functools
 import hashlib
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from trickgym.agents.games import baseline, calls, endgame, generics  # noqa: F401 - `endgame` implements a generic
 from trickgym.agents.games.encoding import OUTPUTS, words_for
 from trickgym.agents.games.profile import Profile
-from trickgym.agents.games.stand_in import habits_of, stand_in
+from trickgym.agents.games.stand_in import stand_in
 from trickgym.envs.core import hints, rules, standings
 from trickgym.envs.core.features import MOST_FEATURES, VERSION, write_features
 from trickgym.envs.core.layout import WORD, put_bits
@@ -23,14 +23,12 @@ from trickgym.envs.core.numbering import (
     run_of,
     suit_at,
 )
-from trickgym.envs.core.state import MATCH, RUNNING, SUITS_IN_A_DECK, Actions
+from trickgym.envs.core.state import MATCH, RUNNING, SUITS_IN_A_DECK, Actions, State
 from trickgym.envs.core.tricks import seat_at, shown_out
 from trickgym.envs.jit.bits import count, either, first, has, last, nth, one_hot
 from trickgym.envs.jit.compile import implements, kernel
 from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array
-from trickgym.envs.kit import hooks
-from trickgym.envs.kit.exchanges import KitState
 from trickgym.envs.tables.game import Game, engine_of
 
 _IN_A_MATCH = 0.75
@@ -38,7 +36,7 @@ _TRAITS = 12
 
 
 @kernel
-def _write_traits(t: KitState, numbering: Numbering, traits: Array) -> None:
+def _write_traits(t: State, numbering: Numbering, traits: Array) -> None:
     """The cards of the hand that have each trait, in the features' numbering."""
     order = numbering.order
     hand = numbered(t, numbering, t.hands[t.seat]) & deck_of(t)
@@ -61,8 +59,8 @@ def _write_traits(t: KitState, numbering: Numbering, traits: Array) -> None:
         traits[11] |= either(count(own) == 2, own, 0)
 
 
-@implements(generics.encode, KitState)
-def _encode(t: KitState, actions: Actions, features: Array, options: Array, hidden: Array) -> None:
+@implements(generics.encode, State)
+def _encode(t: State, actions: Actions, features: Array, options: Array, hidden: Array) -> None:
     """The public features. A card has an output for its number, and its traits have those that the deck leaves over."""
     cards = hints.slots(t).cards
     numbering = numbering_for(t, t.seat)
@@ -76,7 +74,7 @@ def _encode(t: KitState, actions: Actions, features: Array, options: Array, hidd
     if has_further:
         calls.encode(t, features[further:], places)
     if len(features) > further + calls.words_of_calls(t):
-        sides = hooks.about(t).teams or len(t.hands)
+        sides = rules.about(t).teams or len(t.hands)
         standings.write_standings(t, sides, features[further + calls.words_of_calls(t) :])
     for choice in range(count(actions)):
         action = rules.first_action(t) + nth(actions, choice)
@@ -92,13 +90,13 @@ def _encode(t: KitState, actions: Actions, features: Array, options: Array, hidd
         put_bits(hidden, (place - 1) * cards, cards, numbered(t, numbering, hand))
 
 
-@implements(generics.nearness, KitState)
-def _nearness(t: KitState, expected: int, made: int) -> float:
+@implements(generics.nearness, State)
+def _nearness(t: State, expected: int, made: int) -> float:
     return 0.0
 
 
-@implements(generics.events, KitState)
-def _events(t: KitState, seat: int, trick_winner: int) -> int:
+@implements(generics.events, State)
+def _events(t: State, seat: int, trick_winner: int) -> int:
     return (trick_winner == seat) | (rules.margin(t, seat) > 0) << 1
 
 
@@ -118,7 +116,7 @@ def _situations(game: Game, tables: Array, random: np.random.Generator) -> None:
     records = _hands_of(game).settled
     rows = np.flatnonzero(random.random(len(tables)) < _IN_A_MATCH)
     drawn = records[random.integers(len(records), size=len(rows))]
-    shape = cast(Any, engine_of(game).definition).shape
+    shape = engine_of(game).definition.shape
     sides = engine_of(game).sides
     shaken = np.rint(random.normal(0, _spread_of(game) / 2, (len(rows), sides))).astype(int)
     drawn["scores"] += np.tile(shaken, game.num_seats // sides)
@@ -146,15 +144,14 @@ def profile_for(definition: Any) -> Profile:
     return Profile(
         heuristic=stand_in if definition.heuristic is None else definition.heuristic,
         thresholds={},
-        settings=lambda game, thresholds: habits_of(game) if definition.heuristic is None else np.zeros(1, np.int64),
+        settings=lambda game, thresholds: np.zeros(1, np.int64),
         sizes=lambda game: (game.feature_size, (game.num_seats - 1) * len(definition.deck)),
-        versions={definition.state: version},
+        version=version,
         most_choices=definition.most_choices,
         spread_of=_spread_of,
         situations=_situations,
         worlds=512,
         expert_doubt=0.6,
         events=("wins this trick", "comes out ahead"),
-        stand_in=stand_in,
         further=_further(definition),
     )

@@ -9,18 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from trickgym.envs.core import hints
+from trickgym.envs.core import hints, rules
 from trickgym.envs.core.cards import SUIT_NAMES
 from trickgym.envs.core.hiding import calls_made
 from trickgym.envs.core.layout import WORD, Layout, level, one_of, put_in, set_of, thermometer
-from trickgym.envs.core.state import MOST_SUITS, PLAYING, SEATS_IN_VOIDS, SUITS_IN_A_DECK
+from trickgym.envs.core.state import MOST_SUITS, PLAYING, SEATS_IN_VOIDS, SUITS_IN_A_DECK, State
 from trickgym.envs.jit.bits import count, has
 from trickgym.envs.jit.compile import generic, implements_later, kernel
 from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array
-from trickgym.envs.kit import hooks
 from trickgym.envs.kit.cards import SUITS
-from trickgym.envs.kit.exchanges import KitState
 from trickgym.envs.kit.shape import Shape
 
 _NONE = -1
@@ -88,7 +86,7 @@ def _cards_if_trump(shape: Shape) -> Array:
     return cards
 
 
-def declare(shape: Shape, state: type[KitState]) -> int:
+def declare(shape: Shape, state: type[State]) -> int:
     """Give a game's kernels what its calls say, and return how many bits these features have."""
     facts, cards = _facts(shape), _cards_if_trump(shape)
     needs = (shape.teams or shape.seats) + 1 if (facts[:, _NUMBER] != _NONE).any() else 0
@@ -100,15 +98,15 @@ def declare(shape: Shape, state: type[KitState]) -> int:
 
 
 @kernel
-def _put_needs(words: Array, at: int, t: KitState, needs: int) -> None:
+def _put_needs(words: Array, at: int, t: State, needs: int) -> None:
     put_in(words, at, _NEEDS, thermometer(needs + _SPARE + 1, _NEEDS.width))
     put_in(words, at, _SLACK, thermometer(t.hand_size - t.tricks - needs + 1, _SLACK.width))
 
 
 @kernel
-def _put_sides(t: KitState, words: Array) -> None:
+def _put_sides(t: State, words: Array) -> None:
     """For each side, by the sum of its seats' last numbers. Then for the side that made the very last."""
-    sides = hooks.about(t).teams or len(t.hands)
+    sides = rules.about(t).teams or len(t.hands)
     said = stack(np.int64, SEATS_IN_VOIDS)
     said[:] = _NONE
     last = _NONE
@@ -131,7 +129,7 @@ def _put_sides(t: KitState, words: Array) -> None:
 
 
 @kernel
-def _put_suits(t: KitState, words: Array, start: int, places: Array) -> None:
+def _put_suits(t: State, words: Array, start: int, places: Array) -> None:
     keys = stack(np.int64, SUITS_IN_A_DECK)
     for suit in range(SUITS_IN_A_DECK):
         held = 0
@@ -160,13 +158,13 @@ def _put_suits(t: KitState, words: Array, start: int, places: Array) -> None:
 
 
 @kernel
-def words_of_calls(t: KitState) -> int:
+def words_of_calls(t: State) -> int:
     needs, suits = _parts(t)
     return max((needs * _SIDE_BITS + suits * _SUIT_BITS + WORD - 1) // WORD, 1)
 
 
 @kernel
-def encode(t: KitState, words: Array, places: Array) -> None:
+def encode(t: State, words: Array, places: Array) -> None:
     """`places` gets each suit's place by the seat's strength in it, for `output_of`."""
     needs, suits = _parts(t)
     if needs:
@@ -176,6 +174,6 @@ def encode(t: KitState, words: Array, places: Array) -> None:
 
 
 @kernel
-def output_of(t: KitState, call: int, places: Array) -> int:
+def output_of(t: State, call: int, places: Array) -> int:
     suit = _fact(t, call, _SUIT_NAMED)
     return call if suit == _NONE else _fact(t, call, _SIBLINGS + places[suit])

@@ -8,15 +8,16 @@ import numpy as np
 
 from trickgym.agents.games import generics
 from trickgym.agents.games.match import add_to_the_scores
-from trickgym.envs.core import hints, rules
+from trickgym.agents.games.stand_in import take_view
+from trickgym.envs.core import rules
 from trickgym.envs.core.chance import word
-from trickgym.envs.core.hiding import hide
-from trickgym.envs.core.sampling import prepare, redeal, sampler_for
+from trickgym.envs.core.episode import leads
+from trickgym.envs.core.sampling import SAMPLER, redeal
 from trickgym.envs.core.state import HAND, MOST_CHOICES, PLAYING, RUNNING, Actions, State
+from trickgym.envs.games.tuned import TunedState
 from trickgym.envs.jit.bits import count, first, has, index, nth
 from trickgym.envs.jit.compile import implements, kernel, routine
 from trickgym.envs.jit.memory import assign, copy_of, stack, stack_like
-from trickgym.envs.kit.exchanges import KitState
 
 _MOST_TRICKS = 3
 _MOST_CARDS = 12  # in all the hands
@@ -32,11 +33,11 @@ def are_equals(t: State, a: int, b: int) -> bool:
     if t.phase != PLAYING or rules.suit_of(t, a) != rules.suit_of(t, b):
         return a == b
     between = (rules.stronger(t, a) ^ rules.stronger(t, b)) & (~(t.gone | t.hands[t.seat]) | t.trick)
-    return between == 0 and hints.card_points(t, 1 << a) == hints.card_points(t, 1 << b)
+    return between == 0 and rules.kind_of(t, a) == rules.kind_of(t, b)
 
 
 @kernel
-def _unlike_cards(t: KitState) -> Actions:
+def _unlike_cards(t: State) -> Actions:
     """The legal ones, less each that is the equal of the one before it."""
     legal = cards = rules.legal(t)
     for place in range(1, count(legal)):
@@ -45,7 +46,7 @@ def _unlike_cards(t: KitState) -> Actions:
 
 
 @routine
-def _play_to_a_choice(t: KitState, card: int) -> Actions:
+def _play_to_a_choice(t: State, card: int) -> Actions:
     """Play a card and all that it forces. Returns the cards to choose from then, or none at the end."""
     cards = 1 << card
     while count(cards) == 1:
@@ -55,7 +56,7 @@ def _play_to_a_choice(t: KitState, card: int) -> Actions:
 
 
 @routine
-def _play_face_up(t: KitState, card: int) -> None:
+def _play_face_up(t: State, card: int) -> None:
     """Play a card, and then the best line for each seat in turn."""
     positions = stack_like(t, _DEPTHS)
     endings = stack_like(t, _DEPTHS)  # the best so far for the seat to act at each depth
@@ -86,18 +87,15 @@ def _play_face_up(t: KitState, card: int) -> None:
 
 
 @kernel
-def _result(t: KitState, seat: int) -> int:
+def _result(t: State, seat: int) -> int:
     """1 if a hand that is in the scores has won the match for a seat, -1 if it has lost it, and otherwise 0."""
     if t.episode == HAND or t.status == RUNNING:
         return 0
-    is_behind = False
-    for other in range(len(t.hands)):
-        is_behind |= t.scores[other] > t.scores[seat]
-    return -1 if is_behind else 1
+    return 1 if leads(t, seat) else -1
 
 
 @kernel
-def _comparison(ending: KitState, other: KitState, seat: int) -> float:
+def _comparison(ending: State, other: State, seat: int) -> float:
     """Above 0 if the first is plainly better for a seat, 0 if they are alike, and otherwise below.
 
     While a match goes on, more points are plainly better only if they leave the kept fields as they would have been.
@@ -112,20 +110,17 @@ def _comparison(ending: KitState, other: KitState, seat: int) -> float:
 
 
 @kernel
-def _ending_after(ending: KitState, world: KitState, card: int) -> None:
+def _ending_after(ending: State, world: State, card: int) -> None:
     assign(ending, world)
     _play_face_up(ending, card)
     add_to_the_scores(ending)
 
 
 @routine
-def _thrown(t: KitState, actions: Actions, asked: Actions) -> Actions:
+def _thrown(t: State, actions: Actions, asked: Actions) -> Actions:
     seat = t.seat
-    view = copy_of(t)
-    hide(view, seat)
-    sampler = stack(sampler_for(t), 1)[0]
-    prepare(sampler, view, seat)
-    key = word(word(view.hands[seat], view.gone), view.moves)
+    view, sampler = copy_of(t), stack(SAMPLER, 1)[0]
+    key = take_view(view, sampler)
     ours, theirs = copy_of(t), copy_of(t)
     thrown = 0
     for pair in range(count(asked) * count(actions)):
@@ -147,8 +142,14 @@ def _thrown(t: KitState, actions: Actions, asked: Actions) -> Actions:
     return thrown
 
 
-@implements(generics.senseless, KitState)
-def _senseless(t: KitState, actions: Actions, asked: Actions) -> Actions:
+@implements(generics.senseless, State)
+def _senseless(t: State, actions: Actions, asked: Actions) -> Actions:
     tricks = t.hand_size - t.tricks
     is_endgame = t.phase == PLAYING and tricks <= _MOST_TRICKS and tricks * len(t.hands) <= _MOST_CARDS
     return _thrown(t, actions, asked) if is_endgame and count(actions) > 1 else 0
+
+
+@implements(generics.senseless, TunedState)
+def _trust_the_network(t: TunedState, actions: Actions, asked: Actions) -> Actions:
+    """These games' players have always chosen without the check."""
+    return 0

@@ -7,6 +7,8 @@ from trickgym.envs.core.state import Actions
 from trickgym.envs.jit.compile import generic, overridable
 from trickgym.envs.jit.record import Array
 
+_ANY_MARGIN = 1 << 17
+
 
 @generic
 def encode(t: Any, actions: Actions, features: Array, options: Array, hidden: Array) -> None:
@@ -47,22 +49,15 @@ def events(t: Any, seat: int, trick_winner: int) -> int:
     raise NotImplementedError
 
 
-# The next three are for the solver, and only games of two sides supply them.
+# The next two only make the solver quicker. Each is given a position between tricks.
 
 
-@generic
-def sides(t: Any) -> tuple[int, int]:
-    """The declarers' seats, and all the seats in play, as masks."""
-    raise NotImplementedError
+@overridable
+def margin_bounds(t: Any, seat: int) -> tuple[int, int]:
+    """The least and the most that a seat's margin can still be."""
+    return -_ANY_MARGIN, _ANY_MARGIN
 
 
-@generic
-def progress(t: Any, declarers: int, by_points: int) -> tuple[int, int]:
-    """The card points or tricks that the declarers have, and those still to be won."""
-    raise NotImplementedError
-
-
-@generic
-def margin_at(t: Any, seat: int, rung: int) -> int:
-    """A seat's margin if the declarers reach that many of `Profile.goals`."""
-    raise NotImplementedError
+@overridable
+def pool_takings(t: Any) -> None:
+    """Erase what the score does not depend on, such as which seat of a side took a trick."""

@@ -9,7 +9,7 @@ A model is one array of float32. Totals and worths are in *spreads*, which are s
 import numpy as np
 
 from trickgym.envs.core import rules
-from trickgym.envs.core.episode import settle
+from trickgym.envs.core.episode import deal, settle
 from trickgym.envs.core.state import HAND, KEPT_LEVELS, RUNNING, SEATS_IN_VOIDS, State
 from trickgym.envs.jit.bits import square_root
 from trickgym.envs.jit.compile import kernel, routine
@@ -83,8 +83,7 @@ def write_nearness(t: State, probe: State, model: Array, nearness: Array) -> Non
 @kernel
 def make_probe(t: State) -> None:
     """Deal afresh, so that how near the end was before a hand owes nothing to how that hand went."""
-    rules.shuffle(t, 0)
-    rules.begin(t)
+    deal(t, 0)
 
 
 @kernel

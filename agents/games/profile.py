@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from trickgym.envs.core.state import State
+from trickgym.agents.games.stand_in import stand_in
 from trickgym.envs.jit.compile import Callback
 from trickgym.envs.jit.record import Array
 from trickgym.envs.tables.game import Game
@@ -18,28 +18,29 @@ class Profile:
     thresholds: Mapping[str, int]  # the heuristic's, as `benchmarks.tune` left them
     settings: Callable[[Game, Mapping[str, int]], Array]  # thresholds in the form that the heuristic reads
     sizes: Callable[[Game], tuple[int, int]]  # of a network's features, and of what a critic sees as well
-    versions: Mapping[type[State], int | str]  # of those features, for each record; a checkpoint holds its own
+    version: int | str  # of those features; a checkpoint holds its own
     most_choices: int  # legal actions at once
     spread_of: Callable[[Game], float]  # roughly the standard deviation of a hand's margin
     worlds: int  # the default for `search`
     expert_doubt: float  # its `play_doubt`: the longer the hand, the fewer sampled deals explain all of its cards
     events: tuple[str, ...]  # what a player would count, as phrases; see `generics.events`
-    # For the solver: a record's (by card points, how many) goals, easiest first; None where there are no sides.
-    goals: Callable[[Any], list[tuple[int, int]] | None] | None = None
-    sideless: str = "this hand"  # names one that has no goals
     # Options for a threshold that the defaults never use.
     tuned_under: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     suffix: Callable[[Game], str] = lambda game: ""  # tells a layout's weights from the usual one's
     situations: Callable[[Game, Array, np.random.Generator], None] | None = None  # sets training hands in a match
-    stand_in: Callback | None = None  # a small search, which is the `heuristic` of a game that has none
     has_own_utility: bool = False  # whether it implements `generics.utility`, and so needs no model of the match
     # The bits of features with the further ones, and then with those of `race` too. Each follows all that went before.
     further: tuple[int, ...] = ()
 
     @property
+    def is_derived(self) -> bool:
+        """Whether its features follow from the rules alone. Their version is then a digest of what they mean."""
+        return isinstance(self.version, str)
+
+    @property
     def stands_in(self) -> bool:
         """Whether `heuristic` is the stand-in, and so too slow to play rollouts."""
-        return self.heuristic is self.stand_in
+        return self.heuristic is stand_in
 
     def inputs(self, game: Game) -> tuple[int, ...]:
         """The numbers of features that a network may read, fewest first."""

@@ -16,13 +16,12 @@ from trickgym.envs.core.chance import any_of, fraction, quick_word, word
 from trickgym.envs.core.episode import deal_next
 from trickgym.envs.core.hiding import hide
 from trickgym.envs.core.players import play_at_random
-from trickgym.envs.core.sampling import prepare, redeal, sampler_for
-from trickgym.envs.core.state import MOST_ACTIONS, MOST_CHOICES, PLAYING, Actions
+from trickgym.envs.core.sampling import SAMPLER, Sampler, prepare, redeal
+from trickgym.envs.core.state import MOST_ACTIONS, MOST_CHOICES, PLAYING, Actions, State
 from trickgym.envs.jit.bits import count, first, index, nth
 from trickgym.envs.jit.compile import Callback, Entry, kernel, routine
 from trickgym.envs.jit.memory import address_of, copy_of, record_at, stack
 from trickgym.envs.jit.record import Array, Record, packed
-from trickgym.envs.kit.exchanges import KitState
 from trickgym.envs.tables.game import Game, engine_of
 
 _WORLDS_FOR_A_CARD = 16
@@ -40,12 +39,12 @@ _HABITS = Habits.dtype
 
 
 @kernel
-def _is_call(t: KitState, actions: Actions) -> bool:
+def _is_call(t: State, actions: Actions) -> bool:
     return t.phase > PLAYING and rules.first_action(t) + first(actions) >= hints.slots(t).cards
 
 
 @kernel
-def _by_habit(t: KitState, actions: Actions, noise: int, habits: int) -> int:
+def _by_habit(t: State, actions: Actions, noise: int, habits: int) -> int:
     best = any_of(noise, actions)
     worth = record_at(habits, _HABITS).worth
     at = rules.first_action(t)
@@ -59,12 +58,12 @@ def _by_habit(t: KitState, actions: Actions, noise: int, habits: int) -> int:
 
 
 @Callback
-def by_habit(t: KitState, actions: Actions, noise: int, habits: int) -> int:
+def by_habit(t: State, actions: Actions, noise: int, habits: int) -> int:
     return _by_habit(t, actions, noise, habits)
 
 
 @routine
-def _margin_after(t: KitState, choice: int, habits: int) -> float:
+def _margin_after(t: State, choice: int, habits: int) -> float:
     ending = copy_of(t)
     while True:
         rules.apply(ending, index(choice, MOST_CHOICES))
@@ -114,15 +113,20 @@ def habits_of(game: Game) -> Array:
     return _habits_of(game.replace(episode="hand", reward="margin")).copy()
 
 
+@kernel
+def take_view(view: State, sampler: Sampler) -> int:
+    """Make a table the view of the seat to act, ready to be sampled. Returns a key that depends only on that view."""
+    hide(view, view.seat)
+    prepare(sampler, view, view.seat)
+    return word(word(view.hands[view.seat], view.gone), view.moves)
+
+
 @Callback
-def stand_in(t: KitState, actions: Actions, noise: int, habits: int) -> int:
+def stand_in(t: State, actions: Actions, noise: int, habits: int) -> int:
     """Try each action in a few deals that fit the view. The view is its only seed."""
     seat = t.seat
-    view = copy_of(t)
-    hide(view, seat)
-    sampler = stack(sampler_for(t), 1)[0]
-    prepare(sampler, view, seat)
-    key = word(word(view.hands[seat], view.gone), view.moves)
+    view, sampler = copy_of(t), stack(SAMPLER, 1)[0]
+    key = take_view(view, sampler)
     totals = stack(np.float64, MOST_CHOICES)
     totals[:] = 0
     for number in range(_WORLDS_FOR_A_CALL if _is_call(t, actions) else _WORLDS_FOR_A_CARD):

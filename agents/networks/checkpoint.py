@@ -12,7 +12,6 @@ import safetensors.numpy
 
 from trickgym.agents.games import profile_of
 from trickgym.envs.jit.record import Array
-from trickgym.envs.kit.definition import KitDefinition
 from trickgym.envs.support.errors import InputError, show
 from trickgym.envs.support.files import write_whole
 from trickgym.envs.tables.game import Game, engine_of
@@ -38,21 +37,12 @@ def _checksum(about: Mapping[str, Any], tensors: Mapping[str, Array]) -> str:
     return digest.hexdigest()
 
 
-def _features_version(game: Game) -> int | str:
-    return profile_of(game).versions[engine_of(game).state]
-
-
-def _orders(game: Game) -> dict[str, str]:
-    definition = engine_of(game).definition
-    return definition.orders() if isinstance(definition, KitDefinition) else {}
-
-
 def save(path: Path, checkpoint: Checkpoint) -> None:
     game = checkpoint.game
     tensors = {name: np.array(value, order="C") for name, value in checkpoint.tensors.items()}
     about = {"format": FORMAT, "game": game.name, "options": dict(game.options), "notes": checkpoint.notes}
-    about["features"] = _features_version(game)
-    about["orders"] = _orders(game)
+    about["features"] = profile_of(game).version
+    about["orders"] = engine_of(game).definition.orders()
     header = json.dumps(about | {"checksum": _checksum(about, tensors)})
     write_whole(path, safetensors.numpy.save(tensors, {_KEY: header}))
 
@@ -82,14 +72,14 @@ def load(path: Path) -> Checkpoint:
         raise InputError(f"{path} is damaged: its checksum does not match")
     game = Game(about["game"], **about["options"])
     features = about.get("features", 1)
-    if features != _features_version(game) and not engine_of(game).definition.is_hand_tuned:
+    if features != profile_of(game).version and profile_of(game).is_derived:
         raise InputError(f"{path} was trained when {game.name} had other cards, calls, fields or options")
-    if features != _features_version(game):
+    if features != profile_of(game).version:
         raise InputError(
             f"{path} reads version {show(features)} of {game.name}'s features, "
-            f"and this trickgym has version {_features_version(game)}: upgrade it"
+            f"and this trickgym has version {profile_of(game).version}: upgrade it"
         )
-    orders = _orders(game)
+    orders = engine_of(game).definition.orders()
     for what, order in about.get("orders", {}).items():  # a file from before 0.4.0 has none
         if orders.get(what) != order:
             raise InputError(f"{path} was trained when the {what} in {game.name} were others, or in another order")

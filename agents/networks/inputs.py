@@ -159,9 +159,10 @@ class Inputs:
         elif name == "standings":
             made = {"standings": self._rows(standings.LAYOUT.size(engine.sides))}
             self._run(standings.show_standings, engine.sides, made["standings"])
-        elif name == "sensible":
-            made = {"sensible": mask}
-            self._run(_write_sensible, mask)
+        elif name == "sensible":  # on the processor, since it may sample deals
+            sensible = np.empty(mask.shape, np.bool_)
+            engine.run(_write_sensible, len(self), self.threads, device.fetch(self.records), sensible)
+            made = {"sensible": device.load(sensible)}
         else:
             self._make_our_own(name == "further_features", features, mask)
             return

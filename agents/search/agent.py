@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from trickgym.agents.base import Agent, Compiled, check_view, in_play
-from trickgym.agents.games import match_model, spread_of
+from trickgym.agents.games import model_for, spread_of
 from trickgym.agents.networks import inference
 from trickgym.agents.networks.policy import Policy
 from trickgym.agents.search.rollouts import Report, SearchSettings, search
@@ -148,7 +148,7 @@ class Search(Compiled, WithValues, keeps={"rollout": "_rollout", "settings": "_s
         rollout = guide.as_coarse_player(runner) if isinstance(guide, Policy) else guide.as_player(runner)
         settings["chooser"], settings["settings"] = rollout.addresses
         settings["network"] = rollout.settings if isinstance(guide, Policy) else 0
-        model = match_model(self.game)
+        model = model_for(self.game)
         settings["match"] = address_of(model)
         settings["senseless"] = inference.senseless[engine_of(self.game).state]
         settings["report"] = 0 if report is None else address_of(report)

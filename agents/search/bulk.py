@@ -3,7 +3,7 @@
 import numpy as np
 
 from trickgym.agents.base import Agent, Seeded, as_views, checked_choices
-from trickgym.agents.games import generics, match_model
+from trickgym.agents.games import generics, model_for
 from trickgym.agents.search.agent import CAUTION, MOST_WORLDS, Estimate, WithValues
 from trickgym.envs.batches.batch import records_of
 from trickgym.envs.batches.lineup import Lineup
@@ -72,6 +72,6 @@ class BulkSearch(Seeded, WithValues, keeps={"rollout": "_rollout", "worlds": "_w
             trials = worlds.take((rows[:, None] * each + np.arange(each)).ravel())
             seated_loops.apply_checked[state](trials, np.arange(len(trials)), actions.repeat(each))
             lineup.finish_hands(trials, 1)
-            _write_utilities[state](trials, seats.repeat(each), match_model(game), worth := np.empty(len(trials)))
+            _write_utilities[state](trials, seats.repeat(each), model_for(game), worth := np.empty(len(trials)))
             outcomes[rows, start : start + each, actions] = worth.reshape(-1, each)
         return outcomes

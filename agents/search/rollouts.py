@@ -16,7 +16,7 @@ from trickgym.envs.core import counters, hints, rules
 from trickgym.envs.core.chance import word
 from trickgym.envs.core.hiding import hide
 from trickgym.envs.core.players import choose, play_out
-from trickgym.envs.core.sampling import prepare, redeal, sampler_for
+from trickgym.envs.core.sampling import SAMPLER, prepare, redeal
 from trickgym.envs.core.state import MOST_CHOICES, NOBODY, PLAYING, Actions, State
 from trickgym.envs.jit.bits import count, first, has, last, nth
 from trickgym.envs.jit.compile import Callback, kernel
@@ -147,7 +147,7 @@ def search(t: State, actions: Actions, noise: int, address: int) -> int:
     if count(tried) == 1 and not k.report:
         return nth(actions, first(tried))
 
-    sampler = stack(sampler_for(t), 1)[0]
+    sampler = stack(SAMPLER, 1)[0]
     sieve = stack(SIEVE, 1)[0]
     results = stack(OUTCOMES, 1)[0]
     utilities = stack(np.float64, MOST_CHOICES)
@@ -164,7 +164,7 @@ def search(t: State, actions: Actions, noise: int, address: int) -> int:
         key = word(noise, draw)
         world = copy_of(view)
         redeal(sampler, world, seat, key)
-        weight = weigh(world, seat, k, sieve, key)
+        weight = weigh(sampler, world, view, k, sieve, key)
         if weight == 0:
             continue
         for a in range(choices):

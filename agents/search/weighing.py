@@ -8,14 +8,13 @@ from trickgym.agents.games import generics
 from trickgym.agents.networks import coarse, inference
 from trickgym.envs.core import counters, rules
 from trickgym.envs.core.chance import CHOOSE, fraction, word
-from trickgym.envs.core.clues import CLUES, read_clues
-from trickgym.envs.core.hiding import rewind
+from trickgym.envs.core.hiding import calls_made, is_secret, looks_like, place_of, rewind
 from trickgym.envs.core.players import UNIFORM, choose
-from trickgym.envs.core.state import MOST_CHOICES, MOST_MOVES, PLAYING, Actions, State
-from trickgym.envs.core.tricks import voids_of
-from trickgym.envs.jit.bits import count, either, has, one_hot
+from trickgym.envs.core.sampling import Sampler
+from trickgym.envs.core.state import MOST_CHOICES, MOST_MOVES, NO_CARD, NOBODY, PLAYING, Actions, Cards, State
+from trickgym.envs.jit.bits import count, has
 from trickgym.envs.jit.compile import kernel
-from trickgym.envs.jit.memory import stack
+from trickgym.envs.jit.memory import copy_of, stack
 from trickgym.envs.jit.record import Array, Real, Record, Word
 
 # Opponents are not assumed to be like us.
@@ -81,49 +80,73 @@ def _likelihood(t: State, actions: Actions, action: int, model: OpponentModel) -
 
 
 @kernel
-def weigh(t: State, seat: int, model: OpponentModel, sieve: Sieve, key: int) -> float:
-    """Replay a sampled table up to where it stands, and return its weight, or 0 if the sieve drops it.
+def _may_end_in(s: Sampler, world: State, seat: int, place: int) -> Cards:
+    """The cards that a seat's view lets a place have had once the play began."""
+    if place == seat:
+        return world.hands[seat] | world.played[seat]
+    cards: Cards = s.sure[place] | s.allowed[place] & s.loose
+    return cards | (world.played[place] if place < len(world.hands) else 0)
+
+
+@kernel
+def _choose_afresh(
+    s: Sampler, t: State, world: State, seat: int, model: OpponentModel, noise: int
+) -> tuple[int, float]:
+    """The model's own card for a hidden move, of those that fit the view, and the factor that this brings.
+
+    A deal is drawn once for each way to make a seat's hidden moves, so the first of them divides by that number.
+    Gives no card where the view is not so simple as to show those ways.
+    """
+    left = made = sampled = 0
+    for move in range(calls_made(world)):
+        if world.goes_to[move] != NOBODY and world.actors[move] == t.seat:
+            made += move < t.moves
+            left += move >= t.moves
+            sampled |= (move >= t.moves) << world.history[move]
+    hand = t.hands[t.seat] & ~rules.tokens(t)
+    must = hand & ~_may_end_in(s, world, seat, t.seat)
+    may = hand & _may_end_in(s, world, seat, place_of(world, t.moves))
+    if made == 0 and (must & ~sampled or sampled & ~may):
+        return NO_CARD, 1.0
+    actions = rules.legal(t)
+    fitting = actions & (must if count(must) >= left else may)
+    if fitting == 0:
+        return NO_CARD, 1.0
+    factor = 1.0 if made else 1 / CHOOSE[count(may & ~must), left - count(must)]
+    card = choose(t, actions, 0, model.chooser, model.settings)
+    if has(fitting, card):
+        return card, factor
+    return choose(t, fitting, noise, model.chooser, model.settings), factor * model.play_doubt / 2
+
+
+@kernel
+def weigh(s: Sampler, t: State, view: State, model: OpponentModel, sieve: Sieve, key: int) -> float:
+    """Replay a sample of a view up to where it stands, and return its weight, or 0 if it is dropped.
 
     On average the weight is the likelihood of the other seats' moves.
-    Cards that another seat put away are chosen afresh by the model, since few random ones would be sensible.
+    Cards that another seat put away or passed are chosen afresh by the model, since few random ones would be sensible.
     """
     if model.chooser == UNIFORM:
         return 1.0
     sieve.drawn += 1
-    moves = t.moves
+    seat = view.seat
+    world = copy_of(t)
     weight = 1.0
-    buried = 0
-    spare = 0
-    voided = 0
-    needed = 0
-    if rules.has_clues(t) and t.taker >= 0 and t.taker != seat:
-        clues = stack(CLUES, 1)[0]
-        read_clues(t, clues)
-        buried = t.buried
-        spare = (t.hands[t.taker] | t.buried) & ~(clues.keeps | rules.tokens(t))
-        needed = spare & clues.keeps_one_of  # they cannot all be put away
-        if not rules.may_bury_upcard(t):
-            spare &= ~one_hot(t.upcard)
-        for suit in range(4):
-            voided |= rules.suit_cards(t, suit) & spare & -has(voids_of(t, t.taker), suit)
-        # One deal comes up once for each bury that fits it.
-        free = count(spare & ~voided)
-        room = count(buried) - count(voided)
-        too_bare = CHOOSE[free - count(needed), room - count(needed)] if 0 < count(needed) <= room else 0.0
-        weight /= CHOOSE[free, room] - too_bare
-    to_choose = count(buried)
+    has_changed = False
     rewind(t)
-    for move in range(moves):
-        action = t.history[move] - rules.first_action(t)
+    for move in range(world.moves):
+        action = world.history[move] - rules.first_action(t)
         actions = rules.legal(t)
-        if t.phase != PLAYING and has(buried, action):
-            fitting = actions & (voided if count(voided & actions) == to_choose else spare)
-            fitting &= ~either(count(needed & t.hands[t.seat]) == 1, needed, 0)
-            action = choose(t, actions, 0, model.chooser, model.settings)
-            if not has(fitting, action):
-                action = choose(t, fitting, 0, model.chooser, model.settings)
-                weight *= model.play_doubt / 2
-            to_choose -= 1
+        card, factor = NO_CARD, 1.0
+        if t.phase > PLAYING and move < len(t.goes_to) and is_secret(world, move, seat):
+            card, factor = _choose_afresh(s, t, world, seat, model, word(key, counters.SIFTED_EARLY_FROM - move))
+        if card != NO_CARD:
+            has_changed |= card != action
+            action = card
+            weight *= factor
+            sieve.moves_weighed += 1
+        elif has_changed and not (0 <= action < MOST_CHOICES and has(actions, action)):
+            return 0.0
         elif t.seat != seat and count(actions) > 1:
             weight *= _likelihood(t, actions, action, model)
             sieve.moves_weighed += 1
@@ -132,4 +155,6 @@ def weigh(t: State, seat: int, model: OpponentModel, sieve: Sieve, key: int) -> 
                 if weight == 0:
                     return 0.0
         rules.apply(t, action)
-    return _sift(sieve, moves, weight, word(key, counters.SIFTED))
+    if has_changed and s.replays and not looks_like(t, view, seat):
+        return 0.0
+    return _sift(sieve, world.moves, weight, word(key, counters.SIFTED))

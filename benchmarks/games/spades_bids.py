@@ -19,7 +19,7 @@ def outcomes(agent: str, hands: int, seed: int) -> dict[str, Array]:
     game = Game("spades", episode="hand")
     tables = engine_of(game).new_tables(hands, seed_word(seed))
     play_episodes(Lineup(game, agents_for(agent, game, game.num_seats), device_for(game, None)), tables, 1)
-    bids, tricks = tables["own_bid"].astype(int), tables["won"].astype(int)
+    bids, tricks = tables["bid"].astype(int), tables["won"].astype(int)
     over = (tricks - bids).reshape(hands, 2, 2).sum(axis=1)
     return {
         "bids that are nil": (bids == 0).mean(axis=1),
@@ -45,7 +45,7 @@ def nil_blunders(agent: str, hands: int, seed: int) -> dict[str, Array]:
         has_a_say = (
             (t["phase"] == PLAYING) & (t["to_play"] == 1) & (views.mask & wins).any(1) & (views.mask & ~wins).any(1)
         )
-        is_nil = (t["own_bid"] == 0) & (t["won"] == 0)
+        is_nil = (t["bid"] == 0) & (t["won"] == 0)
         own.append(wins[rows, actions][has_a_say & is_nil[rows, seat] & (t["winner"] != partner)])
         partners.append(
             ~wins[rows, actions][has_a_say & is_nil[rows, partner] & ~is_nil[rows, seat] & (t["winner"] == partner)]

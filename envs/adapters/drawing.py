@@ -81,7 +81,7 @@ def draw(game: Game, t: Any, face_up: Collection[int], bottom: int) -> Array:
         x = round(WIDTH / 2 + 285 * across)
         y = round(HEIGHT / 2 + 215 * down) - 25
 
-        cards = text.held(game, t, seat) if seat in face_up else [None] * text.cards_held(game, t, seat)
+        cards = text.held(game, t, seat) if seat in face_up else [None] * text.cards_held(t, seat)
         left = x - (_OVERLAP * (len(cards) - 1) + _CARD_WIDTH) // 2
         for place, card in enumerate(cards):
             _card(canvas, left + _OVERLAP * place, y, card)

@@ -17,7 +17,7 @@ from trickgym.envs.batches.lineup import Lineup
 from trickgym.envs.batches.roster import Seated
 from trickgym.envs.core import feature_loops, view_loops
 from trickgym.envs.core.chance import seed_word
-from trickgym.envs.core.players import OUTSIDE
+from trickgym.envs.core.players import CHOICES_ONLY, OUTSIDE
 from trickgym.envs.core.state import NOBODY
 from trickgym.envs.jit.buffers import Recycler
 from trickgym.envs.jit.record import Array, copied, packed, upgraded
@@ -51,10 +51,7 @@ class _Seating(NamedTuple):
     lineup: Lineup
     which: Array  # [learner's seat, seat]: an index into the lineup's agents, or NOBODY
     players: Array  # [learner's seat, seat, 2]
-
-    @classmethod
-    def of(cls, lineup: Lineup, which: Array) -> "_Seating":
-        return cls(lineup, which, np.where(which[..., None] == NOBODY, OUTSIDE, lineup.players[which]))
+    waiting: Array  # [tables]: room for the kernel to say which agent Python must move
 
 
 class OneSeatTables(
@@ -137,7 +134,13 @@ class OneSeatTables(
         else:
             agents = self._resolve(opponents, self.game, seats - 1)
             which = (other - learner - 1) % seats
-        self._seating = _Seating.of(Lineup(self.game, agents), np.where(learner == other, NOBODY, which))
+        self._seat(agents, np.where(learner == other, NOBODY, which))
+
+    def _seat(self, agents: Sequence[Seated], which: Array) -> None:
+        lineup = Lineup(self.game, agents)
+        learner = OUTSIDE, CHOICES_ONLY if self._setup["skip_forced"][0] else 0
+        players = np.where(which[..., None] == NOBODY, learner, lineup.players[which])
+        self._seating = _Seating(lineup, which, players, np.empty(self.count, np.int64))
 
     def _kept(self) -> State:
         with self._lock:
@@ -149,7 +152,7 @@ class OneSeatTables(
         self._tables = engine_of(self.game).upgraded(self._tables)
         self._learners = upgraded(self._learners, packed(LearnerState, {}))
         self._setup = upgraded(self._setup, packed(Setup, {}))
-        self._seating = _Seating.of(Lineup(self.game, kept["opponents"]), kept["which"])
+        self._seat(kept["opponents"], kept["which"])
         self._observations = Recycler((self.count, self.size), np.int8)
         self._lock = threading.RLock()
 
@@ -256,18 +259,18 @@ class OneSeatTables(
         kernel = one_seat_loops.advance[engine_of(self.game).state]
         tables = self._tables
         learners = self._learners
-        lineup, _, players = self._seating
+        lineup, _, players, waiting = self._seating
         outputs = report._replace(obs=report.obs[:0]) if self._features else report
 
         def work(start: int, stop: int) -> None:
-            kernel(tables, learners, self._setup, players, actions, show_all, *outputs, start, stop)
+            kernel(tables, learners, self._setup, players, actions, show_all, waiting, *outputs, start, stop)
 
         with lineup.all_or_nothing(tables, learners):
             if prepare:
                 prepare()
             while True:
                 lineup.runner.run(work, self.count, self._threads, TABLES_FOR_A_THREAD)
-                if lineup.compiled or not lineup.move_outsiders(tables, players, learners["seat"].astype(np.int64)):
+                if lineup.compiled or not lineup.move_outsiders(tables, waiting):
                     break
                 actions = EMPTY
         if self._features:

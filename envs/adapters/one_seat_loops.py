@@ -11,7 +11,6 @@ from trickgym.envs.core.layout import expand_mask
 from trickgym.envs.core.players import noise_now, play_on
 from trickgym.envs.core.state import FINISHED, NOBODY, OVER, RUNNING, SEATS_IN_VOIDS, TRUNCATED, State
 from trickgym.envs.core.tricks import is_legal
-from trickgym.envs.jit.bits import first
 from trickgym.envs.jit.compile import Entry, kernel
 from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array, Record, Small, Word
@@ -56,23 +55,19 @@ def first_refused(tables: Array, learners: Array, actions: Array, setups: Array,
 
 
 @kernel
-def _play_to_turn(t: State, learner: LearnerState, lineup: Array, skip_forced: int) -> bool:
-    """Returns False if it stops for an opponent that Python must move."""
+def _play_to_turn(t: State, learner: LearnerState, lineup: Array) -> int:
+    """`play_on`, through the hands of an episode."""
     rewards = stack(np.float64, SEATS_IN_VOIDS)
     while t.status == RUNNING:
-        play_on(t, lineup)
-        if t.phase == OVER:
-            rewards[:] = 0
-            settle(t, rewards)
-            learner.owed += rewards[learner.seat]
-            if t.status == RUNNING:
-                deal_next(t)
-            continue
-        actions = rules.legal(t)
-        if t.seat != learner.seat or not skip_forced or actions & (actions - 1):
-            return t.seat == learner.seat
-        rules.apply(t, first(actions))
-    return True
+        waiting = play_on(t, lineup)
+        if t.phase != OVER:
+            return waiting
+        rewards[:] = 0
+        settle(t, rewards)
+        learner.owed += rewards[learner.seat]
+        if t.status == RUNNING:
+            deal_next(t)
+    return 0
 
 
 @Entry
@@ -83,6 +78,7 @@ def advance(
     lineups: Array,
     actions: Array,
     show_all: bool,
+    waiting: Array,
     obs: Array,
     mask: Array,
     reward: Array,
@@ -99,6 +95,7 @@ def advance(
     for i in range(start, stop):
         t = tables[i]
         learner = learners[i]
+        waiting[i] = 0
         if len(actions) and learner.stage == ENDED:
             learner.stage = RESTARTING
         elif len(actions):
@@ -118,7 +115,8 @@ def advance(
             learner.steps = 0
             learner.stage = OPENING
         if learner.stage >= OPENING:
-            if not _play_to_turn(t, learner, lineups[learner.seat], setup.skip_forced):
+            waiting[i] = _play_to_turn(t, learner, lineups[learner.seat])
+            if waiting[i]:
                 continue
             running = t.status == RUNNING
             if learner.stage == MOVING:

@@ -45,7 +45,7 @@ def _option(value: Any) -> Any:
 
 @functools.cache
 def _size_chances(game: Game) -> dict[int, float]:
-    sizes = engine_of(game).definition.sizes_dealt(fields(engine_of(game).blank))
+    sizes = engine_of(game).definition.shape.sizes
     return {size: times / len(sizes) for size, times in sorted(Counter(sizes).items())}
 
 
@@ -54,8 +54,7 @@ def _game_type(rules: Any) -> Any:
     kind = pyspiel.GameType
     usual = Game(rules)
     name = usual.name
-    seats = [Game(rules, **options).num_seats for options in engine_of(usual).definition.layouts()]
-    is_tuned = engine_of(usual).definition.is_hand_tuned  # any other may have options that change its seats
+    is_fixed = isinstance(rules.seats, int)  # otherwise its options change them
     return kind(
         short_name=f"trickgym_{name}",
         long_name=f"trickgym {name.capitalize()}",
@@ -64,8 +63,8 @@ def _game_type(rules: Any) -> Any:
         information=kind.Information.IMPERFECT_INFORMATION,
         utility=kind.Utility.ZERO_SUM,
         reward_model=kind.RewardModel.TERMINAL,
-        max_num_players=max(seats) if is_tuned else MOST_SEATS,
-        min_num_players=min(seats) if is_tuned else 2,
+        max_num_players=usual.num_seats if is_fixed else MOST_SEATS,
+        min_num_players=usual.num_seats if is_fixed else 2,
         provides_information_state_string=True,
         provides_information_state_tensor=True,
         provides_observation_string=True,
@@ -142,6 +141,7 @@ class _Node(NamedTuple):
     player: int = int(pyspiel.PlayerId.CHANCE)
     legal: int = 0
     returns: tuple[float, ...] = ()
+    edition: str = ""  # of that record
 
     def __deepcopy__(self, memo: object) -> "_Node":
         return self
@@ -152,7 +152,8 @@ class _Node(NamedTuple):
         return np.frombuffer(bytearray(self.record), engine_of(self.game).blank.dtype)
 
     def holding(self, records: Array, player: int, returns: tuple[float, ...] = ()) -> "_Node":
-        return _Node(*self[:4], records.tobytes(), player, engine_of(self.game).legal(records), returns)
+        engine = engine_of(self.game)
+        return _Node(*self[:4], records.tobytes(), player, engine.legal(records), returns, engine.state.edition)
 
 
 @functools.lru_cache(maxsize=_REMEMBERED)
@@ -207,6 +208,10 @@ def _after_move(node: _Node, action: int) -> _Node:
     return node.holding(records, player)
 
 
+def _after(node: _Node, action: int) -> _Node:
+    return (_after_move if node.record else _after_chance)(node, action)
+
+
 @functools.lru_cache(maxsize=_REMEMBERED)
 def _key_of(game: Game, seat: int, visible: bytes) -> str:
     return View(game, _Node(game, record=visible).records(), seat).key
@@ -217,15 +222,22 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         super().__init__(game)
         self._node = game.root
 
+    def _now(self) -> _Node:
+        """A state that was serialised with another layout of the record is played again from its history."""
+        node = self._node
+        if node.record and node.edition != engine_of(node.game).state.edition:
+            self._node = functools.reduce(_after, self.history(), _Node(node.game))
+        return self._node
+
     def view(self, player: int) -> View | None:
         """None while the cards are being dealt."""
-        return View(self._node.game, self._node.records(), player) if self._node.record else None
+        return View(self._node.game, self._now().records(), player) if self._node.record else None
 
     def key(self, player: int) -> str:
         game = self._node.game
         if not self._node.record:
             return f"seat {player}, dealing"
-        loops.hide_table[engine_of(game).state](records := self._node.records(), check_seat(game, player))
+        loops.hide_table[engine_of(game).state](records := self._now().records(), check_seat(game, player))
         return _key_of(game, player, records.tobytes())
 
     def current_player(self) -> int:
@@ -244,7 +256,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         return list(_chance_outcomes(self._node).items())
 
     def _apply_action(self, action: int) -> None:
-        self._node = (_after_move if self._node.record else _after_chance)(self._node, action)
+        self._node = _after(self._now(), action)
 
     def _action_to_string(self, player: int, action: int) -> str:
         node = self._node
@@ -255,11 +267,11 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
 
     def resample_from_infostate(self, player: int, chance: Callable[[], float]) -> "SpielState":
         """A state that the player cannot tell from this one, drawn uniformly. Undealt cards move too."""
-        view = View(self._node.game, self._node.records(), player)
+        view = View(self._node.game, self._now().records(), player)
         return bridge(view.game).state_at(view.sample(int(chance() * 2**53)))
 
     def __str__(self) -> str:
-        node = self._node
+        node = self._now()
         if node.record:
             return str(table_of(node.game, node.records()))
         return (

@@ -25,6 +25,7 @@ Shape: TypeAlias = tuple[int, ...]
 class Device:
     name: Any = None  # torch's
     on_processor = True  # whether its arrays are numpy's
+    waits = True  # whether the caller wants to hear of a fault as soon as a kernel has run
 
     def __init__(self, game: Game) -> None:
         self.game = game

@@ -12,11 +12,10 @@ from trickgym.envs.batches.device import Device
 from trickgym.envs.batches.roster import BySide, Drawn, Roster, Seated
 from trickgym.envs.batches.views import views_of
 from trickgym.envs.core import seated_loops
-from trickgym.envs.core.players import CHOOSER, UNIFORM
-from trickgym.envs.jit.bits import mask_of
+from trickgym.envs.core.players import CHOICES_ONLY, CHOOSER, OUTSIDE, UNIFORM
 from trickgym.envs.jit.record import Array
 from trickgym.envs.support.errors import IllegalAction
-from trickgym.envs.tables.engine import EMPTY, TABLES_FOR_A_THREAD
+from trickgym.envs.tables.engine import TABLES_FOR_A_THREAD
 from trickgym.envs.tables.game import Game, engine_of
 
 
@@ -34,6 +33,19 @@ def _restoring(arrays: Sequence[Array]) -> Iterator[None]:
 _NOTHING_TO_RESTORE = contextlib.nullcontext()
 
 
+def move_outsiders(game: Game, roster: Roster, tables: Array, waiting: Array) -> bool:
+    """Make a move at each table that is `waiting` for an agent, asking each agent once. Says if there was one."""
+    has_moved = False
+    for number, agent in enumerate(roster.outsiders, 1):
+        if len(rows := np.flatnonzero(waiting == number)):
+            actions = action_array(agent.choose_for(views_of(game, tables, rows)), len(rows), agent.name)
+            if (wrong := seated_loops.apply_checked[engine_of(game).state](tables, rows, actions)) >= 0:
+                why = refusal(game, tables, rows[wrong], actions[wrong])
+                raise IllegalAction(f"agent {agent.name}, row {wrong}: {why}")
+            has_moved = True
+    return has_moved
+
+
 class Lineup:
     """An agent for each seat, or None for the caller. Work in which they play goes through its `runner`."""
 
@@ -45,7 +57,8 @@ class Lineup:
         self._players = self._roster.players(agents)
         self.runner = self._roster.runner
         self.players = device.load(self._players)  # [seats, 2]
-        self.callers = mask_of(at for at, agent in enumerate(agents) if agent is None)
+        is_callers = np.array([[agent is None] for agent in agents])
+        self.skipping_forced = device.load(np.where(is_callers, (OUTSIDE, CHOICES_ONLY), self._players))
         self.compiled = not self._roster.outsiders
         self.at_random = bool((self._players[:, CHOOSER] == UNIFORM).all())
 
@@ -63,28 +76,14 @@ class Lineup:
 
     def finish_hands(self, tables: Array, threads: int) -> None:
         """Play each table's hand to its end, without settling it."""
-        play = functools.partial(seated_loops.play_hands[engine_of(self.game).state], tables, self.players)
+        waiting = np.empty(len(tables), np.int64)
+        play = functools.partial(seated_loops.play_hands[engine_of(self.game).state], tables, self.players, waiting)
         self.runner.run(play, len(tables), threads)
-        while self.move_outsiders(tables):
+        while self.move_outsiders(tables, waiting):
             self.runner.run(play, len(tables), threads, TABLES_FOR_A_THREAD)
 
-    def move_outsiders(self, tables: Array, lineups: Array | None = None, which: Array = EMPTY) -> bool:
-        """Make a move at each table where an outside agent is to act, asking each agent once. Says if there was one.
-
-        Tables may seat these players otherwise: each by the one of `lineups` that `which` gives.
-        """
-        if self.compiled:
-            return False
-        state = engine_of(self.game).state
-        lineups = self._players[None] if lineups is None else lineups
-        seated_loops.write_outsiders[state](tables, lineups, which, to_act := np.empty(len(tables), np.int64))
-        for number, agent in enumerate(self._roster.outsiders, 1):
-            if len(rows := np.flatnonzero(to_act == number)):
-                actions = action_array(agent.choose_for(views_of(self.game, tables, rows)), len(rows), agent.name)
-                if (wrong := seated_loops.apply_checked[state](tables, rows, actions)) >= 0:
-                    why = refusal(self.game, tables, rows[wrong], actions[wrong])
-                    raise IllegalAction(f"agent {agent.name}, row {wrong}: {why}")
-        return bool(to_act.any())
+    def move_outsiders(self, tables: Array, waiting: Array) -> bool:
+        return move_outsiders(self.game, self._roster, tables, waiting)
 
     def all_or_nothing(self, *arrays: Array) -> AbstractContextManager[None]:
         """Restores the arrays if play fails, where it could have left a move half made or badly chosen."""

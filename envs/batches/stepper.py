@@ -51,6 +51,7 @@ class Stepper:
         self._runner = Runner()
         self.outputs = Outputs(device, len(positions.legal), setup.packed, setup.features)
         self._lineup = Lineup(device.game, setup.seats, device) if setup.seats else None
+        self._waiting = device.empty((len(positions.legal) if setup.seats else 0,), np.int64)
         self._no_actions = device.load(EMPTY)
         self._no_obs = device.empty((0, 1), np.int64)
         self._no_tables = device.empty((0,), self._engine.blank.dtype)
@@ -85,7 +86,8 @@ class Stepper:
 
     def take_up(self, positions: Positions) -> None:
         """Bring tables that are MOVING, or have stopped, to where these settings would show them."""
-        self._advance(positions, self._no_actions, self._no_tables)
+        waiting = self.device.empty((len(positions.legal),), np.int64)
+        self._advance(positions, self._no_actions, self._no_tables, waiting)
 
     def current(self) -> Step:
         return self._show(self.positions, self._no_actions, self.outputs.new(), self._no_tables)
@@ -99,7 +101,7 @@ class Stepper:
             self._show(self.positions, actions, step, finished)
             return
         with self._lineup.all_or_nothing(*self.positions):
-            paid = self._advance(self.positions, actions, finished)
+            paid = self._advance(self.positions, actions, finished, self._waiting)
         self._show(self.positions, self._no_actions, step, self._no_tables)
         step.rewards[:], step.hand_over[:], step.done[:], step.truncated[:] = paid
 
@@ -117,6 +119,7 @@ class Stepper:
         The features' numbers become actions here, in place.
         """
         device = self.device
+        device.waits = wait
         records, legal = self.positions
         if self.setup.features:
             self.run(feature_loops.to_actions, len(legal), records, actions)
@@ -173,28 +176,20 @@ class Stepper:
             self.run(feature_loops.show_features, len(legal), records, self._no_actions, legal, obs, step.mask)
         return step
 
-    def _advance(self, positions: Positions, actions: DeviceArray, finished: DeviceArray) -> tuple[DeviceArray, ...]:
+    def _advance(
+        self, positions: Positions, actions: DeviceArray, finished: DeviceArray, waiting: DeviceArray
+    ) -> tuple[DeviceArray, ...]:
         """Make the caller's moves, if there are any, and play on to its next turn. Returns the rewards and flags."""
         device = self.device
         rows = len(positions.legal)
         seats = self._engine.seats
         lineup = self._lineup or Lineup(device.game, [None] * seats, device)
         paid = device.full((rows, seats), 0, np.float32), *(device.full((rows,), 0, np.bool_) for _ in range(3))
-        idle = self._engine.idle_action
-        restart = self.setup.restart
-        how = lineup.players, lineup.callers, idle, self.skip_forced, restart, len(actions) > 0
+        players = lineup.skipping_forced if self.skip_forced else lineup.players
+        how = players, lineup.agents.index(None), self._engine.idle_action, self.setup.restart, len(actions) > 0
         while True:
-            device.run(
-                seated_loops.advance_tables,
-                lineup.runner,
-                rows,
-                self.threads,
-                *positions,
-                actions,
-                *how,
-                *paid,
-                finished,
-            )
-            if not lineup.move_outsiders(positions.records):
+            arguments = *positions, actions, *how, *paid, finished, waiting
+            device.run(seated_loops.advance_tables, lineup.runner, rows, self.threads, *arguments)
+            if lineup.compiled or not lineup.move_outsiders(positions.records, waiting):
                 return paid
             actions = self._no_actions

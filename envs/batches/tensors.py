@@ -10,14 +10,15 @@ from torch import Tensor
 
 from trickgym.envs.batches.device import Device, DeviceArray, Shape
 from trickgym.envs.core.layout import WORD
-from trickgym.envs.core.players import UNIFORM, Player
-from trickgym.envs.jit import cuda
+from trickgym.envs.core.players import UNIFORM, Player, built_in
+from trickgym.envs.jit import cuda, faults
 from trickgym.envs.jit.bits import low_product, shift_down, wrapping_add
-from trickgym.envs.jit.compile import Entry
+from trickgym.envs.jit.compile import Entry, implements
 from trickgym.envs.jit.kinds import ArrayKind, Kind, Kinds
 from trickgym.envs.jit.memory import array_at
-from trickgym.envs.jit.record import Array
+from trickgym.envs.jit.record import Array, remarked
 from trickgym.envs.jit.threads import Runner
+from trickgym.envs.kit.definition import Definition
 from trickgym.envs.support.errors import InputError, show
 from trickgym.envs.tables.game import Game, engine_of
 
@@ -91,14 +92,35 @@ def _on_gpu(function: Any, kinds: Kinds, label: str, device: torch.device) -> Ca
     return cuda.load(code, device.index, lambda: torch.cuda.current_stream(device).cuda_stream)
 
 
+@functools.cache
+def _with_its_heuristic(definition: Definition) -> np.dtype[np.void]:
+    """The record's type on a GPU, whose loops have compiled into them any heuristic that the class states."""
+    if definition.heuristic is None:
+        return definition.state.dtype
+    callback = definition.heuristic.made()
+    kind, dtype = remarked(definition.state, callback.edition[:16])
+    implements(built_in, kind)(callback.function)
+    return dtype
+
+
 class Gpu(Processor):
-    """Tensors, and the same kernels with a row to a thread. Only `fetch`, `load` and `readable` wait for the GPU."""
+    """Tensors, and the same kernels with a row to a thread. Only `fetch`, `load` and `readable` wait for the GPU.
+
+    So does `run`, while the device `waits`, to hear of a mistake in rules that have checks.
+    """
 
     on_processor = False
 
     def __init__(self, game: Game, device: torch.device) -> None:
         super().__init__(game)
         self.name = device
+        self._has_checks = engine_of(game).definition.has_checks
+        self._status = torch.zeros(1, dtype=torch.int64, device=device)  # the code of a mistake in the rules
+
+    def _report_mistakes(self) -> None:
+        if self._has_checks and (code := int(self._status.item())):
+            self._status.zero_()
+            faults.report(code)
 
     def empty(self, shape: Shape, dtype: Any) -> DeviceArray:
         dtype = np.dtype(dtype)
@@ -121,6 +143,7 @@ class Gpu(Processor):
         return self.empty(array.shape, array.dtype).copy_(torch.from_numpy(plain))
 
     def fetch(self, tensor: DeviceArray) -> Array:
+        self._report_mistakes()
         array: Array = tensor.numpy(force=True)
         return array.reshape(-1).view(self.state.dtype) if tensor.dtype == _RECORDS else array
 
@@ -171,14 +194,17 @@ class Gpu(Processor):
         self._launch(entry, rows, given)
         for packed, out in outputs:
             self._launch(_unpack, -(-out.numel() // 8), [packed, out.shape[1], out.data_ptr()])
+        if self.waits:
+            self._report_mistakes()
 
     def _launch(self, entry: Entry[..., None], rows: int, arguments: list[Any]) -> None:
         kinds = list[Kind]()
-        integers = [rows]
+        integers = [rows, self._status.data_ptr()]
         for value in arguments:
             if isinstance(value, Tensor):
                 records = value.dtype == _RECORDS
-                kinds.append(ArrayKind(self.state.dtype if records else _IN_NUMPY[value.dtype], value.ndim - records))
+                dtype = _with_its_heuristic(engine_of(self.game).definition) if records else _IN_NUMPY[value.dtype]
+                kinds.append(ArrayKind(dtype, value.ndim - records))
                 integers += [value.data_ptr(), *value.shape[: value.ndim - records]]
             else:
                 kinds.append(int)
@@ -199,8 +225,6 @@ def torch_device(game: Game, name: Any) -> Device:
         raise InputError(f"device must be None, 'cpu', 'cuda' or the like of 'cuda:1', not {show(name)}")
     if device.type == "cpu":
         return Processor(game)
-    if not engine_of(game).definition.is_hand_tuned:
-        raise InputError(f"the tables of {game.name} cannot be kept on a GPU; use device='cpu', and move the tensors")
     found = torch.cuda.device_count() if torch.cuda.is_available() else 0
     if (device.index or 0) >= found:
         reason = f"torch finds {found} GPUs" if torch.version.cuda else "this build of torch has no CUDA"

@@ -27,7 +27,7 @@ _FLOAT_BITS = 53
 _ORDER_BITS = 56  # hold the number of ways to draw ten cards of 52 in order
 _AT_ONCE = 9  # and nine of 64
 SAMPLES, EVALUATION, SEARCH = range(2, 5)  # uses of a seed that are kept apart from the two of `episode.seed_table`
-CHOOSE = np.array([[float(math.comb(n, k)) for k in range(16)] for n in range(53)])
+CHOOSE = np.array([[float(math.comb(n, k)) for k in range(65)] for n in range(65)])
 
 
 def seed_word(seed: int | None) -> int:
@@ -106,7 +106,7 @@ def after_drawing(noise: int, pile: Pile, size: int, cards: int) -> Pile:
 
 @kernel
 def draw_many(noise: int, deck: Cards, cards: int) -> Cards:
-    """`draw` for any number of cards, from any deck that has so many."""
+    """Any number of cards, from a deck that has so many."""
     if cards == count(deck):
         return deck
     pile = pile_of(deck)
@@ -116,5 +116,11 @@ def draw_many(noise: int, deck: Cards, cards: int) -> Cards:
 
 
 @kernel
-def draw(noise: int, deck: Cards, cards: int) -> Cards:
-    return deck ^ left_in(after_drawing(noise, pile_of(deck), count(deck), cards))
+def quick_draw(noise: int, deck: Cards, cards: int) -> Cards:
+    """The same for samples, which need not be those of a seeded deal."""
+    size = count(deck)
+    if cards == 0 or cards == size:
+        return deck if cards else 0
+    if cards > _AT_ONCE:
+        return draw_many(noise, deck, cards)
+    return deck ^ left_in(after_drawing(noise, pile_of(deck), size, cards))

@@ -1,10 +1,11 @@
 """From hands to episodes: the deal passing round, the score sheet and the rewards."""
 
 from trickgym.envs.core import counters, rules
-from trickgym.envs.core.chance import below, word
-from trickgym.envs.core.state import FINISHED, HAND, MARGIN, POINTS, RUNNING, State
+from trickgym.envs.core.chance import any_of, below, draw_many, word
+from trickgym.envs.core.state import FINISHED, HAND, MARGIN, NO_CARD, POINTS, RUNNING, State
 from trickgym.envs.core.tricks import left_of
-from trickgym.envs.jit.compile import kernel
+from trickgym.envs.jit.bits import low_bits
+from trickgym.envs.jit.compile import kernel, overridable
 from trickgym.envs.jit.record import Array
 
 _CARDS, _LUCK = range(2)  # a seed's two families of streams
@@ -16,6 +17,34 @@ def seed_table(t: State, seed: int, index: int) -> None:
     t.stream = word(word(seed, _CARDS), index)
     t.luck = word(word(seed, _LUCK), index)
     t.deals = 0
+
+
+@kernel
+def entry_for(t: State, key: int, entries: int) -> int:
+    """This hand's, in a schedule of hand sizes."""
+    return below(word(key, counters.HAND_SIZE), entries) if t.episode == HAND else t.hands_played % entries
+
+
+@overridable
+def shuffle(t: State, key: int) -> None:
+    """Deal the hands and any upcard from the random stream `key`."""
+    about = rules.about(t)
+    size = rules.hand_size(t, entry_for(t, key, about.schedule))
+    left = low_bits(about.cards)
+    for seat in range(len(t.hands)):
+        t.hands[seat] = draw_many(word(key, seat), left, size)
+        left ^= t.hands[seat]
+    t.upcard = NO_CARD
+    if about.upcard:
+        t.upcard = any_of(word(key, counters.UPCARD), left if about.upcard == rules.ON_THE_TABLE else t.hands[t.dealer])
+
+
+@kernel
+def deal(t: State, key: int) -> None:
+    shuffle(t, key)
+    t.number = t.hands_played
+    rules.keep_fields(t)
+    rules.begin(t)
 
 
 @kernel
@@ -31,8 +60,7 @@ def deal_next(t: State) -> None:
         for seat in range(len(t.scores)):
             t.scores[seat] = 0
         t.dealer = below(word(key, counters.DEALER), t.seats)
-    rules.shuffle(t, key)
-    rules.begin(t)
+    deal(t, key)
 
 
 @kernel
@@ -42,17 +70,18 @@ def settle(t: State, rewards: Array) -> None:
         t.scores[seat] += t.points[seat]
     t.hands_played += 1
     t.status = FINISHED if t.episode == HAND else rules.match_status(t)
-    for seat in range(t.seats):
+    for seat in range(len(t.hands)):
         if t.reward == MARGIN:
             rewards[seat] += rules.margin(t, seat)
         elif t.reward == POINTS:
             rewards[seat] += t.points[seat]
         elif t.status != RUNNING:
-            rewards[seat] += _leads(t, seat)
+            rewards[seat] += leads(t, seat)
 
 
 @kernel
-def _leads(t: State, seat: int) -> bool:
+def leads(t: State, seat: int) -> bool:
+    """Whether no seat has a higher total."""
     ahead = 0
     for other in range(t.seats):
         ahead += t.scores[other] > t.scores[seat]

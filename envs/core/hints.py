@@ -1,4 +1,4 @@
-"""What a game tells the encoder of features. Only `slots` is required, and `trump` for the usual order of suits.
+"""What a game tells the encoder of features.
 
 Each may read only what every seat can see or, given a `seat`, what that one can.
 """
@@ -6,73 +6,79 @@ Each may read only what every seat can see or, given a `seat`, what that one can
 from typing import Any
 
 from trickgym.envs.core import rules
-from trickgym.envs.core.state import Actions, Cards
-from trickgym.envs.jit.bits import extract, one_hot
-from trickgym.envs.jit.compile import generic, overridable
+from trickgym.envs.core.state import Actions, Cards, State
+from trickgym.envs.jit.bits import extract, first, low_bits, one_hot
+from trickgym.envs.jit.compile import generic, kernel, overridable
 
 NO_AIM = -1
 
 
 @generic
-def slots(t: Any) -> Any:
+def slots(t: State) -> Any:
     """The constant that `features.declare_features` gave."""
     raise NotImplementedError
 
 
 @generic
-def trump(t: Any) -> int:
-    """The suit that comes first: trump or, until that is made, the likeliest to be."""
+def trumps(t: State) -> Cards:
     raise NotImplementedError
 
 
 @overridable
-def trumps(t: Any) -> Cards:
-    return rules.suit_cards(t, trump(t))
+def ranked(t: State, cards: Cards, trump: int, suit: int) -> int:
+    """Those of `cards` that are of a suit, or would be under that trump, packed with the suit's lowest in bit 0."""
+    whole = rules.suit_cards(t, suit) & low_bits(rules.about(t).cards)
+    if rules.about(t).is_in_order:
+        return extract(cards, whole)
+    ranks = 0
+    left = cards & whole
+    while left:
+        ranks |= 1 << rules.place_in_suit(t, first(left))
+        left ^= 1 << first(left)
+    return ranks
 
 
 @overridable
-def ranked(t: Any, cards: Cards, trump: int, suit: int) -> int:
-    """Those of `cards` that would be of a suit under that trump, packed with the suit's lowest in bit 0."""
-    return extract(cards, rules.suit_cards(t, suit) & ~rules.tokens(t))
-
-
-@overridable
-def named_card(t: Any) -> Cards:
+def named_card(t: State) -> Cards:
     """The one card, if any, that has been shown or named to the table."""
     return one_hot(t.upcard)
 
 
 @overridable
-def calls_naming(t: Any, suit: int) -> Actions:
+def calls_naming(t: State, suit: int) -> Actions:
     """The calls that name a suit, or a card of it."""
     return 0
 
 
-@overridable
-def card_points(t: Any, cards: Cards) -> int:
-    """A token counts as the card that it stands for, so the encoder leaves tokens out."""
-    return 0
+@generic
+def card_points(t: State, cards: Cards) -> int:
+    """A token may count as the card that it stands for, so the encoder leaves tokens out."""
+    raise NotImplementedError
 
 
-@overridable
-def rich_cards(t: Any) -> Cards:
+@kernel
+def rich_cards(t: State) -> Cards:
     """Those that hold most of the card points."""
-    return 0
+    return rules.about(t).rich
 
 
 @overridable
-def points_taken(t: Any, seat: int) -> int:
+def points_taken(t: State, seat: int) -> int:
     """The card points that everyone has seen a seat take."""
-    return 0
+    return card_points(t, t.taken[seat]) if len(t.taken) else 0
 
 
 @overridable
-def known_sides(t: Any, seat: int) -> tuple[int, int]:
+def known_sides(t: State, seat: int) -> tuple[int, int]:
     """The seats that `seat` knows to be with it, itself included, and those that it knows to be against it."""
-    return 1 << seat, 0
+    teams = rules.about(t).teams
+    friends = 1 << seat
+    for other in range(len(t.hands) if teams else 0):
+        friends |= ((other - seat) % teams == 0) << other
+    return friends, low_bits(len(t.hands)) & ~friends
 
 
 @overridable
-def aim(t: Any, seat: int) -> int:
+def aim(t: State, seat: int) -> int:
     """The exact number of tricks that a seat has said that it will take."""
     return NO_AIM

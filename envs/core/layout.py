@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from trickgym.envs.core import rules
 from trickgym.envs.core.cards import names
 from trickgym.envs.core.state import Actions, State
 from trickgym.envs.core.tricks import seat_at
-from trickgym.envs.jit.bits import index, low_bits, shift_down
-from trickgym.envs.jit.compile import kernel, overridable
+from trickgym.envs.jit.bits import either, index, low_bits, shift_down
+from trickgym.envs.jit.compile import kernel
 from trickgym.envs.jit.lanes import MOST_LANES, Lanes, merge_lanes
 from trickgym.envs.jit.memory import holds_words, prefetch, spread, spread_word, stack
 from trickgym.envs.jit.record import Array
@@ -257,11 +258,17 @@ def expand_seats(words: Array, sizes: Sizes, blocks: Array, seat: int, seats: in
         expand(words, sizes.shared + seats * sizes.seat, out)
 
 
-@overridable
+@kernel
 def expand_mask(t: State, choices: Actions, out: Array) -> None:
-    """The same for a table's mask, here of 32 to 64 actions."""
-    if holds_words(out):
-        out[0] = choices
+    """The same for a table's mask."""
+    actions = rules.about(t).actions
+    if _CHUNK <= actions <= WORD and not holds_words(out):
+        spread(out, 0, choices, 0)
+        spread(out, actions - _CHUNK, choices, actions - _CHUNK)
         return
-    spread(out, 0, choices, 0)
-    spread(out, len(out) - _CHUNK, choices, len(out) - _CHUNK)
+    skipped = rules.first_action(t)
+    words = stack(np.int64, 3)
+    words[0] = either(skipped < WORD, choices << (skipped & WORD - 1), 0)
+    words[1] = either(skipped, shift_down(choices, -skipped & WORD - 1), 0)
+    words[2] = 0
+    expand(words, actions, out)

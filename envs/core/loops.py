@@ -259,12 +259,6 @@ def _forced_rows(legal: Array, moves: Array, begin: int, rows: int) -> int:
 
 
 @kernel
-def forced(t: State) -> int:
-    actions = rules.legal(t)
-    return -1 if actions & (actions - 1) else first(actions)
-
-
-@kernel
 def _simulate(blank: Array, seed: int, lineup: Array, points: Array, start: int, stop: int, at_random: bool) -> None:
     t = copy_of(blank[0])
     for i in range(start, stop):

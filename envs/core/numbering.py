@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from trickgym.envs.core import hints, rules
-from trickgym.envs.core.state import MOST_CHOICES, Actions, Cards, State
+from trickgym.envs.core.chance import word
+from trickgym.envs.core.state import MOST_CHOICES, MOST_SUITS, Actions, Cards, State
 from trickgym.envs.core.tricks import shown_out, unseen
 from trickgym.envs.jit.bits import (
     as_word,
@@ -26,10 +27,12 @@ from trickgym.envs.jit.bits import (
     one_hot,
 )
 from trickgym.envs.jit.compile import kernel, overridable
+from trickgym.envs.jit.memory import stack
 
 SUIT_BITS = 3
 END_BITS = 8
-_LONGEST_SIDE_SUIT = 13
+_PATTERN_BITS = 13
+_HASH_BITS = 29
 _WITH_DIGIT = np.array([as_word(mask_of(card for card in range(64) if card >> digit & 1)) for digit in range(6)])
 
 
@@ -89,33 +92,34 @@ def voids_seen_from(t: State, seat: int, suit: int) -> int:
     return (voids >> seat | voids << t.seats - seat) & (1 << t.seats) - 1
 
 
-@kernel
-def _standing(t: State, seat: int, trump: int, suit: int) -> int:
-    """Orders the side suits. It holds all that the features say of one, so two that tie look exactly alike."""
-    own = hints.ranked(t, t.hands[seat], trump, suit)
-    others = hints.ranked(t, elsewhere(t, seat), trump, suit)
-    key = count(hints.ranked(t, deck_of(t), trump, suit)) << 1 | (suit == t.led_suit)
-    key = key << 4 | count(own)
-    key = key << _LONGEST_SIDE_SUIT | extract(own, own | others) << _LONGEST_SIDE_SUIT - count(own | others)
-    key = key << _LONGEST_SIDE_SUIT | others
-    key = key << _LONGEST_SIDE_SUIT | own
-    key = key << 4 | last(hints.ranked(t, hints.named_card(t), trump, suit)) + 1
-    key = key << 8 | voids_seen_from(t, seat, suit)
-    return key << 2 | suit
-
-
 @overridable
 def order_for(t: State, seat: int) -> Order:
-    """This is for trump and three side suits of up to 13 cards, which differ only in length."""
-    trump = hints.trump(t)
-    a = _standing(t, seat, trump, trump ^ 1)
-    b = _standing(t, seat, trump, trump ^ 2)
-    c = _standing(t, seat, trump, trump ^ 3)
-    top = max(a, b, c)
-    bottom = min(a, b, c)
-    middle = a ^ b ^ c ^ top ^ bottom
-    suits = trump | (top & 3) << SUIT_BITS | (middle & 3) << 2 * SUIT_BITS | (bottom & 3) << 3 * SUIT_BITS
-    return Order(suits, hints.slots(t).ends)
+    """Trumps first, then by length, kind, the suit led and the cards held. All else that tells two apart is hashed."""
+    at = hints.slots(t)
+    keys = stack(np.int64, MOST_SUITS)
+    for suit in range(at.places):
+        whole = rules.suit_cards(t, suit) & deck_of(t)
+        own = hints.ranked(t, t.hands[seat], 0, suit)
+        others = hints.ranked(t, elsewhere(t, seat), 0, suit)
+        named = last(hints.ranked(t, hints.named_card(t), 0, suit)) << 8 | voids_seen_from(t, seat, suit)
+        rest = word(word(own, others), word(hints.ranked(t, rules.known(t, seat), 0, suit) & others, named))
+        pattern = extract(own, own | others) << _PATTERN_BITS >> (count(own | others) & 63)
+        key = (whole & hints.trumps(t) != 0) << 7 | count(whole)
+        key = key << SUIT_BITS | ~at.kinds >> SUIT_BITS * suit & low_bits(SUIT_BITS)
+        key = (key << 1 | (suit == t.led_suit)) << 6 | count(own)
+        key = key << _PATTERN_BITS | pattern & low_bits(_PATTERN_BITS)
+        keys[suit] = (key << _HASH_BITS | rest & low_bits(_HASH_BITS)) << SUIT_BITS | suit
+    suits = sizes = 0
+    for suit in range(at.places):
+        place = 0
+        for other in range(at.places):
+            place += keys[other] > keys[suit]
+        suits |= suit << SUIT_BITS * place
+        sizes |= count(rules.suit_cards(t, suit) & deck_of(t)) << END_BITS * place
+    ends = 0
+    for place in range(at.places):
+        ends += sizes << END_BITS * place & low_bits(END_BITS * at.places)
+    return Order(suits, ends)
 
 
 @kernel

@@ -4,7 +4,7 @@ The callback takes `(record, legal actions, 64 random bits, settings)` and retur
 called when there is a choice, and may depend only on what the seat to act can see.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from trickgym.envs.core import rules
 from trickgym.envs.core.chance import any_of, below, quick_word
 from trickgym.envs.core.state import MOST_CHOICES, OVER, PLAYING, SEATS_IN_VOIDS, Actions, State
 from trickgym.envs.jit.bits import first, has, index
-from trickgym.envs.jit.compile import by_target, generic, kernel
+from trickgym.envs.jit.compile import by_target, kernel, overridable
 from trickgym.envs.jit.memory import array_at, call
 from trickgym.envs.jit.record import Array
 
@@ -41,10 +41,13 @@ class Player(NamedTuple):
         return self.chooser, self.settings
 
 
-@generic
-def built_in(t: Any, actions: Actions, noise: int, settings: int) -> int:
-    """A game's heuristic. A device cannot call an address, so its loops have this one player compiled in."""
-    raise NotImplementedError
+@overridable
+def built_in(t: State, actions: Actions, noise: int, settings: int) -> int:
+    """A game's heuristic. A device cannot call an address, so its loops have this one player compiled in.
+
+    A game that has none cannot seat it there, so this body is never reached.
+    """
+    return first(actions)
 
 
 @kernel
@@ -108,14 +111,18 @@ def player_at(t: State, lineup: Array) -> tuple[int, int]:
 
 
 @kernel
-def play_on(t: State, lineup: Array) -> None:
-    """Let `lineup` play until the hand is over or an outside seat is to act."""
+def play_on(t: State, lineup: Array) -> int:
+    """Let `lineup` play until the hand is over or an OUTSIDE player is to act.
+
+    Returns the number of the agent that the table is *waiting* for: 0 at the caller's turn, and at the end.
+    """
     while t.phase != OVER:
         chooser, settings = player_at(t, lineup)
         actions = rules.legal(t)
         if chooser == OUTSIDE and (not settings & CHOICES_ONLY or actions & (actions - 1)):
-            return
+            return settings >> 1
         rules.apply(t, index(choose(t, actions, noise_now(t), chooser, settings), MOST_CHOICES))
+    return 0
 
 
 @kernel

@@ -1,318 +1,295 @@
 """Redealing what a seat cannot see, uniformly among the deals that fit its view.
 
-This is the quick way, for games whose clues are stated by hand. `kit/sampling.py` serves any game.
+We ask the rules. For each card played and each unseen card, could that move have been made had the seat held that card
+too? With what was passed and shown, that gives each place the cards that it may have, and `shares` deals within those.
+In a *plain* game the moves prove no more than that. In any other, a sample is undone to its deal and played again
+through the rules, and is kept only if the seat would have seen just the same.
 
-A void constrains a hand by suit, so cards of one suit are interchangeable. For the seats that have shown a void,
-a table counts the ways to reach each tally of suits dealt, seat by seat. A sample walks that table backwards
-to fix each such seat's shape, draws the cards, and shuffles the rest freely. Nothing is ever rejected, so
-tight constraints cost no more than loose ones.
-
-A game may know more; see `clues`. Each place that the one narrowed card can have is a case, with a table of its own.
-A taker whose cards have clues is dealt first, while every unseen card is still there to be told apart.
+A view may also show more than its seat sees: cards in other hands, and the cards of hidden moves.
 """
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 
 from trickgym.envs.core import rules
-from trickgym.envs.core.chance import CHOOSE, any_of, draw, fraction, word
-from trickgym.envs.core.clues import Clues, draw_holding, holdings, narrow, read_clues
-from trickgym.envs.core.hiding import calls_made
-from trickgym.envs.core.state import HIDDEN, NOBODY, Cards, State
-from trickgym.envs.core.tricks import unseen, voids_of
-from trickgym.envs.jit.bits import count, first, has
-from trickgym.envs.jit.compile import kernel, overridable, routine
-from trickgym.envs.jit.memory import stack
+from trickgym.envs.core.chance import any_of, quick_draw, quick_word, word
+from trickgym.envs.core.hiding import (
+    BURIED,
+    ON_THEIR_WAY,
+    PLACES,
+    UNDEALT,
+    arrival_of,
+    calls_made,
+    forget_lengths,
+    hide,
+    is_secret,
+    looks_like,
+    place_of,
+    undo,
+)
+from trickgym.envs.core.shares import Shares, count_ways, share
+from trickgym.envs.core.state import HIDDEN, NOBODY, OVER, PLAYING, Cards, State
+from trickgym.envs.core.tricks import is_legal, make_move
+from trickgym.envs.jit.bits import count, either, first, has, low_bits, one_hot
+from trickgym.envs.jit.compile import kernel, routine
+from trickgym.envs.jit.faults import fault
+from trickgym.envs.jit.memory import assign, copy_of, require, stack
 from trickgym.envs.jit.record import Array, Word
 
-MOST_TALLIES = 13**4  # in the tables: of four suits, with at most 48 cards unseen once there is a void
-_SUITS = 4
-_SEATS = 8
-_CASES = 8
-_PUT_AWAY = -2  # in place of the narrowed card's holder
-_MOST_SHAPES = 66  # of ten cards in three suits
-_BORROWS = 0x80808080  # set if a subtraction took more of some suit than there was
+_MOST_TRIES = 2_000_000
+_NO_DEAL = fault(
+    "no deal could be found that fits a view. The rules may show a seat something that depends on hidden cards, or "
+    "allow a move only with very rare ones; tg.check_game tells which"
+)
 
 
-class Sampler(Clues):
-    """A shape or a tally is four counts, one in each byte of a word."""
-
-    suits: Annotated[Array, np.int64, _SUITS]  # the unseen cards of each, without the narrowed one
-    strides: Annotated[Array, np.int64, _SUITS]  # from a tally to its place in `ways`
-    size: Word  # of one case's table
-    lengths: Word  # the tally of all those cards
-    held: Annotated[Array, np.int64, _SEATS]  # how many hidden cards each seat holds
-    face_down: Word  # and how many another seat has put away
-    first: Word  # the taker, if it has clues; else NOBODY
-    bound: Annotated[Array, np.int64, _SEATS]  # the other seats with a void
-    allowed: Annotated[Array, np.int64, _SEATS]  # their other suits, one bit each
-    bound_seats: Word
-    free: Word  # the rest, one bit each
-
-    cases: Word
-    holder: Annotated[Array, np.int64, _CASES]  # of the narrowed card
-    chances: Annotated[Array, np.float64, _CASES]  # of this case or an earlier one
-    shapes: Annotated[Array, np.int32, _CASES, _SEATS, _MOST_SHAPES]
-    shape_counts: Annotated[Array, np.int64, _CASES, _SEATS]
-    finals: Annotated[Array, np.int64, _CASES, 2]  # the span of `tallies` that every bound seat has added to
-    totals: Annotated[Array, np.float64, _CASES]  # of their ways
-    ways: Annotated[Array, np.float64, MOST_TALLIES]
-    tallies: Annotated[Array, np.int32, MOST_TALLIES]
+class Sampler(Shares):
+    dealt: Annotated[Array, np.int64, PLACES]  # the cards that each place is known to have been dealt
+    ruled_out: Annotated[Array, np.int64, PLACES]  # by the moves of one replay
+    replays: Word  # whether samples must be played again
 
 
-_SAMPLER = Sampler.dtype
-
-
-@overridable
-def sampler_for(t: State) -> Any:
-    """The type of the record that `prepare` fills for this game, and which picks the way to sample."""
-    return _SAMPLER
+SAMPLER = Sampler.dtype
 
 
 @kernel
-def _part(tally: int, suit: int) -> int:
-    return tally >> 8 * suit & 255
-
-
-@kernel
-def _place(s: Sampler, case: int, tally: int) -> int:
-    place: int = case * s.size
-    for suit in range(_SUITS):
-        place += _part(tally, suit) * s.strides[suit]
-    return place
-
-
-@kernel
-def _choices(left: int, shape: int) -> float:
-    """The hands of this shape among the cards that are left."""
-    ways = 1.0
-    for suit in range(_SUITS):
-        ways *= CHOOSE[_part(left, suit), _part(shape, suit)]
-    return ways
-
-
-@kernel
-def _to_draw(s: Sampler, case: int, place: int) -> int:
-    """How many cards a seat needs, or the heap of those put away, beside the narrowed one."""
-    cards: int = s.face_down if place == _PUT_AWAY else s.held[place]
-    return cards - int(s.holder[case] == place)
-
-
-@kernel
-def _list_shapes(s: Sampler, case: int, step: int) -> None:
-    cards = _to_draw(s, case, s.bound[step])
-    allowed = s.allowed[step]
-    found = 0
-    for a in range(cards * has(allowed, 0) + 1):
-        for b in range((cards - a) * has(allowed, 1) + 1):
-            for c in range((cards - a - b) * has(allowed, 2) + 1):
-                d = cards - a - b - c
-                shape = a | b << 8 | c << 16 | d << 24
-                if (d == 0 or has(allowed, 3)) and _choices(s.lengths, shape):
-                    s.shapes[case, step, found] = shape
-                    found += 1
-    s.shape_counts[case, step] = found
+def cards_held(t: State, seat: int) -> int:
+    """How many cards a seat holds, tokens included, which everyone can count."""
+    held = t.hand_size - count(t.played[seat]) + (t.to_bury if seat == t.taker else 0)
+    for move in range(min(t.moves, len(t.arrived))):
+        if t.goes_to[move] >= 0:
+            held += int(t.goes_to[move] == seat and t.arrived[move] != 0) - int(t.actors[move] == seat)
+    return held
 
 
 @routine
-def _split(s: Sampler, case: int, shape: int, target: float) -> tuple[float, int]:
-    """Sum the ways to divide the taker's shape, stopping past `target`. Also gives the last shape put away."""
-    cards = _to_draw(s, case, _PUT_AWAY)
-    total = 0.0
-    last = 0
-    for a in range(min(cards, _part(shape, 0)) + 1):
-        for b in range(min(cards - a, _part(shape, 1)) + 1):
-            for c in range(min(cards - a - b, _part(shape, 2)) + 1):
-                away = a | b << 8 | c << 16 | (cards - a - b - c) << 24
-                ways = 1.0
-                for suit in range(_SUITS):
-                    ways *= holdings(s, s.suits[suit], _part(shape, suit), _part(shape, suit) - _part(away, suit))
-                if ways > 0 and total <= target:
-                    total = total + ways
-                    last = away
-    return total, last
-
-
-@routine
-def _list_takers_shapes(s: Sampler, case: int, cards: int) -> int:
-    """Begin a case's table with the tallies that the taker can own. Returns where their list ends."""
-    end = case * s.size
-    for a in range(min(cards, _part(s.lengths, 0)) + 1):
-        for b in range(min(cards - a, _part(s.lengths, 1)) + 1):
-            for c in range(min(cards - a - b, _part(s.lengths, 2)) + 1):
-                shape = a | b << 8 | c << 16 | (cards - a - b - c) << 24
-                ways = _split(s, case, shape, np.inf)[0]
-                if ways > 0:
-                    s.ways[_place(s, case, shape)] = ways
-                    s.tallies[end] = shape
-                    end += 1
-    return end
-
-
-@routine
-def _count_ways(s: Sampler, case: int) -> float:
-    """Fill one case's table. Returns the chance that a free shuffle would respect the voids and the clues."""
-    start = case * s.size
-    cards = count(s.suits[0] | s.suits[1] | s.suits[2] | s.suits[3])
-    shuffles = 1.0
-    s.ways[start : start + s.size] = 0
-    if s.first == NOBODY:
-        s.ways[start] = 1
-        s.tallies[start] = 0
-        stop = start + 1
-    else:
-        kept = _to_draw(s, case, s.first)
-        owned = kept + _to_draw(s, case, _PUT_AWAY)
-        stop = _list_takers_shapes(s, case, owned)
-        shuffles = CHOOSE[cards, owned] * CHOOSE[owned, kept]
-        cards -= owned
-    for step in range(s.bound_seats):
-        _list_shapes(s, case, step)
-        held = _to_draw(s, case, s.bound[step])
-        end = stop
-        if held == 0:  # it holds only the narrowed card
-            continue
-        for tally in s.tallies[start:stop]:
-            before = s.ways[_place(s, case, tally)]
-            for shape in s.shapes[case, step, : s.shape_counts[case, step]]:
-                ways = before * _choices(s.lengths - tally, shape)
-                if ways > 0:
-                    place = _place(s, case, tally + shape)
-                    if s.ways[place] == 0:
-                        s.tallies[end] = tally + shape
-                        end += 1
-                    s.ways[place] += ways
-        start = stop
-        stop = end
-        shuffles *= CHOOSE[cards, held]
-        cards -= held
-    s.finals[case, 0] = start
-    s.finals[case, 1] = stop
-    total = 0.0
-    for tally in s.tallies[start:stop]:
-        total += s.ways[_place(s, case, tally)]
-    s.totals[case] = total
-    return total / shuffles
+def _confine(s: Sampler, view: State, cards: Cards, holder: int, since: int) -> None:
+    """These cards were in a place after that many moves, so they are still there or have been moved on from it."""
+    places = 1 << holder
+    for move in range(since, calls_made(view)):
+        if view.goes_to[move] != NOBODY and has(places, view.actors[move]):
+            if view.history[move] == HIDDEN:
+                places |= 1 << place_of(view, move)
+            else:
+                cards &= ~(1 << view.history[move])
+    for place in range(PLACES):
+        s.allowed[place] &= either(has(places, place), -1, ~cards)
 
 
 @kernel
-def _add_case(s: Sampler, holder: int, room: int) -> None:
-    """`room` is how many cards that place has, and so how often a free shuffle would put the narrowed one there."""
-    if room:
-        case = s.cases
-        s.holder[case] = holder
-        chance = room * _count_ways(s, case)
-        s.chances[case] = chance + (s.chances[case - 1] if case else 0)
-        s.cases += chance > 0
+def _confine_known_cards(s: Sampler, view: State) -> None:
+    """Those that were shown, taken up or passed in plain sight, or whose deal is known."""
+    for seat in range(len(view.hands)):
+        if s.dealt[seat]:
+            _confine(s, view, s.dealt[seat], seat, 0)
+        if len(view.shown) and view.shown[seat]:
+            _confine(s, view, view.shown[seat], seat, view.shown_at)
+    kitty = view.face_up | s.dealt[UNDEALT]
+    if view.taker != NOBODY and view.taken_up == one_hot(view.upcard) != 0:
+        _confine(s, view, view.taken_up, view.taker, view.taken_at)
+    elif view.taker != NOBODY and kitty:
+        _confine(s, view, kitty, view.taker, view.taken_at)
+        kitty = 0
+    if kitty:
+        _confine(s, view, kitty, UNDEALT, 0)
+    for move in range(min(view.moves, len(view.arrived))):
+        if view.history[move] != HIDDEN and view.arrived[move]:
+            _confine(s, view, 1 << view.history[move], view.goes_to[move], view.arrived[move])
 
 
-@overridable
-def prepare(s: Sampler, view: State, seat: int) -> bool:
-    """Work out, once for a view, what every sample of it needs. Returns whether any deal fits it."""
-    read_clues(view, s)
-    s.card &= ~(view.hands[seat] | view.buried | view.gone)
-    pool = s.lengths = s.bound_seats = s.free = s.face_down = s.cases = 0
-    for suit in range(_SUITS):
-        s.suits[suit] = unseen(view, seat, rules.suit_cards(view, suit)) & ~(s.card | rules.tokens(view))
-        s.lengths |= count(s.suits[suit]) << 8 * suit
-        pool |= s.suits[suit]
-    has_clues = s.owns | s.keeps | s.keeps_one_of | s.heads != 0 and view.taker != seat
-    s.first = view.taker if has_clues and narrow(s, view, pool) else NOBODY
-    for other in range(view.seats):
-        held = view.hand_size - count(view.played[other] | view.hands[other]) + view.to_bury * (other == view.taker)
-        s.held[other] = held = 0 if other == seat else held
-        if held and other != s.first and voids_of(view, other):
-            s.bound[s.bound_seats] = other
-            s.allowed[s.bound_seats] = ~voids_of(view, other)
-            s.bound_seats += 1
-        elif held and other != s.first:
-            s.free |= 1 << other
+@kernel
+def _survey(s: Sampler, view: State) -> bool:
+    """The cards to deal, and each place's room."""
+    lying = 0 if view.taken_up & one_hot(view.upcard) or rules.about(view).upcard == rules.THE_DEALERS else -1
+    s.loose = low_bits(rules.about(view).cards) & rules.deck(view)
+    s.loose &= ~(view.gone | view.buried | one_hot(view.upcard) & lying)
+    for place in range(PLACES):
+        s.room[place] = s.sure[place] = 0
+        s.allowed[place] = -1
+    for seat in range(len(view.hands)):
+        s.room[seat] = cards_held(view, seat) - count(view.hands[seat])
+        s.loose &= ~view.hands[seat]
     for move in range(calls_made(view)):
-        s.face_down += view.history[move] == HIDDEN
-    s.size = 1
-    for suit in range(_SUITS):
-        s.strides[suit] = s.size
-        s.size *= _part(s.lengths, suit) + 1 if s.bound_seats or s.first != NOBODY else 1
-
-    if s.card:
-        for other in range(view.seats):
-            may_hold = has(s.holders, other) & ~has(voids_of(view, other), rules.suit_of(view, first(s.card)))
-            _add_case(s, other, s.held[other] * may_hold)
-    _add_case(s, _PUT_AWAY if s.card else NOBODY, s.face_down * s.put_away if s.card else 1)
-    for case in range(s.cases):
-        s.chances[case] /= s.chances[s.cases - 1]
-    return s.cases > 0
+        if view.goes_to[move] != NOBODY and arrival_of(view, move) == 0:
+            s.room[place_of(view, move)] += view.history[move] == HIDDEN
+            s.loose &= ~one_hot(view.history[move])
+    s.lengths = view.told if len(view.told_seat) else 0
+    for fact in range(s.lengths):
+        seat = view.told_seat[fact]
+        s.length_place[fact] = seat
+        s.length_cards[fact] = view.told_cards[fact]
+        s.length[fact] = view.told_count[fact] - count(view.told_cards[fact] & (view.played[seat] | view.hands[seat]))
+    _confine_known_cards(s, view)
+    s.room[UNDEALT] = count(s.loose)
+    fits = True
+    for place in range(UNDEALT):
+        s.room[UNDEALT] -= s.room[place]
+        fits &= s.room[place] >= 0 and s.room[UNDEALT] >= 0
+    return fits
 
 
 @routine
-def _deal_bound(s: Sampler, case: int, key: int, hands: list[int]) -> tuple[Cards, Cards]:
-    """Deal to the seats that are not free. Returns the cards left, and any that it put away."""
-    left: Cards = s.suits[0] | s.suits[1] | s.suits[2] | s.suits[3]
-    chosen = stack(np.int64, _SEATS)
-    buried = 0
-    tally = 0
-    target = fraction(word(key, -1)) * s.totals[case]
-    for final in s.tallies[s.finals[case, 0] : s.finals[case, 1]]:
-        tally = final
-        target -= s.ways[_place(s, case, final)]
-        if target < 0:
-            break
-    for step in range(s.bound_seats - 1, -1, -1):
-        chosen[step] = 0
-        target = fraction(word(key, -2 - step)) * s.ways[_place(s, case, tally)]
-        for shape in s.shapes[case, step, : s.shape_counts[case, step]]:
-            before = tally - shape
-            if before & _BORROWS == 0 and s.ways[_place(s, case, before)] > 0:
-                chosen[step] = shape
-                target -= s.ways[_place(s, case, before)] * _choices(s.lengths - before, shape)
-                if target < 0:
-                    break
-        tally -= chosen[step]
-    if s.first != NOBODY:  # what remains of the tally is its shape
-        takers = word(key, -2 - _SEATS)
-        away = _split(s, case, tally, fraction(word(takers, -1)) * s.ways[_place(s, case, tally)])[1]
-        for suit in range(_SUITS):
-            owned = _part(tally, suit)
-            hand, put_away = draw_holding(s, s.suits[suit], owned, owned - _part(away, suit), word(takers, suit))
-            hands[s.first] |= hand
-            buried |= put_away
-            left ^= hand | put_away
-    for step in range(s.bound_seats - 1, -1, -1):
-        for suit in range(_SUITS):
-            cards = draw(word(key, _SUITS * step + suit), left & s.suits[suit], _part(chosen[step], suit))
-            hands[s.bound[step]] |= cards
-            left ^= cards
-    return left, buried
+def _forbidding(t: State, card: int, beside: Cards, doubtful: Cards) -> Cards:
+    """Those of the doubtful cards that, added to a hand one at a time, would have forbidden this one."""
+    forbidding = 0
+    while doubtful:
+        extra = 1 << first(doubtful)
+        doubtful ^= extra
+        t.hands[t.seat] = beside | extra
+        forbidding |= 0 if has(rules.playable(t), card) else extra
+    return forbidding
 
 
-@overridable
+@kernel
+def _question_a_card(s: Sampler, t: State, view: State, card: int) -> None:
+    """Rule out each card that would have forbidden this one, both by itself and beside all the cards that do not.
+
+    A rule that more cards can loosen proves nothing, so the card must also be allowed with no doubtful ones.
+    """
+    seat = t.seat
+    hand = t.hands[seat]
+    sure = hand & (view.played[seat] | view.hands[seat] | s.sure[seat])
+    doubtful = s.loose & s.allowed[seat] & ~s.ruled_out[seat]
+    if _forbidding(t, card, sure | doubtful, 1 << card) and not _forbidding(t, card, sure, 1 << card):
+        alone = _forbidding(t, card, sure, doubtful)
+        s.ruled_out[seat] |= _forbidding(t, card, sure | doubtful & ~alone, alone)
+    t.hands[seat] = hand
+
+
+@kernel
+def _question_a_discard(s: Sampler, t: State) -> None:
+    """In a plain game, rule out the cards that could not have been put away, if all such moves agree on those."""
+    hand = t.hands[t.seat]
+    t.hands[t.seat] = hand | s.loose
+    barred = s.loose & ~rules.legal(t)
+    t.hands[t.seat] = hand
+    if t.buried == 0:
+        s.ruled_out[BURIED] = barred
+    s.replays |= s.ruled_out[BURIED] != barred
+    s.ruled_out[BURIED] &= barred
+
+
+@kernel
+def _lay_out(t: State, laid: Array) -> None:
+    for seat in range(len(t.hands)):
+        t.hands[seat] |= laid[seat]
+    t.buried |= laid[BURIED]
+    t.undealt = laid[UNDEALT]
+
+
+@routine
+def _replayed(s: Sampler, t: State, view: State, seat: int, key: int, is_questioning: bool) -> bool:
+    """Make `t` a table with the view's moves. While questioning, its cards need not have been legal to play."""
+    laid = stack(np.int64, PLACES)
+    if not share(s, key, laid):
+        return False
+    assign(t, view)
+    _lay_out(t, laid)
+    if not undo(t, laid[ON_THEIR_WAY], s.dealt[:], word(key, 0)):
+        return False
+    if view.hands_played > view.number:  # the hand is over, and is in the scores
+        t.hands_played = view.number
+        for other in range(len(t.hands)):
+            t.scores[other] -= view.points[other]
+    rules.begin(t)
+    s.ruled_out[:] = 0
+    for move in range(view.moves):
+        action = t.history[move]
+        if t.phase == OVER or t.seat != view.actors[move] or (t.phase == PLAYING) != (move >= calls_made(view)):
+            return False
+        if not (is_questioning and t.phase == PLAYING):
+            if not is_legal(t, rules.legal(t), action):
+                return False
+            if is_questioning and rules.about(t).is_plain and is_secret(view, move, seat):
+                _question_a_discard(s, t)
+        elif not has(t.hands[t.seat], action):
+            return False
+        elif s.room[t.seat]:
+            _question_a_card(s, t, view, action)
+        make_move(t, action)
+    t.hands_played = view.hands_played
+    for other in range(len(t.hands)):
+        t.scores[other] = view.scores[other]
+    if view.told == 0:  # as in any view that 0.3.0 stored
+        forget_lengths(t)
+    if view.phase == OVER:
+        t.seat = view.seat  # a batch may have given it to the caller, to be paid
+    return True
+
+
+@routine
+def find(s: Sampler, t: State, view: State, seat: int, key: int, tries: int, is_questioning: bool) -> bool:
+    """Make `t` a table that looks like the view, if that can be done in so many tries."""
+    seen = copy_of(view)
+    hide(seen, seat)
+    for number in range(tries):
+        if _replayed(s, t, view, seat, word(key, number), is_questioning) and looks_like(t, seen, seat):
+            return True
+    return False
+
+
+@routine
+def can_prepare(s: Sampler, view: State, seat: int, tries: int) -> bool:
+    """`prepare`, once `s.dealt` is filled in. Returns False if no deal seems to fit."""
+    s.replays = not rules.about(view).is_plain or view.phase == OVER
+    if not (_survey(s, view) and count_ways(s)):
+        return False
+    if view.gone == 0 and s.room[BURIED] == 0:
+        return True
+    if not find(s, copy_of(view), view, seat, 0, tries, True):
+        return False
+    for place in range(PLACES):
+        s.allowed[place] &= ~s.ruled_out[place]
+    return count_ways(s)
+
+
+@kernel
+def prepare(s: Sampler, view: State, seat: int) -> None:
+    """Work out, once for a view, what every sample of it needs."""
+    s.dealt[:] = 0
+    require(can_prepare(s, view, seat, _MOST_TRIES), _NO_DEAL)
+
+
+@kernel
+def _name_discards(t: State, key: int) -> None:
+    """Give another seat's hidden moves their cards. Any that it has had may have come from a face-down kitty."""
+    if t.taken_up == 0:
+        t.taken_up = quick_draw(quick_word(key, -1), t.hands[t.taker] | t.played[t.taker] | t.buried, t.taken_count)
+    unnamed = t.buried
+    move = t.taken_at
+    while unnamed:
+        if t.history[move] == HIDDEN:
+            t.history[move] = any_of(quick_word(key, move), unnamed)
+            unnamed ^= 1 << t.history[move]
+        move += 1
+
+
+@kernel
 def redeal(s: Sampler, t: State, seat: int, key: int) -> None:
     """Fill in a copy of the view that `s` was prepared for."""
-    case = 0
-    chance = fraction(word(key, 0))
-    while case < s.cases - 1 and chance >= s.chances[case]:
-        case += 1
-    left, buried = _deal_bound(s, case, word(key, 1), t.hands[:])
-    for other in range(t.seats):
-        if has(s.free, other):
-            cards = draw(word(key, 2 + other), left, _to_draw(s, case, other))
-            t.hands[other] |= cards
-            left ^= cards
-    if s.holder[case] >= 0:
-        t.hands[s.holder[case]] |= s.card
+    if s.replays:
+        require(find(s, t, copy_of(t), seat, key, _MOST_TRIES, False), _NO_DEAL)
+        return
+    laid = stack(np.int64, PLACES)
+    tries = 0
+    while not share(s, key, laid):
+        key = word(key, tries)
+        tries += 1
+        require(tries < _MOST_TRIES, _NO_DEAL)
+    _lay_out(t, laid)
     if t.taker != NOBODY and t.taker != seat:
-        key = word(key, -1)
-        if s.first == NOBODY:
-            buried = draw(word(key, -1), left, _to_draw(s, case, _PUT_AWAY))
-        t.buried = buried | s.card * (s.holder[case] == _PUT_AWAY)
-        left &= ~buried
-        if t.taken_up == 0:  # a face-down kitty: any of the taker's cards may have come from it
-            cards = (t.hands[t.taker] | t.played[t.taker] | t.buried) & ~rules.tokens(t)
-            t.taken_up = draw(word(key, -2), cards, count(cards) - t.hand_size)
-        unlisted = t.buried
-        for move in range(calls_made(t)):
-            if t.history[move] == HIDDEN:
-                t.history[move] = any_of(word(key, move), unlisted)
-                unlisted ^= 1 << t.history[move]
-    t.undealt = left
+        _name_discards(t, quick_word(key, 0))
+
+
+@kernel
+def misplaced(t: State, seat: int) -> Cards:
+    """The cards of the other hands that no sample of this seat's view would put there. There should be none."""
+    s = stack(SAMPLER, 1)[0]
+    view = copy_of(t)
+    hide(view, seat)
+    prepare(s, view, seat)
+    cards = 0
+    for other in range(len(t.hands)):
+        cards |= either(other == seat, 0, t.hands[other] & ~(s.allowed[other] | s.sure[other] | rules.tokens(t)))
+    return cards

@@ -1,13 +1,15 @@
-"""The compiled entry points for tables at which agents sit. A `lineup` is [seats, 2], as `players` describes."""
+"""The compiled entry points for tables at which agents sit. A `lineup` is [seats, 2], as `players` describes.
+
+`waiting` gets what `play_on` returned for each table.
+"""
 
 from trickgym.envs.core import rules
 from trickgym.envs.core.chance import word
 from trickgym.envs.core.episode import deal_next, settle
-from trickgym.envs.core.loops import NO_MOVE, forced
-from trickgym.envs.core.players import CHOOSER, DRAWN, OUTSIDE, SETTINGS, member_at, play_on, player_at
+from trickgym.envs.core.loops import NO_MOVE
+from trickgym.envs.core.players import CHOOSER, DRAWN, SETTINGS, member_at, play_on
 from trickgym.envs.core.state import OVER, RUNNING, TRUNCATED
 from trickgym.envs.core.tricks import is_legal, make_move
-from trickgym.envs.jit.bits import first, has
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.memory import assign
 from trickgym.envs.jit.record import Array
@@ -16,19 +18,9 @@ MOVING = -1  # in place of a table's legal actions, while it is on its way to th
 
 
 @Entry
-def play_hands(tables: Array, lineup: Array, start: int, stop: int) -> None:
+def play_hands(tables: Array, lineup: Array, waiting: Array, start: int, stop: int) -> None:
     for i in range(start, stop):
-        play_on(tables[i], lineup)
-
-
-@Entry
-def write_outsiders(tables: Array, lineups: Array, which: Array, out: Array) -> None:
-    """The number of the OUTSIDE player to act at each table, or 0. `which` gives its lineup, if there are several."""
-    for i in range(len(tables)):
-        out[i] = 0
-        if tables[i].phase != OVER:
-            chooser, settings = player_at(tables[i], lineups[which[i] if len(which) else 0])
-            out[i] = settings >> 1 if chooser == OUTSIDE else 0
+        waiting[i] = play_on(tables[i], lineup)
 
 
 @Entry
@@ -72,9 +64,8 @@ def advance_tables(
     legal: Array,
     actions: Array,
     lineup: Array,
-    callers: int,
+    idle_seat: int,
     idle_action: int,
-    skip_forced: bool,
     restart: bool,
     paying: bool,
     rewards: Array,
@@ -82,17 +73,19 @@ def advance_tables(
     done: Array,
     truncated: Array,
     finished: Array,
+    waiting: Array,
     start: int,
     stop: int,
 ) -> None:
-    """Make the checked moves, if `actions` has any, and play on until one of the `callers`' seats is to act.
+    """Make the checked moves, if `actions` has any, and play on until it is the caller's turn.
 
     A table is left MOVING where Python must move an agent. The rewards and flags add up over such calls.
     A hand that ends when nothing can be paid, or when the rewards are already those of the episode before,
-    waits unsettled for the `idle_action`. The rest is as in `loops.step_tables`.
+    waits unsettled for the `idle_action` of `idle_seat`. The rest is as in `loops.step_tables`.
     """
     for i in range(max(start, 0), stop):
         t = tables[i]
+        waiting[i] = 0
         if legal[i] == 0 and restart:
             deal_next(t)
             legal[i] = MOVING
@@ -101,16 +94,13 @@ def advance_tables(
                 make_move(t, actions[i])
             legal[i] = MOVING
         while legal[i] == MOVING:
-            play_on(t, lineup)
+            waiting[i] = play_on(t, lineup)
+            if waiting[i]:
+                break
             if t.phase != OVER:
-                if not has(callers, t.seat):
-                    break
-                if skip_forced and forced(t) >= 0:
-                    rules.apply(t, forced(t))
-                else:
-                    legal[i] = rules.legal(t)
+                legal[i] = rules.legal(t)
             elif done[i] or not paying:
-                t.seat = first(callers)
+                t.seat = idle_seat
                 legal[i] = 1 << idle_action
             else:
                 settle(t, rewards[i])

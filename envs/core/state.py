@@ -1,6 +1,6 @@
-"""One table as one fixed-size record. A game adds its own fields to `State`."""
+"""One table as one fixed-size record. The kit adds a game's own fields to `State`, under their names."""
 
-from typing import Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from trickgym.envs.jit.record import Medium, Record, Small, Word
 Cards: TypeAlias = int  # one bit for each card
 Actions: TypeAlias = int  # one bit for each *choice*: see `rules.first_action`. A card's number is the card's own.
 
+Short: TypeAlias = Annotated[int, np.int16]
 SmallBySeat: TypeAlias = Annotated[list[int], np.int8, "seats"]
 MediumBySeat: TypeAlias = Annotated[list[int], np.int32, "seats"]
 WordBySeat: TypeAlias = Annotated[list[int], np.int64, "seats"]
@@ -16,7 +17,8 @@ WordBySeat: TypeAlias = Annotated[list[int], np.int64, "seats"]
 NOBODY = -1
 NO_CARD = -1
 NO_SUIT = -1
-HIDDEN = -1  # in a view's history: a card that another seat put away
+HIDDEN = -1  # in a view's history: a card that another seat chose unseen
+PUT_AWAY = -2  # in place of a seat that is given a card
 
 OVER, PLAYING, FIRST_CALL = range(3)  # phases; a game numbers its own from FIRST_CALL
 RUNNING, FINISHED, TRUNCATED = range(3)  # where the episode stands
@@ -28,7 +30,7 @@ MARGIN, POINTS, WIN = range(3)
 MOST_ACTIONS = 128
 MOST_CHOICES = 64  # the bits of a word of legal actions
 MOST_MOVES = 255  # in a hand
-MOST_CARDS_DEALT = 16  # to a seat
+MOST_CARDS_DEALT = 20  # to a seat
 MOST_CARDS_IN_A_DECK = 64
 MOST_SUITS = 5  # trumps may be a suit of their own
 SUITS_IN_A_DECK = 4
@@ -38,8 +40,17 @@ SEATS_IN_VOIDS = 8
 KEPT_LEVELS = 16
 
 
-class State(Record, seats=1, moves=1):
-    """What every trick-taking game keeps."""
+class _Declared(int):
+    """To a type checker, a game's own field is a number, or has one for each seat."""
+
+    def __getitem__(self, seat: int) -> int:
+        raise NotImplementedError
+
+    def __setitem__(self, seat: int, value: int) -> None: ...
+
+
+class State(Record, seats=1, moves=1, calls=1, digits=1, passers=0, passes=0, showers=0, takers=0, facts=0):
+    """What every game keeps. An array that a game has no use for has no entries."""
 
     # Chance. Neither stream is ever advanced: a draw is a hash of the stream and a counter.
     stream: Word  # decides the deals
@@ -49,10 +60,6 @@ class State(Record, seats=1, moves=1):
     # Where the cards are.
     hands: WordBySeat
     undealt: Word
-    taken_up: Word  # the cards that `taker` added to their hand
-    buried: Word  # the cards that `taker` put away, face down
-    taker: Small
-    to_bury: Small  # how many cards `taker` has still to put away
     upcard: Small
 
     # The trick being played.
@@ -67,24 +74,52 @@ class State(Record, seats=1, moves=1):
     # The hand so far.
     played: WordBySeat
     gone: Word  # every card played
-    trick_digits: Annotated[list[int], np.int64, TRICK_DIGITS]  # each finished trick's number, in binary
-    voids: Medium  # bit `suit * SEATS_IN_VOIDS + seat`: that seat has shown out of that suit
+    trick_digits: Annotated[list[int], np.int64, "digits"]  # each finished trick's number, in binary
+    voids: Word  # bit `suit * SEATS_IN_VOIDS + seat`: that seat has shown out of that suit
+    taken: Annotated[list[int], np.int64, "takers"]  # the cards of each seat's tricks
     won: SmallBySeat  # tricks
     tricks: Small  # finished
     history: Annotated[list[int], np.int8, "moves"]
     actors: Annotated[list[int], np.int8, "moves"]
-    moves: Small
+    moves: Short
     phase: Small
     seat: Small  # to act
     dealer: Small
     hand_size: Small  # cards dealt to each seat
     active: Small  # seats that play to each trick
-    points: SmallBySeat  # once the hand is over
+    points: MediumBySeat  # once the hand is over
+
+    # How cards have moved before the play, from which hiding and sampling work out who knows what.
+    goes_to: Annotated[list[int], np.int8, "calls"]  # for each move: a seat, PUT_AWAY or, for a call, NOBODY
+    taker: Small
+    taken_up: Word  # the cards that `taker` added to their hand
+    taken_count: Small
+    taken_at: Short  # how many moves had been made then
+    buried: Word  # the cards that `taker` put away, face down
+    to_bury: Small  # how many it has still to
+    given: Annotated[list[int], np.int64, "passers"]  # by each seat
+    received: Annotated[list[int], np.int64, "passers"]
+    gave_to: Annotated[list[int], np.int8, "passers"]  # one bit for each seat
+    arrived: Annotated[list[int], np.int16, "passes"]  # for each move, when its card was picked up; else 0
+    shown: Annotated[list[int], np.int64, "showers"]  # to everyone, in each seat's hand
+    face_up: Word  # shown while they were undealt
+    shown_at: Short  # when the first of either was
+
+    # The lengths that have been announced since cards last moved: a seat held so many of these cards.
+    told: Small
+    told_seat: Annotated[list[int], np.int8, "facts"]
+    told_count: Annotated[list[int], np.int8, "facts"]
+    told_cards: Annotated[list[int], np.int64, "facts"]
 
     # The episode.
     scores: MediumBySeat
     hands_played: Medium
+    number: Medium  # `hands_played`, at the deal
     status: Small
     seats: Small
     episode: Small
     reward: Small
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> _Declared: ...

@@ -4,11 +4,9 @@ Callers pass `seats`, so that a game with a fixed number has it folded in as a c
 """
 
 from trickgym.envs.core import rules
-from trickgym.envs.core.chance import after_drawing, word
 from trickgym.envs.core.state import (
     FIRST_CALL,
     MOST_CHOICES,
-    NO_CARD,
     NO_SUIT,
     NOBODY,
     PLAYING,
@@ -17,9 +15,8 @@ from trickgym.envs.core.state import (
     Cards,
     State,
 )
-from trickgym.envs.jit.bits import count, either, first, has, index, one_hot, opaque, prefer
+from trickgym.envs.jit.bits import count, either, has, index, one_hot, opaque
 from trickgym.envs.jit.compile import kernel
-from trickgym.envs.jit.piles import left_in, pile_of
 
 _EACH_SUIT = sum(1 << suit * SEATS_IN_VOIDS for suit in range(4))
 _GATHER_SUITS = sum(1 << (3 - suit) * SEATS_IN_VOIDS + suit for suit in range(4))  # brings those bits together
@@ -43,20 +40,6 @@ def places_from(seat: int, other: int, seats: int) -> int:
 
 
 @kernel
-def deal_cards(t: State, key: int, deck: Cards, seats: int, size: int, turn_up: bool) -> None:
-    """Up to ten cards each, of up to 52."""
-    pile = pile_of(deck)
-    cards = count(deck)
-    for seat in range(seats):
-        pile = after_drawing(word(key, seat), pile, cards - seat * size, size)
-        t.hands[seat] = deck ^ left_in(pile)
-        deck = left_in(pile)
-    t.upcard = NO_CARD
-    if turn_up:
-        t.upcard = first(deck ^ left_in(after_drawing(word(key, seats), pile, cards - seats * size, 1)))
-
-
-@kernel
 def open_hand(t: State, deck: Cards, seats: int) -> None:
     """With the hands and any upcard in place, give the first call to the dealer's left."""
     deck &= ~one_hot(t.upcard)
@@ -67,10 +50,12 @@ def open_hand(t: State, deck: Cards, seats: int) -> None:
         t.points[seat] = 0
     for digit in range(len(t.trick_digits)):
         t.trick_digits[digit] = 0
+    for seat in range(len(t.taken)):
+        t.taken[seat] = 0
     t.undealt = deck
-    t.taken_up = t.buried = t.trick = t.led = t.beats = t.gone = 0
-    t.voids = t.tricks = t.moves = t.to_play = t.to_bury = 0
-    t.taker = t.leader = t.winner = NOBODY
+    t.trick = t.led = t.beats = t.gone = 0
+    t.voids = t.tricks = t.moves = t.to_play = 0
+    t.leader = t.winner = NOBODY
     t.led_suit = NO_SUIT
     t.hand_size = count(t.hands[0])
     t.active = seats
@@ -86,22 +71,6 @@ def note(t: State, action: int) -> None:
     t.moves = move + 1
     t.history[move] = action
     t.actors[move] = seat
-
-
-@kernel
-def take_up(t: State, seat: int, cards: Cards) -> None:
-    t.taker = seat
-    t.taken_up = cards
-    t.to_bury = count(cards)
-    t.hands[seat] |= cards
-    t.undealt &= ~cards
-
-
-@kernel
-def bury(t: State, card: int) -> None:
-    t.hands[t.seat] ^= 1 << card
-    t.buried |= 1 << card
-    t.to_bury -= 1
 
 
 @kernel
@@ -122,12 +91,6 @@ def is_legal(t: State, choices: Actions, action: int) -> bool:
 def make_move(t: State, action: int) -> None:
     """`rules.apply`, given a legal action's number."""
     rules.apply(t, index(action - rules.first_action(t), MOST_CHOICES))
-
-
-@kernel
-def playable(t: State) -> Cards:
-    """Follow suit if you can."""
-    return prefer(t.hands[index(t.seat, len(t.hands))], t.led)
 
 
 @kernel
@@ -163,6 +126,8 @@ def count_trick(t: State) -> None:
         t.trick_digits[digit] |= trick & -has(number, digit)
     t.tricks = number
     t.won[index(t.winner, len(t.won))] += 1
+    if len(t.taken):
+        t.taken[index(t.winner, len(t.won))] |= trick
 
 
 @kernel
@@ -174,12 +139,6 @@ def clear_trick(t: State) -> bool:
     t.seat = t.winner
     t.to_play = t.active
     return t.tricks == t.hand_size
-
-
-@kernel
-def take_trick(t: State) -> bool:
-    count_trick(t)
-    return clear_trick(t)
 
 
 @kernel

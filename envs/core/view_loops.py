@@ -5,9 +5,8 @@ from trickgym.envs.core.chance import SAMPLES, seed_apart, word
 from trickgym.envs.core.episode import seed_table
 from trickgym.envs.core.hiding import hide, write_history
 from trickgym.envs.core.layout import expand_mask
-from trickgym.envs.core.sampling import prepare, redeal, sampler_for
-from trickgym.envs.core.state import HIDDEN, OVER, RUNNING
-from trickgym.envs.jit.bits import first
+from trickgym.envs.core.sampling import SAMPLER, prepare, redeal
+from trickgym.envs.core.state import OVER, RUNNING
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.memory import assign, stack
 from trickgym.envs.jit.record import Array
@@ -41,7 +40,7 @@ def deal_worlds(
     views: Array, seats: Array, each: int, seed: int, worlds: Array, legal: Array, start: int, stop: int
 ) -> None:
     """Fill in each view `each` times. A world's later hands are those of no real table."""
-    sampler = stack(sampler_for(views[0]), 1)[0]
+    sampler = stack(SAMPLER, 1)[0]
     for i in range(max(start, 0), stop):
         view = views[i // each]
         seat = seats[i // each]
@@ -55,24 +54,6 @@ def deal_worlds(
         t.deals = t.hands_played + (t.status == RUNNING)
         if t.phase != OVER:
             legal[i] = rules.legal(t)
-
-
-@Entry
-def is_possible(views: Array, seat: int) -> bool:
-    """Whether any deal fits a view's voids and clues. One that none fits must never be sampled."""
-    return prepare(stack(sampler_for(views[0]), 1)[0], views[0], seat)
-
-
-@Entry
-def try_move(tables: Array, action: int, cards: int, seat: int, made: Array) -> None:
-    """At each table make a move if it is legal or, for HIDDEN, put away any of `cards`. Then leave a seat's view."""
-    for i in range(len(tables)):
-        t = tables[i]
-        fitting = rules.legal(t) & (cards if action == HIDDEN else 1 << action)
-        made[i] = fitting != 0
-        if fitting:
-            rules.apply(t, first(fitting))
-            hide(t, seat)
 
 
 @Entry

@@ -4,23 +4,21 @@ import functools
 import importlib.metadata
 from typing import Any
 
-from trickgym.envs.core.definition import Definition
 from trickgym.envs.games.euchre import EuchreDefinition
 from trickgym.envs.games.hearts import Hearts
 from trickgym.envs.games.scrunch import ScrunchDefinition
 from trickgym.envs.games.sheepshead import SheepsheadDefinition
 from trickgym.envs.games.spades import Spades
-from trickgym.envs.kit.definition import definition_for
+from trickgym.envs.kit.definition import Definition
 from trickgym.envs.kit.origin import DEFINED
 from trickgym.envs.kit.rules import Rules
 from trickgym.envs.kit.shape import GAME_NAME, name_of
+from trickgym.envs.kit.versions import definition_for
 from trickgym.envs.support.errors import InputError, RulesError, show
 
 ENTRY_POINTS = "trickgym.games"
-HAND_TUNED: dict[str, Definition] = {
-    d.name: d for d in (EuchreDefinition(), SheepsheadDefinition(), ScrunchDefinition())
-}
-SHIPPED: dict[str, Any] = {name: d.rules for name, d in HAND_TUNED.items()} | {"hearts": Hearts, "spades": Spades}
+TUNED = {kind.game[0]: kind for kind in (EuchreDefinition, SheepsheadDefinition, ScrunchDefinition)}
+SHIPPED: dict[str, Any] = dict(kind.game for kind in TUNED.values()) | {"hearts": Hearts, "spades": Spades}
 _OTHER_NAMES = {"oh_hell": "scrunch"}
 
 
@@ -83,7 +81,7 @@ def find(game: Any) -> Definition:
     """By its name or its class, under its default options."""
     rules = game if is_rules(game) else _named(game)
     name = _name_for(rules)
-    return HAND_TUNED.get(name) or definition_for(rules, name)
+    return TUNED[name].under({}) if name in TUNED else definition_for(rules, name)
 
 
 def give_its_name(rules: type[Rules]) -> None:

@@ -38,11 +38,11 @@ class Spades(Rules):
 
     def may_bid(self) -> list[str]:
         """A team's bids may not add up to more than 13."""
-        return BIDS[: TRICKS + 1 - (self.bid[self.partner_of(self.seat)] or 0)]
+        return list(self.calls[: self.hand_size + 1 - self.contract(self.seat)])
 
     def on_bid(self, call: str) -> None:
         """How many tricks will you take?"""
-        self.bid[self.seat] = BIDS.index(call)
+        self.bid[self.seat] = self.calls.index(call)
         if self.seat == self.dealer:
             self.lead(self.left_of(self.dealer))
         else:
@@ -52,14 +52,14 @@ class Spades(Rules):
         """A spade may not be led yet, while you hold another suit."""
         may_lead = self.spades_broken if self.spade_leads == "once_broken" else self.spade_leads == "always"
         if self.leading and not may_lead:
-            return self.hand.prefer(~SPADES)
+            return self.hand.prefer(~self.trumps)
         return self.hand.prefer(self.suit_led)
 
     def on_play(self, card: Card) -> None:
-        self.spades_broken |= card in SPADES
+        self.spades_broken |= card in self.trumps
 
     def contract(self, seat: Seat) -> int:
-        return self.bid[seat] + self.bid[self.partner_of(seat)]
+        return sum(self.bid[member] or 0 for member in self.team_of(seat))
 
     def has_made(self, seat: Seat) -> bool:
         counted = sum(self.tricks[member] for member in self.team_of(seat) if self.bid[member] or self.nil_tricks_help)
@@ -83,7 +83,8 @@ class Spades(Rules):
 
     def match_over(self) -> bool:
         is_decided = max(self.scores) >= self.target or min(self.scores) <= self.losing_total
-        return is_decided and self.scores[0] != self.scores[1]
+        leaders = sum(score == max(self.scores) for score in self.scores)
+        return is_decided and leaders == len(self.team_of(0))
 
     @staticmethod
     def explain(options: Mapping[str, Any]) -> Iterator[str]:

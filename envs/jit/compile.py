@@ -106,7 +106,7 @@ def implements(declaration: Callable[..., Any], record: type[Record]) -> Callabl
     """Compile a function as one game's case of a `generic`."""
 
     def register(function: F) -> F:
-        return cast(F, cast(Kernel, declaration).cases.setdefault(record.dtype, Kernel(function)))
+        return cast(F, cast(Kernel, declaration).cases.setdefault(record, Kernel(function)))
 
     return register
 
@@ -115,7 +115,7 @@ def implements_later(declaration: Callable[..., Any], record: type[Record], make
     """The same for a kernel that is made only if it has to be compiled."""
     declared = cast(Kernel, declaration)
     made = functools.cache(make)
-    declared.cases.setdefault(record.dtype, Kernel(declared.function, choose=lambda _: made()))
+    declared.cases.setdefault(record, Kernel(declared.function, choose=lambda _: made()))
 
 
 def by_target(usual: F, plain: F, has_what_it_needs: Callable[[], bool] = lambda: not is_portable()) -> F:
@@ -172,12 +172,12 @@ class Callback(dict[type[Record], int]):
     def __init__(self, function: Callable[[Any, int, int, int], int], edition: str = "") -> None:
         sources.watch(function)
         self.function = function
-        self._edition = edition
+        self.edition = edition
 
     def __missing__(self, record: type[Record]) -> int:
         function = self.function
         kinds = (record.dtype, int, int, int)
-        edition = record.edition + self._edition
+        edition = record.edition + self.edition
         with BUILDING:
             code = cached(
                 function, record.__name__, kinds, lambda: _native().for_kernels(function, kinds), edition=edition

@@ -16,8 +16,11 @@ from trickgym.envs.jit import lane_generators, pile_generators  # noqa: F401
 
 
 def _is_written_out(template: Any) -> bool:
-    """An overload is a Python function, which numba would compile apart, with all of its own tables loaded."""
-    return not issubclass(template, templates._OverloadFunctionTemplate | templates._TemplateTargetHelperMixin)
+    """An overload is a Python function, which numba would compile apart, with all of its own tables loaded.
+
+    Templates are abstract classes, for which `issubclass` fills caches that take Python seconds to free at its exit.
+    """
+    return {templates._OverloadFunctionTemplate, templates._TemplateTargetHelperMixin}.isdisjoint(template.__mro__)
 
 
 class _Types(typing.BaseContext):  # type: ignore[misc]

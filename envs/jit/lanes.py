@@ -26,7 +26,7 @@ _instruction = functools.partial(instruction, generators=_generators)
 
 
 @_instruction
-def lanes(values: Sequence[int]) -> Lanes:
+def lanes(values: Any) -> Lanes:
     """The entries of one of a record's arrays."""
 
 

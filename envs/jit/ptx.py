@@ -1,7 +1,8 @@
 """An `Entry` over rows, as code for a device that runs one row in each thread.
 
 Kernels use no heap and call nothing, so the LLVM code that numba makes of one can go to any of LLVM's back ends.
-That code is wrapped in a function `grid(rows, *integers)`. An array is given as its address and then its shape.
+That code is wrapped in a function `grid(rows, status, *integers)`. An array is given as its address and then its shape.
+A row that fails leaves its code in the word at the address `status`.
 Here `kinds` are those of an entry's arguments without `start` and `stop`: arrays and integers.
 """
 
@@ -44,18 +45,24 @@ def _rows_backwards(builder: Any, rows: Any, work: Callable[[Any], object]) -> N
 
 
 def _grid(function: Any, kinds: Kinds, over_rows: _Rows, machine: Any) -> Any:
-    count = 1 + sum(1 + kind.ndim if isinstance(kind, ArrayKind) else 1 for kind in kinds)
+    count = 2 + sum(1 + kind.ndim if isinstance(kind, ArrayKind) else 1 for kind in kinds)
     wrapper = Wrapper(function, (*kinds, int, int), ir.VoidType(), [I64] * count)
     builder = wrapper.builder
     given = iter(wrapper.parameters)
-    rows = next(given)
+    rows, status = next(given), builder.inttoptr(next(given), I64.as_pointer())
     arguments = []
     for place, kind in enumerate(kinds):
         value = next(given)
         if isinstance(kind, ArrayKind):
             value = wrapper.array(place, value, [next(given) for _ in range(kind.ndim)])
         arguments.append(value)
-    over_rows(builder, rows, lambda row: wrapper.call([*arguments, row, builder.add(row, I64(1))]))
+
+    def work(row: Any) -> None:
+        code = wrapper.call([*arguments, row, builder.add(row, I64(1))])[0]
+        with builder.if_then(builder.icmp_signed("!=", code, I32(0)), likely=False):
+            builder.store(builder.sext(code, I64), status)
+
+    over_rows(builder, rows, work)
     builder.ret_void()
     return wrapper.whole(machine)
 

@@ -27,8 +27,14 @@ def _origin(package: str) -> Path:
     return Path(spec.origin if spec and spec.origin else package)
 
 
+def _modules_in(package: Path) -> list[Path]:
+    """`rglob` would also list the thousands of files in the cache."""
+    inner = (path.parent for path in sorted(package.glob("*/__init__.py")))
+    return [*sorted(package.glob("*.py")), *(path for each in inner for path in _modules_in(each))]
+
+
 # This module is imported before any kernel is, so these describe the files as Python then reads them.
-_SHARED = {folder: sorted((_ROOT / folder).rglob("*.py")) for folder in SHARED_KERNELS}
+_SHARED = {folder: _modules_in(_ROOT / folder) for folder in SHARED_KERNELS}
 OF_THE_COMPILER = _SHARED["envs/jit"]
 _COMPILERS = [_origin("numba"), _origin("llvmlite")]
 _STAMPS = {path: _stamp(path) for paths in (_COMPILERS, *_SHARED.values()) for path in paths}

@@ -61,7 +61,7 @@ def interpreted(source: str, names: Mapping[str, Any]) -> Callable[..., Any]:
 
 
 def fields_of(trial: Trial) -> dict[str, Any]:
-    held = {name: value for name, value in vars(trial.t).items() if name != "announced"}
+    held = {name: value for name, value in vars(trial.t).items() if not name.startswith(("announced", "told"))}
     return {name: [n % _WORD for n in v] if isinstance(v, list) else v % _WORD for name, v in held.items()}
 
 
@@ -84,8 +84,8 @@ def _in_step(trial: Trial, kernels: Mapping[Any, Callable[..., Any]], function: 
         result = function(trial.rules, *arguments)
     except Exception as error:  # the rules are the caller's, and can fail in any way
         raise AssertionError(f"only as Python does it raise {error!r}") from error
-    ours, theirs = fields_of(trial), fields_of(twin)
-    different = [name.removeprefix("own_") for name in ours if ours[name] != theirs[name]]
+    ours, theirs = ({}, {}) if trial.t == twin.t else (fields_of(trial), fields_of(twin))
+    different = [name for name in ours if ours[name] != theirs[name]]
     if different or (result or 0) % _WORD != (compiled or 0) % _WORD:
         raise AssertionError(f"they differ in {' and '.join(different) or function.__name__}")
     return result
@@ -114,7 +114,9 @@ def _play_match(trial: Trial, kernels: Mapping[Any, Callable[..., Any]], chance:
 
 
 def _compare(made: Compiled, start: Trial, heuristic: Heuristic | None) -> None:
-    kernels = {function: interpreted(source, made.names) for function, source in made.sources.items()}
+    kernels = {
+        function: interpreted(source, made.translation.names()) for function, source in made.translation.sources.items()
+    }
     if heuristic:
         kernels[flow.heuristic] = interpreted(heuristic.source, heuristic.names)
     options = [slot for slot in made.shape.own if slot.field.role == "option"]

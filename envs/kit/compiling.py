@@ -1,36 +1,36 @@
-"""From a class of rules to a record and its kernels."""
+"""From a class of rules to a record, with its kernels as cases of the generics in `core.rules`."""
 
 import functools
 import hashlib
 import inspect
 import types
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from trickgym.envs.core import hints, layout
+from trickgym.envs.core import hints
 from trickgym.envs.core import rules as generics
+from trickgym.envs.core.chance import any_of
 from trickgym.envs.core.layout import Layout
-from trickgym.envs.core.state import MOST_CHOICES, TRICK_DIGITS, Actions, State
-from trickgym.envs.jit import bits, lanes, memory
-from trickgym.envs.jit.bits import as_word
+from trickgym.envs.core.shares import MOST_LENGTHS
+from trickgym.envs.core.state import MOST_SUITS, PLAYING, TRICK_DIGITS, Actions, State
+from trickgym.envs.jit.bits import has
 from trickgym.envs.jit.compile import Callback, implements_later, kernel
 from trickgym.envs.jit.record import MARK
-from trickgym.envs.kit import dealing, features, flow, hooks, kept, observation, sampling  # noqa: F401 - they implement generics
+from trickgym.envs.jit.target import BUILDING
+from trickgym.envs.kit import features, flow, kept, observation
 from trickgym.envs.kit.compiler import code, outside
 from trickgym.envs.kit.compiler.seated import Seated
-from trickgym.envs.kit.compiler.translator import Translator
-from trickgym.envs.kit.compiler.values import Number
 from trickgym.envs.kit.editions import edition_of
-from trickgym.envs.kit.exchanges import KitState
 from trickgym.envs.kit.fields import CARDS, Slot
 from trickgym.envs.kit.rules import Rules
-from trickgym.envs.kit.shape import Shape, options_of
+from trickgym.envs.kit.shape import Shape
+from trickgym.envs.kit.translating import Translation, checked, names_for
 from trickgym.envs.support.errors import RulesError
 
-# Each generic, and the function of `flow` that becomes its case. Every game has the first lot from the kit.
-_RULES: dict[Any, Any] = {
+# Each generic, and the function that becomes its case.
+FLOW: dict[Any, Any] = {
     generics.begin: flow.begin,
     generics.legal: flow.legal,
     generics.apply: flow.apply,
@@ -38,23 +38,17 @@ _RULES: dict[Any, Any] = {
     generics.suit_of: flow.suit_of,
     generics.suit_cards: flow.suit_cards,
     generics.stronger: flow.stronger,
-}
-_THE_REST: dict[Any, Any] = {
     generics.first_action: flow.first_action,
+    generics.hand_size: flow.hand_size,
+    generics.keep_fields: flow.keep_fields,
+    generics.hide_fields: flow.hide_fields,
+    generics.playable: flow.playable,
+    generics.place_in_suit: flow.place_in_suit,
+    generics.plays_for: flow.plays_for,
     hints.trumps: flow.trumps,
     hints.card_points: flow.card_points,
-    hooks.hand_size: flow.hand_size,
-    hooks.keep_fields: flow.keep_fields,
-    hooks.hide_fields: flow.hide_fields,
-    hooks.playable: flow.playable,
-    hooks.place_in_suit: flow.place_in_suit,
 }
-_NAMES = {  # that the source may use
-    **{name: getattr(bits, name) for name in ("count", "either", "first", "index")},
-    **{name: getattr(layout, name) for name in ("Slot", "put", "put_each")},
-    **{"require": memory.require, "lanes": lanes.lanes, "places": lanes.places},
-}
-_RECORDS: dict[str, type[KitState]] = {}  # by edition, so that a class which is defined again is not loaded again
+_RECORDS: dict[str, type[State]] = {}  # by edition, so that a class which is defined again is not loaded again
 
 
 class Heuristic(NamedTuple):
@@ -68,37 +62,15 @@ class Heuristic(NamedTuple):
 
 class Compiled(NamedTuple):
     shape: Shape
-    state: type[KitState]
+    translation: Translation
+    state: type[State]
     observation: Layout
     features: Layout
-    upcard: int
-    used: set[Any]  # the methods of `Rules` that the game calls
-    sources: dict[Any, str]  # for each function of `flow`
-    names: dict[str, Any]  # that those use
 
 
-def source_of(translator: Translator, function: Any) -> str:
-    shape = translator.shape
-    ranges = {"choice": MOST_CHOICES, "card": MOST_CHOICES, "seat": shape.seats, "entry": len(shape.sizes)}
-    ranges["suit"] = len(shape.suits)
-    names = function.__code__.co_varnames[1 : function.__code__.co_argcount]
-    parameters = {name: Number(name, 0, ranges[name] - 1) if name in ranges else Number(name) for name in names}
-    with translator.writing([]) as lines:
-        translator.translate(function, parameters)
-    return code.function(function.__name__, ["t", *names], lines)
-
-
-def names_for(translator: Translator) -> dict[str, Any]:
-    return _NAMES | translator.kernels | dict(translator.arrays.values()) | {"__name__": __name__}
-
-
-def _kernel_of(source: str, translator: Translator) -> Any:
-    names = names_for(translator)
+def _kernel_of(source: str, names: Callable[[], dict[str, Any]]) -> Any:
     made: dict[str, Any] = {}
-    try:
-        exec(compile(source, f"<{translator.shape.rules.__name__}>", "exec"), names, made)
-    except SyntaxError:  # Python's own limit
-        raise RulesError(f"{translator.shape.rules.__name__} nests its loops and calls too deeply") from None
+    exec(compile(source, "<rules>", "exec"), names(), made)
     return kernel(made.popitem()[1])
 
 
@@ -106,39 +78,17 @@ def compiled_heuristic(shape: Shape, method: Any) -> Heuristic:
     translator = Seated(shape)
     with translator.writing([]) as lines:
         translator.translate(method, {}, translator.choice_of)
-    source = code.function("heuristic", ["t", "legal", "lowest"], lines)
+    source = checked(code.function("heuristic", ["t", "legal", "lowest"], lines), shape)
     edition = hashlib.sha256(repr((source, *translator.arrays)).encode()).hexdigest()
-    choose = _kernel_of(source, translator)
+    choose = _kernel_of(source, lambda: names_for(translator))
 
-    def heuristic(t: KitState, actions: Actions, noise: int, settings: int) -> int:
-        return choose(t, actions, generics.first_action(t))  # type: ignore[no-any-return]
+    def heuristic(t: State, actions: Actions, noise: int, settings: int) -> int:
+        """Search may offer it only some of the legal answers to a question."""
+        legal = actions if t.phase == PLAYING else generics.legal(t)
+        choice: int = choose(t, legal, generics.first_action(t))
+        return choice if has(actions, choice) else any_of(noise, actions)
 
     return Heuristic(source, names_for(translator), Callback(heuristic, edition), edition)
-
-
-def compile_onto(
-    rules: type[Rules],
-    record: type[State],
-    more: Mapping[Any, Any],
-    options: Mapping[str, Any] = types.MappingProxyType({}),
-    questions: int | None = None,
-    **stored: str,
-) -> None:
-    """Give a record that is tuned by hand its rules, which are trusted. They are read only if they must be compiled.
-
-    `more` maps further generics to methods of the rules. `options` fix those that the record has no field for, and give
-    the most seats. It puts only so many of the `questions`. `stored` are its names for fields that it calls otherwise.
-    """
-
-    @functools.cache
-    def translator() -> Translator:
-        values = {option.name: option.default for option in options_of(rules).values()} | dict(options)
-        shape = Shape(rules, values, record.dtype.names, stored)
-        shape.questions = shape.questions[:questions]
-        return Translator(shape, checks=False)
-
-    for declaration, function in (_RULES | dict(more)).items():
-        implements_later(declaration, record, lambda f=function: _kernel_of(source_of(translator(), f), translator()))  # type: ignore[misc]
 
 
 def _annotation(slot: Slot) -> Any:
@@ -147,53 +97,27 @@ def _annotation(slot: Slot) -> Any:
     return Annotated[list[int], kind, "seats"] if slot.by_seat and not slot.is_mask_of_seats else Annotated[int, kind]
 
 
-def _record_for(shape: Shape, name: str, edition: str) -> type[KitState]:
-    """Kernels are chosen by a record's layout, so a field is named for the edition."""
-    slots = (slot for name, slot in shape.slots.items() if shape.holds(name) and slot.field.role != "core")
-    annotations = {slot.stored: _annotation(slot) for slot in slots} | {MARK + edition: Annotated[int, np.int8]}
-    lengths = {
+def _lengths(shape: Shape, translation: Translation, is_tuned: bool) -> dict[str, int]:
+    """Those of `State`."""
+    passes = Rules.give in translation.used
+    return {
         "seats": shape.seats,
         "moves": shape.most_moves,
         "calls": max(shape.most_calls, 1),
         "digits": max(max(shape.sizes).bit_length(), TRICK_DIGITS),
+        "passers": shape.seats * passes,
+        "passes": shape.most_calls * passes,
+        "showers": shape.seats * (Rules.show in translation.used),
+        "takers": 0 if is_tuned else shape.seats,
+        "facts": min(shape.seats * MOST_SUITS, MOST_LENGTHS) * translation.tells_lengths,
     }
-    label = f"{name}_{hashlib.sha256(repr(shape.constants).encode()).hexdigest()[:6]}"
-    members = {"__annotations__": annotations, "edition": edition}
-    return types.new_class(label, (KitState,), lengths, lambda names: names.update(members))
-
-
-def _about(shape: Shape, used: set[Any]) -> hooks.About:
-    name = shape.rules.__name__
-    if Rules.turn_up in used and Rules.show_last_card in used:
-        raise RulesError(f"{name} uses both turn_up and show_last_card, and a deal has only one upcard")
-    if Rules.turn_up in used and len(shape.deck) == shape.seats * max(shape.sizes):
-        raise RulesError(f"{name} deals every card, and leaves none to turn up; use show_last_card")
-    most = max(map(abs, shape.card_points.values()), default=0)
-    rankings = [shape.ranking.at(*case) for case in shape.ranking.cases]
-    return hooks.About(
-        cards=len(shape.deck),
-        actions=len(shape.actions),
-        teams=shape.teams,
-        zero_sum=bool(shape.rules.zero_sum),
-        schedule=len(shape.sizes),
-        upcard=hooks.ON_THE_TABLE * (Rules.turn_up in used) + hooks.THE_DEALERS * (Rules.show_last_card in used),
-        tokens=as_word(shape.no_cards.bits_of(shape.rules.tokens)),
-        rich=as_word(
-            shape.no_cards.bits_of(card for card, points in shape.card_points.items() if 2 * abs(points) > most)
-        ),
-        is_in_order=all(
-            ranks.place[card] == (ranks.followers[card] & (1 << number) - 1).bit_count()
-            for ranks in rankings
-            for number, card in enumerate(shape.deck)
-        ),
-    )
 
 
 def _giving(value: Any) -> Callable[[], Any]:
     return lambda: kernel(lambda t: value)
 
 
-def _check_pure(rules: type[Rules]) -> None:
+def check_pure(rules: type[Rules]) -> None:
     """These are run as Python, once, and their results are kept."""
     for name in ("seats", "deck", "calls", "teams", "hand_size", "hand_sizes", "card_points", "suit_of", "rank_of"):
         reached = outside.reach([inspect.getattr_static(rules, name)], rules)
@@ -201,33 +125,37 @@ def _check_pure(rules: type[Rules]) -> None:
             raise RulesError(f"{rules.__name__}.{name}: {fault}")
 
 
-def compiled(rules: type[Rules], name: str, options: Mapping[str, Any]) -> Compiled:
-    """All of a game from its class. Machine code is made later, as each loop is first needed."""
-    _check_pure(rules)
-    trial = Translator(Shape(rules, options), checks=True)
-    for function in (flow.begin, flow.apply):
-        source_of(trial, function)
-    shape = Shape(rules, options)
-    for field in sorted({"trump", "sitting_out"} & shape.slots.keys() - trial.assigned):
-        shape.constants[field] = shape.slots[field].start
-    translator = Translator(shape, checks=True)
-    sources = {declaration: source_of(translator, function) for declaration, function in (_RULES | _THE_REST).items()}
-    used = translator.used
-    about = _about(shape, used)
-    seen = observation.declare(shape, used)
-    sources[hooks.put_fields] = seen.source
-    sources[generics.kept_level] = kept.source_of_levels(shape)
-    encoded, slots = features.declare(shape, seen.layout, used, features.suit_kinds(shape, translator.looked_up))
-    constants = {hooks.about: about, hooks.seen: seen.seen, hints.slots: slots, generics.kept_fields: len(shape.kept)}
-    fields = [(slot.stored, str(_annotation(slot))) for slot in shape.slots.values()]
-    parts = name, *sources.values(), *constants.values(), *translator.arrays, fields, shape.seats, shape.most_moves
-    edition = edition_of(shape, about.upcard, *parts)
-    if edition not in _RECORDS:
-        record = _record_for(shape, name, edition)
-        for declaration, source in sources.items():
-            implements_later(declaration, record, lambda made=_kernel_of(source, translator): made)  # type: ignore[misc]  # noqa: B008
-        for declaration, value in constants.items():
-            implements_later(declaration, record, _giving(value))
-        _RECORDS[edition] = record
-    flows = {function: sources[declaration] for declaration, function in _RULES.items() | _THE_REST.items()}
-    return Compiled(shape, _RECORDS[edition], seen.layout, encoded, about.upcard, used, flows, names_for(translator))
+def compiled(
+    shape: Shape, name: str, translation: Translation, cases: dict[Any, Any], tuned: type[State] | None = None
+) -> Compiled:
+    """`cases` are as in `FLOW`. The kernels that a `tuned` record implements come before the kit's.
+
+    Machine code is made later, as each loop is first needed. It is chosen by a record's layout, so a field is named for
+    the edition.
+    """
+    seen = observation.declare(shape, translation.used)
+    encoded, slots = features.declare(shape, seen.layout, translation.used, translation.suit_kinds)
+    sources: dict[Any, str] = {
+        declaration: translation.sources[function] for declaration, function in cases.items()
+    } | {
+        observation.put_fields: seen.source,
+        generics.kept_level: kept.source_of_levels(shape),
+        generics.kind_of: translation.kinds_source,
+    }
+    constants: dict[Any, Any] = {generics.about: translation.about, observation.seen: seen.seen, hints.slots: slots}
+    held = (slot for name, slot in shape.slots.items() if shape.holds(name) and slot.field.role != "core")
+    annotations = {slot.stored: _annotation(slot) for slot in held}
+    lengths = _lengths(shape, translation, tuned is not None)
+    parts = name, tuned, translation.digest(), seen.source, *constants.values(), annotations, lengths
+    edition = edition_of(shape, translation.about.upcard, *parts, sources[generics.kept_level])
+    with BUILDING:  # no other thread may compile for a record that is half made
+        if edition not in _RECORDS:
+            label = f"{name}_{hashlib.sha256(repr(shape.constants).encode()).hexdigest()[:6]}"
+            members = {"__annotations__": annotations | {MARK + edition: Annotated[int, np.int8]}, "edition": edition}
+            record = types.new_class(label, (State,), lengths, lambda names: names.update(members))
+            for declaration, source in sources.items():
+                implements_later(declaration, record, functools.partial(_kernel_of, source, translation.names))
+            for declaration, value in constants.items():
+                implements_later(declaration, record, _giving(value))
+            _RECORDS[edition] = types.new_class(label, (tuned, record), lengths) if tuned else record
+    return Compiled(shape, translation, _RECORDS[edition], seen.layout, encoded)

@@ -8,10 +8,13 @@ import hashlib
 
 import numpy as np
 
+from trickgym.envs.core.state import State
 from trickgym.envs.jit.bits import as_word
-from trickgym.envs.jit.record import MARK, Array
+from trickgym.envs.jit.record import MARK, Array, upgraded
 from trickgym.envs.kit.fields import CARDS
 from trickgym.envs.kit.shape import Shape
+
+_SIZED = ("hands", "history", "goes_to")  # by the seats, the longest hand and the longest auction
 
 
 def _digest(*parts: object) -> str:
@@ -24,10 +27,9 @@ def edition_of(shape: Shape, upcard: int, *kernels: object) -> str:
     return f"{meaning}_{_digest(*kernels)}"
 
 
-def _parts(records: Array) -> tuple[str, list[object]]:
-    names = records.dtype.names or ()
-    mark = next((name for name in names if name.startswith(MARK)), "")
-    return mark.removeprefix(MARK).rpartition("_")[0], [(name, records.dtype[name]) for name in names if name != mark]
+def _meaning(records: Array) -> str:
+    mark = next((name for name in records.dtype.names or () if name.startswith(MARK)), "")
+    return mark.removeprefix(MARK).rpartition("_")[0]
 
 
 def _is_in_range(shape: Shape, records: Array) -> bool:
@@ -43,7 +45,19 @@ def _is_in_range(shape: Shape, records: Array) -> bool:
     )
 
 
-def fits(shape: Shape, stored: Array, blank: Array) -> bool:
-    """0.3.0 kept no digest of the meaning, so its records are judged by their fields and values."""
-    (their_meaning, theirs), (our_meaning, ours) = _parts(stored), _parts(blank)
-    return theirs == ours and (their_meaning == our_meaning if their_meaning else _is_in_range(shape, stored))
+def _own_fields(records: Array) -> dict[str, object]:
+    names = (name for name in records.dtype.names or () if not name.startswith(MARK))
+    return {name: records.dtype[name] for name in names if name in _SIZED or name not in (State.dtype.names or ())}
+
+
+def in_todays_layout(shape: Shape, stored: Array, blank: Array) -> Array | None:
+    """None if the game has changed. 0.3.0 kept no digest of the meaning, so its fields and values are judged."""
+    if _meaning(stored):
+        fits = (_meaning(stored), _own_fields(stored)) == (_meaning(blank), _own_fields(blank))
+        return upgraded(stored, blank) if fits else None
+    renamed = {f"own_{slot.field.name}": slot.stored for slot in shape.own}
+    theirs = {renamed.get(name, name): kind for name, kind in _own_fields(stored).items()}
+    if theirs != _own_fields(blank):
+        return None
+    records = upgraded(stored, blank, renamed)
+    return records if _is_in_range(shape, records) else None

@@ -1,39 +1,9 @@
-"""The record of a game that the kit looks after, and the kernels that move its cards before the play.
+"""The kernels that `Rules` and `flow` change a table with. Those that move cards before the play keep its log."""
 
-It keeps a log of where each chosen card went, from which hiding and sampling work out who knows what.
-"""
-
-from typing import Annotated
-
-import numpy as np
-
-from trickgym.envs.core.hiding import calls_made
-from trickgym.envs.core.state import NOBODY, Cards, MediumBySeat, SmallBySeat, State, WordBySeat
-from trickgym.envs.jit.bits import count, has, index, one_hot
+from trickgym.envs.core.hiding import calls_made, forget_lengths
+from trickgym.envs.core.state import NOBODY, PUT_AWAY, Cards, State
+from trickgym.envs.jit.bits import count, has, one_hot
 from trickgym.envs.jit.compile import kernel
-from trickgym.envs.jit.record import Medium, Small, Word
-
-PUT_AWAY = -2  # in place of a seat that is given a card
-
-
-class KitState(State, seats=1, moves=1, calls=1, digits=1):
-    trick_digits: Annotated[list[int], np.int64, "digits"]
-    voids: Word
-    moves: Annotated[int, np.int16]
-    points: MediumBySeat
-
-    taken: WordBySeat  # the cards of its tricks
-    given: WordBySeat  # by it
-    received: WordBySeat
-    shown: WordBySeat  # to everyone, in its hand
-    face_up: Word  # shown while they were undealt
-    gave_to: SmallBySeat  # one bit for each seat
-    goes_to: Annotated[list[int], np.int8, "calls"]  # for each move before the play; NOBODY for a call
-    arrived: Annotated[list[int], np.int16, "calls"]  # how many moves had been made when it was picked up; else 0
-    taken_at: Annotated[int, np.int16]  # the same for the cards taken up
-    taken_count: Small
-    shown_at: Annotated[int, np.int16]  # and for the first that were shown
-    number: Medium  # `hands_played`, at the deal
 
 
 @kernel
@@ -48,29 +18,29 @@ def drop_seat(t: State) -> None:
 
 
 @kernel
-def clear(t: KitState) -> None:
-    for seat in range(len(t.hands)):
-        t.taken[seat] = t.given[seat] = t.received[seat] = t.shown[seat] = t.gave_to[seat] = 0
+def clear(t: State) -> None:
+    for seat in range(len(t.given)):
+        t.given[seat] = t.received[seat] = t.gave_to[seat] = 0
+    for seat in range(len(t.shown)):
+        t.shown[seat] = 0
     for move in range(len(t.goes_to)):
         t.goes_to[move] = NOBODY
+    for move in range(len(t.arrived)):
         t.arrived[move] = 0
-    t.face_up = t.taken_at = t.taken_count = 0
+    t.taken_up = t.buried = t.face_up = t.to_bury = t.taken_at = t.taken_count = 0
     t.shown_at = len(t.history)
+    t.taker = NOBODY
+    forget_lengths(t)
 
 
 @kernel
-def collect(t: KitState) -> None:
-    t.taken[index(t.winner, len(t.hands))] |= t.trick
-
-
-@kernel
-def card_in_trick(t: KitState, place: int) -> int:
+def card_in_trick(t: State, place: int) -> int:
     """The lead is at place 0."""
     return t.history[t.moves - count(t.trick) + place]
 
 
 @kernel
-def rank_again(t: KitState, place: int, suit: int, suit_cards: Cards, stronger: Cards) -> None:
+def rank_again(t: State, place: int, suit: int, suit_cards: Cards, stronger: Cards) -> None:
     """Weigh a card of this trick against those before it, given what `tricks.play_card` is."""
     if place == 0:
         t.led = suit_cards
@@ -81,7 +51,7 @@ def rank_again(t: KitState, place: int, suit: int, suit_cards: Cards, stronger: 
 
 
 @kernel
-def is_chosen(t: KitState, card: Cards) -> bool:
+def is_chosen(t: State, card: Cards) -> bool:
     """Whether this card is the answer that the seat to act has just given, and has gone nowhere yet."""
     move = t.moves - 1
     if move < 0 or t.gone != 0 or move >= len(t.goes_to) or t.actors[move] != t.seat or t.goes_to[move] != NOBODY:
@@ -90,45 +60,63 @@ def is_chosen(t: KitState, card: Cards) -> bool:
 
 
 @kernel
-def has_gone(t: KitState) -> bool:
+def has_gone(t: State) -> bool:
     """Whether the card that was just chosen has."""
     return t.goes_to[t.moves - 1] != NOBODY
 
 
 @kernel
-def note_taking(t: KitState, seat: int, cards: Cards) -> None:
-    t.taken_at = t.moves
-    t.taken_count = count(cards)
-    seen = cards & (t.face_up | one_hot(t.upcard))
-    t.shown[seat] |= seen
-    if seen:
-        t.shown_at = min(t.shown_at, t.moves)
+def chosen(card: int) -> int:
+    """Marks the card of an answer, which the other seats do not see, for `plainness`."""
+    return card
 
 
 @kernel
-def note_laying(t: KitState) -> None:
+def take_up(t: State, seat: int, cards: Cards) -> None:
+    t.taker = seat
+    t.taken_up = cards
+    t.taken_at = t.moves
+    t.taken_count = t.to_bury = count(cards)
+    t.hands[seat] |= cards
+    t.undealt &= ~cards
+    seen = cards & (t.face_up | one_hot(t.upcard))
+    if len(t.shown) and seen:
+        t.shown[seat] |= seen
+        t.shown_at = min(t.shown_at, t.moves)
+    forget_lengths(t)
+
+
+@kernel
+def bury(t: State, card: int) -> None:
     t.goes_to[t.moves - 1] = PUT_AWAY
+    t.hands[t.seat] ^= 1 << card
+    t.buried |= 1 << card
+    t.to_bury -= 1
+    forget_lengths(t)
 
 
 @kernel
 def replace(t: State, card: int, token: int) -> None:
-    t.hands[t.seat] ^= 1 << card | 1 << token
-    t.buried |= 1 << card
+    bury(t, card)
+    t.hands[t.seat] |= 1 << token
+    t.to_bury += 1
 
 
 @kernel
-def give(t: KitState, seat: int) -> None:
+def give(t: State, seat: int) -> None:
     move = t.moves - 1
     card = 1 << t.history[move]
     t.goes_to[move] = seat
     t.hands[t.seat] ^= card
     t.given[t.seat] |= card
     t.gave_to[t.seat] |= 1 << seat
+    forget_lengths(t)
 
 
 @kernel
-def pick_up(t: KitState) -> None:
-    for move in range(min(t.moves, len(t.goes_to))):
+def pick_up(t: State) -> None:
+    forget_lengths(t)
+    for move in range(min(t.moves, len(t.arrived))):
         seat = t.goes_to[move]
         if seat >= 0 and t.arrived[move] == 0:
             t.arrived[move] = t.moves
@@ -137,21 +125,21 @@ def pick_up(t: KitState) -> None:
 
 
 @kernel
-def show(t: KitState, cards: Cards) -> None:
+def show(t: State, cards: Cards) -> None:
+    t.shown_at = min(t.shown_at, t.moves)
     for seat in range(len(t.hands)):
         t.shown[seat] |= t.hands[seat] & cards
     t.face_up |= t.undealt & cards
-    t.shown_at = min(t.shown_at, t.moves)
 
 
 @kernel
-def cards_held(t: KitState, seat: int) -> int:
-    """How many cards a seat holds, tokens included, which everyone can count."""
-    held = t.hand_size - count(t.played[seat]) + (t.to_bury if seat == t.taker else 0)
-    for move in range(calls_made(t)):
-        if t.goes_to[move] >= 0:
-            held += int(t.goes_to[move] == seat and t.arrived[move] != 0) - int(t.actors[move] == seat)
-    return held
+def tell(t: State, seat: int, hand: Cards, cards: Cards) -> None:
+    """Note for the sampler that everyone has learned how many of these cards were in a seat's hand."""
+    if t.told < len(t.told_seat) and hand == t.hands[seat]:
+        t.told_seat[t.told] = seat
+        t.told_cards[t.told] = cards & ~t.gone
+        t.told_count[t.told] = count(hand & cards)
+        t.told += 1
 
 
 @kernel

@@ -22,7 +22,7 @@ _TRICKS = (
 )
 _SINGLE_HAND = "This game is a single hand, so no match is played. Score as much more than your opponents as you can."
 _RULING = ("begin", "playable", "suit_of", "rank_of", "score", "after_hand", "match_over")
-_NOT_RULES = ("name", "most_calls", "heuristic")
+_NOT_RULES = ("name", "most_calls", "heuristic", "wording")
 _READ_BY_THE_KIT = {"points_in": ["card_points"], "hand_size": ["hand_sizes"], "put_away": ["deck", "seats"]}
 
 

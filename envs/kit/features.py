@@ -4,28 +4,15 @@ import itertools
 from collections.abc import Collection, Iterable
 from typing import Any
 
-import numpy as np
-
-from trickgym.envs.core import hints, numbering, rules
 from trickgym.envs.core.cards import SUITS as LETTERS
-from trickgym.envs.core.chance import word
 from trickgym.envs.core.features import Slots, declare_features
 from trickgym.envs.core.layout import Layout
-from trickgym.envs.core.numbering import END_BITS, SUIT_BITS, Order, deck_of, elsewhere, voids_seen_from
-from trickgym.envs.core.state import MOST_SUITS, Cards
-from trickgym.envs.jit.bits import count, extract, first, last, low_bits, positions
-from trickgym.envs.jit.compile import implements
-from trickgym.envs.jit.memory import stack
+from trickgym.envs.jit.bits import positions
 from trickgym.envs.kit import cards as sets
-from trickgym.envs.kit import hooks
 from trickgym.envs.kit.cards import SUITS, Card, Suit
 from trickgym.envs.kit.compiler.values import IMPOSSIBLE, Table
-from trickgym.envs.kit.exchanges import KitState
 from trickgym.envs.kit.rules import Rules
 from trickgym.envs.kit.shape import Shape
-
-_PATTERN_BITS = 13
-_HASH_BITS = 29
 
 
 class _Swap:
@@ -105,65 +92,3 @@ def declare(shape: Shape, observation: Layout, used: Collection[object], kinds: 
         most_tricks=max(shape.sizes),
         keep=own,
     )
-
-
-@implements(hints.ranked, KitState)
-def _ranked(t: KitState, cards: Cards, trump: int, suit: int) -> int:
-    whole = rules.suit_cards(t, suit) & deck_of(t)
-    if hooks.about(t).is_in_order:
-        return extract(cards, whole)
-    ranks = 0
-    left = cards & whole
-    while left:
-        ranks |= 1 << hooks.place_in_suit(t, first(left))
-        left ^= 1 << first(left)
-    return ranks
-
-
-@implements(numbering.order_for, KitState)
-def _order_for(t: KitState, seat: int) -> Order:
-    """Trumps first, then by length, kind, the suit led and the cards held. All else that tells two apart is hashed."""
-    at = hints.slots(t)
-    keys = stack(np.int64, MOST_SUITS)
-    for suit in range(at.places):
-        whole = rules.suit_cards(t, suit) & deck_of(t)
-        own = hints.ranked(t, t.hands[seat], 0, suit)
-        others = hints.ranked(t, elsewhere(t, seat), 0, suit)
-        named = last(hints.ranked(t, hints.named_card(t), 0, suit)) << 8 | voids_seen_from(t, seat, suit)
-        rest = word(word(own, others), word(hints.ranked(t, rules.known(t, seat), 0, suit) & others, named))
-        pattern = extract(own, own | others) << _PATTERN_BITS >> (count(own | others) & 63)
-        key = (whole & hints.trumps(t) != 0) << 7 | count(whole)
-        key = key << SUIT_BITS | ~at.kinds >> SUIT_BITS * suit & low_bits(SUIT_BITS)
-        key = (key << 1 | (suit == t.led_suit)) << 6 | count(own)
-        key = key << _PATTERN_BITS | pattern & low_bits(_PATTERN_BITS)
-        keys[suit] = (key << _HASH_BITS | rest & low_bits(_HASH_BITS)) << SUIT_BITS | suit
-    suits = sizes = 0
-    for suit in range(at.places):
-        place = 0
-        for other in range(at.places):
-            place += keys[other] > keys[suit]
-        suits |= suit << SUIT_BITS * place
-        sizes |= count(rules.suit_cards(t, suit) & deck_of(t)) << END_BITS * place
-    ends = 0
-    for place in range(at.places):
-        ends += sizes << END_BITS * place & low_bits(END_BITS * at.places)
-    return Order(suits, ends)
-
-
-@implements(hints.rich_cards, KitState)
-def _rich_cards(t: KitState) -> Cards:
-    return hooks.about(t).rich
-
-
-@implements(hints.points_taken, KitState)
-def _points_taken(t: KitState, seat: int) -> int:
-    return hints.card_points(t, t.taken[seat])
-
-
-@implements(hints.known_sides, KitState)
-def _known_sides(t: KitState, seat: int) -> tuple[int, int]:
-    teams = hooks.about(t).teams
-    friends = 1 << seat
-    for other in range(len(t.hands) if teams else 0):
-        friends |= ((other - seat) % teams == 0) << other
-    return friends, low_bits(len(t.hands)) & ~friends

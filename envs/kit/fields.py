@@ -79,7 +79,7 @@ class Field:
         shape = shape_of(rules)
         slot = shape.slots[self.name]
         slot.check_writable()
-        for seat in range(shape.seats) if slot.by_seat else [0]:
+        for seat in range(shape.seats if slot.by_seat else 1) if shape.holds(self.name) else ():
             slot.write(record_of(rules), seat, value, shape.no_cards)
 
 

@@ -1,11 +1,11 @@
-"""The course of a hand, for any class of rules. Each public function here is compiled as one of the game's kernels."""
+"""The course of a hand, for any class of rules. `core.rules` describes the kernels that these become."""
 
 from typing import Any
 
 from trickgym.envs.core import rules as kernels
 from trickgym.envs.core import tricks
 from trickgym.envs.core.cards import names
-from trickgym.envs.core.state import FINISHED, RUNNING, TRUNCATED
+from trickgym.envs.core.state import FINISHED, MOST_CHOICES, RUNNING, TRUNCATED
 from trickgym.envs.jit.bits import index
 from trickgym.envs.kit import exchanges
 from trickgym.envs.kit.bridge import bits_of, card_numbered, cards_in, check, choices_of, copy_field
@@ -20,7 +20,6 @@ def hand_size(rules: Rules, entry: int) -> int:
 
 
 def keep_fields(rules: Rules) -> None:
-    """At a deal, note the kept fields, so that the hand can be played again from the same ones."""
     for name, before in shape_of(rules).kept.items():
         if rules.hands_played == 0:
             setattr(rules, name, shape_of(rules).slots[name].start)
@@ -31,8 +30,7 @@ def begin(rules: Rules) -> None:
     shape = shape_of(rules)
     t = record_of(rules)
     tricks.open_hand(t, kernels.deck(t) & shape.all_cards, rules.seats)
-    if shape.has_kit_record:
-        exchanges.clear(t)
+    exchanges.clear(t)
     for name in shape.reset:
         setattr(rules, name, shape.slots[name].start)
     for name, before in shape.kept.items():
@@ -48,9 +46,11 @@ def playable(rules: Rules) -> int:
 
 
 def legal(rules: Rules) -> int:
+    return _from_the_hand(rules, playable(rules), "playable") if rules.phase == "play" else answers(rules)
+
+
+def answers(rules: Rules) -> int:
     phase = rules.phase
-    if phase == "play":
-        return _from_the_hand(rules, playable(rules), "playable")
     for question in shape_of(rules).questions:
         if phase == question.name:
             may = getattr(rules, "may_" + question.name, None)
@@ -86,14 +86,14 @@ def heuristic(rules: Rules, legal: int, lowest: int) -> int:
 
 def apply(rules: Rules, choice: int) -> None:
     if rules.phase == "play":
-        _play(rules, choice)
+        play(rules, choice)
     else:
-        _answer(rules, choice)
+        answer(rules, choice)
     if rules.phase == "over":
-        _score(rules)
+        score(rules)
 
 
-def _answer(rules: Rules, choice: int) -> None:
+def answer(rules: Rules, choice: int) -> None:
     shape = shape_of(rules)
     t = record_of(rules)
     phase = rules.phase
@@ -109,9 +109,8 @@ def _answer(rules: Rules, choice: int) -> None:
             if not question.wants_card:
                 handle(shape.calls[_below(choice - shape.first_choice, len(shape.calls))])
                 return
-            handle(card_numbered(rules, choice))
-            if shape.has_kit_record:
-                check(exchanges.has_gone(t), f"on_{question.name} must give its card to a seat, or put it away")
+            handle(card_numbered(rules, index(exchanges.chosen(choice), MOST_CHOICES)))
+            check(exchanges.has_gone(t), f"on_{question.name} must give its card to a seat, or put it away")
             return
 
 
@@ -120,7 +119,7 @@ def _below(number: int, bound: int) -> int:
     return index(number, bound)
 
 
-def _play(rules: Rules, choice: int) -> None:
+def play(rules: Rules, choice: int) -> None:
     shape = shape_of(rules)
     t = record_of(rules)
     _below(exchanges.moves_made(t), shape.most_moves)
@@ -128,16 +127,15 @@ def _play(rules: Rules, choice: int) -> None:
     card = card_numbered(rules, choice)
     ranks = ranks_now(rules)
     is_full = tricks.play_card(t, choice, ranks.suit[card], ranks.followers[card], ranks.stronger[card])
-    rules.on_play(card)
-    if shape.rules.on_play != Rules.on_play and ranks_now(rules).number != ranks.number:
-        _rank_the_trick(rules)
-    if shape.has_kit_record and rules.phase == "over":
-        return
+    if shape.rules.on_play != Rules.on_play:
+        rules.on_play(card)
+        if ranks_now(rules).number != ranks.number:
+            _rank_the_trick(rules)
+        if rules.phase == "over":
+            return
     if not is_full:
         exchanges.pass_turn(t, active_from(rules, rules.seat, 1))
         return
-    if shape.has_kit_record:
-        exchanges.collect(t)
     winner = index(rules.winner, shape.seats)
     tricks.count_trick(t)
     rules.on_trick(winner)
@@ -154,15 +152,13 @@ def _rank_the_trick(rules: Rules) -> None:
         exchanges.rank_again(t, place, ranks.suit[card], ranks.followers[card], ranks.stronger[card])
 
 
-def _score(rules: Rules) -> None:
-    is_trusted_team_game = rules.teams and not shape_of(rules).has_kit_record
+def score(rules: Rules) -> None:
     # With `index` it stays a loop, so that `score` is compiled once.
-    for seat in range(rules.teams if is_trusted_team_game else index(rules.seats, shape_of(rules).seats + 1)):
+    for seat in range(index(rules.seats, shape_of(rules).seats + 1)):
         points: Any = rules.score(seat)
         check(-MOST_POINTS <= points <= MOST_POINTS, f"score must give a whole number within ±{MOST_POINTS:,}")
         check(isinstance(points, int), "score must give a whole number")
-        for member in rules.team_of(seat) if is_trusted_team_game else [seat]:
-            exchanges.pay(record_of(rules), member, points)
+        exchanges.pay(record_of(rules), seat, points)
     check(
         all(rules.points[seat] == rules.points[seat % rules.teams] for seat in range(rules.teams and rules.seats)),
         "score must give partners the same points",
@@ -177,11 +173,15 @@ def match_status(rules: Rules) -> int:
     return TRUNCATED if rules.hands_played >= rules.most_hands else RUNNING
 
 
-def hide_fields(rules: Rules, seat: int) -> None:
+def plays_for(rules: Rules, seat: int) -> int:
+    return rules.plays_for(seat)
+
+
+def hide_fields(rules: Rules, viewer: int) -> None:
     for name in shape_of(rules).private:
-        own = getattr(rules, name)[seat]
-        setattr(rules, name, shape_of(rules).slots[name].start)
-        getattr(rules, name)[seat] = own
+        for seat in range(rules.seats):
+            if seat != viewer:
+                getattr(rules, name)[seat] = shape_of(rules).slots[name].start
 
 
 def suit_of(rules: Rules, card: int) -> int:

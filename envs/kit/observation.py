@@ -1,4 +1,4 @@
-"""The observation of a game that the kit looks after. It follows from the fields that the game declares."""
+"""A game's observation, which follows from the fields that it declares."""
 
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
@@ -14,7 +14,6 @@ from trickgym.envs.core.layout import (
     Layout,
     binary,
     clear,
-    expand,
     expand_seats,
     one_card_or_suit,
     one_of,
@@ -24,15 +23,13 @@ from trickgym.envs.core.layout import (
     sign_first,
     signed,
 )
-from trickgym.envs.core.observation import declare_common, put_common, put_common_seats
-from trickgym.envs.core.state import MOST_ENTRIES, SEATS_IN_VOIDS, SUITS_IN_A_DECK, Actions
-from trickgym.envs.jit.bits import as_word, either, has, one_hot, shift_down
-from trickgym.envs.jit.compile import implements, kernel
+from trickgym.envs.core.observation import Common, declare_common, put_common, put_common_seats
+from trickgym.envs.core.state import MOST_ENTRIES, SEATS_IN_VOIDS, SUITS_IN_A_DECK, State
+from trickgym.envs.jit.bits import as_word, either, has, one_hot
+from trickgym.envs.jit.compile import generic, implements, kernel
 from trickgym.envs.jit.lanes import MOST_LANES, lanes, places
 from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array
-from trickgym.envs.kit import hooks
-from trickgym.envs.kit.exchanges import KitState
 from trickgym.envs.kit.fields import BOOLS, CARDS, Slot
 from trickgym.envs.kit.rules import MOST_HANDS, MOST_SCORE, Rules
 from trickgym.envs.kit.shape import Shape
@@ -44,10 +41,39 @@ _WORDS = MOST_ENTRIES // WORD + 2
 _BLOCK_WORDS = (MOST_FOR_A_SEAT // WORD + 1) * MOST_LANES
 
 
+class Seen(NamedTuple):
+    """Where a game's observation has the kit's fields. One that it lacks has no width."""
+
+    sizes: layout.Sizes
+    common: Common
+    hands_played: layout.Slot
+    scores: layout.Slot
+    upcard: layout.Slot
+    kitty: layout.Slot
+    buried: layout.Slot
+    taker: layout.Slot
+    given: layout.Slot
+    received: layout.Slot
+    given_to: layout.Slot
+    shown: layout.Slot
+    showed: layout.Slot
+    card_points: layout.Slot
+
+
+@generic
+def seen(t: State) -> Seen:
+    raise NotImplementedError
+
+
+@generic
+def put_fields(t: State, seat: int, words: Array, blocks: Array) -> None:
+    """Write the game's own fields and options into an observation."""
+
+
 class Observation(NamedTuple):
     layout: Layout
-    seen: hooks.Seen
-    source: str  # of `hooks.put_fields`
+    seen: Seen
+    source: str  # of `put_fields`
 
 
 def _plain(values: Iterable[Any]) -> list[Any]:
@@ -127,14 +153,14 @@ def declare(shape: Shape, used: Collection[object]) -> Observation:
     lines = [_declare_own(made, slot, shape) for slot in shape.own]
     if shape.holds("trump"):
         start, _ = shared("has_trump", FLAG, "there is a trump suit")
-        lines.append(f"put(words, Slot({start}, 1), t.own_trump >= 0)")
+        lines.append(f"put(words, Slot({start}, 1), t.trump >= 0)")
     source = "\n    ".join(["def put_fields(t, seat, words, blocks):", "each = places(t.hands)", *lines])
-    seen = hooks.Seen(made.sizes, common, *(slots.get(name, _ABSENT) for name in hooks.Seen._fields[2:]))
-    return Observation(made, seen, source)
+    at = Seen(made.sizes, common, *(slots.get(name, _ABSENT) for name in Seen._fields[2:]))
+    return Observation(made, at, source)
 
 
 @kernel
-def _put_card_points(blocks: Array, slot: layout.Slot, t: KitState) -> None:
+def _put_card_points(blocks: Array, slot: layout.Slot, t: State) -> None:
     offset = slot.start & WORD - 1
     for seat in range(len(t.hands)):
         bits = sign_first(hints.points_taken(t, seat))
@@ -143,9 +169,9 @@ def _put_card_points(blocks: Array, slot: layout.Slot, t: KitState) -> None:
             blocks[((slot.start >> 6) + 1) * MOST_LANES + seat] |= bits >> WORD - offset
 
 
-@implements(rules.observe, KitState)
-def _observe(t: KitState, seat: int, out: Array) -> None:
-    at = hooks.seen(t)
+@implements(rules.observe, State)
+def _observe(t: State, seat: int, out: Array) -> None:
+    at = seen(t)
     words = stack(np.int64, _WORDS)
     blocks = stack(np.int64, _BLOCK_WORDS)
     clear(words[: (at.sizes.shared + len(t.hands) * at.sizes.seat >> 6) + 2])
@@ -170,21 +196,13 @@ def _observe(t: KitState, seat: int, out: Array) -> None:
         put_each(blocks, at.given_to, has(t.gave_to[seat], each))
     if at.shown.width:
         shown = t.face_up
-        for other in range(len(t.hands)):
+        showed = 0
+        for other in range(len(t.shown)):
             shown |= t.shown[other]
+            showed |= (t.shown[other] != 0) << other
         put(words, at.shown, shown & ~rules.tokens(t))
-        put_each(blocks, at.showed, lanes(t.shown) != 0)
-    hooks.put_fields(t, seat, words, blocks)
+        put_each(blocks, at.showed, has(showed, each))
+    put_fields(t, seat, words, blocks)
     if at.card_points.width:
         _put_card_points(blocks, at.card_points, t)
     expand_seats(words, at.sizes, blocks, seat, len(t.hands), out)
-
-
-@implements(layout.expand_mask, KitState)
-def _expand_mask(t: KitState, choices: Actions, out: Array) -> None:
-    skipped = rules.first_action(t)
-    words = stack(np.int64, 3)
-    words[0] = either(skipped < WORD, choices << (skipped & WORD - 1), 0)
-    words[1] = either(skipped, shift_down(choices, -skipped & WORD - 1), 0)
-    words[2] = 0
-    expand(words, hooks.about(t).actions, out)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 from trickgym.envs.core import tricks as play
-from trickgym.envs.core.state import MOST_CARDS_DEALT, OVER
+from trickgym.envs.core.state import OVER
 from trickgym.envs.jit.bits import has, index
 from trickgym.envs.kit import exchanges
 from trickgym.envs.kit.bridge import announced, bits_of, cards_in, check
@@ -40,9 +40,10 @@ class Rules:
     suits: ClassVar[Sequence[Suit]] = ()
     tokens: ClassVar[Sequence[str]] = ()
     heuristic: ClassVar[Any] = None  # a method that gives the move of the seat to act. A variant does not inherit it.
+    wording: ClassVar[Any] = None  # a subclass of `Wording`, which a variant does not inherit either
 
     # What it may read. `hand_size` and `trump` may also be stated, as constants.
-    hand_size: int = core("hand_size", range(1, MOST_CARDS_DEALT + 1))
+    hand_size: int = core("hand_size")
     trump: Suit | None = public("the trump suit")
     phase: str = core("phase")
     seat: Seat = core("seat")
@@ -51,6 +52,7 @@ class Rules:
     upcard: Card = core("upcard")
     kitty: Cards = core("undealt")
     taker: Seat = core("taker")
+    taken_up: Cards = core("taken_up")
     buried: Cards = core("buried")
     sitting_out: BySeat[bool] = public("it takes no part in the play")
     trick: Cards = core("trick")
@@ -58,8 +60,8 @@ class Rules:
     winners: Cards = core("beats")
     leader: Seat = core("leader")
     winner: Seat = core("winner")
-    tricks_played: int = core("tricks", range(MOST_CARDS_DEALT + 1))
-    tricks: BySeat[int] = core("won", range(MOST_CARDS_DEALT + 1))
+    tricks_played: int = core("tricks")
+    tricks: BySeat[int] = core("won")
     taken: BySeat[Cards] = core("taken")
     played: BySeat[Cards] = core("played")
     gone: Cards = core("gone")
@@ -112,6 +114,11 @@ class Rules:
     def score(self, seat: Seat) -> int:
         """A seat's points for a finished hand. More is better."""
         raise NotImplementedError
+
+    def plays_for(self, seat: Seat) -> int:
+        """During the play, a number that the seats of one side share. Nobody is told, so it may read any card."""
+        side: int = seat % (self.teams or self.seats)
+        return side
 
     def after_hand(self) -> None:
         """Once `self.points` are known, to bring any kept fields up to date."""
@@ -245,7 +252,7 @@ class Rules:
     def put_away(self, card: Card) -> None:
         """The seat that took up cards lays the one that it has just chosen face down."""
         _lay_down(self, card)
-        play.bury(record_of(self), shape_of(self).numbers[card])
+        exchanges.bury(record_of(self), shape_of(self).numbers[card])
 
     def replace(self, card: Card, token: str) -> None:
         """The same, but it then holds one of `tokens` in that card's place, for all to see."""
@@ -290,16 +297,12 @@ def _is_calling(rules: Rules) -> bool:
 
 def _take(rules: Rules, seat: int, cards: object) -> None:
     check(_is_calling(rules) and rules.taker is None, "one seat may take up cards, once, before the first lead")
-    if shape_of(rules).has_kit_record:
-        exchanges.note_taking(record_of(rules), _checked(rules, seat), bits_of(rules, cards))
-    play.take_up(record_of(rules), _checked(rules, seat), bits_of(rules, cards))
+    exchanges.take_up(record_of(rules), _checked(rules, seat), bits_of(rules, cards))
 
 
 def _lay_down(rules: Rules, card: Card) -> None:
     check(rules.seat == rules.taker, "only the seat that took up cards can put any away, and before the next ask")
-    if shape_of(rules).has_kit_record:
-        check(exchanges.is_chosen(record_of(rules), bits_of(rules, card)), _NOT_CHOSEN)
-        exchanges.note_laying(record_of(rules))
+    check(exchanges.is_chosen(record_of(rules), bits_of(rules, card)), _NOT_CHOSEN)
 
 
 def ranks_now(rules: Rules) -> Any:

@@ -6,14 +6,14 @@ import re
 import types
 import typing
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from trickgym.envs.core import options as kinds
 from trickgym.envs.core.cards import is_call
-from trickgym.envs.core.definition import check_ranges
 from trickgym.envs.core.options import COMMON, Option
-from trickgym.envs.core.state import MOST_CARDS_DEALT, MOST_CARDS_IN_A_DECK, MOST_CHOICES, MOST_MOVES
+from trickgym.envs.core.state import MOST_CARDS_DEALT, MOST_CARDS_IN_A_DECK, MOST_CHOICES, MOST_MOVES, State
+from trickgym.envs.jit.record import MARK
 from trickgym.envs.kit.cards import SUITS, Card, Cards, Suit
 from trickgym.envs.kit.fields import BOOLS, CARDS, UNSET, BySeat, Domain, Field, Seat, Slot, around
 from trickgym.envs.kit.origin import hint_of
@@ -28,17 +28,14 @@ GAME_NAME = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 _CALL = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*(_\w+[CDHSJ])?", re.ASCII)
 _STATED = (
     *("seats", "deck", "calls", "teams", "name", "card_points", "zero_sum", "most_calls", "most_hands", "suits"),
-    *("tokens", "hand_size", "trump", "heuristic"),
+    *("tokens", "hand_size", "trump", "heuristic", "wording"),
 )
-_FOR_HEURISTICS = (
-    "outstanding",
-    "shown_out_of",
-    "stronger_than",
-)  # the kit never calls these, so a game may take the names
+_UNUSED = ("outstanding", "shown_out_of", "stronger_than", "taken_up")  # by the kit, so a game may take these names
 _HOOKS = (
     *("check_options", "hand_sizes", "suit_of", "rank_of", "begin", "playable", "on_play", "on_trick", "score"),
-    *("after_hand", "match_over", "explain"),
+    *("plays_for", "after_hand", "match_over", "explain"),
 )
+_EVERY_RECORDS = {*(State.dtype.names or ()), "announced"}
 
 
 class Question(NamedTuple):
@@ -81,16 +78,30 @@ def name_of(rules: type[Rules]) -> str:
     return str(name)
 
 
-def heuristic_of(rules: type[Rules]) -> Any:
+def _not_inherited(rules: type[Rules], name: str) -> Any:
     """Its own, or that of a mixin which it adds. One that was written for another game's rules does not count."""
-    owner = next(kind for kind in rules.__mro__ if "heuristic" in vars(kind))
-    heuristic = vars(owner)["heuristic"]
+    owner = next(kind for kind in rules.__mro__ if name in vars(kind))
     is_inherited = any(issubclass(base, Rules) and issubclass(base, owner) for base in rules.__mro__[1:])
-    if is_inherited or heuristic is None:
-        return None
-    if not inspect.isfunction(heuristic):
+    return None if is_inherited else vars(owner)[name]
+
+
+def heuristic_of(rules: type[Rules]) -> Any:
+    heuristic = _not_inherited(rules, "heuristic")
+    if heuristic is not None and not inspect.isfunction(heuristic):
         raise RulesError(f"{rules.__name__}.heuristic must be a plain method that gives a move, or None")
     return heuristic
+
+
+def wording_of(rules: type[Rules]) -> Any:
+    return _not_inherited(rules, "wording")
+
+
+def _stored_name(field: Field) -> str:
+    """A game's field has its own name in the record, unless that could be another's."""
+    if field.role == "core":
+        return field.outer_name
+    is_taken = field.name in _EVERY_RECORDS or field.name.startswith(("own_", "old_", MARK))
+    return f"own_{field.name}" if is_taken else field.name
 
 
 def _questions(rules: type[Rules]) -> list[Question]:
@@ -110,41 +121,48 @@ def _questions(rules: type[Rules]) -> list[Question]:
     return questions
 
 
+def check_ranges(game: str, limits: Mapping[str, tuple[int, int, int]]) -> None:
+    """`limits` gives what the game has of each thing, then the fewest and the most that kernels allow."""
+    for what, (number, fewest, most) in limits.items():
+        if not fewest <= number <= most:
+            raise InputError(f"{game} has {number} {what}, and trickgym takes {fewest} to {most}")
+
+
 def _domain_of(values: Any) -> Domain:
     is_run = isinstance(values, range) and values.step == 1
     return Domain(values if is_run else tuple(values))
 
 
+class Cut(NamedTuple):
+    """How a game of ours was first laid out, where that is not as its class says."""
+
+    numbered: Sequence[str] = ()  # the cards that have action numbers, if those are more than its deck
+    calls: int | None = None  # so many have action numbers
+    questions: int | None = None  # and so many can be put
+    without: Collection[str] = ()  # the fields and options that those never change
+
+
 class Shape:
-    """Options that decide the seats, the deck, the calls or the sizes of hands are `constants`. The rest are fields.
+    """Options that decide the seats, the deck, the calls or the sizes of hands are `constants`. The rest are fields."""
 
-    A game that is tuned by hand gives its own `record`. A field that this lacks is a constant too.
-    """
-
-    def __init__(
-        self,
-        rules: type[Rules],
-        options: Mapping[str, Any],
-        record: Collection[str] | None = None,
-        stored: Mapping[str, str] = types.MappingProxyType({}),
-    ) -> None:
+    def __init__(self, rules: type[Rules], options: Mapping[str, Any], cut: Cut = Cut()) -> None:  # noqa: B008
         self.rules = rules
-        self.has_kit_record = record is None
+        self.cut = cut
         self.no_cards = Cards(0, {})
         self.slots: dict[str, Slot] = {}
         self.constants: dict[str, Any] = {}
-        self._stored = stored
         self._check_names()
         self._read_options(options)
         self._read_cards()
         self._read_questions()
         self._read_fields()
-        if record is not None:
-            given = {name: options[option.name] for name, option in options_of(rules).items()}
-            absent = {name: slot for name, slot in self.slots.items() if slot.stored not in record}
-            self.constants = {name: given.get(name, slot.start) for name, slot in absent.items()} | {
-                name: given[name] for name in given.keys() - self.slots.keys()
-            }
+        given = {name: options[option.name] for name, option in options_of(rules).items()}
+        self.constants |= {name: given.get(name, self.slots[name].start) for name in cut.without}
+
+    def fix(self, fields: Iterable[str]) -> None:
+        """Make constants of some fields that are never assigned."""
+        self.constants |= {name: self.slots[name].start for name in fields}
+        vars(self).pop("ranking", None)
 
     def holds(self, name: str) -> bool:
         return name in self.slots and name not in self.constants
@@ -174,6 +192,7 @@ class Shape:
     def read(self, record: Any, name: str) -> Any:
         slot = self.slots.get(name)
         if slot and slot.by_seat:
+            record = record if self.holds(name) else types.SimpleNamespace(**{slot.stored: 0})
             return BySeat(slot, record, self.seats, self.no_cards)
         if name in self.constants:
             return self.constants[name]
@@ -202,7 +221,7 @@ class Shape:
 
     def _check_names(self) -> None:
         name = self.rules.__name__
-        ours = {member for member in vars(Rules) if not member.startswith("_")} - {*_STATED, *_HOOKS, *_FOR_HEURISTICS}
+        ours = {member for member in vars(Rules) if not member.startswith("_")} - {*_STATED, *_HOOKS, *_UNUSED}
         for member, value in _members(self.rules).items():
             if member in ours and value is not vars(Rules)[member]:
                 raise RulesError(f"every game has self.{member}, so {name} needs another name for its own")
@@ -216,11 +235,6 @@ class Shape:
         if self.rules.hand_sizes is Rules.hand_sizes and vars(Rules)["hand_size"] is self.rules.hand_size:
             raise RulesError(f"{name} must state its hand_size, or define hand_sizes(self)")
 
-    def _slot_name(self, field: Field) -> str:
-        if field.role == "core":
-            return field.outer_name
-        return f"own_{field.name}" if self.has_kit_record else self._stored.get(field.name, field.name)
-
     def _read_options(self, options: Mapping[str, Any]) -> None:
         values = {name: options[option.name] for name, option in options_of(self.rules).items()}
         for name, option in options_of(self.rules).items():
@@ -229,7 +243,7 @@ class Shape:
                 self.constants[name] = values[name]
             else:
                 domain = BOOLS if isinstance(option.default, bool) else _domain_of(option.values)
-                self.slots[name] = Slot(field, self._slot_name(field), domain)
+                self.slots[name] = Slot(field, _stored_name(field), domain)
         rules = around(self, Probe())
         while True:
             try:
@@ -254,7 +268,8 @@ class Shape:
         if self.teams == 1 or (self.teams and self.seats % self.teams):
             raise RulesError(f"{name} cannot seat {self.seats} in {self.teams} teams of one size")
         self.sizes = [whole_number(f"{name}'s hand size", size, 1, MOST_CARDS_DEALT) for size in sizes]
-        self.deck = tuple(map(Card, deck))
+        self.cards = tuple(map(Card, deck))  # in use
+        self.deck = tuple(map(Card, self.cut.numbered)) or self.cards
         self.calls = tuple(calls)
         for call in self.calls:
             if isinstance(calls, str) or not (isinstance(call, str) and _CALL.fullmatch(call)):
@@ -280,16 +295,13 @@ class Shape:
         self.numbers = {Card(card): self.actions.index(card) for card in (*self.deck, *self.rules.tokens)}
         self.held = Domain(tuple(map(Card, self.actions[: max(self.numbers.values()) + 1])))
         self.no_cards = Cards(0, self.numbers)
-        self.all_cards = (1 << len(self.deck)) - 1
-        worth = self.rules.card_points.items()
-        self.card_points = {
-            card: sum(p for kind, p in worth if self.no_cards.bits_of(kind) >> n & 1)
-            for n, card in enumerate(self.deck)
-        }
+        self.all_cards = self.no_cards.bits_of(self.cards)
+        worth = [(self.no_cards.bits_of(kind), points) for kind, points in self.rules.card_points.items()]
+        self.card_points = {card: sum(p for cards, p in worth if cards >> n & 1) for n, card in enumerate(self.deck)}
         self.ranks = {rank: place for place, rank in enumerate(dict.fromkeys(card.rank for card in self.numbers))}
 
     def _read_questions(self) -> None:
-        self.questions = _questions(self.rules)
+        self.questions = _questions(self.rules)[: self.cut.questions]
         self.phases = ("over", "play", *([question.name for question in self.questions] or ["begin"]))
         first = len(self.deck) - self.first_choice
         self.first_actions = {question.name: first for question in self.questions if not question.wants_card}
@@ -311,7 +323,7 @@ class Shape:
                     self.slots[name] = slot = self._slot(field)
                 except InputError as error:
                     raise RulesError(f"{self.rules.__name__}.{name}: {error}") from None
-                if field.kept and self.has_kit_record:
+                if field.kept:
                     self.kept[name] = f"{name} before"
                     self.slots[f"{name} before"] = slot._replace(stored=f"old_{name}")
 
@@ -334,6 +346,8 @@ class Shape:
             domain = Domain(values, optional=field.name not in ("seat", "dealer"))
         elif field is vars(Rules)["phase"]:
             domain = Domain(self.phases)
+        elif field.role == "core" and field.name in ("hand_size", "tricks_played", "tricks"):
+            domain = Domain(range(int(field.name == "hand_size"), max(self.sizes) + 1))
         elif hint in (int, str) and field.values and all(isinstance(value, hint) for value in field.values[:99]):
             domain = _domain_of(field.values)._replace(optional=optional)
         else:
@@ -349,4 +363,4 @@ class Shape:
             start = 0 if isinstance(domain.values, range) and not domain.optional and 0 in domain.values else start
         elif domain is not CARDS:
             domain.encode(start)
-        return Slot(field, self._slot_name(field), domain, by_seat, start, names)
+        return Slot(field, _stored_name(field), domain, by_seat, start, names)

@@ -23,7 +23,8 @@ _BLANK_HANDS = 20  # after so many in which nobody scores, points are taken to b
 def _points(made: Compiled, start: Trial) -> Iterator[set[int]]:
     """The distinct points of some random hands. The kernels' source plays them, as it is silent and always ends."""
     played = flow.keep_fields, flow.begin, flow.legal, flow.apply, flow.match_status
-    keep_fields, begin, legal, apply, match_status = (interpreted(made.sources[each], made.names) for each in played)
+    sources, names = made.translation.sources, made.translation.names()
+    keep_fields, begin, legal, apply, match_status = (interpreted(sources[each], names) for each in played)
     chance = random.Random(0)
     trial = start.copy()
     for _ in range(_HANDS):

@@ -14,7 +14,7 @@ from trickgym.envs.kit import flow
 from trickgym.envs.kit.fields import around
 
 if TYPE_CHECKING:
-    from trickgym.envs.kit.definition import KitDefinition
+    from trickgym.envs.kit.definition import Definition
 
 Deal = dict[str, Any]
 
@@ -22,12 +22,11 @@ Deal = dict[str, Any]
 class Trial:
     """One match, a hand at a time."""
 
-    def __init__(self, definition: "KitDefinition", blank: Array) -> None:
+    def __init__(self, definition: "Definition", blank: Array) -> None:
         self.definition = definition
         self.shape = shape = definition.shape
         self.t: Any = types.SimpleNamespace(**{name: blank[name][0].tolist() for name in blank.dtype.names or ()})
         self.t.announced = []
-        self.t.own_sitting_out = 0  # which a record lacks if no seat ever does
         self.rules = around(shape, self.t)
         self.deal: Deal = {}
         self.history: list[str] = []
@@ -35,14 +34,14 @@ class Trial:
 
     def copy(self) -> "Trial":
         twin = copy.copy(self)
-        twin.t = types.SimpleNamespace(**{name: copy.copy(value) for name, value in vars(self.t).items()})
+        twin.t = types.SimpleNamespace(**{name: v[:] if type(v) is list else v for name, v in vars(self.t).items()})
         twin.rules = around(self.shape, twin.t)
         return twin
 
     def random_deal(self, chance: random.Random, size: int = 0) -> Deal:
         shape = self.shape
         size = size or shape.sizes[self.t.hands_played % len(shape.sizes)]
-        cards = chance.sample(self.definition.deck, len(shape.deck))
+        cards = chance.sample(self.definition.cards, len(shape.cards))
         dealer = (self.t.dealer + 1) % shape.seats if self.t.hands_played else chance.randrange(shape.seats)
         deal: Deal = {"dealer": dealer, "hands": [cards[size * seat :][:size] for seat in range(shape.seats)]}
         if self.definition.turns_up:
@@ -88,9 +87,9 @@ class Trial:
 
     def cards_seen_by(self, seat: int) -> set[str]:
         t = self.t
-        cards = t.hands[seat] | t.given[seat] | t.gone | t.face_up | (t.buried if seat == t.taker else 0)
-        for shown in t.shown:
-            cards |= shown
+        cards = t.hands[seat] | t.gone | t.face_up | (t.buried if seat == t.taker else 0)
+        for known in (*t.given[seat : seat + 1], *t.shown):
+            cards |= known
         return {self.shape.actions[card] for card in positions(cards)} | {self.deal.get("upcard", "")}
 
     def declared(self) -> tuple[Any, ...]:

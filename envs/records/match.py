@@ -11,14 +11,14 @@ from trickgym.envs.core.state import PLAYING
 from trickgym.envs.jit.record import Array, copied, fields
 from trickgym.envs.records import unknown
 from trickgym.envs.records.checks import RecordError, located, texts
-from trickgym.envs.records.unknown import UNKNOWN, Partial
+from trickgym.envs.records.unknown import Partial
 from trickgym.envs.support.errors import IllegalAction, InputError, listed, show, whole_number
 from trickgym.envs.support.fixed import fixed
 from trickgym.envs.support.stored import State, Stored
 from trickgym.envs.tables.deals import Deal, write_deal
 from trickgym.envs.tables.game import Game, GameSpec, as_game, check_seat, engine_of
 from trickgym.envs.tables.table import Table, past_of, play_paying, record_of, table_of
-from trickgym.envs.tables.text import broken_rule, place_in_hand
+from trickgym.envs.tables.text import place_in_hand
 from trickgym.envs.tables.view import View
 
 
@@ -29,7 +29,7 @@ class RecordedHand(NamedTuple):
     comments: dict[int, list[str]]  # by index into `actions`
 
 
-def _played(start: Table, deal: Deal, actions: Sequence[str], whole: bool = True) -> Table:
+def _played(start: Table, deal: Deal, actions: Sequence[str]) -> Table:
     """A copy of a table between hands, given this deal and these moves."""
     table = start.copy()
     game = start.game
@@ -41,12 +41,9 @@ def _played(start: Table, deal: Deal, actions: Sequence[str], whole: bool = True
             raise RecordError(f"{game.actions[engine_of(game).number(action)]} comes after the hand's last move")
         try:
             over = play_paying(table, engine_of(game).number(action), rewards) == HAND_OVER
-        except IllegalAction as error:
+        except IllegalAction:
             with located(place_in_hand(fields(record_of(table)))):
-                # The usual message lists the legal cards, which must not include stand-ins.
-                raise (
-                    error if whole else RecordError(broken_rule(game, record_of(table), engine_of(game).number(action)))
-                ) from None
+                raise
     return table
 
 
@@ -115,16 +112,14 @@ class Match(
         start = table_of(self.game, copied(self._starts[hand]), past_of(self._table)[: self._past_hands(hand)])
         engine_of(self.game).set_apart(record_of(start), seed_word(seed), SAMPLES)
         if hand in self._partials:
-            deal, actions, _ = self._completed(start, self._partials[hand], seed)
+            deal, actions = unknown.completion(self._partials[hand], seed_word(seed))
         return _played(start, deal, actions[:move])
 
     def unknown_cards(self, seat: int, hand: int = -1) -> int:
-        """How many of a seat's cards the record does not show. An unknown discard counts if all are shown."""
+        """How many of a seat's cards the record does not show. If its deal is shown, any other gap counts as 1."""
         seat = check_seat(self.game, seat)
         partial = self._partials.get(self._index(hand))
-        if partial is None:
-            return 0
-        return int(partial.deal["hands"][seat].count(UNKNOWN) or (seat == partial.taker and UNKNOWN in partial.actions))
+        return partial.unseen[seat] if partial else 0
 
     def _index(self, hand: int) -> int:
         if not self.hands:
@@ -135,18 +130,16 @@ class Match(
         """A table's past hands are facts, so it gets none if any held a guess."""
         return 0 if any(index < hand for index in self._partials) else hand
 
-    def _completed(self, start: Table, partial: Partial, seed: int | None) -> tuple[Deal, list[str], Table]:
-        failure = RecordError("the unknown cards cannot be dealt so that everyone followed suit")
-        for deal, actions in unknown.completions(self.game, partial, seed):
-            try:
-                return deal, actions, _played(start, deal, actions, whole=False)
-            except RecordError as error:
-                failure = error
-        raise failure
+    def _kept(self) -> State:
+        return super()._kept() | {"partials": list(self._partials)}
 
     def _restore(self, kept: State) -> None:
         super()._restore(kept)
         self._starts = list(map(engine_of(self.game).upgraded, self._starts))
+        self._partials = {
+            number: unknown.trace(table_of(self.game, self._starts[number]), *self.hands[number][:2])
+            for number in kept["partials"]
+        }
 
     def __repr__(self) -> str:
         return f"<Match of {self.game!r}: {len(self.hands)} hands, scores {self.scores}>"
@@ -198,8 +191,8 @@ def add_hand(match: Match, deal: Deal, actions: list[str], comments: dict[int, l
         raise RecordError("the game was already over")
     if len(actions) > len(record_of(start)["history"][0]):
         raise RecordError(f"{len(actions)} moves are more than any hand has")
-    partial = unknown.trace(match.game, deal, actions) if unknown.has_unknown(deal, actions) else None
-    table = match._completed(start, partial, 0)[2] if partial else _played(start, deal, actions)
+    partial = unknown.trace(start, deal, actions) if unknown.has_unknown(deal, actions) else None
+    table = _played(start, *(unknown.completion(partial, 0) if partial else (deal, actions)))
     finished = len(past_of(table)) > len(past_of(start))
     played = table_of(match.game, past_of(table)[-1]) if finished else table
     for field, name in (("dealer", "the dealer"), ("hand_size", "the hand's size")):

@@ -17,20 +17,15 @@ from trickgym.envs.tables.game import Game, engine_of
 
 def _sorted(game: Game, t: Any, cards: list[str]) -> list[str]:
     """As a player would hold them, with the unknown ones last."""
-    engine = engine_of(game)
-    known = [card for card in cards if card != UNKNOWN]
-    known.sort(key=lambda card: engine.definition.sort_key(t, engine.number(card)))
-    return known + [UNKNOWN] * cards.count(UNKNOWN)
+    return text.wording(game, t).in_order(card for card in cards if card != UNKNOWN) + [UNKNOWN] * cards.count(UNKNOWN)
 
 
 def _hand(match: Match, number: int, seat: int | None, names: list[str]) -> Iterator[str]:
     game = match.game
     hand = match.hands[number]
     t = fields(ending(match, number))
-    kitty = engine_of(game).definition.kitty
-    yield f"Hand {number + 1}: " + ", ".join(
-        [f"{names[hand.deal['dealer']]} deals", *engine_of(game).definition.headline(t)]
-    )
+    kitty = [card for card in names_of(t.taken_up, game.actions) if card != hand.deal.get("upcard")]
+    yield f"Hand {number + 1}: " + ", ".join([f"{names[hand.deal['dealer']]} deals", *text.wording(game, t).headline()])
     dealt = [
         [names[other], " ".join(_sorted(game, t, cards))]
         for other, cards in enumerate(hand.deal["hands"])
@@ -46,8 +41,13 @@ def _hand(match: Match, number: int, seat: int | None, names: list[str]) -> Iter
             action = hand.actions[move]
             if place == 0 and not is_call(action):
                 action = engine_of(game).definition.secret_move[1].format(action if seat in (None, by) else "a card")
-            elif kitty and action == kitty.call and seat in (None, by):
-                action += f" ({' '.join(names_of(t.taken_up, game.actions))})"
+            elif (
+                kitty
+                and move + 1 == t.taken_at
+                and seat in (None, t.taker)
+                and not match.unknown_cards(t.taker, number)
+            ):
+                action += f" ({' '.join(kitty)})" if by == t.taker else f" ({names[t.taker]} takes {' '.join(kitty)})"
             said.append(f"{names[by]} {action}")
             move += 1
         if said:

@@ -61,6 +61,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         if target.exists():
             shutil.copymode(target, file.name)
         yield file
+        file.flush()
+        os.fsync(file.fileno())
 
 
 @contextlib.contextmanager
@@ -73,8 +75,6 @@ def _swapping(target: Path, mode: int, known_as: Path) -> Iterator[BinaryIO]:
     try:
         with file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
         _replace(partial, target)
     finally:
         partial.unlink(missing_ok=True)
@@ -86,7 +86,10 @@ def write_whole(path: Path, content: bytes) -> None:
 
 
 def write_private(path: Path, content: bytes) -> None:
-    """As `write_whole`, but only this user can open the file, and it replaces a link instead of following it."""
+    """As `write_whole`, but only this user can open the file, and it replaces a link instead of following it.
+
+    It is for a cache whose files have checksums, and does not wait for the disk.
+    """
     with _swapping(path, 0o600, path) as file:
         file.write(content)
 

@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from trickgym.envs.core import rules
+from trickgym.envs.core import rules, sampling
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.core.options import Option
 from trickgym.envs.core.players import choose
@@ -13,8 +13,6 @@ from trickgym.envs.core.state import RUNNING
 from trickgym.envs.jit.bits import positions
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array
-from trickgym.envs.kit import sampling
-from trickgym.envs.kit.definition import KitDefinition, definition_for
 from trickgym.envs.kit.shape import MOST_NUMBER, options_of
 from trickgym.envs.kit.trial import Deal, Trial, renamed
 from trickgym.envs.support.errors import InputError, RulesError, whole_number
@@ -147,9 +145,6 @@ def _check_secrets(hand: _Hand, chance: random.Random) -> None:
 
 def _start_of(game: Game) -> Trial:
     definition = engine_of(game).definition
-    if not isinstance(definition, KitDefinition):
-        own = tuple((option.name, game.options[option.name]) for option in definition.options)
-        definition = definition_for(game.rules, game.name, own)
     return Trial(definition, definition.blank(game.options))
 
 
@@ -236,7 +231,7 @@ def _check_advice(table: Table, chooser: int, advice: str) -> str | None:
 def _check_samples(table: Table, before: Trial, chance: random.Random) -> str | None:
     seat = chance.randrange(table.game.num_seats)
     engine = engine_of(table.game)
-    if not engine.definition.is_hand_tuned and (cards := _misplaced[engine.state](record_of(table), seat)):
+    if cards := _misplaced[engine.state](record_of(table), seat):
         return (
             f"samples of seat {seat}'s view would never put {table.game.actions[positions(cards)[0]]} where it is. "
             "`playable` must depend only on the hand and on what is public, and a card that forbids a move both by "

@@ -1,5 +1,6 @@
 """Deals and starting scores, between card names and records."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -27,6 +28,18 @@ def card_number(game: Game, name: object) -> int:
     if isinstance(name, str) and spelling(name) in engine_of(game).cards:
         return engine_of(game).number(name)
     raise InputError(f"{show(name)} is not a card of {game.name}")
+
+
+def deal_with(game: Game, deal: Mapping[str, Any], known: Sequence[Sequence[int]], size: int) -> Deal:
+    """Any deal like this one whose hands have the known cards."""
+    engine = engine_of(game)
+    hands = [[game.actions[card] for card in hand] for hand in known]
+    upcard = game.actions[card_number(game, deal["upcard"])] if "upcard" in deal else ""
+    if engine.definition.upcard_is_the_dealers and not any(upcard in hand for hand in hands):
+        dealers = hands[whole_number("dealer", deal.get("dealer"), 0, len(hands) - 1)]
+        dealers += [upcard] if len(dealers) < size else []
+    spare = iter(card for card in engine.cards if card != upcard and not any(card in hand for hand in hands))
+    return dict(deal) | {"hands": [hand + list(itertools.islice(spare, size - len(hand))) for hand in hands]}
 
 
 def _list(what: str, value: Any, length: int | None = None) -> list[Any]:
@@ -58,7 +71,7 @@ def write_deal(game: Game, tables: Array, deal: Mapping[str, Any]) -> None:
     for card in cards:
         if cards.count(card) > 1:
             raise InputError(f"{definition.deck[card]} is repeated in the deal")
-    sizes = definition.hand_sizes(t)
+    sizes = definition.hand_sizes
     size = min(max(*map(len, hands), sizes[0]), sizes[-1])
     for seat, hand in enumerate(hands):
         if len(hand) != size:
@@ -80,6 +93,5 @@ def write_scores(game: Game, tables: Array, scores: Sequence[int]) -> None:
     ]
     definition.check_scores(t, totals)
     t.scores[: game.num_seats] = totals
-    if not definition.is_hand_tuned:  # its `begin` may read them
-        loops.undeal_table[definition.state](tables)
-        loops.begin_table[definition.state](tables)
+    loops.undeal_table[definition.state](tables)
+    loops.begin_table[definition.state](tables)  # which may read them

@@ -9,15 +9,13 @@ import numpy as np
 
 from trickgym.envs.core import feature_loops, loops
 from trickgym.envs.core.cards import spelling
-from trickgym.envs.core.definition import Definition
 from trickgym.envs.core.observation import hidden_size
 from trickgym.envs.core.state import MOST_CHOICES
-from trickgym.envs.games import SHIPPED
 from trickgym.envs.jit.compile import Entry
-from trickgym.envs.jit.record import Array, fields, upgraded
+from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
-from trickgym.envs.kit import editions
-from trickgym.envs.support.errors import IllegalAction, InputError, show
+from trickgym.envs.kit.definition import Definition
+from trickgym.envs.support.errors import IllegalAction, show
 
 MOST_TABLES = 1 << 24
 TABLES_FOR_A_THREAD = 2048  # fewer than this do not pay for waking one
@@ -33,17 +31,16 @@ class Engine:
         self.definition = definition
         self.state = definition.state
         self.blank = definition.blank(options)
-        t = fields(self.blank)
-        self.seats = int(t.seats)
-        self.actions = (*definition.deck, *definition.calls(t))
-        self.layout = definition.layout(t)
-        self.cards = definition.cards(t)
+        self.seats = definition.shape.seats
+        self.actions = (*definition.deck, *definition.calls)
+        self.layout = definition.layout
+        self.cards = definition.cards
         self.sides = definition.teams or self.seats
         self.observation_size = definition.observation.size(self.seats)
         self.feature_size = definition.features.size(self.seats)
         self.hidden_size = hidden_size(len(definition.deck), self.seats)
-        self.most_moves = definition.most_moves(t)
-        self.idle_action = definition.idle_action(t)
+        self.most_moves = definition.most_moves
+        self.idle_action = definition.idle_action
         self._numbers = {action: number for number, action in enumerate(self.actions)}
 
     def number(self, action: object) -> int:
@@ -128,7 +125,4 @@ class Engine:
 
     def upgraded(self, stored: Array) -> Array:
         """Unpickled records, in today's layout."""
-        definition: Any = self.definition
-        if definition.name not in SHIPPED and not editions.fits(definition.shape, stored, self.blank):
-            raise InputError(f"the cards, calls or fields of {definition.name} have changed since this was saved")
-        return upgraded(stored, self.blank)
+        return self.definition.upgraded(stored, self.blank)

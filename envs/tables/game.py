@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trickgym.envs import games
-from trickgym.envs.core.definition import Definition
 from trickgym.envs.core.features import VERSION
 from trickgym.envs.core.observation import hidden_slices
 from trickgym.envs.core.options import COMMON
+from trickgym.envs.kit.definition import Definition
 from trickgym.envs.kit.rules import Rules
 from trickgym.envs.support.errors import InputError, flag, show, whole_number
 from trickgym.envs.tables.engine import Engine

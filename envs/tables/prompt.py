@@ -1,12 +1,12 @@
 """A view as a prompt for someone who has never seen the game. It is made from the view alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from trickgym.envs.core.cards import is_call, names, spoken
-from trickgym.envs.core.display import Display
 from trickgym.envs.core.state import HAND, OVER
 from trickgym.envs.kit.explaining import in_brief
+from trickgym.envs.kit.wording import Wording
 from trickgym.envs.tables import text
 from trickgym.envs.tables.game import Game, engine_of
 
@@ -21,10 +21,10 @@ def _who(seat: int, you: int) -> str:
     return f"seat {seat} (you)" if seat == you else f"seat {seat}"
 
 
-def _seats(game: Game, t: Any, you: int) -> Iterator[str]:
+def _seats(game: Game, t: Any, you: int, words: Wording) -> Iterator[str]:
     definition = engine_of(game).definition
     for seat in range(game.num_seats):
-        facts = [*text.roles(game, t, seat), *definition.marks(t, seat), f"tricks taken {t.won[seat]}"]
+        facts = [*text.roles(game, t, seat), *words.marks(seat), f"tricks taken {t.won[seat]}"]
         if definition.teams and seat != you:
             facts.insert(0, "your partner" if (seat - you) % definition.teams == 0 else "an opponent")
         if t.episode != HAND:
@@ -45,41 +45,41 @@ def _history(game: Game, t: Any, you: int) -> Iterator[str]:
         yield f"- Trick {number}: {played}. {outcome}."
 
 
-def _move(name: str, display: Display) -> str:
+def _move(name: str, card_notes: Mapping[str, tuple[str, str]], call_notes: Mapping[str, str]) -> str:
     notes = [] if is_call(name) else [spoken(name)]
-    notes += [display.card_notes[name].meaning] if name in display.card_notes else []
-    notes += [display.call_notes[name]] if name in display.call_notes else []
+    notes += [card_notes[name][1]] if name in card_notes else []
+    notes += [call_notes[name]] if name in call_notes else []
     return f"- {name} ({'; '.join(notes)})" if notes else f"- {name}"
 
 
-def _position(game: Game, t: Any, you: int, display: Display) -> Iterator[str]:
-    definition = engine_of(game).definition
-    length = definition.match_length(t)
+def _position(game: Game, t: Any, you: int, words: Wording) -> Iterator[str]:
+    length = words.match_length()
     yield f"You are seat {you} of {game.num_seats}."
     if t.episode != HAND:
         yield f"This is hand {t.hands_played + (t.phase != OVER)}{f' of {length}' if length else ''}."
-    if facts := definition.shown_facts(t):
-        yield f"In this hand: {'; '.join(fact.text for fact in facts)}."
-    yield from _seats(game, t, you)
-    yield from definition.card_order(t)
+    if facts := words.facts():
+        yield f"In this hand: {'; '.join(facts)}."
+    yield from _seats(game, t, you, words)
+    yield from words.card_order()
     if you == t.taker and t.taken_up:
         yield f"You took up: {' '.join(names(t.taken_up, game.actions))}."
-    if received := definition.received(t, you):
+    if received := words.received(you):
         yield f"You were passed: {' '.join(received)}."
     yield f"Your cards: {' '.join(text.held(game, t, you)) or 'none'}"
 
 
 def prompt(game: Game, t: Any, you: int, legal: Sequence[str]) -> str:
-    display = engine_of(game).definition.display(t, legal)
+    words = text.wording(game, t)
     question = [
         "The game is over." if t.phase == OVER else f"It is the turn of seat {t.seat}, so you have no move to make."
     ]
     if legal:
-        question = [display.prompt, "Legal moves:", *(_move(name, display) for name in legal), HOW_TO_ANSWER]
+        notes = words.card_notes(), words.call_notes(legal)
+        question = [words.prompt(legal), "Legal moves:", *(_move(name, *notes) for name in legal), HOW_TO_ANSWER]
     sections = {
         f"You are playing the card game {game.name.replace('_', ' ').title()}.": [],
         "## Rules": [*in_brief(game.rules, game.options), _NOTATION],
-        "## Position": list(_position(game, t, you, display)),
+        "## Position": list(_position(game, t, you, words)),
         "## This hand so far": list(_history(game, t, you)) or ["Nobody has moved yet."],
         "## Your move": question,
     }

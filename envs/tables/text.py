@@ -3,10 +3,12 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from trickgym.envs.core import sampling
 from trickgym.envs.core.cards import names
 from trickgym.envs.core.state import HIDDEN, OVER, PLAYING
 from trickgym.envs.jit.bits import positions
-from trickgym.envs.jit.record import Array, fields
+from trickgym.envs.jit.record import Array, Snapshot, fields
+from trickgym.envs.kit.wording import Wording
 from trickgym.envs.tables.game import Game, engine_of
 
 FACE_DOWN = "??"
@@ -31,20 +33,22 @@ def calls_and_tricks(game: Game, t: Any) -> tuple[list[Move], list[list[Move]]]:
     return moves[:calls], [moves[at : at + t.active] for at in range(calls, len(moves), int(t.active))]
 
 
+def wording(game: Game, t: Any) -> Wording:
+    return engine_of(game).definition.wording(t)
+
+
 def held(game: Game, t: Any, seat: int) -> list[str]:
-    """A seat's cards as a player would sort them: by suit, high to low."""
-    cards = sorted(positions(t.hands[seat]), key=lambda card: engine_of(game).definition.sort_key(t, card))
-    return [game.actions[card] for card in cards]
+    """A seat's cards as a player would sort them."""
+    return wording(game, t).in_order(names(t.hands[seat], game.actions))
 
 
-def cards_held(game: Game, t: Any, seat: int) -> int:
-    return engine_of(game).definition.cards_held(t, seat)
+def cards_held(t: Any, seat: int) -> int:
+    """How many cards a seat holds, which everyone can count."""
+    return sampling.cards_held(Snapshot(t), seat)  # type: ignore[arg-type]
 
 
 def title(game: Game, t: Any) -> str:
-    return ", ".join(
-        [f"{game.name} hand {t.hands_played + (t.phase != OVER)}", *engine_of(game).definition.headline(t)]
-    )
+    return ", ".join([f"{game.name} hand {t.hands_played + (t.phase != OVER)}", *wording(game, t).headline()])
 
 
 def place_in_hand(t: Any) -> str:
@@ -52,7 +56,7 @@ def place_in_hand(t: Any) -> str:
 
 
 def roles(game: Game, t: Any, seat: int) -> list[str]:
-    own = engine_of(game).definition.roles(t, seat)
+    own = wording(game, t).roles(seat)
     return ["dealer", *own] if seat == t.dealer else own
 
 
@@ -90,14 +94,18 @@ def broken_rule(game: Game, tables: Array, action: int) -> str:
     wants_card = engine_of(game).legal(tables) % 2 ** len(definition.deck)
     if is_card and wants_card and action not in positions(t.hands[t.seat]):
         return f"seat {t.seat} does not hold {name}"
-    if reason := definition.forbids(t, name):
+    if reason := wording(game, t).forbids(name):
         return reason
     if t.phase == PLAYING and action in positions(t.hands[t.seat]):
         return f"{name} does not follow {definition.suits[t.led_suit]}"
     return f"{name} is not allowed now"
 
 
+def legal_instead(game: Game, tables: Array) -> str:
+    legal = names(engine_of(game).legal(tables), game.actions)
+    return f"; legal: {', '.join(legal)}" if legal else ""
+
+
 def why_illegal(game: Game, tables: Array, action: int) -> str:
     """What was wrong with an action, and what would be right."""
-    legal = names(engine_of(game).legal(tables), game.actions)
-    return broken_rule(game, tables, action) + (f"; legal: {', '.join(legal)}" if legal else "")
+    return broken_rule(game, tables, action) + legal_instead(game, tables)

@@ -53,18 +53,20 @@ class View(Stored, kind="view", version=1, keeps={"record": "_record"}):
         scores: Sequence[int] | None = None,
         kitty: Sequence[str] | None = None,
         hands_played: int = 0,
-        *counts: int,
+        *counts: Any,
+        received: Sequence[str] = (),
         **facts: Any,
     ) -> "View":
         """The view of a seat that is to act, from what it knows. An impossible position is refused with the reason.
 
         `hand` is the cards that it was dealt. `history` is every move so far, with `??` for a card that another seat
-        put away. A seat that took up face-down cards adds them as `kitty`, or under the game's own word for them.
-        Whatever else the game carries from hand to hand follows `hands_played`, in order or by name.
+        put away or passed. A seat that has seen the kitty adds it as `kitty`, or under the game's own word for it, and
+        one that has picked up passed cards adds them as `received`. The game's kept fields follow `hands_played`, in
+        order or by name, as they were at the deal. Any other field that the moves do not settle is given by name.
         """
         from trickgym.envs.tables import position  # it builds a view from a table, which itself gives views
 
-        known = position.Knowledge(seat, dealer, hand, upcard, history, scores, kitty, hands_played)
+        known = position.Knowledge(seat, dealer, hand, upcard, history, scores, kitty, hands_played, received)
         return position.view_of(game, known, counts, facts)
 
     @property
@@ -86,8 +88,7 @@ class View(Stored, kind="view", version=1, keeps={"record": "_record"}):
         """Names this information state among those of its game: what the seat has seen, and in what order."""
         t = fields(self._record)
         facts = [f"seat {self.seat}", f"dealer {t.dealer}", f"hand {t.hands_played}"]
-        facts += engine_of(self.game).definition.headline(t)
-        facts += engine_of(self.game).definition.also_known(t, self.seat)
+        facts += engine_of(self.game).definition.all_known(t, self.seat)
         parts = (map(str, self.scores), self.hand, names(t.taken_up, self.game.actions), self.history)
         return " | ".join([", ".join(facts), *map(" ".join, parts)])
 
@@ -160,10 +161,6 @@ def redeals(
 
 
 # The rest of the package reaches into a view through these alone.
-
-
-def sampled_records(view: View, worlds: int) -> Array:
-    return view._worlds(worlds, 0)[0]
 
 
 def visible_record(view: View) -> Array:

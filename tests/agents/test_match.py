@@ -35,11 +35,11 @@ def worth(game, model=None, **fields):
 @pytest.mark.slow
 def test_a_bag_costs_what_it_costs_in_a_match_and_nothing_in_a_single_hand():
     level = {"scores": 100, "points": 40, "hands_played": 2, "old_bags": 0}
-    assert worth(SPADES, **level, own_bags=0) == [0] * 4
-    ours, theirs, partners, _ = worth(SPADES, **level, own_bags=[9, 0, 9, 0])
+    assert worth(SPADES, **level, bags=0) == [0] * 4
+    ours, theirs, partners, _ = worth(SPADES, **level, bags=[9, 0, 9, 0])
     assert -100 < ours == partners < -35 and theirs == pytest.approx(-ours, 1e-4)
-    assert worth(SPADES, **level, own_bags=[9, 0, 9, 0], episode=HAND) == [0] * 4
-    assert worth(SPADES, match.FOR_THE_MARGIN, **level, own_bags=[9, 0, 9, 0]) == [0] * 4
+    assert worth(SPADES, **level, bags=[9, 0, 9, 0], episode=HAND) == [0] * 4
+    assert worth(SPADES, match.FOR_THE_MARGIN, **level, bags=[9, 0, 9, 0]) == [0] * 4
 
 
 @pytest.mark.slow

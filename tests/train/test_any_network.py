@@ -13,7 +13,7 @@ from trickgym.envs.batches.batch import device_for
 from trickgym.envs.batches.views import views_of
 from trickgym.envs.tables.game import engine_of
 from trickgym.envs.tables.table import table_of
-from trickgym.train.collectors import lockstep, rollouts
+from trickgym.train.collectors import hands, lockstep
 from trickgym.train.collectors.opponents import Opponents, Trials
 from trickgym.train.examples import magnet, transformer
 from trickgym.train.settings import Settings
@@ -82,14 +82,14 @@ def test_a_loss_is_given_each_stages_tensors_and_moves_the_weights():
 
 
 @pytest.mark.parametrize("self_play", [False, True])
-def test_rollouts_in_lockstep_are_what_the_finisher_makes_of_the_true_deal(self_play):
+def test_a_modules_rollouts_are_what_the_finisher_makes_of_the_true_deal(self_play):
     opponents = Opponents(Settings.of({"game": "euchre", "heuristic_tables": 0}))
     opponents.starts = lambda random: (
         engine_of(GAME.replace(episode="hand")).blank
     )  # so that hands are worth their margin
     game, module = opponents.game, Net(opponents.game)
-    greedy, drawing = tg.agent(module, game), tg.agent(module, game, temperature=1)
-    records, outcomes = rollouts.gather(opponents, greedy, drawing, Trials(self_play), 64, np.random.default_rng(0))
+    greedy = tg.agent(module, game)
+    records, outcomes = hands.gather(opponents, greedy, Trials(self_play), 64, np.random.default_rng(0))
     rows, actions = np.nonzero(np.isfinite(outcomes))
     assert self_play or np.array_equal(np.isfinite(outcomes), views_of(game, records).mask)
     tables = [table_of(game.replace(episode="hand"), records[[row]]) for row in rows]

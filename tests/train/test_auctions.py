@@ -15,6 +15,7 @@ from trickgym.envs.batches.batch import device_for
 from trickgym.envs.core import standings
 from trickgym.envs.tables.table import record_of
 from trickgym.envs.tables.view import visible_record
+from trickgym.train import snapshots
 from trickgym.train.collectors.exploring import Explorer, weights_of
 from trickgym.train.learner import Learner
 from trickgym.train.ranks import Ranks
@@ -86,6 +87,9 @@ def test_ppo_goes_on_improving_the_model_of_the_match():
     learner.round()
     moved = np.abs(learner.opponents.match - match_model(SPADES))
     assert 0 < moved[match.KEPT :].max() <= 0.05 and not moved[: match.NEARNESS].any()
+    resumed = Learner(settings, Ranks(), torch.device("cpu"))
+    snapshots.restore(resumed, snapshots.snapshot(learner, {}).state)
+    assert np.array_equal(resumed.opponents.match, learner.opponents.match)
 
 
 def inputs_at(table, name, record=None):

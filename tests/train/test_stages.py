@@ -6,7 +6,9 @@ import torch
 
 import trickgym as tg
 from tests.helpers import first_name_always
+from trickgym.agents.base import WithProbabilities
 from trickgym.agents.games.sheepshead import features, roles
+from trickgym.agents.networks import coarse, inference
 from trickgym.agents.networks.policy import Policy
 from trickgym.envs.batches.device import Device
 from trickgym.envs.batches.roster import Roster
@@ -14,6 +16,7 @@ from trickgym.envs.batches.views import views_of, visible_records
 from trickgym.envs.core import rules
 from trickgym.envs.core.players import CHOOSER, OUTSIDE
 from trickgym.envs.core.state import HAND, MOST_CHOICES
+from trickgym.envs.jit.bits import count
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array, packed
 from trickgym.envs.jit.threads import Runner
@@ -62,7 +65,8 @@ class Coarse(Policy):
 @Entry
 def _coarse_chances(tables: Array, network: int, chances: Array):
     for i in range(len(tables)):
-        hands._write_chances(tables[i], rules.legal(tables[i]), network, 1.0, chances[i])
+        coarse.score_actions(tables[i], rules.legal(tables[i]), network, chances[i])
+        inference.softmax(chances[i], count(rules.legal(tables[i])), 1.0)
 
 
 def coarse_network_of(learning):
@@ -127,6 +131,75 @@ def test_a_rollout_that_is_carried_over_equals_a_fresh_one(name):
     records, carried = records[records["episode"] == HAND], carried[records["episode"] == HAND]
     fresh = played_out(learning.game, records, carried, coarse_network_of(learning))
     assert len(records) > 200 and np.allclose(carried, fresh, 0, 1e-5, equal_nan=True)
+
+
+class InPython(WithProbabilities):
+    """An agent that kernels cannot call. It notes the most rows that it is asked about."""
+
+    def __init__(self, agent):
+        super().__init__(agent.game, "in Python")
+        self.agent, self.most = agent, 0
+
+    def choose_for(self, views):
+        self.most = max(self.most, len(views))
+        return self.agent.choose_for(views)
+
+    def chances_for(self, views):
+        return self.agent.chances_for(views)
+
+
+def collected(learning, agent, against=None, kind=SelfTeacher):
+    """A round of a size at which shards that pause are as many as those that do not."""
+    opponents, trials = Opponents(learning.settings, against), kind(learning.settings).trials(0)
+    records, outcomes = hands.gather(opponents, agent, trials, 1024, np.random.default_rng(0))
+    return [records[name].tobytes() for name in records.dtype.names], outcomes.tobytes()
+
+
+def test_a_network_in_python_collects_just_what_it_does_in_the_kernel(monkeypatch):
+    learning = learner("sheepshead", start="policy", hurried=0.3, curious=0.1, passed=0.2)
+    network = coarse_network_of(learning)
+    expected, free, limited = collected(learning, network), InPython(network), InPython(network)
+    assert collected(learning, free) == expected
+    monkeypatch.setattr(hands, "_AT_ONCE", 40)
+    assert collected(learning, limited) == expected and free.most > 40 >= limited.most
+
+
+@pytest.mark.parametrize("kind", [Teacher, SelfTeacher])
+def test_the_teachers_collect_the_same_against_an_opponent_in_python_and_its_compiled_twin(kind):
+    learning = learner("euchre")
+    network, twin = learning.model.agent(), tg.agent("heuristic", learning.game)
+    assert collected(learning, network, InPython(twin), kind) == collected(learning, network, twin, kind)
+
+
+def test_no_rollout_is_carried_past_a_move_that_an_opponent_in_python_may_not_repeat():
+    """Nothing is left to choose in the last trick, so an outcome just before it is exact."""
+    learning = learner("euchre", start="policy", curious=1)
+    opponents = Opponents(learning.settings, InPython(tg.agent("random", learning.game)))
+    trials = SelfTeacher(learning.settings).trials(0)
+    records, outcomes = hands.gather(opponents, learning.model.agent(), trials, 8192, np.random.default_rng(0))
+    last = (records["episode"] == HAND) & (records["tricks"] == 3) & (records["to_play"] == 1)
+    exact = played_out(learning.game, records[last], outcomes[last], "random")
+    assert last.sum() > 10 and np.array_equal(outcomes[last], exact, equal_nan=True)
+
+
+def test_imitation_gives_the_agents_logits_at_positions_that_it_mostly_leads_to():
+    learning, policy = learner("euchre"), tg.agent("policy", "euchre")
+    trials = Teacher(learning.settings).trials(0)
+
+    def imitated(guided):
+        arguments = learning.model.agent(), policy, trials._replace(guided=guided), 2048, np.random.default_rng(0)
+        return hands.imitate(learning.opponents, *arguments)
+
+    records, outcomes = imitated(1)
+    views = views_of(learning.game, records)
+    assert np.array_equal(np.isfinite(outcomes), views.mask) and (views.mask.sum(1) > 1).all()
+    assert np.array_equal(np.nanargmax(outcomes, 1), policy.probabilities(views).argmax(1))
+    for guided, least, most in ((1, 0.99, 1), (0, 0, 0.6)):
+        records = imitated(guided)[0]
+        moves = records["moves"][:-1]
+        is_followed = (records["luck"][:-1] == records["luck"][1:]) & (records["moves"][1:] > moves)
+        made = records["history"][1:][np.arange(len(moves)), moves]
+        assert least <= (made == policy.act(views_of(learning.game, records[:-1])))[is_followed].mean() <= most
 
 
 @first_name_always

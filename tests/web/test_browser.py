@@ -225,7 +225,7 @@ def test_a_watcher_can_pause_step_and_change_the_speed(page, address):
 
 def test_the_left_bower_is_marked(page):
     deal(page, "euchre", seat0="heuristic", seat1="heuristic")
-    bower = page.wait_for_selector(".card.bower")
+    bower = page.wait_for_selector(".card.noted")
     assert re.fullmatch("jack of .*, the left bower, which is trump", bower.get_attribute("aria-label"))
 
 

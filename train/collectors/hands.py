@@ -1,230 +1,334 @@
-"""The quicker route to `rollouts`: whole hands, played inside one kernel on the processor."""
+"""The teachers' decisions: hands are played, and at each choice some actions are played out in the true deal.
+
+A *shard* plays one hand after another until it has its share of the decisions. A hand and its rollouts go on side by
+side, and each pauses where it needs Python, so that a module answers many at once. Compiled players need no pause.
+"""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Annotated
 
 import numpy as np
 
-from trickgym.agents.games import generics
-from trickgym.agents.games.encoding import FEATURE_WORDS
+from trickgym.agents.base import WithProbabilities, certain
+from trickgym.agents.games import generics, spread_of
 from trickgym.agents.games.endgame import are_equals
-from trickgym.agents.games.match import model_size
 from trickgym.agents.networks import coarse
-from trickgym.agents.networks.inference import best_of, drawn_from, encode_for, softmax
+from trickgym.agents.networks.inference import best_of, drawn_from, softmax
+from trickgym.agents.networks.perceptron import SHARPNESS
 from trickgym.agents.networks.policy import Policy
 from trickgym.envs.batches.device import Device
-from trickgym.envs.batches.roster import Roster
+from trickgym.envs.batches.lineup import move_outsiders
+from trickgym.envs.batches.views import Views, views_of
 from trickgym.envs.core import counters, rules
 from trickgym.envs.core.chance import any_of, fraction, word
-from trickgym.envs.core.players import (
-    CHOOSER,
-    OUTSIDE,
-    SETTINGS,
-    UNIFORM,
-    Player,
-    choose,
-    noise_now,
-    play_on,
-    player_at,
-)
+from trickgym.envs.core.players import CHOOSER, SETTINGS, UNIFORM, Player, choose, noise_now, play_on
 from trickgym.envs.core.state import MOST_CHOICES, OVER, PLAYING, Actions, State
-from trickgym.envs.jit.bits import count, first, nth
+from trickgym.envs.jit.bits import count, nth
 from trickgym.envs.jit.compile import Entry, kernel
-from trickgym.envs.jit.memory import address_of, array_at, assign, copy_of, is_raised, stack
+from trickgym.envs.jit.memory import assign, copy_of, is_raised, stack
 from trickgym.envs.jit.record import Array, Real, Record, Small, Word, packed
-from trickgym.envs.tables.game import engine_of
-from trickgym.train.collectors.opponents import (
-    ALWAYS_TRIED,
-    TAIL,
-    Opponents,
-    Trials,
-    coach_calls,
-    deal_from,
-    left_open,
-    lineup_for,
-    pass_action_of,
-    start_for,
-)
+from trickgym.train.collectors.opponents import Opponents, Trials
+from trickgym.train.collectors.seating import LEARNER, WINDOW, Seating, deal_hand, lineup_for, play_to_choice
 
 _SHARDS = 16  # each has its own deals, so the samples do not depend on the number of threads
+_MOST_SHARDS = 1024  # where they pause, there is one for each WINDOW of decisions
+_RECORDS = 3 * MOST_CHOICES  # of a shard: its table, and then rollouts
+_TABLE = 0
 # The most hands to play before every decision is kept.
 _HANDS_FOR_A_SAMPLE = 8
 _SPARE_HANDS = 64
+_ALWAYS_TRIED = 1.25  # logits behind the favourite
+_TAIL = 1.8  # with each so many more, an action is tried 1/e as often
+_LEAST_CHANCE = 1e-4  # that an imitated agent is taken to give an action
+_AT_ONCE = 8192  # rows for an agent in Python
 
 
-class Plan(Record):
-    """How to play the hands."""
+class Shard(Record):
+    """How to play the hands, which is mostly as `Trials` says, and how far that has got."""
 
-    network: Word  # the address of the learner, packed by `coarse`; with none, its moves are random
-    coach: Word  # the heuristic, as a player
-    coach_settings: Word
-    coached: Real  # the share of hands that the coach bids; those calls are not recorded
-    passed: Real  # the share that begin with a run of passes
-    pass_action: Small
-    guided: Real  # the share of the learner's moves that are its finisher's
-    nudge: Real  # is added to the outcome of the finisher's choice
-    self_play: Small  # whether the network is the finisher, and mostly actions near its favourite are tried
-    warmth: Real  # the temperature of its calls
-    curious: Real  # the share of decisions at which all are tried
-    hurried: Real  # the share of hands in which none are tried before a third of the tricks are over
+    network: Word  # the address of the learner, packed by `coarse`
+    asks: Small  # whether Python gives the learner's logits instead. With neither, its moves are random.
+    imitates: Small  # whether nothing is played out
+    self_play: Small
+    guided: Real
+    nudge: Real
+    warmth: Real
+    curious: Real
+    hurried: Real
     keeps_ties: Small  # whether to keep a decision whose tried actions all end alike
-    match: Word  # the address of a model of the match
     stop: Word  # the address of a word that Ctrl-C raises
 
+    first_row: Word
+    rows: Word
+    filled: Word
+    pending: Word  # rows after those, whose rollouts have not been judged
+    hands: Word
+    rollouts: Word  # in its records
+    forecast: Word  # the rollout that shows how the hand ends if the learner takes its favourite from here on, or 0
+    is_asking: Small
 
-class Decision(NamedTuple):
-    """Each is a bit of the legal actions."""
 
-    chosen: int
-    favourite: int  # what the finisher would do
-    tried: Actions
+class Decision(Record):
+    """Its actions are bits of the legal ones."""
+
+    chosen: Word
+    favourite: Word  # what the finisher would do
+    tried: Word
+    rollouts: Annotated[list[int], np.int16, MOST_CHOICES]  # the record of each that is tried
 
 
 @kernel
-def _write_chances(t: State, actions: Actions, network: int, temperature: float, chances: Array) -> None:
-    features = stack(np.int64, FEATURE_WORDS)
-    options = stack(np.int64, MOST_CHOICES)
-    encode_for(t, actions, network, features, options)
-    coarse.scores_of(network, features, options, count(actions), chances)
-    softmax(chances, count(actions), temperature)
+def _write_chances(t: State, actions: Actions, shard: Shard, logits: Array, chances: Array) -> None:
+    if shard.asks:
+        for choice in range(count(actions)):
+            chances[choice] = logits[rules.first_action(t) + nth(actions, choice)]
+    else:
+        coarse.score_actions(t, actions, shard.network, chances)
+    softmax(chances, count(actions), 1.0 if t.phase == PLAYING else shard.warmth)
 
 
 @kernel
-def _decide(t: State, actions: Actions, plan: Plan, finisher: Array) -> Decision:
+def _decide(t: State, shard: Shard, logits: Array, finisher: Array, decision: Decision) -> None:
     """In self-play, the further an action is behind the favourite, the less often it is tried."""
+    actions = rules.legal(t)
     noise = noise_now(t)
     chances = stack(np.float32, MOST_CHOICES)
-    is_guided = fraction(word(noise, counters.GUIDED)) < plan.guided
-    chosen = any_of(word(noise, counters.STRAY), actions)
-    if plan.network and not is_guided:
-        _write_chances(t, actions, plan.network, 1.0 if t.phase == PLAYING else plan.warmth, chances)
-        chosen = nth(actions, drawn_from(chances, count(actions), noise))
-    if not plan.self_play:
-        favourite = choose(t, actions, noise, finisher[CHOOSER], finisher[SETTINGS])
-        return Decision(favourite if is_guided else chosen, favourite, actions)
+    is_guided = fraction(word(noise, counters.GUIDED)) < shard.guided
+    decision.chosen = any_of(word(noise, counters.STRAY), actions)
+    if (shard.network or shard.asks) and not is_guided:
+        _write_chances(t, actions, shard, logits, chances)
+        decision.chosen = nth(actions, drawn_from(chances, count(actions), noise))
+    if not shard.self_play:
+        decision.favourite = choose(t, actions, noise, finisher[CHOOSER], finisher[SETTINGS])
+        decision.chosen = decision.favourite if is_guided else decision.chosen
+        decision.tried = 0 if shard.imitates else actions
+        return
     best = best_of(chances, count(actions))
-    least = chances[best] * math.exp(TAIL * math.log(1 - fraction(word(noise, counters.TRIED))) - ALWAYS_TRIED)
-    tries_all = fraction(word(noise, counters.CURIOUS)) < plan.curious
-    tried = 0
+    least = chances[best] * math.exp(_TAIL * math.log(1 - fraction(word(noise, counters.TRIED))) - _ALWAYS_TRIED)
+    tries_all = fraction(word(noise, counters.CURIOUS)) < shard.curious
+    decision.favourite = nth(actions, best)
+    decision.tried = 0
     for choice in range(count(actions)):
-        tried |= (tries_all or chances[choice] >= least) << nth(actions, choice)
-    return Decision(chosen, nth(actions, best), tried)
+        decision.tried |= (tries_all or chances[choice] >= least) << nth(actions, choice)
 
 
 @kernel
-def _try_actions(t: State, decision: Decision, outcomes: Array, plan: Plan, finishers: Array, forecast: State) -> bool:
-    """Play out actions in the true deal, and return whether that is worth learning from.
+def _is_worth_trying(t: State, shard: Shard, decision: Decision) -> bool:
+    if 3 * t.tricks < t.hand_size - 1 and fraction(word(t.luck, counters.HURRIED)) < shard.hurried:
+        return False
+    differ = shard.keeps_ties != 0
+    for choice in range(count(decision.tried)):
+        differ = differ or not are_equals(t, nth(decision.tried, choice), decision.favourite)
+    return differ and count(decision.tried) > 1
 
-    The rollout of the action taken is also that of the next decision's favourite, so `forecast` carries its ending
-    over. It holds one only while its phase is OVER.
-    """
-    chosen, favourite, tried = decision
+
+@kernel
+def _begin_rollouts(shard: Shard, decision: Decision, forecast: int, records: Array) -> None:
+    """The rollout of the action taken is also that of the next decision's favourite, so it is not played again."""
+    for choice in range(count(decision.tried)):
+        action = nth(decision.tried, choice)
+        if action == decision.favourite and forecast:
+            decision.rollouts[choice] = forecast
+        else:
+            shard.rollouts += 1
+            assign(records[shard.rollouts], records[_TABLE])
+            rules.apply(records[shard.rollouts], action)
+            decision.rollouts[choice] = shard.rollouts
+        if action == decision.chosen:
+            shard.forecast = decision.rollouts[choice]
+
+
+@kernel
+def _play_hand(
+    shard: Shard,
+    records: Array,
+    decisions: Array,
+    waiting: Array,
+    logits: Array,
+    lineups: Array,
+    coaching: Array,
+    finishers: Array,
+    positions: Array,
+) -> bool:
+    """Go on to its end, or until there is no room for another decision. Returns False if it pauses for Python."""
+    t = records[_TABLE]
+    most_pending = min(shard.rows - shard.filled, len(decisions))
+    while shard.pending < most_pending and shard.rollouts + MOST_CHOICES < len(records):
+        waiting[_TABLE] = play_to_choice(t, lineups, coaching)
+        if waiting[_TABLE]:
+            shard.forecast = 0  # an agent in Python need not make the same move there
+            return False
+        if t.phase == OVER:
+            break
+        shard.is_asking = shard.asks and not shard.is_asking
+        if shard.is_asking:
+            return False
+        decision = decisions[shard.pending]
+        _decide(t, shard, logits, finishers[lineup_for(t, len(finishers)), t.seat], decision)
+        forecast = shard.forecast
+        if decision.chosen != decision.favourite:
+            shard.forecast = 0
+        if shard.imitates or _is_worth_trying(t, shard, decision):
+            assign(positions[shard.filled + shard.pending], t)
+            shard.pending += 1
+            _begin_rollouts(shard, decision, forecast, records)
+        rules.apply(t, decision.chosen)
+    return True
+
+
+@kernel
+def _play_rollouts(shard: Shard, records: Array, waiting: Array, finishers: Array) -> bool:
+    """Returns False if one pauses for Python."""
+    are_over = True
+    for at in range(1, shard.rollouts + 1):
+        waiting[at] = play_on(records[at], finishers[lineup_for(records[at], len(finishers))])
+        are_over &= waiting[at] == 0
+    return are_over
+
+
+@kernel
+def _judge(t: State, shard: Shard, decision: Decision, records: Array, match: Array, outcomes: Array) -> bool:
+    """Write a decision's outcomes, and return whether they are worth learning from."""
     at = rules.first_action(t)
-    tricks_left = t.hand_size - t.tricks if plan.self_play and (t.phase == PLAYING or t.to_bury) else 0
-    model = array_at(plan.match, np.float32, model_size(t))
+    tricks_left = t.hand_size - t.tricks if shard.self_play and (t.phase == PLAYING or t.to_bury) else 0
     outcomes[:] = np.nan
-    if forecast.phase == OVER:
-        outcomes[at + favourite] = generics.smoothed_utility(forecast, t.seat, model, tricks_left)
-    if chosen != favourite:
-        forecast.phase = PLAYING
-    if 3 * t.tricks < t.hand_size - 1 and fraction(word(t.luck, counters.HURRIED)) < plan.hurried:
-        return False
-    differ = False
-    for choice in range(count(tried)):
-        differ |= not are_equals(t, nth(tried, choice), favourite)
-    if count(tried) < 2 or not (differ or plan.keeps_ties):
-        return False
     lowest = math.inf
     highest = -math.inf
-    for choice in range(count(tried)):
-        action = nth(tried, choice)
-        if math.isnan(outcomes[at + action]):
-            world = copy_of(t)
-            rules.apply(world, action)
-            play_on(world, finishers)
-            outcomes[at + action] = generics.smoothed_utility(world, t.seat, model, tricks_left)
-            if action == chosen:
-                assign(forecast, world)
-        lowest = min(lowest, outcomes[at + action])
-        highest = max(highest, outcomes[at + action])
-    outcomes[at + favourite] += plan.nudge
-    return lowest < highest or plan.keeps_ties != 0
+    for choice in range(count(decision.tried)):
+        action = at + nth(decision.tried, choice)
+        outcomes[action] = generics.smoothed_utility(records[decision.rollouts[choice]], t.seat, match, tricks_left)
+        lowest = min(lowest, outcomes[action])
+        highest = max(highest, outcomes[action])
+    outcomes[at + decision.favourite] += shard.nudge
+    return lowest < highest or shard.keeps_ties != 0
+
+
+@kernel
+def _keep(shard: Shard, records: Array, decisions: Array, match: Array, positions: Array, outcomes: Array) -> None:
+    """Those of the pending decisions that are worth it."""
+    pending = positions[shard.filled :]
+    for at in range(shard.pending):
+        if _judge(pending[at], shard, decisions[at], records, match, outcomes[shard.filled]):
+            assign(positions[shard.filled], pending[at])
+            shard.filled += 1
+    shard.pending = shard.rollouts = shard.forecast = 0
 
 
 @Entry
 def _fill(
+    shards: Array,
+    records: Array,
+    decisions: Array,
+    waiting: Array,
+    logits: Array,
+    starts: Array,
+    lineups: Array,
+    coaching: Array,
+    seed: int,
+    finishers: Array,
+    match: Array,
     positions: Array,
     outcomes: Array,
-    plans: Array,
-    starts: Array,
-    seated: Array,
-    finishers: Array,
-    seed: int,
-    shard: int,
+    start: int,
+    stop: int,
 ) -> None:
-    plan = copy_of(plans[0])
-    key = word(seed, shard)
-    filled = hand = 0
-    while filled < len(positions) and not is_raised(plan.stop):
-        if hand > _HANDS_FOR_A_SAMPLE * filled + _SPARE_HANDS:  # a network that is always sure would never finish
-            plan.keeps_ties = plan.curious = 1
-            plan.hurried = 0
-        start = starts[start_for(key, hand, len(starts))]
-        t = copy_of(start)
-        deal_from(t, start, key, hand)
-        table = lineup_for(t, len(seated))
-        forecast = copy_of(t)
-        while t.phase != OVER:
-            actions = left_open(t, plan.passed, plan.pass_action)
-            seat = t.seat
-            chooser, settings = player_at(t, seated[table])
-            if chooser == OUTSIDE and coach_calls(t, plan.coached):
-                chooser = plan.coach
-                settings = plan.coach_settings
-            elif chooser == OUTSIDE and filled == len(positions):
-                chooser = finishers[table, seat, CHOOSER]
-                settings = finishers[table, seat, SETTINGS]
-            if count(actions) == 1:
-                action = first(actions)
-            elif chooser != OUTSIDE:
-                action = choose(t, actions, noise_now(t), chooser, settings)
-            else:
-                decision = _decide(t, actions, plan, finishers[table, seat])
-                action = decision.chosen
-                if _try_actions(t, decision, outcomes[filled], plan, finishers[table], forecast):
-                    assign(positions[filled], t)
-                    filled += 1
-            rules.apply(t, action)
-        hand += 1
+    """Take each shard on until it is full, or one of its records is `waiting`, or it is asking for `logits`."""
+    for i in range(start, stop):
+        shard = copy_of(shards[i])
+        own = positions[shard.first_row :]
+        while shard.filled < shard.rows and not is_raised(shard.stop):
+            if records[i, _TABLE].phase == OVER and not shard.pending:
+                if shard.hands > _HANDS_FOR_A_SAMPLE * shard.filled + _SPARE_HANDS:  # the network may always be sure
+                    shard.keeps_ties = shard.curious = 1
+                    shard.hurried = 0
+                deal_hand(records[i, _TABLE], starts, coaching, word(seed, i), shard.hands)
+                shard.hands += 1
+            is_ready = _play_hand(
+                shard, records[i], decisions[i], waiting[i], logits[i], lineups, coaching, finishers, own
+            )
+            if not (_play_rollouts(shard, records[i], waiting[i], finishers) and is_ready):
+                break
+            _keep(shard, records[i], decisions[i], match, own, outcomes[shard.first_row :])
+        assign(shards[i], shard)
+
+
+def _collect(
+    opponents: Opponents,
+    seating: Seating,
+    plan: dict[str, float],
+    finisher: Player,
+    size: int,
+    chances_for: Callable[[Views], Array] | None,
+) -> tuple[Array, Array]:
+    """`plan` has fields of a `Shard`. The learner's probabilities are its network's, unless Python gives them."""
+    game = opponents.game
+    roster, starts, lineups, coaching, seed = seating
+    pauses = chances_for or roster.outsiders
+    number = min(-(-size // WINDOW), _MOST_SHARDS) if pauses else _SHARDS
+    shards = packed(Shard, plan | {"asks": bool(chances_for), "stop": roster.runner.stop_address()}).repeat(number)
+    shards["rows"] = size // number + (np.arange(number) < size % number)
+    shards["first_row"] = shards["rows"].cumsum() - shards["rows"]
+    records = np.empty((number, _RECORDS), starts.dtype)
+    records["phase"][:, _TABLE] = OVER
+    decisions = np.empty((number, WINDOW), Decision.dtype)
+    waiting = np.zeros(records.shape, np.int64)
+    logits = np.empty((number, len(game.actions)), np.float32)
+    is_learners = (lineups == LEARNER).all(axis=2, keepdims=True)
+    finishers = np.where(is_learners, finisher.addresses, lineups)
+    positions = np.empty(size, records.dtype)
+    outcomes = np.empty((size, len(game.actions)), np.float32)
+    state = shards, records, decisions, waiting, logits
+    tables = starts, lineups, coaching, seed, finishers, opponents.match
+    while (shards["filled"] < shards["rows"]).any():
+        Device(game).run(_fill, roster.runner, number, opponents.settings.threads, *state, *tables, positions, outcomes)
+        waiting.flat[np.flatnonzero(waiting)[_AT_ONCE:]] = 0  # the kernel marks these again
+        move_outsiders(game, roster, records.ravel(), waiting.ravel())
+        if chances_for and len(asking := np.flatnonzero(shards["is_asking"])):
+            chances = chances_for(views_of(game, records.ravel(), asking * _RECORDS + _TABLE))
+            logits[asking] = np.log(chances.clip(np.finfo(np.float32).tiny))
+    return positions, outcomes
 
 
 def gather(
-    opponents: Opponents, policy: Policy | None, trials: Trials, size: int, random: np.random.Generator
+    opponents: Opponents, learner: WithProbabilities | None, trials: Trials, size: int, random: np.random.Generator
 ) -> tuple[Array, Array]:
-    """`size` records, and each action's outcome: nan where none was played. Guided trials need no policy."""
+    """`size` records, and each action's outcome: nan where none was played. Guided trials need no learner."""
+    seating = Seating.of(opponents, Device(opponents.game), random, trials.self_play)
+    roster = seating.roster
+    if isinstance(learner, Policy):
+        network = learner.as_coarse_player(roster.runner)
+        finisher = network if trials.self_play else roster.player(opponents.finisher)
+        return _collect(opponents, seating, trials._asdict() | {"network": network.settings}, finisher, size, None)
+    finisher = roster.player(learner if trials.self_play else opponents.finisher)
+    return _collect(opponents, seating, trials._asdict(), finisher, size, learner.chances_for if learner else None)
+
+
+def imitate(
+    opponents: Opponents,
+    learner: WithProbabilities,
+    imitated: WithProbabilities,
+    trials: Trials,
+    size: int,
+    random: np.random.Generator,
+) -> tuple[Array, Array]:
+    """`gather`, where an agent makes the guided moves, and its logits stand in for the outcomes."""
     game = opponents.game
-    settings = opponents.settings
-    roster = Roster(Device(game))
-    runner = roster.runner
-    positions = np.empty(size, engine_of(game).blank.dtype)
-    outcomes = np.empty((size, len(game.actions)), np.float32)
-    network = policy.as_coarse_player(runner) if policy else Player(UNIFORM)
-    coach = opponents.heuristic.as_player(runner)
-    finisher = network if trials.self_play else opponents.finisher.as_player(runner)
-    players = {"network": network.settings, "coach": coach.chooser, "coach_settings": coach.settings}
-    calls = {"coached": settings.coached * trials.self_play, "passed": settings.passed}
-    words = {"pass_action": pass_action_of(game), "match": address_of(opponents.match), "stop": runner.stop_address()}
-    plans = packed(Plan, players | calls | words | trials._asdict())
-    starts = opponents.starts(random)
-    seated = opponents.lineups(roster, random, trials.self_play)
-    seed = int(random.integers(2**63))
-    finishers = np.where(seated[..., CHOOSER, None] == OUTSIDE, finisher.addresses, seated)
-    shards = list(zip(np.array_split(positions, _SHARDS), np.array_split(outcomes, _SHARDS), strict=True))
-    fill = _fill[engine_of(game).state]
 
-    def work(start: int, stop: int) -> None:
-        for shard in range(start, stop):
-            fill(*shards[shard], plans, starts, seated, finishers, seed, shard)
+    def chances_for(views: Views) -> Array:
+        is_guided = random.random(len(views)) < trials.guided
+        chances = np.empty((len(views), len(game.actions)), np.float32)
+        if len(guided := views[np.flatnonzero(is_guided)]):
+            chances[is_guided] = certain(np.asarray(imitated.choose_for(guided)), guided)
+        if len(free := views[np.flatnonzero(~is_guided)]):
+            chances[~is_guided] = learner.chances_for(free)
+        return chances
 
-    runner.run(work, _SHARDS, settings.threads)
-    return positions, outcomes
+    seating = Seating.of(opponents, Device(game), random, self_play=False)
+    plan = {"imitates": True, "keeps_ties": True, "warmth": trials.warmth}
+    records, outcomes = _collect(opponents, seating, plan, Player(UNIFORM), size, chances_for)
+    for start in range(0, size, _AT_ONCE):
+        views = views_of(game, records[start : start + _AT_ONCE])
+        logits = np.log(imitated.chances_for(views).clip(_LEAST_CHANCE))
+        outcomes[start : start + _AT_ONCE] = np.where(views.mask, logits * spread_of(game) / SHARPNESS, np.nan)
+    return records, outcomes

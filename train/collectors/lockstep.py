@@ -10,55 +10,38 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from trickgym.agents.base import Agent, checked_choices
 from trickgym.agents.games import generics
 from trickgym.agents.networks.inputs import Inputs
 from trickgym.envs.batches.device import Device, DeviceArray
-from trickgym.envs.batches.roster import Roster
-from trickgym.envs.batches.views import views_of
+from trickgym.envs.batches.lineup import move_outsiders
 from trickgym.envs.core import counters, rules
 from trickgym.envs.core.chance import word
-from trickgym.envs.core.players import OUTSIDE, choose, noise_now, player_at
 from trickgym.envs.core.state import OVER
 from trickgym.envs.core.tricks import is_legal, make_move
-from trickgym.envs.jit.bits import count, first
+from trickgym.envs.jit.bits import first
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.memory import assign
 from trickgym.envs.jit.record import Array
 from trickgym.envs.tables.game import engine_of
 from trickgym.train.advantages import estimate
 from trickgym.train.collectors.exploring import Explorer, weights_of
-from trickgym.train.collectors.opponents import (
-    Opponents,
-    coach_calls,
-    deal_from,
-    left_open,
-    lineup_for,
-    pass_action_of,
-    start_for,
-)
+from trickgym.train.collectors.opponents import Opponents
+from trickgym.train.collectors.seating import WINDOW, Seating, deal_hand, play_to_choice
 from trickgym.train.experience import Experience
 from trickgym.train.model import Model
 
-WINDOW = 64  # decisions at each table in a round: enough for a few hands, so that no phase is favoured
-_MILLION = 1_000_000  # a device's kernels take only integers, so a share is given in millionths
 _JUST_UNDER_ONE = 1 - 1e-6
-_STAY = -1  # in place of an action
-_LEARNER = 0  # as the number, and the settings, of an OUTSIDE player
 
 
 @Entry
 def _advance(
     tables: Array,
     starts: Array,
-    seated: Array,
-    coach: int,
-    coach_settings: int,
-    coached: int,
-    passed: int,
-    pass_action: int,
+    lineups: Array,
+    coaching: Array,
     seed: int,
     match: Array,
+    fresh: bool,
     chosen: Array,
     waiting: Array,
     seat: Array,
@@ -68,46 +51,30 @@ def _advance(
     start: int,
     stop: int,
 ) -> None:
-    """Make the chosen moves or, if there are none, deal. Then play on until an OUTSIDE player has a choice.
+    """Deal `fresh` tables, or make any chosen moves. Then play on, from hand to hand, as `play_to_choice` does.
 
-    `waiting` gets that player's number. The first hand to end where `done` is not set sets it, and fills `paid`
-    and, unless that is empty, `ended`. If there are no `starts`, a table stops there.
+    The first hand to end where `done` is not set sets it, and fills `paid` and, unless that is empty, `ended`.
     """
     for i in range(max(start, 0), stop):
         t = tables[i]
-        fresh = len(chosen) == 0
-        action = 0 if fresh else chosen[i]
-        if action == _STAY:
-            continue
-        if not (fresh or is_legal(t, rules.legal(t), action)):
-            action = rules.first_action(t) + first(rules.legal(t))  # outputs that are not numbers can choose anything
-        waiting[i] = _LEARNER
+        if fresh:
+            deal_hand(t, starts, coaching, word(seed, i), 0)
+        elif len(chosen):
+            action = chosen[i]
+            if not is_legal(t, rules.legal(t), action):  # outputs that are not numbers can choose anything
+                action = rules.first_action(t) + first(rules.legal(t))
+            make_move(t, action)
         while True:
-            if not fresh:
-                make_move(t, action)
-            if fresh or t.phase == OVER:
-                if not fresh and not done[i]:  # in any further hand that ends, the learner had no say
-                    for other in range(paid.shape[1]):
-                        paid[i, other] = generics.utility(t, other, match)
-                    done[i] = True
-                    if len(ended):
-                        assign(ended[i], t)
-                if len(starts) == 0:
-                    break
-                key = word(seed, i) if fresh else word(t.stream, counters.NEXT_TRAINING_HAND)
-                opening = starts[start_for(key, 0, len(starts))]
-                assign(tables[i], opening)
-                deal_from(t, opening, key, 0)
-                fresh = False
-            actions = left_open(t, passed / _MILLION, pass_action)
-            chooser, settings = player_at(t, seated[lineup_for(t, len(seated))])
-            if chooser == OUTSIDE and settings == _LEARNER and coach_calls(t, coached / _MILLION):
-                chooser = coach
-                settings = coach_settings
-            if chooser == OUTSIDE and count(actions) > 1:
-                waiting[i] = settings >> 1
+            waiting[i] = play_to_choice(t, lineups, coaching)
+            if t.phase != OVER:
                 break
-            action = rules.first_action(t) + choose(t, actions, noise_now(t), chooser, settings)
+            if not done[i]:  # in any further hand that ends, the learner had no say
+                for other in range(paid.shape[1]):
+                    paid[i, other] = generics.utility(t, other, match)
+                done[i] = True
+                if len(ended):
+                    assign(ended[i], t)
+            deal_hand(t, starts, coaching, word(t.stream, counters.NEXT_TRAINING_HAND), 0)
         seat[i] = t.seat
 
 
@@ -120,62 +87,35 @@ class Turn(NamedTuple):
 
 
 class LockstepTables:
-    """One round's tables. Unless it is `self_play`, no hand is coached, and only `Opponents.against` is seated."""
+    """One round's tables."""
 
-    def __init__(
-        self, opponents: Opponents, device: Device, tables: int, random: np.random.Generator, self_play: bool = True
-    ) -> None:
-        game = opponents.game
-        settings = opponents.settings
-        self.records = device.empty((tables,), engine_of(game).blank.dtype)
+    def __init__(self, opponents: Opponents, device: Device, tables: int, random: np.random.Generator) -> None:
+        self.records = device.empty((tables,), engine_of(opponents.game).blank.dtype)
         self._device = device
-        self._roster = Roster(device)
-        self._threads = settings.threads
-        self._coach = self._roster.player(opponents.heuristic)
-        self._starts = device.load(opponents.starts(random))
-        self._lineups = opponents.lineups(self._roster, random, self_play)
-        self._seated = device.load(self._lineups)
-        self._shares = round(settings.coached * self_play * _MILLION), round(settings.passed * _MILLION)
+        self._threads = opponents.settings.threads
+        self._seating = Seating.of(opponents, device, random, self_play=True)
         self._match = device.load(opponents.match)
-        self._seed = int(random.integers(2**63))
 
     def begin(self) -> Turn:
-        return self.move(self._device.empty((0,), np.int64))
+        return self._play(True, self._device.empty((0,), np.int64), self.records[:0])
 
     def move(self, actions: DeviceArray, ended: DeviceArray | None = None) -> Turn:
         """`ended` gets the record of each hand that is done."""
-        return self._play(self.records, actions, self._starts, self._seated, self._shares, ended)
+        return self._play(False, actions, self.records[:0] if ended is None else ended)
 
-    def play_out(self, records: Array, actions: Array, finisher: Agent) -> Tensor:
-        """[tables, seats]: what these hands are worth after these actions, with `finisher` in the learner's seats."""
-        is_learners = (self._lineups == (OUTSIDE, _LEARNER)).all(axis=2, keepdims=True)
-        seated = np.where(is_learners, self._roster.player(finisher).addresses, self._lineups)
-        return self._play(records, actions, self._starts[:0], seated, (0, 0)).paid
-
-    def _play(
-        self,
-        records: DeviceArray,
-        chosen: DeviceArray,
-        starts: DeviceArray,
-        seated: DeviceArray,
-        shares: tuple[int, int],
-        ended: DeviceArray | None = None,
-    ) -> Turn:
+    def _play(self, fresh: bool, chosen: DeviceArray, ended: DeviceArray) -> Turn:
         device = self._device
-        game = device.game
-        rows = len(records)
-        waiting, seat = device.full((rows,), _LEARNER), device.full((rows,), 0)
-        turn = seat, device.full((rows, game.num_seats), 0, np.float32), device.full((rows,), 0, np.bool_)
-        plan = starts, seated, *self._coach.addresses, *shares, pass_action_of(game), self._seed, self._match
-        out = waiting, *turn, records[:0] if ended is None else ended
+        roster, *seating = self._seating
+        rows = len(self.records)
+        waiting, seat = device.full((rows,), 0), device.full((rows,), 0)
+        turn = seat, device.full((rows, device.game.num_seats), 0, np.float32), device.full((rows,), 0, np.bool_)
         while True:
-            device.run(_advance, self._roster.runner, rows, self._threads, records, *plan, chosen, *out)
-            if not (self._roster.outsiders and waiting.any()):
+            arguments = self.records, *seating, self._match, fresh, chosen, waiting, *turn, ended
+            device.run(_advance, roster.runner, rows, self._threads, *arguments)
+            if not move_outsiders(device.game, roster, self.records, waiting):
                 return Turn._make(map(device.show, turn))
-            chosen = np.full(rows, _STAY)
-            for number, agent in enumerate(self._roster.outsiders, 1):
-                if len(asked := np.flatnonzero(waiting == number)):
-                    chosen[asked] = checked_choices(agent, views_of(game, records, asked))
+            fresh = False
+            chosen = chosen[:0]
 
 
 def _drawn(logits: Tensor) -> Tensor:

@@ -6,20 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trickgym.agents.base import Agent, Compiled, Random
+from trickgym.agents.base import Agent, Random
 from trickgym.agents.evaluation.duplicate import rotation
 from trickgym.agents.games import match_model, profile_of
 from trickgym.agents.games.match import FOR_THE_MARGIN
 from trickgym.agents.habit import Habit
 from trickgym.agents.heuristic import Heuristic
-from trickgym.envs.batches.roster import Roster, leaves_of
-from trickgym.envs.core import counters, rules
-from trickgym.envs.core.chance import below, fraction, word
-from trickgym.envs.core.episode import deal_next, seed_table
+from trickgym.envs.batches.roster import Roster
 from trickgym.envs.core.players import OUTSIDE
-from trickgym.envs.core.state import NOBODY, PLAYING, Actions, State
-from trickgym.envs.jit.bits import has
-from trickgym.envs.jit.compile import kernel
 from trickgym.envs.jit.record import Array
 from trickgym.envs.support.errors import InputError
 from trickgym.envs.tables.game import Game, engine_of
@@ -29,8 +23,6 @@ _STARTS = 1024
 _LINEUPS = 256
 _VARIANTS = 96
 _POOL_SIZE = 8  # past networks, taken at even steps through the run
-ALWAYS_TRIED = 1.25  # logits behind the favourite
-TAIL = 1.8  # with each so many more, an action is tried 1/e as often
 
 
 class Trials(NamedTuple):
@@ -66,12 +58,6 @@ def _variants(game: Game, count: int, random: np.random.Generator) -> Array:
     return np.concatenate([engine_of(variant).blank for variant in games], dtype=engine.blank.dtype)
 
 
-def pass_action_of(game: Game) -> int:
-    """For `left_open`: the game's first call, or -1 if that is not a bit of its legal actions."""
-    engine = engine_of(game)
-    return engine.idle_action if engine.idle_action == len(engine.definition.deck) else -1
-
-
 class Opponents:
     """What a run's tables are drawn from. With a `partner` the learner has one seat, and someone is `against` it."""
 
@@ -81,7 +67,8 @@ class Opponents:
         self.heuristic = Heuristic(self.game)
         is_slow = profile_of(self.game).stands_in
         self.finisher = Habit(self.game) if is_slow else self.heuristic  # of rollouts
-        self.match = match_model(self.game) if settings.match_play else FOR_THE_MARGIN  # a learner may improve it
+        model = match_model(self.game) if settings.match_play else FOR_THE_MARGIN
+        self.match = model.copy()  # a learner may improve it in place
         self.pool: deque[Any] = deque(maxlen=_POOL_SIZE)
         self.against = against or (partner and self.heuristic)
         self.partner = partner
@@ -89,14 +76,9 @@ class Opponents:
         self._blanks = _variants(self.game, _VARIANTS if settings.vary else 1, np.random.default_rng(settings.seed))
 
     @property
-    def are_compiled(self) -> bool:
-        agents = leaves_of(*self.pool, self.against, self.partner)
-        return all(isinstance(agent, Compiled) for agent in agents)
-
-    @property
     def fits_a_gpu(self) -> bool:
         """Whether the game, and every opponent, can play there."""
-        if not engine_of(self.game).definition.is_hand_tuned or self.partner:
+        if self.partner or profile_of(self.game).stands_in or (self.against and self.against.name == "stand-in"):
             return False
         return isinstance(self.against, Heuristic | Random) if self.against else not self.settings.pool_tables
 
@@ -129,38 +111,3 @@ class Opponents:
                 lineup[np.resize(theirs, self.game.num_seats)] = roster.player(opponent).addresses
                 row += 1
         return seated
-
-
-@kernel
-def start_for(key: int, hand: int, starts: int) -> int:
-    return below(word(word(key, counters.START), hand), starts)
-
-
-@kernel
-def deal_from(t: State, start: State, key: int, hand: int) -> None:
-    """Deal a copy of one of the starts, keeping its scores."""
-    seed_table(t, key, hand)
-    deal_next(t)
-    for seat in range(t.seats):
-        t.scores[seat] = start.scores[seat]
-
-
-@kernel
-def lineup_for(t: State, lineups: int) -> int:
-    return below(word(t.luck, counters.LINEUP), lineups)
-
-
-@kernel
-def coach_calls(t: State, share: float) -> bool:
-    """Whether the learner's seat is to make a call, in one of that share of hands in which the heuristic makes them."""
-    return t.phase != PLAYING and fraction(word(t.luck, counters.COACHED)) < share
-
-
-@kernel
-def left_open(t: State, share: float, pass_action: int) -> Actions:
-    """The legal actions. That share of hands begins with a run of passes, from two short of a round to nearly two."""
-    actions = rules.legal(t)
-    noise = word(t.luck, counters.PASSED)
-    all_passed = t.moves == 0 or (t.taker == NOBODY and t.history[t.moves - 1] == pass_action)
-    passing = pass_action >= 0 and has(actions, pass_action) and all_passed and fraction(noise) < share
-    return 1 << pass_action if passing and t.moves < t.seats - 2 + below(word(noise, 0), t.seats) else actions

@@ -1,20 +1,20 @@
 """`trickgym advise`."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from trickgym.agents import specs
 from trickgym.agents.search.agent import Search, is_too_close
-from trickgym.cli.common import GameName, Json, Rules, as_json, game_of, say
-from trickgym.envs.games import HAND_TUNED
+from trickgym.cli.common import GameName, Json, Rules, as_json, assignments, game_of, say
 from trickgym.envs.support.columns import columns
 from trickgym.envs.support.errors import InputError, show, whole_number
 from trickgym.envs.tables.game import Game, engine_of
+from trickgym.envs.tables.position import KITTY_WORDS, Knowledge
 from trickgym.envs.tables.view import View
 
-_KITTY_FLAGS = [f"--{definition.kitty.name}" for definition in HAND_TUNED.values() if definition.kitty]
+_KITTY_FLAGS = [f"--{word}" for word in KITTY_WORDS]
 
 
 def _words(text: str) -> list[str]:
@@ -30,6 +30,13 @@ def _scores(game: Game, text: str) -> list[int]:
     return list(map(int, parts)) * (game.num_seats // sides)
 
 
+def _facts(given: list[str] | None) -> dict[str, Any]:
+    facts = assignments("--fact", given)
+    for name in facts.keys() & {"game", *Knowledge._fields}:
+        raise InputError(f"--fact is for a game's own fields, and {name} has an option of its own")
+    return facts
+
+
 def command(
     game: GameName,
     hand: Annotated[str, typer.Option(help="The cards that you were dealt, such as JH,9H,TH,AS,TD.")],
@@ -38,9 +45,18 @@ def command(
     score: Annotated[
         str | None, typer.Option(help="Yours first, such as 6-9. Without it the hand stands alone.")
     ] = None,
-    after: Annotated[str, typer.Option(help="Every move so far, with ?? for a card that another put away.")] = "",
+    after: Annotated[
+        str, typer.Option(help="Every move so far, with ?? for a card that another put away or passed.")
+    ] = "",
     kitty: Annotated[str | None, typer.Option(*_KITTY_FLAGS, help="The face-down cards that you took up.")] = None,
-    agent: Annotated[str, typer.Option(help="expert or search, with any settings.")] = "expert:worlds=4000",
+    received: Annotated[str, typer.Option(help="The cards that were passed to you.")] = "",
+    hands_played: Annotated[int, typer.Option(help="Before this one, in the match that --score gives.")] = 0,
+    fact: Annotated[
+        list[str] | None, typer.Option(help="A field that the moves do not settle, as NAME=VALUE: bags=[3,5,3,5].")
+    ] = None,
+    agent: Annotated[
+        str | None, typer.Option(help="expert or search, with any settings. By default, the better with 4000 worlds.")
+    ] = None,
     rule: Rules = None,
     seed: Annotated[int, typer.Option(help="Decides the sampled deals.")] = 0,
     json: Json = False,
@@ -49,7 +65,9 @@ def command(
     played = game_of(game, rule).replace(episode="hand" if score is None else "match")
     dealer = -whole_number("--position", position, 1, played.num_seats) % played.num_seats
     scores = None if score is None else _scores(played, score)
-    view = View.of(played, 0, dealer, _words(hand), upcard, _words(after), scores, _words(kitty or ""))
+    known = _words(hand), upcard, _words(after), scores, _words(kitty or ""), hands_played
+    view = View.of(played, 0, dealer, *known, received=_words(received), **_facts(fact))
+    agent = agent or f"{'expert' if 'expert' in specs.names_for(played) else 'search'}:worlds=4000"
     adviser = specs.agent(agent, played, seed)
     if not isinstance(adviser, Search):
         raise InputError(f"advice needs expert, or search with a compiled rollout player, and not {show(agent)}")

@@ -1,13 +1,14 @@
 """What the page is told. Cards reach it only through views, until a hand is over and its score is explained."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from trickgym.agents.games import spread_of
 from trickgym.agents.search.agent import Estimate, is_too_close
 from trickgym.envs.core.cards import is_call, names
-from trickgym.envs.core.display import Display, Fact
 from trickgym.envs.core.state import PLAYING
 from trickgym.envs.jit.record import fields
+from trickgym.envs.kit.wording import Wording
 from trickgym.envs.tables import text
 from trickgym.envs.tables.game import engine_of
 from trickgym.envs.tables.table import past_of
@@ -40,9 +41,13 @@ def _is_restated(tag: str, start: str | None, roles: list[str]) -> bool:
     return any(role.startswith(start) if start else role != tag == role.replace(" ", "") for role in roles)
 
 
-def _is_news(fact: Fact, display: Display) -> bool:
+def _tags(words: Wording, phrases: Iterable[str]) -> list[dict[str, Any]]:
+    return [{"text": phrase, "notable": phrase.startswith(words.notable)} for phrase in phrases]
+
+
+def _is_news(fact: str, words: Wording) -> bool:
     """Trump has its own sign, and an upcard may be lying on the table."""
-    return fact.kind != "trump" and not (display.upcard_on_table and fact.text.startswith("upcard"))
+    return fact != f"trump {words.game.trump}" and not (words.shows_upcard() and fact.startswith("upcard"))
 
 
 def _advice(sitting: Sitting) -> dict[str, Any] | None:
@@ -60,14 +65,12 @@ def _advice(sitting: Sitting) -> dict[str, Any] | None:
     }
 
 
-def _seat(sitting: Sitting, t: Any, display: Display, seat: int) -> dict[str, Any]:
+def _seat(sitting: Sitting, t: Any, words: Wording, seat: int) -> dict[str, Any]:
     game = sitting.table.game
-    definition = engine_of(game).definition
-    roles = definition.roles(t, seat) + definition.marks(t, seat)
+    roles = words.roles(seat) + words.marks(seat)
     calls = [action for by, action in text.calls_and_tricks(game, t)[0] if by == seat and is_call(action)]
     said = calls[-1:] if t.phase > PLAYING else []
-    restated_by = definition.restated_by
-    tags = [tag for tag in dict.fromkeys(roles + said) if not _is_restated(tag, restated_by.get(tag), roles)]
+    tags = [tag for tag in dict.fromkeys(roles + said) if not _is_restated(tag, words.restated_by.get(tag), roles)]
     hand = None
     if sitting.face_up(seat):
         hand = text.held(game, fields(visible_record(View(game, sitting.shown, seat))), seat)
@@ -76,13 +79,13 @@ def _seat(sitting: Sitting, t: Any, display: Display, seat: int) -> dict[str, An
         "agent": sitting.seating[seat],
         "score": int(t.scores[seat]),
         "tricks": int(t.won[seat]),
-        "held": text.cards_held(game, t, seat),
+        "held": text.cards_held(t, seat),
         "hand": hand,
         "roles": roles,
-        "tags": [{"text": tag, "notable": tag in definition.notable_roles} for tag in tags],
+        "tags": _tags(words, tags),
         "dealer": bool(seat == t.dealer),
         "toAct": not sitting.pause and seat == sitting.table.seat,
-        "cheer": display.cheers.get(seat),
+        "cheer": words.cheers().get(seat),
     }
 
 
@@ -92,8 +95,8 @@ def scene(sitting: Sitting) -> dict[str, Any]:
     definition = engine_of(game).definition
     view = View(game, sitting.shown, PERSON)
     t = fields(visible_record(view))
-    display = definition.display(t, view.legal_actions())
-    seats = [_seat(sitting, t, display, seat) for seat in range(game.num_seats)]
+    words, legal = definition.wording(t), view.legal_actions()
+    seats = [_seat(sitting, t, words, seat) for seat in range(game.num_seats)]
 
     tricks = text.calls_and_tricks(game, t)[1]
     finished = tricks[: t.tricks]
@@ -109,20 +112,24 @@ def scene(sitting: Sitting) -> dict[str, Any]:
         "options": dict(game.options),
         "moves": sitting.moves_made,
         "hand": sitting.hand_number,
-        "hands": definition.match_length(t) if game.options["episode"] == "match" else None,
+        "hands": words.match_length() if game.options["episode"] == "match" else None,
         "watching": sitting.watching,
-        "prompt": display.prompt,
-        "bids": display.bids,
-        "callNotes": dict(display.call_notes),
-        "facts": [fact._asdict() for fact in definition.shown_facts(t) if _is_news(fact, display)],
-        "upcard": game.actions[t.upcard] if display.upcard_on_table else None,
-        "trump": display.trump,
-        "trumpSign": display.trump_sign,
-        "cardNotes": {card: note._asdict() for card, note in display.card_notes.items() if card in in_sight},
-        "putAway": [card for card in names(t.buried, game.actions) if card != display.token_face],
-        "tokenFace": display.token_face,
+        "prompt": words.prompt(legal),
+        "bids": list(words.bids()),
+        "callNotes": dict(words.call_notes(legal)),
+        "facts": _tags(words, (fact for fact in words.facts() if _is_news(fact, words))),
+        "upcard": game.actions[t.upcard] if words.shows_upcard() else None,
+        "trump": words.game.trump,
+        "trumpSign": words.trump_sign,
+        "cardNotes": {
+            card: {"tag": tag, "meaning": meaning}
+            for card, (tag, meaning) in words.card_notes().items()
+            if card in in_sight
+        },
+        "putAway": [card for card in names(t.buried, game.actions) if card != words.token_face()],
+        "tokenFace": words.token_face(),
         "teams": definition.teams,
-        "account": definition.account(fields(sitting.shown), sitting.places) if sitting.pause == "hand" else [],
+        "account": definition.wording(fields(sitting.shown)).account(sitting.places) if sitting.pause == "hand" else [],
         "hints": sitting.hints,
         "advice": _advice(sitting),
         "seats": seats,

@@ -1,15 +1,14 @@
 """What the agents know about Euchre."""
 
-from trickgym.agents.games.euchre import features, heuristic, sides
+from trickgym.agents.games.euchre import features, heuristic
 from trickgym.agents.games.profile import Profile
-from trickgym.envs.games.euchre.state import EuchreState
 
 PROFILE = Profile(
     heuristic=heuristic.choose,
     thresholds=heuristic.THRESHOLDS,
     settings=heuristic.settings,
     sizes=features.sizes,
-    versions={EuchreState: 1},
+    version=1,
     events=(
         "team wins this trick",
         "team makes its bid",
@@ -19,7 +18,6 @@ PROFILE = Profile(
     ),
     worlds=512,
     expert_doubt=0.25,
-    goals=sides.goals,
     tuned_under={
         "bower_up_for": {"forced_alone": False},
         "order_1": {"forced_alone": False},

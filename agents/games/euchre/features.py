@@ -4,10 +4,11 @@ import numpy as np
 
 from trickgym.agents.games import generics
 from trickgym.agents.games.encoding import in_order, lowest_bit, ranked, when
+from trickgym.envs.core import rules
 from trickgym.envs.core.layout import FLAG, Layout, binary, level, put, put_bits, put_in, thermometer
 from trickgym.envs.core.state import HAND, MATCH, PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import unseen, voids_of
-from trickgym.envs.games.euchre.state import (
+from trickgym.envs.games.euchre.numbers import (
     ALONE,
     CARDS,
     CLUBS,
@@ -16,7 +17,6 @@ from trickgym.envs.games.euchre.state import (
     SUIT_CARDS,
     EuchreState,
     left,
-    margin,
     team,
     team_tricks,
     upcard_suit,
@@ -226,8 +226,8 @@ def events(t: EuchreState, seat: int, trick_winner: int) -> int:
 def _utility(t: EuchreState, seat: int, model: Array) -> float:
     """Its own table knows who deals, and is exact where a point or two decide."""
     if t.episode == HAND:
-        return margin(t, seat)
-    worth: float = _MATCH_WORTH[_to_go(t, t.dealer), _to_go(t, left(t.dealer)), 4 + int(margin(t, t.dealer))]
+        return rules.margin(t, seat)
+    worth: float = _MATCH_WORTH[_to_go(t, t.dealer), _to_go(t, left(t.dealer)), 4 + int(rules.margin(t, t.dealer))]
     return worth if team(seat) == team(t.dealer) else -worth
 
 

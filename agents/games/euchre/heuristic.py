@@ -10,8 +10,7 @@ from trickgym.agents.games.suits import masters, runs_out, singletons, under, wh
 from trickgym.envs.core.rules import stronger, suit_of
 from trickgym.envs.core.state import MATCH, PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import shown_out, unseen
-from trickgym.envs.games.euchre.rules import TRICKS_TO_MAKE
-from trickgym.envs.games.euchre.state import (
+from trickgym.envs.games.euchre.numbers import (
     ALONE,
     CARDS,
     CLUBS,
@@ -31,6 +30,7 @@ from trickgym.envs.games.euchre.state import (
     team,
     upcard_suit,
 )
+from trickgym.envs.games.euchre.rules import TRICKS_TO_MAKE
 from trickgym.envs.jit.bits import count, either, first, has, last, mask_of, prefer
 from trickgym.envs.jit.compile import Callback, implements, kernel
 from trickgym.envs.jit.memory import record_at

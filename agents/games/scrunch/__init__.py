@@ -2,7 +2,6 @@
 
 from trickgym.agents.games.profile import Profile
 from trickgym.agents.games.scrunch import features, heuristic
-from trickgym.envs.games.scrunch.state import ScrunchState
 
 PROFILE = Profile(
     heuristic=heuristic.choose,
@@ -11,7 +10,7 @@ PROFILE = Profile(
     sizes=features.sizes,
     further=features.FURTHER,
     situations=features.situations,
-    versions={ScrunchState: 1},
+    version=1,
     events=("wins this trick", "makes the bid", "takes too many", "takes too few"),
     worlds=400,
     expert_doubt=0.6,

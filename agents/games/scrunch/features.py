@@ -8,8 +8,8 @@ from trickgym.envs.core.cards import RANKS
 from trickgym.envs.core.layout import FLAG, WORD, Layout, binary, exactly, level, put, put_bits, put_in, thermometer
 from trickgym.envs.core.state import MATCH, MOST_CHOICES, PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import seat_at, unseen, voids_of
+from trickgym.envs.games.scrunch.numbers import BID_ZERO, CARDS, DECK, ScrunchState, suit_cards, suit_of
 from trickgym.envs.games.scrunch.rules import MOST_CARDS, MOST_SEATS
-from trickgym.envs.games.scrunch.state import BID_ZERO, CARDS, DECK, ScrunchState, suit_cards, suit_of
 from trickgym.envs.jit.bits import count, first, has, last
 from trickgym.envs.jit.compile import implements, kernel
 from trickgym.envs.jit.record import Array

@@ -29,8 +29,8 @@ from trickgym.envs.core.cards import RANKS
 from trickgym.envs.core.rules import stronger
 from trickgym.envs.core.state import PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import seats_after, shown_out, unseen
+from trickgym.envs.games.scrunch.numbers import BID_ZERO, CLUBS, DECK, PENALTY, ZERO, ScrunchState, suit_cards, suit_of
 from trickgym.envs.games.scrunch.rules import MOST_CARDS
-from trickgym.envs.games.scrunch.state import BID_ZERO, CLUBS, DECK, PENALTY, ZERO, ScrunchState, suit_cards, suit_of
 from trickgym.envs.jit.bits import count, either, first, has, index, last, prefer
 from trickgym.envs.jit.compile import Callback, implements, kernel
 from trickgym.envs.jit.memory import record_at

@@ -1,9 +1,8 @@
 """What the agents know about Sheepshead."""
 
 from trickgym.agents.games.profile import Profile
-from trickgym.agents.games.sheepshead import features, heuristic, sides
+from trickgym.agents.games.sheepshead import features, heuristic, sides  # noqa: F401 - it implements generics
 from trickgym.envs.games.sheepshead.calling import WideSheepsheadState
-from trickgym.envs.games.sheepshead.state import SheepsheadState
 from trickgym.envs.tables.game import engine_of
 
 PROFILE = Profile(
@@ -11,14 +10,12 @@ PROFILE = Profile(
     thresholds=heuristic.THRESHOLDS,
     settings=heuristic.settings,
     sizes=features.sizes,
-    versions={SheepsheadState: 1, WideSheepsheadState: 1},
+    version=1,
     further=features.FURTHER,
     situations=features.situations,
     events=("side wins this trick", "wins the hand", "wins a double stake or more", "loses a double stake or more"),
     worlds=512,
     expert_doubt=0.4,
-    goals=sides.goals,
-    sideless="a leaster",
     tuned_under={
         "bump": {"double_on_bump": True},
         "alone": {"go_alone": True},
@@ -29,5 +26,5 @@ PROFILE = Profile(
     },
     most_choices=8,
     spread_of=lambda game: 2.0,
-    suffix=lambda game: "-wide" if engine_of(game).state is WideSheepsheadState else "",
+    suffix=lambda game: "-wide" if issubclass(engine_of(game).state, WideSheepsheadState) else "",
 )

@@ -3,7 +3,7 @@
 from trickgym.envs.core.rules import stronger
 from trickgym.envs.core.state import Cards
 from trickgym.envs.core.tricks import seats_after, shown_out
-from trickgym.envs.games.sheepshead.state import SEATS, SUIT_CARDS, SUIT_OF, TRUMP, TRUMPS, SheepsheadState, points_in
+from trickgym.envs.games.sheepshead.numbers import SEATS, SUIT_CARDS, SUIT_OF, TRUMP, TRUMPS, SheepsheadState, points_in
 from trickgym.envs.jit.bits import count, either, first, has, prefer
 from trickgym.envs.jit.compile import kernel
 

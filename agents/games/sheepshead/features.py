@@ -26,7 +26,7 @@ from trickgym.envs.core.state import NOBODY, PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import seat_at, unseen, voids_of
 from trickgym.envs.games.sheepshead import calling
 from trickgym.envs.games.sheepshead.calling import UNDER, WideSheepsheadState
-from trickgym.envs.games.sheepshead.state import (
+from trickgym.envs.games.sheepshead.numbers import (
     ACES,
     CARDS,
     DECK,
@@ -199,7 +199,7 @@ def encode(t: SheepsheadState, actions: Actions, features: Array, options: Array
         other = seat_at(seat, place, SEATS)
         block = _SHARED_BITS + place * _SEAT_BITS
         voids = voids_of(t, other)
-        points = t.card_points[other]
+        points = t.points_taken[other]
         picking_points += when(has(picking, other), points)
         other_points += when(has(~picking, other), points)
         put_in(features, block, _VOIDS, in_order(voids, (suits[0], suits[1], suits[2], TRUMP)))

@@ -12,7 +12,7 @@ from trickgym.envs.core.state import NOBODY, PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import seats_after, shown_out, unseen
 from trickgym.envs.games.sheepshead import calling
 from trickgym.envs.games.sheepshead.calling import WideSheepsheadState
-from trickgym.envs.games.sheepshead.state import (
+from trickgym.envs.games.sheepshead.numbers import (
     ACES,
     ALONE,
     BURYING,

@@ -10,8 +10,7 @@ from trickgym.envs.core import rules
 from trickgym.envs.core.layout import Layout, binary, exactly, level, put, thermometer
 from trickgym.envs.core.state import NOBODY, PLAYING, Actions, Cards
 from trickgym.envs.core.tricks import left_of, seat_at, seats_after, shown_out, voids_of
-from trickgym.envs.games.sheepshead.rules import POINTS_FOR_DOUBLE, POINTS_TO_WIN
-from trickgym.envs.games.sheepshead.state import (
+from trickgym.envs.games.sheepshead.numbers import (
     ACES,
     CARDS,
     DECK,
@@ -27,6 +26,7 @@ from trickgym.envs.games.sheepshead.state import (
     points_in,
     unseen_points,
 )
+from trickgym.envs.games.sheepshead.rules import Sheepshead
 from trickgym.envs.jit.bits import count, either, first, has, last, mask_of, one_hot
 from trickgym.envs.jit.compile import kernel
 from trickgym.envs.jit.record import Array
@@ -37,6 +37,7 @@ _WORTHLESS = mask_of(card for card, name in enumerate(CARDS) if name[0] in "789"
 _FIRST_TRUMP = len(FAIL_CARDS)
 _TOP_TRUMP = 1 << (len(CARDS) - 1)
 _TABLE = (1 << SEATS) - 1
+_TO_WIN, _FOR_DOUBLE = Sheepshead.points_to_win, Sheepshead.points_for_double
 _ALL_POINTS = 120
 _SUMS = mask_of((0, 2, 3, 4, 6, 7, 8, 10, 11, 13, 14, 15, 18, 21, 22, 25, 32))  # that a few cards may add
 
@@ -160,11 +161,11 @@ def _standing(t: SheepsheadState, seats: int, picking: bool, face_down: int) -> 
     points = face_down
     took = 0
     for seat in range(SEATS):
-        points += when(has(seats, seat), t.card_points[seat])
+        points += when(has(seats, seat), t.points_taken[seat])
         took |= has(seats, seat) & (t.won[seat] > 0)
-    safe = either(picking, t.picker_safe_at, _ALL_POINTS + 1 - POINTS_FOR_DOUBLE)
-    won = either(picking, POINTS_TO_WIN, _ALL_POINTS + 1 - POINTS_TO_WIN)
-    doubled = either(picking, POINTS_FOR_DOUBLE, _ALL_POINTS + 1 - t.picker_safe_at)
+    safe = either(picking, t.picker_safe_at, _ALL_POINTS + 1 - _FOR_DOUBLE)
+    won = either(picking, _TO_WIN, _ALL_POINTS + 1 - _TO_WIN)
+    doubled = either(picking, _FOR_DOUBLE, _ALL_POINTS + 1 - t.picker_safe_at)
     step = either(points < safe, safe, either(points < won, won, either(points < doubled, doubled, 2 * _ALL_POINTS)))
     short = min(max(step - points - points_in(t.trick), 0), last(_SUMS) + 1)
     steps = took | (points >= safe) << 1 | (points >= won) << 2 | (points >= doubled) << 3

@@ -1,47 +1,33 @@
-"""Sheepshead as the solver sees it: everyone knows the partner."""
-
-from typing import Any
+"""What lets the solver prune a hand of Sheepshead: only a side's total counts, and more is never worse."""
 
 from trickgym.agents.games import generics
 from trickgym.envs.core import hints, rules
-from trickgym.envs.core.state import NOBODY
-from trickgym.envs.games.sheepshead.rules import POINTS_FOR_DOUBLE, POINTS_TO_WIN
-from trickgym.envs.games.sheepshead.state import (
+from trickgym.envs.games.sheepshead.numbers import (
     DECK,
     HAND_SIZE,
     SEATS,
     SheepsheadState,
     partner_of_picker,
+    pickers_take,
     share,
     stake,
-    unseen_points,
 )
-from trickgym.envs.jit.bits import has, one_hot
 from trickgym.envs.jit.compile import implements
 
 
-def goals(t: Any) -> list[tuple[int, int]] | None:
-    """Each implies the one before: no bury is worth 30, and every trick is worth at least 98."""
-    points = (int(t.picker_safe_at), POINTS_TO_WIN, POINTS_FOR_DOUBLE)
-    return None if t.taker == NOBODY else [(False, 1), *((True, goal) for goal in points), (False, HAND_SIZE)]
+@implements(generics.margin_bounds, SheepsheadState)
+def _margin_bounds(t: SheepsheadState, seat: int) -> tuple[int, int]:
+    partner = partner_of_picker(t)
+    tricks, points = pickers_take(t, partner)
+    in_play = hints.card_points(t, (DECK & ~t.buried | rules.tokens(t)) & ~t.gone)
+    with_none = stake(t, tricks, points) * share(t, seat, partner)
+    with_all = stake(t, tricks + HAND_SIZE - t.tricks, points + in_play) * share(t, seat, partner)
+    return min(with_none, with_all), max(with_none, with_all)
 
 
-@implements(generics.sides, SheepsheadState)
-def sides(t: SheepsheadState) -> tuple[int, int]:
-    return 1 << t.taker | one_hot(partner_of_picker(t)), (1 << SEATS) - 1
-
-
-@implements(generics.progress, SheepsheadState)
-def progress(t: SheepsheadState, declarers: int, by_points: int) -> tuple[int, int]:
-    won = unseen_points(t, declarers) * by_points
+@implements(generics.pool_takings, SheepsheadState)
+def _pool_takings(t: SheepsheadState) -> None:
+    tricks, points = pickers_take(t, partner_of_picker(t))
     for seat in range(SEATS):
-        won += has(declarers, seat) * (t.card_points[seat] if by_points else t.won[seat])
-    in_play = (DECK & ~t.buried | rules.tokens(t)) & ~t.gone | t.trick
-    return won, hints.card_points(t, in_play) if by_points else HAND_SIZE - t.tricks
-
-
-@implements(generics.margin_at, SheepsheadState)
-def margin_at(t: SheepsheadState, seat: int, rung: int) -> int:
-    tricks = (0, 1, 1, 1, 1, HAND_SIZE)[rung]
-    points = (0, 0, t.picker_safe_at + 0, POINTS_TO_WIN, POINTS_FOR_DOUBLE, POINTS_FOR_DOUBLE)[rung]
-    return stake(t, tricks, points) * share(t, seat, partner_of_picker(t))
+        t.won[seat] = t.points_taken[seat] = 0
+    t.won[0], t.points_taken[0] = tricks, points

@@ -7,7 +7,8 @@ from trickgym.envs.core.cards import SUITS
 from trickgym.envs.core.features import Slots, declare_features
 from trickgym.envs.core.state import Actions, Cards
 from trickgym.envs.games.euchre import observation
-from trickgym.envs.games.euchre.state import CARDS, CLUBS, SUIT_CARDS, EuchreState, left_bower, upcard_suit
+from trickgym.envs.games.euchre.numbers import CARDS, CLUBS, SUIT_CARDS, EuchreState, left_bower, upcard_suit
+from trickgym.envs.games.tuned import first_suit
 from trickgym.envs.jit.bits import either, extract, has
 from trickgym.envs.jit.compile import implements
 
@@ -22,8 +23,8 @@ def _slots(t: EuchreState) -> Slots:
     return _SLOTS
 
 
-@implements(hints.trump, EuchreState)
-def _trump(t: EuchreState) -> int:
+@implements(first_suit, EuchreState)
+def _first_suit(t: EuchreState) -> int:
     return either(t.trump < 0, upcard_suit(t), t.trump)
 
 

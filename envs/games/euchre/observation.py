@@ -19,8 +19,8 @@ from trickgym.envs.core.layout import (
     thermometer,
 )
 from trickgym.envs.core.observation import declare_common, put_common, put_common_seats
+from trickgym.envs.games.euchre.numbers import CARDS, HAND_SIZE, PHASES, SEATS, EuchreState, left
 from trickgym.envs.games.euchre.rules import LONER_LEADS
-from trickgym.envs.games.euchre.state import CARDS, HAND_SIZE, PHASES, SEATS, EuchreState, left
 from trickgym.envs.jit.bits import has, one_hot
 from trickgym.envs.jit.compile import implements
 from trickgym.envs.jit.lanes import places

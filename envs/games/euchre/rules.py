@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from trickgym.envs.games.euchre.wording import EuchreWording
 from trickgym.envs.kit.cards import SUITS, Card, Cards, Suit, deck
 from trickgym.envs.kit.fields import BySeat, Seat, option, public
 from trickgym.envs.kit.rules import Rules
@@ -28,6 +29,7 @@ class Euchre(Rules):
     deck = deck(RANKS)
     calls = ("pass", "order", *map(str, SUITS), "alone", "together")
     most_calls = 11  # seven passes, trump, and three seats saying whether they go alone
+    wording = EuchreWording
 
     forced_alone: bool = option(True, "the dealer's partner who orders up must go alone")
     stick_the_dealer: bool = option(False, "the dealer must name trump if everyone else passes twice")
@@ -99,13 +101,13 @@ class Euchre(Rules):
         return ["alone", "together"]
 
     def on_alone(self, call: str) -> None:
-        """Will you play alone?"""
+        """Will you play alone, or together with your partner?"""
         self.declare(call == "alone")
 
     may_defend_alone = may_alone
 
     def on_defend_alone(self, call: str) -> None:
-        """Will you defend alone?"""
+        """Will you defend alone, or together with your partner?"""
         self.declare(call == "alone")
 
     def declare(self, alone: bool) -> None:

@@ -22,8 +22,8 @@ from trickgym.envs.core.layout import (
 )
 from trickgym.envs.core.observation import declare_common, put_common, put_common_seats
 from trickgym.envs.core.state import MATCH, OVER
+from trickgym.envs.games.scrunch.numbers import CARDS, PHASES, SCHEDULES, ScrunchState, suit_cards
 from trickgym.envs.games.scrunch.rules import MISSED_BIDS, MOST_CARDS, MOST_SEATS
-from trickgym.envs.games.scrunch.state import CARDS, PHASES, SCHEDULES, ScrunchState, suit_cards
 from trickgym.envs.jit.bits import count
 from trickgym.envs.jit.compile import implements
 from trickgym.envs.jit.lanes import lanes
@@ -74,4 +74,4 @@ def observe(t: ScrunchState, seat: int, out: Array) -> None:
     put_each(blocks, _BIDS, 1 << (bids + 1) >> 1)
     put_each(blocks, _STANDING, (bids >= 0) << ((won >= bids) + (won > bids)))
     put_each(blocks, _SCORES, sign_first(lanes(t.scores)))
-    expand_seats(words, _SIZES, blocks, seat, t.seats, out)
+    expand_seats(words, _SIZES, blocks, seat, len(t.hands), out)

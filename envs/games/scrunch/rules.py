@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from trickgym.envs.core.cards import RANKS
+from trickgym.envs.games.scrunch.wording import ScrunchWording
 from trickgym.envs.kit.cards import SUITS, Card, deck
 from trickgym.envs.kit.fields import BySeat, Seat, option, public
 from trickgym.envs.kit.rules import Rules
@@ -58,6 +59,7 @@ class Scrunch(Rules):
 
     calls = BIDS
     most_calls = MOST_SEATS
+    wording = ScrunchWording
 
     players: int = option(4, "at the table", range(FEWEST_SEATS, MOST_SEATS + 1))
     schedule: Any = option(

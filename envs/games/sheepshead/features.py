@@ -7,16 +7,15 @@ from trickgym.envs.core.features import Slots, declare_features
 from trickgym.envs.core.state import Actions, Cards
 from trickgym.envs.games.sheepshead import observation
 from trickgym.envs.games.sheepshead.calling import CALLED_BY, FIRST_CALLED, UNDER, WideSheepsheadState, under_card
-from trickgym.envs.games.sheepshead.state import (
-    ACES,
+from trickgym.envs.games.sheepshead.numbers import (
     SEATS,
     SUIT_OF,
-    TENS,
     TRUMP,
     SheepsheadState,
     partners_card,
     points_in,
 )
+from trickgym.envs.games.tuned import first_suit
 from trickgym.envs.jit.bits import either, has, mask_of
 from trickgym.envs.jit.compile import implements
 
@@ -36,8 +35,8 @@ def _wide_slots(t: WideSheepsheadState) -> Slots:
     return _WIDE_SLOTS
 
 
-@implements(hints.trump, SheepsheadState)
-def _trump(t: SheepsheadState) -> int:
+@implements(first_suit, SheepsheadState)
+def _first_suit(t: SheepsheadState) -> int:
     return TRUMP
 
 
@@ -51,24 +50,14 @@ def _calls_naming(t: WideSheepsheadState, suit: int) -> Actions:
     return int(_CALLS_NAMING[suit]) << FIRST_CALLED
 
 
-@implements(hints.card_points, SheepsheadState)
-def _card_points(t: SheepsheadState, cards: Cards) -> int:
-    return points_in(cards)
-
-
 @implements(hints.card_points, WideSheepsheadState)
 def _wide_card_points(t: WideSheepsheadState, cards: Cards) -> int:
     return points_in(cards | either(has(cards, UNDER), under_card(t), 0))
 
 
-@implements(hints.rich_cards, SheepsheadState)
-def _rich_cards(t: SheepsheadState) -> Cards:
-    return ACES | TENS
-
-
 @implements(hints.points_taken, SheepsheadState)
 def _points_taken(t: SheepsheadState, seat: int) -> int:
-    return t.card_points[seat]
+    return t.points_taken[seat]
 
 
 @implements(hints.known_sides, SheepsheadState)

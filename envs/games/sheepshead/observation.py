@@ -26,8 +26,7 @@ from trickgym.envs.core.observation import Common, declare_common, put_common, p
 from trickgym.envs.core.state import NOBODY, Cards
 from trickgym.envs.games.sheepshead import calling
 from trickgym.envs.games.sheepshead.calling import UNDER, WideSheepsheadState, under_card
-from trickgym.envs.games.sheepshead.rules import ALL_PASS, PARTNER_RULES
-from trickgym.envs.games.sheepshead.state import (
+from trickgym.envs.games.sheepshead.numbers import (
     CARDS,
     HAND_SIZE,
     PHASES,
@@ -37,6 +36,7 @@ from trickgym.envs.games.sheepshead.state import (
     partners_card,
     points_in,
 )
+from trickgym.envs.games.sheepshead.rules import ALL_PASS, PARTNER_RULES
 from trickgym.envs.jit.bits import either, has
 from trickgym.envs.jit.compile import implements, kernel
 from trickgym.envs.jit.lanes import lanes, places
@@ -143,7 +143,7 @@ def _put_both(
     put_each(blocks, at.passed, t.passes > turn)
     put_each(blocks, at.picker, each == t.taker)
     put_each(blocks, at.partner, has_card & has_sides & (each != t.taker))
-    put_each(blocks, at.card_points, lanes(t.card_points) + points_in(under) * (each == taken_by))
+    put_each(blocks, at.card_points, lanes(t.points_taken) + points_in(under) * (each == taken_by))
     put_each(blocks, at.scores, sign_first(lanes(t.scores)))
 
 

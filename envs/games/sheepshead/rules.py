@@ -3,13 +3,12 @@
 from typing import Any
 
 from trickgym.envs.games.sheepshead.explanation import explain
+from trickgym.envs.games.sheepshead.wording import SheepsheadWording
 from trickgym.envs.kit.cards import CLUBS, DIAMONDS, HEARTS, SPADES, TRUMPS, Card, Cards, Suit, cards, deck
 from trickgym.envs.kit.fields import BySeat, Seat, option, public
 from trickgym.envs.kit.rules import Rules
 
 MOST_HANDS = 1000
-POINTS_TO_WIN = 61
-POINTS_FOR_DOUBLE = 91
 CARD_POINTS = {"A": 11, "T": 10, "K": 4, "Q": 3, "J": 2}
 ALL_PASS = ("leaster", "dealer_picks", "doubler")
 PARTNER_RULES = ("jack", "call_up", "called_ace")
@@ -35,6 +34,9 @@ class Sheepshead(Rules):
     tokens = ("under",)  # it is held and played in place of a card laid face down
     most_calls = 10
     most_hands = MOST_HANDS
+    points_to_win = 61
+    points_for_double = 91
+    wording = SheepsheadWording
 
     match_hands: int = option(10, "how many make a match", range(1, MOST_HANDS + 1), name="hands")
     all_pass: str = option(
@@ -116,7 +118,7 @@ class Sheepshead(Rules):
         return ["alone", "together"]
 
     def on_alone(self, call: str) -> None:
-        """Will you play alone?"""
+        """Will you play alone, or together with whoever holds JD?"""
         self.alone = call == "alone"
         self.offer_the_crack()
 
@@ -149,7 +151,7 @@ class Sheepshead(Rules):
     may_under = may_bury
 
     def on_under(self, card: Card) -> None:
-        """Lay a card face down for the called suit."""
+        """Lay a card face down, to stand for the called suit."""
         self.replace(card, "under")
         self.ask(self.seat, "bury")
 
@@ -216,9 +218,9 @@ class Sheepshead(Rules):
             self.under_winner = winner
 
     def pickers_partner(self) -> Any:
-        """Whoever holds the called card or has played it, unless the picker is alone."""
+        """Whoever holds the called card or has played it, unless the picker is alone, as it always is among three."""
         partner = self.holder(self.called)
-        return None if self.alone or partner == self.taker else partner
+        return None if self.alone or partner == self.taker or self.seats < 4 else partner
 
     def stake(self, tricks: int, points: int) -> int:
         """What each opponent pays a picker's side that took these tricks and, with the bury, these points."""
@@ -226,8 +228,8 @@ class Sheepshead(Rules):
             units = 3
         elif tricks == 0:
             units = -3
-        elif points >= POINTS_TO_WIN:
-            units = 1 + (points >= POINTS_FOR_DOUBLE)
+        elif points >= self.points_to_win:
+            units = 1 + (points >= self.points_for_double)
         else:
             units = -1 - (points < self.picker_safe_at)
         doublings = (self.doublers > 0) + sum(self.cracked) + (units < 0 and self.double_on_bump)
@@ -235,12 +237,11 @@ class Sheepshead(Rules):
 
     def share(self, seat: Seat, partner: Any) -> int:
         """How many stakes a seat collects."""
-        return (4 if partner is None else 2) if seat == self.taker else 1 if seat == partner else -1
+        pickers = self.seats - 1 if partner is None else self.seats - 3
+        return pickers if seat == self.taker else 1 if seat == partner else -1
 
-    def score(self, seat: Seat) -> int:
-        if self.taker is None:
-            return self.leaster_score(seat) if self.gone else 0
-        partner = self.pickers_partner()
+    def pickers_take(self, partner: Any) -> tuple[int, int]:
+        """The tricks and the card points of the picker's side."""
         tricks = self.tricks[self.taker]
         points = self.points_taken[self.taker] + self.points_in(self.buried)
         if partner is not None:
@@ -248,16 +249,29 @@ class Sheepshead(Rules):
             points += self.points_taken[partner]
         if self.is_under and self.under_winner != self.taker and self.under_winner != partner:
             points -= self.points_in(self.first_buried)
+        return tricks, points
+
+    def score(self, seat: Seat) -> int:
+        if self.taker is None:
+            return self.leaster_score(seat) if self.gone else 0
+        partner = self.pickers_partner()
+        tricks, points = self.pickers_take(partner)
         return self.stake(tricks, points) * self.share(seat, partner)
 
     def leaster_score(self, seat: Seat) -> int:
         """Of those who took a trick, the fewest points wins. The blind goes with the last trick."""
         blind = self.points_in(self.kitty)
-        taken = [self.points_taken[s] + blind * (s == self.winner) if self.tricks[s] else _NO_TRICK for s in range(5)]
+        seats = range(self.seats)
+        taken = [self.points_taken[s] + blind * (s == self.winner) if self.tricks[s] else _NO_TRICK for s in seats]
         fewest = min(taken)
         if sum(points == fewest for points in taken) > 1:
             return 0
-        return 4 if taken[seat] == fewest else -1
+        return self.seats - 1 if taken[seat] == fewest else -1
+
+    def plays_for(self, seat: Seat) -> int:
+        if self.taker is None:
+            return seat
+        return seat == self.taker or seat == self.pickers_partner()
 
     def after_hand(self) -> None:
         if self.taker is not None:

@@ -78,6 +78,7 @@ class Code:
     def __init__(self) -> None:
         self.lines: Lines = []
         self.arrays: dict[bytes, tuple[str, Any]] = {}  # each one's name, by its content
+        self.meanings: dict[str, str] = {}  # of the names that `named` gave
         self._numbers = itertools.count(1)
 
     def new_name(self) -> str:
@@ -89,6 +90,7 @@ class Code:
     def named(self, expression: str) -> str:
         """Work it out here, once."""
         name = self.new_name()
+        self.meanings[name] = expression
         self.lines.append(f"{name} = {expression}")
         return name
 

@@ -12,7 +12,7 @@ from trickgym.envs.kit.compiler.values import Number, Raw, Table, Unsupported, V
 from trickgym.envs.kit.fields import Slot
 from trickgym.envs.kit.shape import Shape
 
-_HIDDEN = ("kitty", "buried")
+_HIDDEN = ("kitty", "taken_up", "buried")
 _PUBLIC_KERNELS = (exchanges.put_away_by_the_seat, tricks.shown_out)
 _ONLY_ITS_OWN = "a heuristic may read only what the seat to act knows"
 

@@ -4,6 +4,7 @@ import ast
 import contextlib
 import inspect
 import itertools
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
@@ -11,7 +12,7 @@ from typing import Any, NoReturn
 from trickgym.envs.jit.bits import index
 from trickgym.envs.jit.compile import Kernel
 from trickgym.envs.jit.faults import fault
-from trickgym.envs.kit import bridge, fields
+from trickgym.envs.kit import bridge, exchanges, fields
 from trickgym.envs.kit.compiler import outside, prelude, source, variables
 from trickgym.envs.kit.compiler.control import RESULT, Frame
 from trickgym.envs.kit.compiler.forms import MOST_UNROLLED
@@ -23,6 +24,7 @@ from trickgym.envs.kit.compiler.values import (
     Closure,
     DeadEnd,
     Either,
+    Items,
     Mask,
     Method,
     Number,
@@ -41,7 +43,7 @@ from trickgym.envs.support.errors import RulesError
 
 Finish = Callable[[Value], Value] | None
 _KIT = str(Path(bridge.__file__).parent)
-_ONLY_ANSWER = ("playable", "may_", "score", "match_over")  # these may be asked at any time, and again
+_ONLY_ANSWER = ("playable", "may_", "score", "plays_for", "match_over")  # these may be asked at any time, and again
 _MOST_DEPTH = 4  # of calls of a stand-in within its own arguments
 
 
@@ -285,9 +287,25 @@ class Translator(Builtins):
             fields.record_of: Raw,
             fields.shape_of: lambda: constant(shape),
             bridge.cards_in: lambda: Mask(self.number(arguments[0]).code),
-            bridge.announced: lambda: arguments[0],
+            bridge.announced: lambda: self._announced(arguments[0]),
         }
         return ways[function]() if inspect.isfunction(function) and function in ways else None
+
+    def _meaning(self, pattern: str, code: str) -> tuple[str, ...]:
+        found = re.fullmatch(pattern, self.meanings.get(code, ""))
+        return found.groups() if found else ("", "")
+
+    def _announced(self, fact: Value) -> Value:
+        """Where that is how many of some fixed cards a known seat holds, the sampler is told."""
+        for number in [item for item, _ in self.items(fact)] if isinstance(fact, Items) else [fact]:
+            counted = self._meaning(r"count\((v\d+)\)", number.code if isinstance(number, Number) else "")[0]
+            hand, cards = self._meaning(r"(v\d+) & (\(-?\d+\))", counted)
+            seat, variable = self._meaning(r"t\.hands\[(\(\d\)|index\((v\d+), \d\))\]", hand)
+            if seat and (not variable or self.meanings.get(variable) == "t.seat"):
+                with contextlib.suppress(Unsupported):
+                    self.changing("announce")
+                    self.call_kernel(exchanges.tell, [Raw(), Number(seat), Number(hand), Number(cards)])
+        return fact
 
     def _inline(self, function: Any, arguments: Sequence[Value], keywords: Keywords, finish: Finish = None) -> Value:
         depth = sum(frame.function is function for frame in self._frames)

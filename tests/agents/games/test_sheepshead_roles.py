@@ -9,7 +9,7 @@ from trickgym.agents.games.encoding import FEATURE_WORDS
 from trickgym.agents.games.sheepshead import features, roles
 from trickgym.envs.core import rules
 from trickgym.envs.core.state import MOST_CHOICES, NOBODY, PLAYING
-from trickgym.envs.games.sheepshead.state import partner_of_picker
+from trickgym.envs.games.sheepshead.numbers import partner_of_picker
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array, fields
 from trickgym.envs.tables.game import engine_of
@@ -52,7 +52,7 @@ def test_the_steps_that_a_side_is_said_to_have_reached_are_reached(game):
     won = 0
     for t, picking, named in in_play(game):
         if t.seat not in picking:
-            points = sum(int(t.card_points[seat]) for seat in range(5) if seat not in picking)
+            points = sum(int(t.points_taken[seat]) for seat in range(5) if seat not in picking)
             true = (points >= 30) | (points >= 60) << 1 | (points > 120 - t.picker_safe_at) << 2
             said, in_doubt = named["steps"] >> 1 & 7, named["role"] >> 5 & 1
             assert said & ~true == 0 and (in_doubt or said == true)

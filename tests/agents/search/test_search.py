@@ -20,8 +20,10 @@ from tests.helpers import (
 from trickgym.agents.search.agent import Search
 from trickgym.agents.search.weighing import DOUBTS, SIEVE, OpponentModel, set_up, weigh
 from trickgym.benchmarks import ismcts
+from trickgym.envs.core.hiding import hide
+from trickgym.envs.core.sampling import SAMPLER, prepare
 from trickgym.envs.jit.compile import Entry
-from trickgym.envs.jit.memory import stack
+from trickgym.envs.jit.memory import copy_of, stack
 from trickgym.envs.jit.record import packed
 from trickgym.envs.jit.threads import Runner
 from trickgym.envs.tables.game import engine_of
@@ -174,7 +176,10 @@ def test_a_dealer_who_must_keep_the_upcard_is_not_thought_to_have_chosen_to():
 def _weigh(tables: np.ndarray, models: np.ndarray, out: np.ndarray):
     sieve = stack(SIEVE, 1)[0]
     set_up(sieve, 1, False)
-    out[0] = weigh(tables[0], 0, models[0], sieve, 0)
+    sampler, view = stack(SAMPLER, 1)[0], copy_of(tables[0])
+    hide(view, 0)
+    prepare(sampler, view, 0)
+    out[0] = weigh(sampler, tables[0], view, models[0], sieve, 0)
 
 
 @pytest.mark.parametrize("rollout", ["heuristic", lambda obs, mask: mask.argmax(1)], ids=["compiled", "python"])

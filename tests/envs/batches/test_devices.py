@@ -13,11 +13,14 @@ import pytest
 import torch
 
 import trickgym as tg
-from tests.helpers import GAMES, NAMES, any_legal, each_euchre, positions, same
+from examples.five_hundred.five_hundred import FiveHundred
+from tests.envs.kit.games import Whist
+from tests.helpers import ALL_NAMES, GAMES, any_legal, each_euchre, positions, same
 from trickgym.agents.networks.inputs import Inputs
 from trickgym.envs.batches import tensors
 from trickgym.envs.batches.batch import device_for
 from trickgym.envs.jit import ptx
+from trickgym.envs.kit.shape import name_of
 from trickgym.train.collectors.lockstep import LockstepTables
 from trickgym.train.collectors.opponents import Opponents
 from trickgym.train.settings import Settings
@@ -26,6 +29,7 @@ pytestmark = pytest.mark.slow
 
 STAND_IN = "cuda:99"
 USED = set()
+ANY_NAMES = [*ALL_NAMES, name_of(FiveHundred)]
 
 
 @functools.cache
@@ -101,6 +105,34 @@ def test_simulate_gives_the_same_points(game, device):
         assert equal(
             tg.simulate(game, agents, 3000, 2**64 - 1, device=device), tg.simulate(game, agents, 3000, 2**64 - 1)
         )
+
+
+@pytest.mark.parametrize(
+    "name", [ANY_NAMES[-1], *(pytest.param(n, marks=pytest.mark.exhaustive) for n in ANY_NAMES[3:-1])]
+)
+def test_a_class_of_rules_and_its_heuristic_play_as_on_the_processor(name, device):
+    seats = [None, "heuristic", "random", "heuristic"]
+    ours, theirs = (tg.Batch(name, 37, seed=5, seats=seats, device=place) for place in (device, None))
+    step, chance = theirs.reset(), np.random.default_rng(0)
+    assert equal_steps(ours.reset(), step)
+    for _ in range(60):
+        step = theirs.step(actions := any_legal(step.mask, chance))
+        assert equal_steps(ours.step(torch.tensor(actions, device=ours.device)), step)
+
+
+def test_a_mistake_in_the_rules_is_raised_from_a_device(device):
+    class Overflows(tg.Rules):
+        seats, hand_size, deck = 2, 2, tg.deck("A")
+        seen: int = tg.public(range(3))
+
+        def on_play(self, card):
+            self.seen += 1
+
+        def score(self, seat):
+            return self.tricks[seat]
+
+    with pytest.raises(tg.RulesError, match=r"self\.seen is out of its range"):
+        tg.simulate(Overflows, "random", 5, device=device)
 
 
 def test_packed_tensors_hold_what_packed_arrays_do(device):
@@ -195,10 +227,8 @@ def test_what_a_gpu_cannot_do_is_refused_by_name(monkeypatch):
         with pytest.raises(ValueError, match=f"{name} cannot play on"):
             tg.simulate("euchre", spec, device=STAND_IN)
 
-    monkeypatch.undo()
-    with pytest.raises(ValueError, match="tables of hearts cannot be kept on a GPU"):
-        tg.Batch("hearts", device="cuda")
-    monkeypatch.setattr(tensors, "torch_device", lambda game, name: StandIn(game))
+    with pytest.raises(ValueError, match="stand-in cannot play on"):
+        tg.simulate(Whist, "heuristic", device=STAND_IN)
 
     def no_memory(*_, **__):
         raise torch.OutOfMemoryError
@@ -228,13 +258,13 @@ def decisions(name, device):
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", ANY_NAMES)
 def test_the_learner_is_shown_the_same_decisions(name, device):
     assert same(decisions(name, device), decisions(name, "cpu"))
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", ANY_NAMES)
 def test_every_kernel_assembles_and_calls_nothing_outside_itself(name, monkeypatch, tmp_path):
     if not (found := importlib.util.find_spec("nvidia") and importlib.util.find_spec("nvidia.cuda_nvcc")):
         pytest.skip("ptxas is not installed")

@@ -11,6 +11,7 @@ from trickgym.envs.core import chance
 from trickgym.envs.core.state import State
 from trickgym.envs.jit import bits, piles
 from trickgym.envs.jit.compile import Entry
+from trickgym.envs.jit.piles import left_in, pile_of
 from trickgym.envs.tables.game import engine_of
 
 
@@ -71,7 +72,9 @@ def test_neighbouring_deals_are_uncorrelated(name, neighbours):
 
 @Entry
 def _ten_cards(noise: int, again: bool):
-    return chance.draw(chance.word(noise, 0) if again else noise, (1 << 52) - 1, 10)
+    return (1 << 52) - 1 ^ left_in(
+        chance.after_drawing(chance.word(noise, 0) if again else noise, pile_of((1 << 52) - 1), 52, 10)
+    )
 
 
 def test_the_words_that_would_bias_a_hand_are_rejected():

@@ -317,7 +317,7 @@ def test_a_hands_account_gives_the_stake_that_was_paid():
         for seed in range(12):
             t = finish(tg.Table(game.replace(episode="hand", double_on_bump=True), seed), seed)
             ended = fields_of(record_of(t))
-            last = engine_of(game).definition.account(ended, "ABCDE")[-1]
+            last = engine_of(game).definition.wording(ended).account("ABCDE")[-1]
             if ended.taker >= 0:
                 stake = int([word for word in last.replace(".", " ").replace(",", " ").split() if word.isdigit()][-1])
                 assert stake == min(map(abs, t.scores)) and ("wins" in last) == (t.scores[ended.taker] > 0)

@@ -166,11 +166,11 @@ def _halved(number: int):
 
 
 def test_a_damaged_file_or_a_full_disk_only_costs_a_compile(answer, tmp_path, monkeypatch):
-    def full(_):
+    def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patched:
-        patched.setattr(os, "fsync", full)
+        patched.setattr(os, "replace", full)
         assert answer() == (42, True) and not list(tmp_path.rglob("*.*"))
     assert [answer(), answer()] == [(42, True), (42, False)]
     (path,) = tmp_path.rglob("*.code")

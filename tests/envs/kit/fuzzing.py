@@ -12,11 +12,11 @@ import warnings
 
 import trickgym as tg
 from tests.envs.kit.programs import PREAMBLE, Writer
-from trickgym.envs.kit import comparing, compiling
+from trickgym.envs.kit import comparing, translating
 from trickgym.envs.kit.compiler.translator import Translator
-from trickgym.envs.kit.definition import definition_for
 from trickgym.envs.kit.origin import origins_of
 from trickgym.envs.kit.trial import Trial
+from trickgym.envs.kit.versions import definition_for
 
 LIMITS = ("a number is too large", "this loop does not end", "a loop may take")  # the manual states them
 
@@ -97,10 +97,10 @@ def compare(source, chance, count=12):
     probe = defined(f"{PREAMBLE}{source}\ndef number(self, seat):\n    return probe(self, seat) + 0\n")["number"]
     translator = Translator(states()[0].shape, checks=True)
     try:
-        written = compiling.source_of(translator, probe)
+        written = translating.source_of(translator, probe)
     finally:
         origins_of(Base)[0].texts.pop("<probe>", None)
-    kernel = comparing.interpreted(written, compiling.names_for(translator))
+    kernel = comparing.interpreted(written, translating.names_for(translator))
     results = 0
     for state in chance.sample(states(), count):
         seat, ours, theirs = chance.randrange(4), state.copy(), state.copy()

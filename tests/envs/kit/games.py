@@ -198,3 +198,51 @@ class Raises(tg.Rules):
         value = BASE["grand" if self.grand else self.trump] * (run + 1 + (points >= 90))
         bid = LEVELS[self.raises - 1]
         return value if points > 60 and value >= bid else -2 * max(value, bid)
+
+
+class CalledAce(tg.Rules):
+    """The dealer plays with whoever holds the ace of spades. The nine of hearts is worth two tricks."""
+
+    seats, hand_size, zero_sum = 4, 4, True
+    deck = tg.deck("89TA")
+
+    def plays_for(self, seat):
+        return seat == self.dealer or seat == self.holder("AS")
+
+    def score(self, seat):
+        ours = [other for other in range(4) if self.plays_for(other)]
+        margin = sum(self.tricks[other] + 2 * ("9H" in self.taken[other]) for other in ours) - 3
+        return margin * (4 - len(ours)) if self.plays_for(seat) else -margin * len(ours)
+
+
+class Tiny(tg.Rules):
+    """The dealer's left may raise, take the spare card and put one away. Tricks then count double."""
+
+    seats, hand_size = 2, 2
+    deck = tg.deck("QKA", "H") + tg.deck("KA", "S")
+    calls = ("pass", "raise")
+    most_calls = 2
+
+    def on_bid(self, call):
+        if call == "pass":
+            self.lead(self.dealer)
+        else:
+            self.take_kitty(self.seat)
+            self.ask(self.seat, "discard")
+
+    def on_discard(self, card):
+        self.put_away(card)
+        self.lead(self.dealer)
+
+    def score(self, seat):
+        return self.tricks[seat] * (1 if self.taker is None else 2) - (seat == self.taker)
+
+
+class Twenty(tg.Rules):
+    """Three players hold all of a deck of sixty."""
+
+    seats, hand_size, trump = 3, 20, tg.SPADES
+    deck = tg.deck("1 2 3 4 5 6 7 8 9 10 11 12 Q K A")
+
+    def score(self, seat):
+        return self.tricks[seat]

@@ -13,7 +13,7 @@ import pytest
 from pettingzoo.test import api_test, parallel_api_test
 
 import trickgym as tg
-from tests.envs.kit.games import Everything, Sixteen, Whist
+from tests.envs.kit.games import Everything, Sixteen, Twenty, Whist
 from tests.helpers import ALL_NAMES, ROOT, any_legal, finish, play, positions, replayed, same, twins
 from trickgym.envs.batches.views import feature_numbers
 from trickgym.envs.kit.trial import renamed
@@ -33,7 +33,7 @@ def games(always, *others):
     return pytest.mark.parametrize("game", listed, ids=lambda game: getattr(game, "__name__", game))
 
 
-@games([Everything, *ALL_NAMES], Whist, Sixteen, *VARIANTS.values())
+@games([Everything, *ALL_NAMES], Whist, Sixteen, Twenty, *VARIANTS.values())
 def test_the_two_forms_agree_and_nothing_leaks(game):
     assert tg.check_game(game, hands=25) is None
     table = finish(tg.Table(tg.Game(game, episode="hand")))
@@ -82,7 +82,7 @@ def leaks(game):
     return found, tried
 
 
-@games(Everything, Whist, Sixteen, "hearts")
+@games(Everything, Whist, Sixteen, Twenty, "hearts")
 def test_hidden_cards_change_nothing_that_a_seat_is_shown(game):
     found, tried = leaks(game)
     assert found == set() and tried > 40
@@ -119,7 +119,7 @@ def test_an_observation_holds_each_field_as_its_seat_sees_it():
     assert {type(name) for name in names} == {str}
 
 
-@games("spades", "hearts", Everything, Sixteen, VARIANTS["euchre"])
+@games("spades", "hearts", Everything, Sixteen, Twenty, VARIANTS["euchre"])
 def test_a_batch_plays_as_tables_do_and_by_the_features_numbers_too(game):
     game = tg.Game(game)
     plain, ours, chance = tg.Batch(game, 8), tg.Batch(game, 8, features=True), np.random.default_rng(0)
@@ -242,20 +242,6 @@ def test_a_class_never_takes_a_shipped_games_name_or_agents():
 
     with pytest.raises(ValueError, match="other rules of my_hearts"):
         tg.agent(first, Hearts)
-
-
-@pytest.mark.parametrize(
-    "call",
-    [
-        lambda: tg.View.of("spades", 0, 3, tg.Game("spades").actions[:13]),
-        lambda: tg.solve(tg.Table("spades")),
-        lambda: tg.exploitability("spades", "random"),
-        lambda: tg.Batch("spades", device="cuda"),
-    ],
-)
-def test_what_is_only_for_the_tuned_games_is_refused_by_name(call):
-    with pytest.raises(ValueError, match="spades"):
-        call()
 
 
 @exhaustive

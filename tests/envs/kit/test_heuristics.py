@@ -227,3 +227,9 @@ def test_it_chooses_the_same_from_the_view_as_from_the_table(game):
     agent = tg.agent("heuristic", game)
     for table in positions(agent.game, 300):
         assert agent.game.actions[agent.choose_at(record_of(table))[0]] == agent.act(table.view(table.seat))
+
+
+@pytest.mark.slow
+def test_the_stand_in_plays_a_game_whose_heuristic_is_written_by_hand():
+    result = tg.evaluate("euchre", "stand-in", "random", 200)
+    assert result.mean > result.ci95 and tg.agent("stand-in", "euchre").name == "stand-in"

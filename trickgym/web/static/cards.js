@@ -27,7 +27,7 @@ export function card(name, { tag = "span", flags = {}, scene = null, ...attribut
   return element(
     tag,
     {
-      class: classes(note ? `card ${note.kind}` : "card", { red: "DH".includes(suit) || name === "BJ", court: "JQK".includes(rank), ...flags }),
+      class: classes(note ? "card noted" : "card", { red: "DH".includes(suit) || name === "BJ", court: "JQK".includes(rank), ...flags }),
       role: tag === "span" && "img",
       "aria-label": `${spoken}${note ? `, ${note.meaning}` : ""}`,
       "data-card": name,

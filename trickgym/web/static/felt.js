@@ -35,7 +35,7 @@ function place(scene, seat, number) {
 function facts(scene) {
   const lines = [{ text: `Hand ${scene.hand}${scene.hands ? ` of ${scene.hands}` : ""}` }, ...scene.facts];
   if (scene.putAway.length) lines.push({ text: `put away ${scene.putAway.join(" ")}` });
-  const line = ({ text, kind }) => element("div", { class: kind === "notable" && "gold" }, inWords(text));
+  const line = ({ text, notable }) => element("div", { class: notable && "gold" }, inWords(text));
   return element("div", { id: "facts" }, lines.map(line));
 }
 

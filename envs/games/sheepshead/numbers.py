@@ -1,17 +1,16 @@
-"""Sheepshead's usual record, in the layout that its observation and its agents are tuned to."""
+"""The numbers of Sheepshead's cards, calls and phases, for the kernels that are written for it."""
 
 from typing import Any
 
 import numpy as np
 
 from trickgym.envs.core import rules
-from trickgym.envs.core.state import FIRST_CALL, NOBODY, PLAYING, Cards, SmallBySeat, State
-from trickgym.envs.core.tricks import deal_cards
+from trickgym.envs.core.state import FIRST_CALL, NOBODY, Cards
 from trickgym.envs.games.sheepshead.rules import Sheepshead
-from trickgym.envs.jit.bits import count, has, mask_of, one_hot
+from trickgym.envs.games.tuned import TunedState
+from trickgym.envs.jit.bits import count, mask_of, one_hot
 from trickgym.envs.jit.compile import generic, implements, kernel, overridable
-from trickgym.envs.jit.record import Array, Medium, Small
-from trickgym.envs.kit.compiling import compile_onto
+from trickgym.envs.jit.record import Array
 
 SEATS = Sheepshead.seats
 HAND_SIZE = Sheepshead.hand_size
@@ -38,19 +37,8 @@ LEASTER, DEALER_PICKS, DOUBLER = range(3)
 HANDS, PICKED, PICKED_FREELY, PICKER_WON, LEASTERS = range(5)  # the counts of `count_behaviour`
 
 
-class SheepsheadState(State, seats=SEATS, moves=40):
-    """The picker is the `taker`. The partner is not stored, so erasing the cards erases that secret too."""
-
-    passes: Small
-    alone: Small  # the picker said so
-    card_points: SmallBySeat  # in tricks, without the bury or the blind
-    doublers: Medium
-
-    match_hands: Medium
-    all_pass: Small
-    double_on_bump: Small
-    picker_safe_at: Small
-    go_alone: Small
+class SheepsheadState(TunedState):
+    """With the fields of `Sheepshead`, but for those of calling. The picker is the `taker`."""
 
 
 @kernel
@@ -101,14 +89,6 @@ def _share(game: Sheepshead, seat: int, partner: int) -> int:
 
 
 FOR_AGENTS = {partner_of_picker: _partner, stake: Sheepshead.stake, share: _share}
-compile_onto(Sheepshead, SheepsheadState, FOR_AGENTS, questions=len(PHASES), points_taken="card_points")
-
-
-@implements(rules.shuffle, SheepsheadState)
-def shuffle(t: SheepsheadState, key: int) -> None:
-    if t.hands_played == 0:
-        t.doublers = 0
-    deal_cards(t, key, DECK, SEATS, HAND_SIZE, False)
 
 
 @kernel
@@ -116,24 +96,11 @@ def pickers_take(t: SheepsheadState, partner: int) -> tuple[int, int]:
     """The tricks and the card points of the picker's side."""
     picker = t.taker
     tricks = t.won[picker]
-    points = t.card_points[picker] + unseen_points(t, 1 << picker | one_hot(partner))
+    points = t.points_taken[picker] + unseen_points(t, 1 << picker | one_hot(partner))
     if partner != NOBODY:
         tricks += t.won[partner]
-        points += t.card_points[partner]
+        points += t.points_taken[partner]
     return tricks, points
-
-
-@implements(rules.secret_side, SheepsheadState)
-def secret_side(t: SheepsheadState, seat: int) -> int:
-    if t.phase != PLAYING or t.taker == NOBODY:
-        return 0
-    picking = 1 << t.taker | one_hot(partner_of_picker(t))
-    return picking if has(picking, seat) else ~picking
-
-
-@implements(rules.margin, SheepsheadState)
-def margin(t: SheepsheadState, seat: int) -> float:
-    return float(t.points[seat])
 
 
 @implements(rules.count_behaviour, SheepsheadState)

@@ -1,16 +1,15 @@
-"""Euchre's record, in the layout that its observation and its agents are tuned to."""
+"""The numbers of Euchre's cards, calls and phases, for the kernels that are written for it."""
 
 import numpy as np
 
 from trickgym.envs.core import rules
-from trickgym.envs.core.state import FIRST_CALL, State
-from trickgym.envs.core.tricks import deal_cards
+from trickgym.envs.core.state import FIRST_CALL
 from trickgym.envs.games.euchre.rules import TRICKS_TO_MAKE, Euchre, suit_under
+from trickgym.envs.games.tuned import TunedState
 from trickgym.envs.jit.bits import has, mask_of
 from trickgym.envs.jit.compile import generic, implements, kernel
-from trickgym.envs.jit.record import Array, Small
+from trickgym.envs.jit.record import Array
 from trickgym.envs.kit.cards import SUITS
-from trickgym.envs.kit.compiling import compile_onto
 
 SEATS = Euchre.seats
 HAND_SIZE = Euchre.hand_size
@@ -37,28 +36,13 @@ def left_bower(trump: int) -> str:
     return str(next(card for card in Euchre.deck if card.suit != suit_under(SUITS[trump], card)))
 
 
-class EuchreState(State, seats=SEATS, moves=32):
-    trump: Small
-    maker: Small
-    passes: Small
-    sitting_out: Small  # one bit for each seat, as are the next two
-    alone: Small
-    together: Small
-
-    forced_alone: Small
-    stick_the_dealer: Small
-    discard_upcard: Small
-    loner_lead: Small
-    defend_alone: Small
-    target: Small
+class EuchreState(TunedState):
+    """With the fields of `Euchre`. A bool for each seat is one mask."""
 
 
 @generic
 def makers_margin(t: EuchreState, tricks: int) -> int:
     raise NotImplementedError
-
-
-compile_onto(Euchre, EuchreState, {makers_margin: Euchre.makers_margin})
 
 
 @kernel
@@ -84,21 +68,6 @@ def upcard_suit(t: EuchreState) -> int:
 @kernel
 def team_tricks(t: EuchreState, seat: int) -> int:
     return t.won[seat] + t.won[partner(seat)]
-
-
-@implements(rules.may_bury_upcard, EuchreState)
-def _may_bury_upcard(t: EuchreState) -> bool:
-    return t.discard_upcard != 0
-
-
-@implements(rules.shuffle, EuchreState)
-def _shuffle(t: EuchreState, key: int) -> None:
-    deal_cards(t, key, DECK, SEATS, HAND_SIZE, True)
-
-
-@implements(rules.margin, EuchreState)
-def margin(t: EuchreState, seat: int) -> float:
-    return float(t.points[seat] - t.points[left(seat)])
 
 
 @implements(rules.count_behaviour, EuchreState)

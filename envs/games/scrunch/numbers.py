@@ -1,41 +1,34 @@
-"""Scrunch's record, in the layout that its observation and its agents are tuned to. One serves every size of table."""
+"""The numbers of Scrunch's cards, calls and phases, for the kernels that are written for it."""
 
 from typing import Annotated
 
 import numpy as np
 
-from trickgym.envs.core import counters, rules
+from trickgym.envs.core import episode, rules
 from trickgym.envs.core.cards import RANKS, by_rank
-from trickgym.envs.core.chance import below, word
-from trickgym.envs.core.state import FINISHED, FIRST_CALL, HAND, RUNNING, Cards, SmallBySeat, State
-from trickgym.envs.core.tricks import deal_cards
-from trickgym.envs.games.scrunch.rules import MOST_HANDS, MOST_SEATS, NAMED_SCHEDULES, Scrunch
+from trickgym.envs.core.episode import entry_for
+from trickgym.envs.core.state import FINISHED, RUNNING, Cards
+from trickgym.envs.games.scrunch.rules import MOST_HANDS, NAMED_SCHEDULES
+from trickgym.envs.games.tuned import TunedState, deal_cards
 from trickgym.envs.jit.bits import mask_of
 from trickgym.envs.jit.compile import implements, kernel
 from trickgym.envs.jit.record import Array, Small, Word
-from trickgym.envs.kit.compiling import compile_onto
 
 CARDS = by_rank(RANKS)
 DECK = (1 << len(CARDS)) - 1
 CLUBS = mask_of(range(0, len(CARDS), 4))
 BID_ZERO = len(CARDS)
-NO_BID = -1
 
 PHASES = ("bid",)
-BIDDING = FIRST_CALL
 SCHEDULES = (*NAMED_SCHEDULES, "custom")
 ZERO, TRICKS, PENALTY = range(3)
 HANDS, BID_SOME, EXACT, TRICKS_BID = range(4)  # the counts of `count_behaviour`
 
 
-class ScrunchState(State, seats=MOST_SEATS, moves=56):
-    bids: SmallBySeat
-    bid_total: Small
-    trump: Small
+class ScrunchState(TunedState):
+    """With the fields of `Scrunch`, and these."""
 
     deck: Word  # the cards in use
-    hook: Small
-    missed_bid: Small
     schedule_kind: Small
     match_hands: Small
     schedule: Annotated[list[int], np.int8, MOST_HANDS]
@@ -56,23 +49,13 @@ def _deck(t: ScrunchState) -> Cards:
     return t.deck
 
 
-@implements(rules.shuffle, ScrunchState)
-def shuffle(t: ScrunchState, key: int) -> None:
-    entry = below(word(key, counters.HAND_SIZE), t.match_hands) if t.episode == HAND else t.hands_played
-    deal_cards(t, key, t.deck, t.seats, t.schedule[entry], True)
-
-
-@implements(rules.margin, ScrunchState)
-def margin(t: ScrunchState, seat: int) -> float:
-    total = 0
-    for other in range(MOST_SEATS):
-        total += t.points[other]
-    return (t.points[seat] * t.seats - total) / (t.seats - 1)
+@implements(episode.shuffle, ScrunchState)
+def _shuffle(t: ScrunchState, key: int) -> None:
+    deal_cards(t, key, t.deck, t.schedule[entry_for(t, key, t.match_hands)])
 
 
 @implements(rules.match_status, ScrunchState)
 def match_status(t: ScrunchState) -> int:
-    """The schedule is in the record here, where the kit would compile each one apart."""
     return FINISHED if t.hands_played >= t.match_hands else RUNNING
 
 
@@ -83,6 +66,3 @@ def count_behaviour(t: ScrunchState, seat: int, counts: Array) -> None:
     counts[BID_SOME] += t.bids[seat] > 0 and not hooked_into_one
     counts[EXACT] += t.bids[seat] == t.won[seat]
     counts[TRICKS_BID] += t.bids[seat]
-
-
-compile_onto(Scrunch, ScrunchState, {}, {"players": MOST_SEATS}, players="seats")

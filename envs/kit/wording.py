@@ -1,0 +1,175 @@
+"""A position in words, for pictures, prompts, reviews and the browser table, which know no game."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, ClassVar
+
+from trickgym.envs.core.cards import names as names_of
+from trickgym.envs.jit.bits import one_hot
+from trickgym.envs.kit.explaining import in_words
+from trickgym.envs.kit.fields import BOOLS, CARDS, Slot, record_of, shape_of
+from trickgym.envs.kit.rules import Rules, ranks_now
+from trickgym.envs.kit.shape import Question, Shape
+
+
+def _phrases(slot: Slot, value: Any) -> list[str]:
+    """A field's, unless it is still as it started."""
+    name = slot.field.name.replace("_", " ")
+    if slot.domain is CARDS:
+        return [f"{name} {' '.join(value)}"] if value else []
+    if value is None or value == slot.start:
+        return []
+    return [name] if slot.domain is BOOLS else [f"{name} {value}"]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if abs(number) == 1 else f"{number} {noun}s"
+
+
+def _first_paragraph(text: str) -> str:
+    return " ".join(text.split("\n\n")[0].split())
+
+
+class Wording:
+    """Words that follow from a class alone. A game may name a subclass as its `wording`, and override any of them.
+
+    `self.game` is the class of rules at one position. Unless a method says otherwise, that may be a seat's view.
+    """
+
+    kitty: ClassVar[str] = "kitty"  # the game's word for it
+    trump_sign: ClassVar[str | None] = None  # where trump is more than a suit
+    notable: ClassVar[tuple[str, ...]] = ()  # how the facts and roles to point out begin
+    restated_by: ClassVar[Mapping[str, str]] = {}  # for a call or a role, how a role that makes it needless begins
+
+    def __init__(self, game: Any) -> None:
+        self.game = game
+        self._t = record_of(game)
+        self._shape: Shape = shape_of(game)
+
+    def headline(self) -> list[str]:
+        """What everyone knows about the hand, as short phrases."""
+        game = self.game
+        facts = [f"hand size {game.hand_size}"] if len(set(self._shape.sizes)) > 1 else []
+        facts += [f"upcard {game.upcard}"] if game.upcard else []
+        facts += [f"trump {game.trump}"] if game.trump else []
+        facts += [f"kitty {' '.join(self._named(self._t.face_up))}"] if self._t.face_up else []
+        slots = [slot for slot in self._fields("public", False) if slot.names != "seat"]
+        return facts + [phrase for slot in slots for phrase in _phrases(slot, getattr(game, slot.field.name))]
+
+    def facts(self) -> list[str]:
+        """The same for a player, who may want more explaining."""
+        return self.headline()
+
+    def roles(self, seat: int) -> list[str]:
+        """What everyone knows about a seat in this hand."""
+        game, t = self.game, self._t
+        named = [slot.field.name for slot in self._fields("public", False) if slot.names == "seat"]
+        roles = [name.replace("_", " ") for name in named if getattr(game, name) == seat]
+        roles += self._phrases_of("public", seat)
+        roles += ["sits out"] if game.sitting_out[seat] else []
+        shown = t.shown[seat] if t.shown else t.taken_up & one_hot(t.upcard) * (seat == t.taker)
+        roles += [f"showed {' '.join(self._named(shown & ~t.gone))}"] if shown & ~t.gone else []
+        points = game.points_in(game.taken[seat]) if game.card_points else 0
+        return [*roles, counted(points, "point")] if points else roles
+
+    def marks(self, seat: int) -> list[str]:
+        """What the owner of a view may be told about a seat, beyond its `roles`."""
+        return self._phrases_of("private", seat)
+
+    def prompt(self, legal: Sequence[str]) -> str:
+        """What the seat to act is asked. `legal` is empty in any other seat's view."""
+        if not (question := self._question()):
+            return "Play a card."
+        asked = _first_paragraph(in_words(self._shape.rules, f"on_{question.name}"))
+        return asked or f"{question.name.replace('_', ' ').capitalize()}:"
+
+    def call_notes(self, legal: Sequence[str]) -> Mapping[str, str]:
+        """What a legal call entails, where its name does not say."""
+        return {}
+
+    def card_notes(self) -> Mapping[str, tuple[str, str]]:
+        """For a card that is not what its face says, a word to write on it and what that means."""
+        seats = range(self._shape.seats if self.game.tricks_played == 0 else 0)
+        return {card: ("new", "passed to you") for seat in seats for card in self.received(seat)}
+
+    def forbids(self, action: str) -> str | None:
+        """The game's own rule against an illegal action, if it is not plain from the legal ones."""
+        game, question = self.game, self._question()
+        if question and question.wants_card == (action in self._shape.deck):
+            method = f"may_{question.name}"
+        elif game.phase == "play" and action in self._shape.numbers and action in game.hand.prefer(game.suit_led):
+            method = "playable"
+        else:
+            return None
+        rule = _first_paragraph(in_words(self._shape.rules, method)).removesuffix(".")
+        return f"{action} is not allowed now. {rule}" if rule else f"{action} is not allowed now"
+
+    def account(self, names: Sequence[str]) -> list[str]:
+        """How a finished hand was scored, in sentences. Every card can be seen, and `names` are the seats'."""
+        lines = []
+        for side in range(self._shape.teams or self._shape.seats):
+            roles = {seat: ", ".join(self.roles(seat)) for seat in self.game.team_of(side)}
+            who = " and ".join(f"{names[seat]} ({role})" if role else names[seat] for seat, role in roles.items())
+            lines.append(
+                f"{who} took {counted(self.game.team_tricks(side), 'trick')}, and scored {self._t.points[side]}."
+            )
+        return lines
+
+    def match_length(self) -> int | None:
+        """In hands, if that is fixed."""
+        return len(self._shape.sizes) if self._shape.rules.match_over is Rules.match_over else None
+
+    def shows_upcard(self) -> bool:
+        """Whether it is lying on the table."""
+        game = self.game
+        is_free = game.upcard and not any(
+            one_hot(self._t.upcard) & cards for cards in (self._t.taken_up, *self._t.shown)
+        )
+        return bool(is_free and self._question())
+
+    def bids(self) -> Sequence[str]:
+        """While a number of tricks is being bid, the call for each number from 0."""
+        return ()
+
+    def cheers(self) -> Mapping[int, str]:
+        """What seats say once the hand is over."""
+        return {}
+
+    def token_face(self) -> str | None:
+        """The card that a token stands for, if the owner of the view knows."""
+        return None
+
+    def in_order(self, cards: Iterable[str]) -> list[str]:
+        """As a player would hold them: trumps first, then the other suits, each from high to low."""
+        ranks = ranks_now(self.game)
+
+        def place(card: Any) -> tuple[int, ...]:
+            return not ranks.followers[card] & ranks.trumps, ranks.suit[card], ranks.stronger[card].bit_count()
+
+        return sorted(cards, key=place)
+
+    # For the rest of the package.
+
+    def received(self, seat: int) -> list[str]:
+        return self._named(self._t.received[seat]) if self._t.received else []
+
+    def card_order(self) -> list[str]:
+        ranks = ranks_now(self.game)
+        lines = [f"Each player was dealt {self.game.hand_size} cards. The deck, with each suit from high to low:"]
+        for suit, mask in ranks.cards.items():
+            if cards := self.in_order(self._named(mask & self._shape.all_cards)):
+                lines.append(f"- {suit}{' (trump)' if mask & ranks.trumps else ''}: {' '.join(cards)}")
+        return lines
+
+    def _named(self, cards: int) -> list[str]:
+        return list(map(str, names_of(cards, self._shape.actions)))
+
+    def _question(self) -> Question | None:
+        return next((question for question in self._shape.questions if question.name == self.game.phase), None)
+
+    def _fields(self, role: str, by_seat: bool) -> list[Slot]:
+        own = (slot for slot in self._shape.own if slot.field.name not in ("trump", "sitting_out"))
+        return [slot for slot in own if (slot.field.role, slot.by_seat) == (role, by_seat)]
+
+    def _phrases_of(self, role: str, seat: int) -> list[str]:
+        slots = self._fields(role, True)
+        return [phrase for slot in slots for phrase in _phrases(slot, getattr(self.game, slot.field.name)[seat])]
