@@ -22,6 +22,7 @@ from trickgym.envs.core import rules
 from trickgym.envs.core.chance import seed_word, word
 from trickgym.envs.core.players import CHOICES_ONLY, OUTSIDE, UNIFORM, Player, choose
 from trickgym.envs.core.state import OVER
+from trickgym.envs.core.tricks import action_for
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
@@ -183,7 +184,7 @@ def check_temperature(temperature: object) -> float:
 def _choose_each(tables: Array, seed: int, turn: int, chooser: int, settings: int, actions: Array) -> None:
     for i in range(len(tables)):
         t = tables[i]
-        actions[i] = rules.first_action(t) + choose(t, rules.legal(t), word(seed, turn + i), chooser, settings)
+        actions[i] = action_for(t, choose(t, rules.legal(t), word(seed, turn + i), chooser, settings))
 
 
 @only_when_made("seed", "temperature", "worlds", "rollout", "network", "normalize")

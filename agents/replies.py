@@ -42,7 +42,7 @@ def _spaced(text: str) -> str:
 
 
 def _card_spellings(card: str) -> list[str]:
-    if card in JOKERS:
+    if card in JOKERS or card[-1] not in SUITS:
         return [card, spoken(card)]
     rank, suit = card[:-1], card[-1]
     short = [rank, "10"] if rank == "T" else [rank]

@@ -1,13 +1,20 @@
-"""OpenSpiel's side of the speed comparison, each by its quickest route."""
+"""OpenSpiel's side of the speed comparison, each by its quickest route.
 
+For an installed example: `python -m trickgym.benchmarks.peer bridge "bridge(use_double_dummy_result=false)"`.
+"""
+
+import json
 import random
 import time
 from typing import Any
 
+import typer
+
+from trickgym.benchmarks import workloads
 from trickgym.benchmarks.openspiel import pyspiel
-from trickgym.benchmarks.timing import Trial, timed
-from trickgym.benchmarks.workloads import turns
+from trickgym.benchmarks.timing import Trial, mean_rates, timed
 from trickgym.envs.support.errors import require
+from trickgym.envs.tables.game import Game
 
 
 def hands(peer: Any, count: int = 400) -> Trial:
@@ -65,4 +72,15 @@ def through_shimmy(peer: Any, count: int = 3) -> Trial:
         while not any(env.last()[2:4]):  # it counts the deal towards a limit on moves, and may stop early
             actions.append(chance.choice(env.game_state.legal_actions()))
             env.step(actions[-1])
-    return turns(env, scripts)
+    return workloads.turns(env, scripts)
+
+
+def main(game: str, theirs: str, seconds: float = 2) -> None:
+    """Print the random hands a second of one of our games and of one of OpenSpiel's, and their ratio."""
+    ours = workloads.hands(Game(game, episode="hand"), "random", 30_000)
+    rates = mean_rates({"ours": ours, "theirs": hands(pyspiel().load_game(theirs))}, seconds)
+    print(json.dumps(rates | {"ratio": rates["ours"] / rates["theirs"]}))
+
+
+if __name__ == "__main__":
+    typer.run(main)

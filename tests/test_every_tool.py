@@ -9,7 +9,9 @@ import pytest
 
 import trickgym as tg
 from examples.five_hundred.five_hundred import FiveHundred
+from examples.schnapsen.schnapsen import Schnapsen
 from tests.envs.kit.games import CalledAce, Whist
+from tests.envs.kit.small_games import Exposed
 from tests.helpers import play
 from trickgym.agents.evaluation.review import Review
 from trickgym.agents.search.weighing import DOUBTS, SIEVE, OpponentModel, set_up, weigh
@@ -111,6 +113,15 @@ def test_advice_takes_passed_cards_a_kitty_and_kept_fields(trickgym):
     assert len(advice["values"]) == 13 and advice["best"][-1] in "DH"
 
 
+def test_advice_takes_a_stock_and_a_dummy(trickgym):
+    drawn = "--hand JC,QC,KC,TD,AH --upcard JS --after pass,AH,JH --stock AS"
+    advice = trickgym(f"advise python:{Schnapsen.__module__}.Schnapsen {drawn} --agent search:worlds=8 --json").json()
+    assert set(advice["values"]) == {"pass", "close", "marry_clubs"}
+    small = f"advise python:{Exposed.__module__}.Exposed --position 4 --hand AS,AH --after TH --agent search:worlds=8"
+    assert set(trickgym(f"{small} --shown 2=QH,KH --json").json()["values"]) == {"QH", "KH"}
+    assert "give them as shown" in trickgym(small).err
+
+
 def with_gaps(table, seat, tmp_path):
     """A record of the first hand as one seat could have written it down."""
     tg.write_records(path := tmp_path / "whole.jsonl", [table])
@@ -187,7 +198,7 @@ def test_a_partner_takes_the_seats_of_a_side_that_the_cards_decide():
 def _weighed(views: np.ndarray, models: np.ndarray, worlds: np.ndarray, weights: np.ndarray):
     sampler, sieve = stack(SAMPLER, 1)[0], stack(SIEVE, 1)[0]
     prepare(sampler, views[0], views[0].seat)
-    set_up(sieve, 1, False)
+    set_up(sieve, views[0].moves, 1, False)
     for i in range(len(worlds)):
         assign(worlds[i], views[0])
         redeal(sampler, worlds[i], views[0].seat, i)

@@ -61,7 +61,7 @@ def _on_a_gpu(steps: object) -> Defaults:
 
 
 def _has_calls(game: Game) -> bool:
-    return len(game.actions) > len(engine_of(game).definition.deck)
+    return bool(engine_of(game).definition.calls)
 
 
 def _from_the_rules(game: Game, values: Mapping[str, Any]) -> Defaults:
@@ -72,7 +72,7 @@ def _from_the_rules(game: Game, values: Mapping[str, Any]) -> Defaults:
         {"entropy": 0.01, "last_entropy": 0.002},
         {"exploring": _EXPLORING if _has_calls(game) else 0.0},
         {"further_features": reads_more},
-        {"match_play": reads_more and game.options["episode"] == "match"},
+        {"match_play": reads_more and game.options["episode"] == "match" and engine_of(game).sides > 1},
     )
 
 
@@ -277,6 +277,7 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
             ("coached", has_self_play, "a stage after the teacher's"),
             ("heuristic_tables pool_tables", has_self_play and not (self.against or self.partner), "self-play"),
             ("further_features match_play", bool(profile_of(self.played()).further), "a game with further features"),
+            ("match_play against", engine_of(self.played()).sides > 1, "opponents, and this game's seats are one team"),
         ]
         for names, is_met, need in needs:
             for name in set(names.split()).intersection(named):

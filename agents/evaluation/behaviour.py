@@ -8,6 +8,7 @@ import numpy as np
 from trickgym.envs.core import hints, rules
 from trickgym.envs.core.state import NOBODY, OVER, PLAYING, RUNNING, State
 from trickgym.envs.core.tricks import is_legal, make_move
+from trickgym.envs.core.twins import action_of_move
 from trickgym.envs.jit.bits import as_word, has
 from trickgym.envs.jit.compile import Entry, kernel
 from trickgym.envs.jit.memory import stack
@@ -112,7 +113,7 @@ def _count_calls(t: Any, replay: Any, cards: int, passing: int, ahead: int, coun
             counts[seat, row, _TIMES] += 1
             if legal & (legal - 1):
                 counts[seat, row, _BY_CHOICE] += 1
-                if is_legal(replay, legal, passing):
+                if is_legal(replay, legal, action_of_move(t, passing)):
                     could_pass |= 1 << seat
                     bid |= (action != passing) << seat
             if not has(made[seat], action - cards):
@@ -121,7 +122,7 @@ def _count_calls(t: Any, replay: Any, cards: int, passing: int, ahead: int, coun
             if action != passing:
                 last_seat, last_row = seat, row + 1
         if move + 1 < moves:
-            make_move(replay, action)
+            make_move(replay, action_of_move(t, action))
     if last_seat != NOBODY:
         _count_outcome(t, last_seat, has(ahead, last_seat), counts[last_seat, last_row])
     for seat in range(t.seats):
@@ -158,9 +159,9 @@ class Tally:
         self._state = engine.state
         self._rates = definition.rates
         self._cards = len(definition.deck)
-        self._calls = engine.actions[self._cards :]
-        self._passing = engine.actions.index(_PASS) if _PASS in self._calls else -1
-        worth = definition.shape.card_points.values() if engine.blank["taken"].size else ()
+        self._calls = definition.calls
+        self._passing = engine.names.index(_PASS) if _PASS in self._calls else -1
+        worth = map(definition.shape.card_points.get, definition.shape.deck) if engine.blank["taken"].size else ()
         self._scoring_cards = as_word(sum(1 << card for card, points in enumerate(worth) if points))
         self._dealt = engine.blank[:0]
         self.counts = np.zeros((engine.seats, _FIRST_CALL + 2 * len(self._calls), _COLUMNS), np.int64)

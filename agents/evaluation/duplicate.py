@@ -12,6 +12,7 @@ from trickgym.agents.base import Agent
 from trickgym.agents.evaluation.arena import chunks, play_episodes
 from trickgym.agents.evaluation.behaviour import Behaviour, Tally
 from trickgym.agents.evaluation.intervals import UNSEEN_WIN, half_width, unseen_margin
+from trickgym.agents.heuristic import Heuristic
 from trickgym.agents.specs import AgentSpec
 from trickgym.envs.batches.lineup import Lineup
 from trickgym.envs.batches.roster import BySide, Seated
@@ -70,7 +71,10 @@ class Result(Stored, kind="result", version=1, keeps={"per_deal": "_per_deal"}):
 
     def __str__(self) -> str:
         margin = f"{self.mean:+.3f} ± {self.ci95:.3f} a hand"
-        wins = self.matches and f"wins {self.win_rate:.1%} ± {self.win_rate_ci95:.1%} of {self.matches:,} matches"
+        wins = (
+            self.win_rate is not None
+            and f"wins {self.win_rate:.1%} ± {self.win_rate_ci95:.1%} of {self.matches:,} matches"
+        )
         score = f"{wins}, {margin} (95% intervals)" if wins else f"{margin} over {self.deals:,} deals (95% interval)"
         if self.never_bids:
             score += "; it never bids"
@@ -166,16 +170,19 @@ def evaluate(
     threads = check_threads(threads)
     key = seed_word(seed)
     seats = game.num_seats
+    sides = engine_of(game).sides
     meets_itself = partner is None and (agent is opponent or (isinstance(agent, str) and agent == opponent))
     agent = specs.agent(agent, game)
     opponent = specs.agent(opponent, game)
+    if sides == 1 and not isinstance(opponent, Heuristic):
+        raise InputError(f"the seats of {game.name} are one team, so it takes no opponent; give a partner instead")
     partner = None if partner is None else specs.agent(partner, game)
     seatings = [(Lineup(game, agents), own) for agents, own in rotation(game, agent, opponent, partner)]
     readers = text.readers_among(agent, opponent, partner)
     before = text.counts_of(readers)
-    sides = engine_of(game).sides
+    others = max(sides - 1, 1)
 
-    # Margins are summed in whole (sides - 1)ths of a point, so that equal play cancels to exactly zero.
+    # Margins are summed in whole `others`ths of a point, so that equal play cancels to exactly zero.
     margins, hands, wins = np.zeros((3, total))
     tally = Tally(game)
     ours, theirs = np.zeros((2, *tally.counts.shape[1:]), np.int64)
@@ -188,7 +195,7 @@ def evaluate(
                 tables["luck"] ^= turn
                 tally.counts[:] = 0
                 margin = _play(lineup, tables, threads, tally, out)
-                margins[rows] += np.rint(margin[:, own[0]] * (sides - 1))
+                margins[rows] += np.rint(margin[:, own[0]] * others)
                 hands[rows] += tables["hands_played"]
                 ours += tally.counts[own].sum(axis=0)
                 theirs += tally.counts[np.arange(seats) % sides != own[0] % sides].sum(axis=0)
@@ -199,10 +206,10 @@ def evaluate(
             if progress:
                 progress(chunk.stop)
 
-    margins /= sides - 1
+    margins /= others
     mean = float(margins.sum() / hands.sum())
     unseen = unseen_margin(game, hands.mean() / len(seatings))
-    is_exact = meets_itself and not margins.any()  # by symmetry, no deal could give anything else on average
+    is_exact = sides > 1 and meets_itself and not margins.any()  # by symmetry, no deal gives another mean
     for player, counts in ((agent, ours), (opponent, theirs)):
         if evidence := tally.never_bids(counts):
             warnings.warn(f"{player.name} never bids: {evidence}", NeverBids, stacklevel=2)
@@ -213,8 +220,8 @@ def evaluate(
         behaviour=tally.behaviour(ours),
         opponent_behaviour=tally.behaviour(theirs),
         matches=None if matches is None else total,
-        win_rate=None if matches is None else float(wins.mean()),
-        win_rate_ci95=None if matches is None else half_width(wins, 0 if is_exact else UNSEEN_WIN),
+        win_rate=None if matches is None or sides == 1 else float(wins.mean()),
+        win_rate_ci95=None if matches is None or sides == 1 else half_width(wins, 0 if is_exact else UNSEEN_WIN),
         never_bids=tally.never_bids(ours) is not None,
         **{name: count - before[name] for name, count in text.counts_of(readers).items()},
     )

@@ -16,7 +16,7 @@ from trickgym.agents.specs import AgentSpec
 from trickgym.envs.jit.record import Array
 from trickgym.envs.support.columns import columns
 from trickgym.envs.support.errors import InputError, listed, require, show
-from trickgym.envs.tables.game import Game, GameSpec, as_game
+from trickgym.envs.tables.game import Game, GameSpec, as_game, engine_of
 
 Pair = tuple[str, str]
 
@@ -81,6 +81,8 @@ def ladder(
     differences fit those edges by least squares, and their standard errors are over the deals.
     """
     game = as_game(game)
+    if engine_of(game).sides == 1:
+        raise InputError(f"the seats of {game.name} are one team, so there is no ladder; evaluate each agent instead")
     named = agents.items() if isinstance(agents, Mapping) else [(_name(game, a), a) for a in listed("agents", agents)]
     names = [name for name, _ in named]
     if not all(isinstance(name, str) for name in names):

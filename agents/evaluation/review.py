@@ -15,13 +15,12 @@ from trickgym.agents.search import solver
 from trickgym.agents.search.agent import Estimate, Search
 from trickgym.agents.search.rollouts import TALLIES
 from trickgym.envs.core.cards import is_call
-from trickgym.envs.core.state import PLAYING
 from trickgym.envs.jit.record import fields
-from trickgym.envs.records.match import Match, ending, has_guesses, positions
+from trickgym.envs.records.match import Match, RecordedHand, ending, has_guesses, positions
 from trickgym.envs.records.unknown import UNKNOWN
 from trickgym.envs.tables.game import engine_of
 from trickgym.envs.tables.table import Table, record_of
-from trickgym.envs.tables.text import Move, calls_and_tricks, held, place_in_hand, wording
+from trickgym.envs.tables.text import Move, calls_and_tricks, held, place_in_hand, turn_of, wording
 from trickgym.envs.tables.view import visible_record
 
 _ERRORS_FOR_A_MISTAKE = 3
@@ -62,6 +61,11 @@ class Position(NamedTuple):
     won: list[int]
     calls: list[tuple[int, str]]
     tricks: list[list[Move]]  # the last is the one being played, and may be empty
+
+
+def _recorded_for(hand: RecordedHand, seat: int) -> set[str | None]:
+    """The cards that a seat may be said to hold, where some are guesses."""
+    return {*hand.deal["hands"][seat], hand.deal.get("upcard"), *hand.deal.get("stock", ())}
 
 
 class Review:
@@ -107,10 +111,9 @@ class Review:
         seat = table.seat
         t = fields(visible_record(table.view(seat)))
         words = wording(game, t)
-        cards = held(game, t, seat)
-        known = {*recorded.deal["hands"][seat], recorded.deal.get("upcard")}
-        if self.match.unknown_cards(seat, hand):
-            cards = [card if card in known else UNKNOWN for card in cards]
+        cards = held(game, t, turn_of(t))
+        if self.match.unknown_cards(turn_of(t), hand):
+            cards = [card if card in _recorded_for(recorded, turn_of(t)) else UNKNOWN for card in cards]
         calls, tricks = calls_and_tricks(game, t)
         return Position(
             place=place_in_hand(t),
@@ -122,7 +125,7 @@ class Review:
             roles=[words.roles(other) for other in range(game.num_seats)],
             won=t.won[: game.num_seats].tolist(),
             calls=[(by, seen if seen == UNKNOWN else recorded.actions[at]) for at, (by, seen) in enumerate(calls)],
-            tricks=[*tricks, []] if t.phase == PLAYING and not t.trick else tricks,
+            tricks=[*tricks, []] if t.to_play and not t.trick else tricks,
         )
 
     def _decision(self, hand: int, move: int, tables: list[Table]) -> Decision:
@@ -132,7 +135,7 @@ class Review:
         action = recorded.actions[move]
         t = fields(record_of(table))
         views = [guess.view(seat) for guess in tables]
-        shown = {*recorded.deal["hands"][seat], recorded.deal.get("upcard")} if len(views) > 1 else set(views[0].hand)
+        shown = _recorded_for(recorded, turn_of(t)) if len(views) > 1 else set(views[0].legal_actions())
         votes = Counter(self.agent.act(view) for view in views)
         always_legal = [
             name
@@ -179,7 +182,7 @@ class Review:
         if not has_guesses(self.match, hand):
             return True
         t = fields(ending(self.match, hand))
-        return bool(t.tricks == t.hand_size)
+        return bool(t.tricks == t.hand_size and not len(t.pile))
 
     def _account(self, hand: int) -> list[str]:
         """Without any sentence that rests on a guess."""

@@ -28,7 +28,7 @@ def spread_of(game: Game) -> float:
 def match_model(game: Game) -> Array:
     """As its heuristic's matches teach it."""
     profile = profile_of(game)
-    if profile.has_own_utility:
+    if profile.has_own_utility or engine_of(game).sides == 1:
         return match.FOR_THE_MARGIN
     return match_fitting.fitted(game, profile.spread_of(game), baseline.hands_of(game, profile).ended)
 

@@ -20,11 +20,13 @@ from trickgym.envs.core.numbering import (
     numbered,
     numbered_ranks,
     numbering_for,
+    others_by_rank,
     run_of,
     suit_at,
 )
 from trickgym.envs.core.state import MATCH, RUNNING, SUITS_IN_A_DECK, Actions, State
-from trickgym.envs.core.tricks import seat_at, shown_out
+from trickgym.envs.core.tricks import seat_at, shown_out, turn_of
+from trickgym.envs.core.twins import FIRST_COPIES
 from trickgym.envs.jit.bits import count, either, first, has, last, nth, one_hot
 from trickgym.envs.jit.compile import implements, kernel
 from trickgym.envs.jit.memory import stack
@@ -39,7 +41,11 @@ _TRAITS = 12
 def _write_traits(t: State, numbering: Numbering, traits: Array) -> None:
     """The cards of the hand that have each trait, in the features' numbering."""
     order = numbering.order
-    hand = numbered(t, numbering, t.hands[t.seat]) & deck_of(t)
+    hand = numbered(t, numbering, t.hands[turn_of(t)]) & deck_of(t)
+    elsewhere = numbering.numbers & ~hand
+    if rules.about(t).twins:
+        hand &= FIRST_COPIES
+        elsewhere = numbered_ranks(numbering, others_by_rank(t, numbering, t.seat, turn_of(t), 0)) & FIRST_COPIES
     winners = hand & numbered_ranks(numbering, by_rank(t, order, t.beats))
     traits[:] = 0
     traits[0] = winners
@@ -47,7 +53,7 @@ def _write_traits(t: State, numbering: Numbering, traits: Array) -> None:
     traits[2] = numbered_ranks(numbering, by_rank(t, order, hints.rich_cards(t)))
     for place in range(hints.slots(t).places):
         own = hand & run_of(order, place)
-        others = numbering.numbers & run_of(order, place) & ~hand
+        others = elsewhere & run_of(order, place)
         traits[3] |= one_hot(last(own & ~winners))
         traits[4] |= either(own & winners, 1 << (first(own & winners) & 63), 0)
         traits[5] |= one_hot(last(own))
@@ -55,7 +61,7 @@ def _write_traits(t: State, numbering: Numbering, traits: Array) -> None:
         traits[7] |= either(count(own) == 1, own, 0)
         traits[8] |= either(others, own & -1 << (last(others) & 63), own)  # no live card of the suit is higher
         traits[9] |= either(others, own & ~(-1 << (first(others) & 63)), own)  # or lower
-        traits[10] |= either(shown_out(t, suit_at(order, place)) & ~(1 << t.seat), own, 0)
+        traits[10] |= either(shown_out(t, suit_at(order, place)) & ~(1 << turn_of(t)), own, 0)
         traits[11] |= either(count(own) == 2, own, 0)
 
 

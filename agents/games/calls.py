@@ -14,6 +14,7 @@ from trickgym.envs.core.cards import SUIT_NAMES
 from trickgym.envs.core.hiding import calls_made
 from trickgym.envs.core.layout import WORD, Layout, level, one_of, put_in, set_of, thermometer
 from trickgym.envs.core.state import MOST_SUITS, PLAYING, SEATS_IN_VOIDS, SUITS_IN_A_DECK, State
+from trickgym.envs.core.tricks import tricks_left
 from trickgym.envs.jit.bits import count, has
 from trickgym.envs.jit.compile import generic, implements_later, kernel
 from trickgym.envs.jit.memory import stack
@@ -62,7 +63,7 @@ def _facts(shape: Shape) -> Array:
     facts = np.full((len(calls) + 1, _SIBLINGS + SUITS_IN_A_DECK), _NONE)
     for row, call in zip(facts, calls, strict=False):
         words = call.split("_")
-        if (digits := re.search(r"\d+", call)) and call.islower() and int(digits[0]) <= max(shape.sizes):
+        if (digits := re.search(r"\d+", call)) and call.islower() and int(digits[0]) <= shape.most_tricks:
             row[_NUMBER] = int(digits[0])
         for suit, name in enumerate(SUIT_NAMES):
             siblings = ["_".join(other if word == name else word for word in words) for other in SUIT_NAMES]
@@ -100,7 +101,7 @@ def declare(shape: Shape, state: type[State]) -> int:
 @kernel
 def _put_needs(words: Array, at: int, t: State, needs: int) -> None:
     put_in(words, at, _NEEDS, thermometer(needs + _SPARE + 1, _NEEDS.width))
-    put_in(words, at, _SLACK, thermometer(t.hand_size - t.tricks - needs + 1, _SLACK.width))
+    put_in(words, at, _SLACK, thermometer(tricks_left(t) - needs + 1, _SLACK.width))
 
 
 @kernel

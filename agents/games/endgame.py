@@ -2,6 +2,7 @@
 
 A card is thrown if, over many deals that fit the view, another never ends worse and mostly ends better. Each deal is
 played out face up, with every seat after its own margin. Most cards are cleared by the first few deals.
+A game with calls in its play is not checked.
 """
 
 import numpy as np
@@ -14,6 +15,7 @@ from trickgym.envs.core.chance import word
 from trickgym.envs.core.episode import leads
 from trickgym.envs.core.sampling import SAMPLER, redeal
 from trickgym.envs.core.state import HAND, MOST_CHOICES, PLAYING, RUNNING, Actions, State
+from trickgym.envs.core.tricks import tricks_left, turn_of
 from trickgym.envs.games.tuned import TunedState
 from trickgym.envs.jit.bits import count, first, has, index, nth
 from trickgym.envs.jit.compile import implements, kernel, routine
@@ -32,7 +34,7 @@ def are_equals(t: State, a: int, b: int) -> bool:
     """Whether two actions are the same, or are cards between which no rule or other card can choose."""
     if t.phase != PLAYING or rules.suit_of(t, a) != rules.suit_of(t, b):
         return a == b
-    between = (rules.stronger(t, a) ^ rules.stronger(t, b)) & (~(t.gone | t.hands[t.seat]) | t.trick)
+    between = (rules.stronger(t, a) ^ rules.stronger(t, b)) & (~(t.gone | t.hands[turn_of(t)]) | t.trick)
     return between == 0 and rules.kind_of(t, a) == rules.kind_of(t, b)
 
 
@@ -89,7 +91,7 @@ def _play_face_up(t: State, card: int) -> None:
 @kernel
 def _result(t: State, seat: int) -> int:
     """1 if a hand that is in the scores has won the match for a seat, -1 if it has lost it, and otherwise 0."""
-    if t.episode == HAND or t.status == RUNNING:
+    if t.episode == HAND or t.status == RUNNING or rules.about(t).teams == 1:
         return 0
     return 1 if leads(t, seat) else -1
 
@@ -144,9 +146,9 @@ def _thrown(t: State, actions: Actions, asked: Actions) -> Actions:
 
 @implements(generics.senseless, State)
 def _senseless(t: State, actions: Actions, asked: Actions) -> Actions:
-    tricks = t.hand_size - t.tricks
+    tricks = tricks_left(t)
     is_endgame = t.phase == PLAYING and tricks <= _MOST_TRICKS and tricks * len(t.hands) <= _MOST_CARDS
-    return _thrown(t, actions, asked) if is_endgame and count(actions) > 1 else 0
+    return _thrown(t, actions, asked) if is_endgame and count(actions) > 1 and len(t.played_at) == 0 else 0
 
 
 @implements(generics.senseless, TunedState)

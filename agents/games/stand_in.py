@@ -11,14 +11,15 @@ from typing import Annotated
 
 import numpy as np
 
-from trickgym.envs.core import hints, rules
+from trickgym.envs.core import rules
 from trickgym.envs.core.chance import any_of, fraction, quick_word, word
 from trickgym.envs.core.episode import deal_next
 from trickgym.envs.core.hiding import hide
 from trickgym.envs.core.players import play_at_random
 from trickgym.envs.core.sampling import SAMPLER, Sampler, prepare, redeal
 from trickgym.envs.core.state import MOST_ACTIONS, MOST_CHOICES, PLAYING, Actions, State
-from trickgym.envs.jit.bits import count, first, index, nth
+from trickgym.envs.core.tricks import wants_a_call
+from trickgym.envs.jit.bits import count, index, nth
 from trickgym.envs.jit.compile import Callback, Entry, kernel, routine
 from trickgym.envs.jit.memory import address_of, copy_of, record_at, stack
 from trickgym.envs.jit.record import Array, Record, packed
@@ -39,8 +40,8 @@ _HABITS = Habits.dtype
 
 
 @kernel
-def _is_call(t: State, actions: Actions) -> bool:
-    return t.phase > PLAYING and rules.first_action(t) + first(actions) >= hints.slots(t).cards
+def _has_calls_to_come(t: State) -> bool:
+    return t.phase > PLAYING or (len(t.played_at) > 0 and t.phase == PLAYING)
 
 
 @kernel
@@ -48,7 +49,7 @@ def _by_habit(t: State, actions: Actions, noise: int, habits: int) -> int:
     best = any_of(noise, actions)
     worth = record_at(habits, _HABITS).worth
     at = rules.first_action(t)
-    if _is_call(t, actions):
+    if wants_a_call(t, actions):
         for choice in range(count(actions)):
             best = nth(actions, choice) if worth[at + nth(actions, choice)] > worth[at + best] else best
     elif t.to_bury:
@@ -67,7 +68,7 @@ def _margin_after(t: State, choice: int, habits: int) -> float:
     ending = copy_of(t)
     while True:
         rules.apply(ending, index(choice, MOST_CHOICES))
-        if ending.phase <= PLAYING:
+        if not _has_calls_to_come(ending):
             break
         choice = _by_habit(ending, rules.legal(ending), quick_word(ending.luck, -ending.moves), habits)
     play_at_random(ending)
@@ -81,9 +82,9 @@ def _try_calls(tables: Array, habits: int, gains: Array, tries: Array) -> None:
     for i in range(len(tables)):
         t = tables[i]
         deal_next(t)
-        while t.phase > PLAYING:
+        while _has_calls_to_come(t):
             actions = rules.legal(t)
-            choices = count(actions) if _is_call(t, actions) else 0
+            choices = count(actions) if wants_a_call(t, actions) else 0
             mean = 0.0
             for choice in range(choices):
                 margins[choice] = _margin_after(t, nth(actions, choice), habits)
@@ -101,7 +102,7 @@ def _habits_of(game: Game) -> Array:
     engine = engine_of(game)
     habits = packed(Habits, {})
     gains, tries = np.zeros((2, MOST_ACTIONS))
-    for number in range(_ROUNDS if len(engine.actions) > len(engine.definition.deck) else 0):
+    for number in range(_ROUNDS if engine.definition.calls else 0):
         _try_calls[engine.state](engine.new_tables(_DEALS_IN_A_ROUND, number), address_of(habits), gains, tries)
         habits["worth"] = gains / np.maximum(tries, 1)
         gains, tries = gains / 2, tries / 2
@@ -129,7 +130,7 @@ def stand_in(t: State, actions: Actions, noise: int, habits: int) -> int:
     key = take_view(view, sampler)
     totals = stack(np.float64, MOST_CHOICES)
     totals[:] = 0
-    for number in range(_WORLDS_FOR_A_CALL if _is_call(t, actions) else _WORLDS_FOR_A_CARD):
+    for number in range(_WORLDS_FOR_A_CALL if wants_a_call(t, actions) else _WORLDS_FOR_A_CARD):
         world = copy_of(view)
         redeal(sampler, world, seat, word(key, number))
         world.luck = word(key, -1 - number)

@@ -18,6 +18,7 @@ from trickgym.envs.batches.views import Views, threads_of, visible_records
 from trickgym.envs.core import rules
 from trickgym.envs.core.players import Player
 from trickgym.envs.core.state import MOST_CHOICES
+from trickgym.envs.core.tricks import action_for
 from trickgym.envs.jit.bits import count, nth
 from trickgym.envs.jit.compile import Callback, Entry
 from trickgym.envs.jit.memory import address_of, stack
@@ -92,7 +93,7 @@ def _probabilities(tables: Array, address: int, temperature: float, out: Array, 
         inference.rule_out(tables[i], actions, actions, address, chances)
         inference.softmax(chances, count(actions), temperature)
         for choice in range(count(actions)):
-            out[i, rules.first_action(tables[i]) + nth(actions, choice)] = chances[choice]
+            out[i, action_for(tables[i], nth(actions, choice))] = chances[choice]
 
 
 class Policy(

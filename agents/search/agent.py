@@ -17,6 +17,7 @@ from trickgym.envs.core import rules
 from trickgym.envs.core.chance import SEARCH, seed_apart, word
 from trickgym.envs.core.players import Player
 from trickgym.envs.core.state import MOST_CHOICES, State
+from trickgym.envs.core.tricks import action_for
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.memory import address_of, call
 from trickgym.envs.jit.record import Array, packed, upgraded
@@ -69,9 +70,8 @@ def _own_seed(seed: int) -> int:
 def _search_at(tables: Array, seed: int, turn: int, chooser: int, settings: int, choice: Array) -> None:
     """Search even where there is only one action."""
     for i in range(len(tables)):
-        choice[i] = rules.first_action(tables[i]) + call(
-            chooser, tables[i], rules.legal(tables[i]), word(seed, turn), settings
-        )
+        t = tables[i]
+        choice[i] = action_for(t, call(chooser, t, rules.legal(t), word(seed, turn), settings))
 
 
 class Analysis(NamedTuple):

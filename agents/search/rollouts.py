@@ -18,6 +18,7 @@ from trickgym.envs.core.hiding import hide
 from trickgym.envs.core.players import choose, play_out
 from trickgym.envs.core.sampling import SAMPLER, prepare, redeal
 from trickgym.envs.core.state import MOST_CHOICES, NOBODY, PLAYING, Actions, State
+from trickgym.envs.core.tricks import wants_a_call, winner_of
 from trickgym.envs.jit.bits import count, first, has, last, nth
 from trickgym.envs.jit.compile import Callback, kernel
 from trickgym.envs.jit.memory import array_at, call, copy_of, is_raised, record_at, stack
@@ -77,8 +78,7 @@ def _shortlist(view: State, actions: Actions, noise: int, k: SearchSettings, beh
     for a in range(choices):
         behind[a] = min(top - behind[a], _MOST_BEHIND)
     # Too much rests on a call to take the network's word for it.
-    is_call = rules.first_action(view) != 0 or actions & view.hands[view.seat] == 0
-    for a in range(0 if k.report or is_call else choices):
+    for a in range(0 if k.report or wants_a_call(view, actions) else choices):
         rank = 0
         for b in range(choices):
             rank += behind[b] < behind[a]
@@ -122,9 +122,7 @@ def _contenders(results: Outcomes, tried: int, behind: Array, k: SearchSettings)
 @kernel
 def _count_events(view: State, ending: State, weight: float, report: Report, a: int) -> None:
     seat = view.seat
-    next_lead = view.moves + view.to_play
-    winner = ending.actors[next_lead] if next_lead < ending.moves else ending.winner
-    events = generics.events(ending, seat, winner if view.phase == PLAYING else NOBODY)
+    events = generics.events(ending, seat, winner_of(ending, view.tricks) if view.phase == PLAYING else NOBODY)
     for event in range(MOST_EVENTS):
         report.events[a, event] += weight * has(events, event)
     report.tallies[a, 0] += weight * ending.won[seat]
@@ -154,7 +152,7 @@ def search(t: State, actions: Actions, noise: int, address: int) -> int:
     prepare(sampler, view, seat)
     outcomes.reset(results, choices)
     utilities[:] = 0
-    set_up(sieve, k.draws, k.network != 0)
+    set_up(sieve, view.moves, k.draws, k.network != 0)
     played = moves_played = 0
     for draw in range(k.worlds * k.draws):
         if is_raised(k.stop):

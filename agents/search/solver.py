@@ -1,4 +1,4 @@
-"""Exact values with every card face up, for a hand that has two sides, by the game's own score.
+"""Exact values with every card face up, for a hand that has two sides or one team, by the game's own score.
 
 One side plays for the margin of the seat that is asked about, and the other against it. That margin is closed in on by
 null-window alpha-beta searches, which share a table of bounds on the positions between tricks.
@@ -11,8 +11,20 @@ import numpy as np
 from trickgym.agents.games import generics
 from trickgym.envs.core import hints, rules
 from trickgym.envs.core.state import MOST_CHOICES, OVER, PLAYING, Cards, State
-from trickgym.envs.core.tricks import left_of
-from trickgym.envs.jit.bits import count, either, first, has, high_product, index, low_product, prefer, wrapping_add
+from trickgym.envs.core.tricks import left_of, tricks_left, turn_of
+from trickgym.envs.jit.bits import (
+    count,
+    either,
+    first,
+    has,
+    high_product,
+    index,
+    low_product,
+    nth,
+    one_hot,
+    prefer,
+    wrapping_add,
+)
 from trickgym.envs.jit.compile import Callback, Entry, kernel
 from trickgym.envs.jit.memory import address_of, array_at, call, copy_of, is_raised, record_at, stack, words_of
 from trickgym.envs.jit.record import Array, Record, Word, fields, packed
@@ -47,7 +59,7 @@ def _wins_trick(t: State, s: _Search, card: int) -> bool:
     """A guess, for ordering moves: whether the side to act takes this trick after `card`."""
     led = t.led if t.trick else rules.suit_cards(t, rules.suit_of(t, card))
     side = has(s.side, t.seat)
-    seat = t.seat
+    seat = turn_of(t)
     friends = 0
     foes = 0
     to_play = t.to_play - 1
@@ -86,12 +98,16 @@ def _has_an_equal(t: State, card: int, cards: Cards, live: Cards) -> bool:
 
 @kernel
 def _ordered_moves(t: State, s: _Search, favourite: int, moves: Array) -> int:
-    """List the legal cards, likeliest first, with one for each run of equals. Returns how many there are."""
+    """List the legal moves, likeliest first, with one for each run of equals. Returns how many there are."""
     left = cards = rules.legal(t)
     if count(cards) == 1:
         moves[0] = first(cards)
         return 1
-    live = t.trick
+    if len(t.played_at) and t.phase != PLAYING:
+        for place in range(count(cards)):
+            moves[place] = nth(cards, place)
+        return count(cards)
+    live = t.trick | (t.undealt | one_hot(t.upcard) if len(t.pile) else 0)
     for seat in range(len(t.hands)):
         live |= t.hands[seat]
     found = 0
@@ -118,6 +134,7 @@ def _position(t: State) -> int:
     """A hash of all that the rest of the hand depends on."""
     position: Any = copy_of(t)
     position.history[:] = position.actors[:] = position.trick_digits[:] = 0
+    position.played_at[:] = position.seen_in[:] = position.seen_after[:] = 0
     generics.pool_takings(position)
     position.voids *= rules.about(t).reads_voids
     if not rules.about(t).reads_taken:
@@ -145,7 +162,7 @@ def _bound(t: State, goal: int, itself: int, address: int) -> int:
         slot[_LEAST], slot[_MOST] = least * _PARTS + _LEVEL, most * _PARTS + _LEVEL
         if slot[_LEAST] >= goal or slot[_MOST] < goal or is_raised(s.stop):
             return int(slot[_LEAST] if slot[_LEAST] >= goal else slot[_MOST])
-    if t.trick == 0 and t.tricks + 1 < t.hand_size:
+    if t.trick == 0 and tricks_left(t) > 1:
         slot[_POSITION] = _position(t)
         at = _SLOT * high_product(slot[_POSITION], s.slots)
         for part in range(_SLOT if known[at] == slot[_POSITION] else 0):
@@ -206,17 +223,17 @@ def obstacle(table: Table) -> str | None:
     no_sides = "has no two sides, so no value is exact: each player's best depends on the others' aims"
     if not engine.definition.has_sides and engine.seats > 2:
         return f"{table.game.name} {no_sides}"
-    if t.phase != PLAYING:
+    if t.phase == OVER or not t.to_play:
         return "the game is over" if t.phase == OVER else "play has not begun: finish the calls first"
-    if _count_sides[engine.state](record_of(table)) != 2:
+    if _count_sides[engine.state](record_of(table)) != min(engine.sides, 2):
         return f"this hand {no_sides}"
-    if (left := t.hand_size - t.tricks) > (most := min(MOST_TRICKS, MOST_CARDS // t.active)):
+    if (left := tricks_left(t)) > (most := min(MOST_TRICKS, MOST_CARDS // t.active)):
         return f"{left} tricks are left, and with {t.active} players the solver takes the last {most}"
     return None
 
 
 def solve(table: Table) -> dict[str, float]:
-    """Each legal card's margin for the seat to act, with all cards face up and best play by both sides."""
+    """Each legal move's margin for the seat to act, with all cards face up and best play by both sides."""
     if not isinstance(table, Table):
         raise InputError(f"solve takes a Table, not a {type(table).__name__}; for a view, solve view.sample()")
     table = table.copy()  # another thread may play on meanwhile
@@ -224,7 +241,7 @@ def solve(table: Table) -> dict[str, float]:
         raise InputError(f"cannot solve: {reason}")
     state, t = engine_of(table.game).state, fields(record_of(table))
     cards = table.legal_actions()
-    slots = 1 << min(int(t.active) * int(t.hand_size - t.tricks) * 2 // 3, _MOST_SLOT_BITS)
+    slots = 1 << min(int(t.active) * int(tricks_left(t)) * 2 // 3, _MOST_SLOT_BITS)
     known = np.zeros((slots, _SLOT), np.int64)
     runner = Runner()
     search = packed(_Search, {"known": address_of(known), "slots": slots, "stop": runner.stop_address()})

@@ -6,12 +6,13 @@ import numpy as np
 
 from trickgym.agents.games import generics
 from trickgym.agents.networks import coarse, inference
-from trickgym.envs.core import counters, rules
+from trickgym.envs.core import counters, rules, twins
 from trickgym.envs.core.chance import CHOOSE, fraction, word
 from trickgym.envs.core.hiding import calls_made, is_secret, looks_like, place_of, rewind
 from trickgym.envs.core.players import UNIFORM, choose
 from trickgym.envs.core.sampling import Sampler
 from trickgym.envs.core.state import MOST_CHOICES, MOST_MOVES, NO_CARD, NOBODY, PLAYING, Actions, Cards, State
+from trickgym.envs.core.tricks import choice_for
 from trickgym.envs.jit.bits import count, has
 from trickgym.envs.jit.compile import kernel
 from trickgym.envs.jit.memory import copy_of, stack
@@ -47,12 +48,12 @@ SIEVE = Sieve.dtype
 
 
 @kernel
-def set_up(sieve: Sieve, draws: int, early: bool) -> None:
+def set_up(sieve: Sieve, moves: int, draws: int, early: bool) -> None:
     sieve.draws = draws
     sieve.early = early
     sieve.drawn = 0
     sieve.moves_weighed = 0
-    sieve.sums[:] = sieve.squares[:] = 0
+    sieve.sums[: moves + 1] = sieve.squares[: moves + 1] = 0
 
 
 @kernel
@@ -138,7 +139,7 @@ def weigh(s: Sampler, t: State, view: State, model: OpponentModel, sieve: Sieve,
         action = world.history[move] - rules.first_action(t)
         actions = rules.legal(t)
         card, factor = NO_CARD, 1.0
-        if t.phase > PLAYING and move < len(t.goes_to) and is_secret(world, move, seat):
+        if t.phase > PLAYING and move < len(t.goes_to) and is_secret(world, move, seat) and not rules.about(t).twins:
             card, factor = _choose_afresh(s, t, world, seat, model, word(key, counters.SIFTED_EARLY_FROM - move))
         if card != NO_CARD:
             has_changed |= card != action
@@ -148,7 +149,7 @@ def weigh(s: Sampler, t: State, view: State, model: OpponentModel, sieve: Sieve,
         elif has_changed and not (0 <= action < MOST_CHOICES and has(actions, action)):
             return 0.0
         elif t.seat != seat and count(actions) > 1:
-            weight *= _likelihood(t, actions, action, model)
+            weight *= _likelihood(t, actions, choice_for(t, twins.action_of_move(t, world.history[move])), model)
             sieve.moves_weighed += 1
             if sieve.early:
                 weight = _sift(sieve, move, weight, word(key, counters.SIFTED_EARLY_FROM - move))

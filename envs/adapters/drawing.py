@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from trickgym.envs.core.cards import JOKERS, is_call
-from trickgym.envs.core.state import OVER
+from trickgym.envs.core.state import NO_CARD, OVER
 from trickgym.envs.jit.record import Array
 from trickgym.envs.tables import text
 from trickgym.envs.tables.game import Game, engine_of
@@ -56,6 +56,8 @@ def _card(canvas: ImageDraw.ImageDraw, x: int, y: int, name: str | None, edge: s
     colour = _RED if suit in ("D", "H") else _INK
     canvas.rounded_rectangle(box, 3, _PAPER, edge)
     canvas.text((x + 10, y + 12), rank.replace("T", "10"), colour, _font(15), anchor="mm")
+    if suit not in _SUITS:
+        canvas.text((x + 10, y + 32), suit, colour, _font(15), anchor="mm")
     discs, polygons = _SUITS.get(suit, ([], []))
     for across, down in discs:
         canvas.circle((x + 10 + across, y + 32 + down), _DISC, colour)
@@ -81,7 +83,7 @@ def draw(game: Game, t: Any, face_up: Collection[int], bottom: int) -> Array:
         x = round(WIDTH / 2 + 285 * across)
         y = round(HEIGHT / 2 + 215 * down) - 25
 
-        cards = text.held(game, t, seat) if seat in face_up else [None] * text.cards_held(t, seat)
+        cards = text.held(game, t, seat) if seat in (*face_up, *text.dummies(t)) else [None] * text.cards_held(t, seat)
         left = x - (_OVERLAP * (len(cards) - 1) + _CARD_WIDTH) // 2
         for place, card in enumerate(cards):
             _card(canvas, left + _OVERLAP * place, y, card)
@@ -94,6 +96,6 @@ def draw(game: Game, t: Any, face_up: Collection[int], bottom: int) -> Array:
         _write(canvas, x, y + _CARD_HEIGHT + 19, f"tricks {t.won[seat]}" if tricks else " ".join(said))
         if seat in played:
             _centred_card(canvas, 85 * across, 75 * down, played[seat])
-    if engine_of(game).definition.turns_up and not tricks:
-        _centred_card(canvas, 0, 0, game.actions[t.upcard], _GOLD)
+    if t.upcard != NO_CARD and (t.stock or not tricks):
+        _centred_card(canvas, 0, 0, engine_of(game).names[t.upcard], _GOLD)
     return np.array(image)

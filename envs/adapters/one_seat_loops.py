@@ -10,7 +10,7 @@ from trickgym.envs.core.episode import deal_next, settle
 from trickgym.envs.core.layout import expand_mask
 from trickgym.envs.core.players import noise_now, play_on
 from trickgym.envs.core.state import FINISHED, NOBODY, OVER, RUNNING, SEATS_IN_VOIDS, TRUNCATED, State
-from trickgym.envs.core.tricks import is_legal
+from trickgym.envs.core.tricks import choice_for, is_legal
 from trickgym.envs.jit.compile import Entry, kernel
 from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array, Record, Small, Word
@@ -101,9 +101,7 @@ def advance(
         elif len(actions):
             replaced[i] = not is_legal(t, learner.legal, actions[i])
             if learner.stage == WAITING:
-                rules.apply(
-                    t, any_of(noise_now(t), learner.legal) if replaced[i] else actions[i] - rules.first_action(t)
-                )
+                rules.apply(t, any_of(noise_now(t), learner.legal) if replaced[i] else choice_for(t, actions[i]))
             learner.stage = MOVING
             learner.steps += 1
         if learner.stage == RESTARTING:
@@ -127,7 +125,7 @@ def advance(
                 learner.stage = ENDED if terminated[i] or truncated[i] else WAITING
             else:
                 learner.stage = WAITING if running else UNPAID
-            learner.legal = rules.legal(t) if running else 1 << setup.idle_action
+            learner.legal = rules.legal(t) if running else 1 << choice_for(t, setup.idle_action)
         elif not show_all:
             continue
         if len(obs):

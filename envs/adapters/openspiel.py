@@ -1,7 +1,7 @@
 """One hand as an OpenSpiel game. Chance deals the cards here, and our kernels play them.
 
-Chance picks the dealer, then the hand's size if it can vary, then each seat's cards, then any upcard. A seat's cards
-come in rising order, so that the tree holds each deal once.
+Chance picks the dealer, then the hand's size if it can vary, then each seat's cards, then any upcard and any stock.
+A seat's cards come in rising order, so that the tree holds each deal once. To chance, twins are different cards.
 """
 
 import functools
@@ -21,6 +21,7 @@ from trickgym.envs.jit.record import Array, fields
 from trickgym.envs.kit.shape import MOST_SEATS
 from trickgym.envs.support.errors import IllegalAction, InputError
 from trickgym.envs.tables import text
+from trickgym.envs.tables.deals import card_numbers, face_down_in_stock
 from trickgym.envs.tables.game import Game, check_seat, engine_of
 from trickgym.envs.tables.table import Table, record_of, table_of
 from trickgym.envs.tables.view import View, visible_record
@@ -61,7 +62,7 @@ def _game_type(rules: Any) -> Any:
         dynamics=kind.Dynamics.SEQUENTIAL,
         chance_mode=kind.ChanceMode.EXPLICIT_STOCHASTIC,
         information=kind.Information.IMPERFECT_INFORMATION,
-        utility=kind.Utility.ZERO_SUM,
+        utility=kind.Utility.IDENTICAL if engine_of(usual).sides == 1 else kind.Utility.ZERO_SUM,
         reward_model=kind.RewardModel.TERMINAL,
         max_num_players=usual.num_seats if is_fixed else MOST_SEATS,
         min_num_players=usual.num_seats if is_fixed else 2,
@@ -87,7 +88,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
             num_players=game.num_seats,
             min_utility=-float(definition.largest_margin),
             max_utility=float(definition.largest_margin),
-            utility_sum=0.0,
+            utility_sum=None if engine_of(game).sides == 1 else 0.0,
             max_game_length=engine_of(game).most_moves,
         )
         super().__init__(_game_type(self.rules), about, _parameters(game))
@@ -105,7 +106,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         return SpielState(self)
 
     def max_chance_nodes_in_history(self) -> int:
-        return 3 + self.game.num_seats * max(_size_chances(self.game))
+        return 3 + self.game.num_seats * max(_size_chances(self.game)) + face_down_in_stock(self.game)
 
     def make_py_observer(self, kind: Any = None, parameters: Any = None) -> "_Observer | None":
         """None, as OpenSpiel expects, for a kind of observation other than all that one seat sees."""
@@ -124,8 +125,9 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         cards = [card for hand in deal["hands"] for card in hand]
         if "upcard" in deal:
             cards.append(deal["upcard"])
+        dealt, stock = card_numbers(self.game, cards, deal.get("stock", ()))
         state = self.new_initial_state()
-        for action in (*outcomes, *map(engine_of(self.game).number, cards + table.history)):
+        for action in (*outcomes, *dealt, *stock, *map(engine_of(self.game).number, table.history)):
             state.apply_action(action)
         return state
 
@@ -166,9 +168,13 @@ def _chance_outcomes(node: _Node) -> dict[int, float]:
         return _size_chances(node.game)
     if len(node.dealt) == seats * node.size and engine.definition.upcard_is_the_dealers:
         return dict.fromkeys(node.dealt[node.dealer * node.size :][: node.size], 1 / node.size)
-    held = len(node.dealt) % node.size
+    held = min(len(node.dealt), seats * node.size) % node.size
     wanted = node.size - held if len(node.dealt) < seats * node.size else 1
-    left = [n for n in map(engine.number, engine.cards) if n not in node.dealt and (not held or n > node.dealt[-1])]
+    left = [
+        n
+        for n in positions(engine.definition.shape.all_cards)
+        if n not in node.dealt and (not held or n > node.dealt[-1])
+    ]
     hands = math.comb(len(left), wanted)
     lowest = left[: len(left) - wanted + 1]
     return {card: math.comb(len(left) - place, wanted - 1) / hands for place, card in enumerate(lowest, 1)}
@@ -186,12 +192,16 @@ def _after_chance(node: _Node, outcome: int) -> _Node:
         return node._replace(size=outcome)
     node = node._replace(dealt=(*node.dealt, outcome))
     in_hands = game.num_seats * node.size
-    if len(node.dealt) < in_hands + engine_of(game).definition.turns_up:
+    definition = engine_of(game).definition
+    has_upcard = definition.upcards(node.size) > 0
+    if len(node.dealt) < in_hands + has_upcard + face_down_in_stock(game):
         return node
-    cards = [game.actions[card] for card in node.dealt]
+    cards = [definition.deck[card] for card in node.dealt]
     deal = {"dealer": node.dealer, "hands": [cards[at : at + node.size] for at in range(0, in_hands, node.size)]}
-    if engine_of(game).definition.turns_up:
-        deal["upcard"] = cards[-1]
+    if has_upcard:
+        deal["upcard"] = cards[in_hands]
+    if definition.shape.draws:
+        deal["stock"] = cards[in_hands + has_upcard :]
     table = Table(game, deal=deal)
     return node.holding(record_of(table), table.seat)
 
@@ -262,7 +272,8 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         node = self._node
         if player != pyspiel.PlayerId.CHANCE:
             return node.game.actions[action]
-        dealing = f"deal {node.game.actions[action]}" if node.size else f"hand size {action}"
+        which = "the other " if engine_of(node.game).definition.shape.has_twins and action % 2 else ""
+        dealing = f"deal {which}{engine_of(node.game).names[action]}" if node.size else f"hand size {action}"
         return f"dealer {action}" if node.dealer < 0 else dealing
 
     def resample_from_infostate(self, player: int, chance: Callable[[], float]) -> "SpielState":
@@ -274,9 +285,8 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         node = self._now()
         if node.record:
             return str(table_of(node.game, node.records()))
-        return (
-            f"dealer {node.dealer}, hand size {node.size}, dealt {' '.join(node.game.actions[c] for c in node.dealt)}"
-        )
+        dealt = " ".join(engine_of(node.game).names[card] for card in node.dealt)
+        return f"dealer {node.dealer}, hand size {node.size}, dealt {dealt}"
 
 
 class _Observer:
@@ -284,6 +294,7 @@ class _Observer:
 
     def __init__(self, game: Game, recall: bool) -> None:
         self._recall = recall
+        self._columns = np.array([*map(engine_of(game).number, engine_of(game).names), -1])  # by move
         shapes: dict[str, tuple[int, ...]] = {"observation": (game.observation_size,)}
         if recall:
             shapes["seat"] = (game.num_seats,)
@@ -299,7 +310,9 @@ class _Observer:
             self.dict["observation"][:] = view.observe()
             if self._recall:
                 t = fields(visible_record(view))
-                self.dict["seat"][player] = self.dict["moves"][np.arange(t.moves), t.history[: t.moves]] = 1
+                self.dict["seat"][player] = self.dict["moves"][
+                    np.arange(t.moves), self._columns[t.history[: t.moves]]
+                ] = 1
 
     def string_from(self, state: SpielState, player: int) -> str:
         return state.key(player) if self._recall else str(state.view(player) or "dealing")

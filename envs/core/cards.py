@@ -10,7 +10,7 @@ SUIT_NAMES = ("clubs", "diamonds", "hearts", "spades")
 RANKS = "23456789TJQKA"
 RANK_NAMES = {"T": "ten", "J": "jack", "Q": "queen", "K": "king", "A": "ace"}
 JOKERS = ("LJ", "BJ")  # the little one and the big one
-CARD_NAME = re.compile(rf"(?:[1-9A-Z]|1[1-9])[{SUITS}]|{'|'.join(JOKERS)}")
+CARD_NAME = re.compile(rf"(?:[1-9A-Z]|1[1-9]|2[0-9])[A-IK-Z]|{'|'.join(JOKERS)}")  # a game may have suits of its own
 
 # Phones add a variation selector after a suit's symbol.
 _SPELLINGS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")
@@ -21,16 +21,20 @@ def by_rank(ranks: str, suits: str = SUITS) -> tuple[str, ...]:
     return tuple(rank + suit for rank in ranks for suit in suits)
 
 
-def spelling(text: str) -> str:
+def spelling(text: str, suits: str = SUITS) -> str:
     """The usual form of an action's name: upper case for a card, lower case for a call, and both in `call_AC`."""
     call, joint, last = text.strip().rpartition("_")
     card = last.translate(_SPELLINGS).upper().replace("10", "T")
-    return call.lower() + joint + (card if CARD_NAME.fullmatch(card) else last.lower())
+    is_card = CARD_NAME.fullmatch(card) and (card in JOKERS or card[-1] in suits)
+    return call.lower() + joint + (card if is_card else last.lower())
 
 
 def spoken(card: str) -> str:
+    """A card of a game's own suit has only its name."""
     if card in JOKERS:
         return ("little joker", "big joker")[JOKERS.index(card)]
+    if card[-1] not in SUITS:
+        return card
     return f"{RANK_NAMES.get(card[:-1], card[:-1])} of {SUIT_NAMES[SUITS.index(card[-1])]}"
 
 

@@ -8,7 +8,7 @@ deals and runs, so none may change.
 REDEAL, NEXT_TRAINING_HAND = -2, -3
 
 # In a hand's stream, whose seats have the rest.
-DEALER, HAND_SIZE, UPCARD = -2, -3, -4
+DEALER, HAND_SIZE, UPCARD, STOCK = -2, -3, -4, -5
 
 # In the luck of a training table.
 COACHED, LINEUP, PASSED, HURRIED = -3, -4, -6, -7

@@ -4,7 +4,7 @@ from trickgym.envs.core import counters, rules
 from trickgym.envs.core.chance import any_of, below, draw_many, word
 from trickgym.envs.core.state import FINISHED, HAND, MARGIN, NO_CARD, POINTS, RUNNING, State
 from trickgym.envs.core.tricks import left_of
-from trickgym.envs.jit.bits import low_bits
+from trickgym.envs.jit.bits import low_bits, one_hot
 from trickgym.envs.jit.compile import kernel, overridable
 from trickgym.envs.jit.record import Array
 
@@ -27,7 +27,7 @@ def entry_for(t: State, key: int, entries: int) -> int:
 
 @overridable
 def shuffle(t: State, key: int) -> None:
-    """Deal the hands and any upcard from the random stream `key`."""
+    """Deal the hands, and any upcard and stock, from the random stream `key`."""
     about = rules.about(t)
     size = rules.hand_size(t, entry_for(t, key, about.schedule))
     left = low_bits(about.cards)
@@ -35,8 +35,12 @@ def shuffle(t: State, key: int) -> None:
         t.hands[seat] = draw_many(word(key, seat), left, size)
         left ^= t.hands[seat]
     t.upcard = NO_CARD
-    if about.upcard:
+    if about.upcard == rules.THE_DEALERS or (about.upcard and left):
         t.upcard = any_of(word(key, counters.UPCARD), left if about.upcard == rules.ON_THE_TABLE else t.hands[t.dealer])
+    for place in range(len(t.pile)):
+        face_down = left & ~one_hot(t.upcard)
+        t.pile[place] = any_of(word(word(key, counters.STOCK), place), face_down) if face_down else t.upcard
+        left ^= 1 << t.pile[place]
 
 
 @kernel

@@ -7,6 +7,7 @@ from trickgym.envs.core.layout import expand_mask
 from trickgym.envs.core.numbering import action_of, number_of, numbered, numbering_for
 from trickgym.envs.core.observation import observe_hidden
 from trickgym.envs.core.state import State
+from trickgym.envs.core.tricks import dealt_to
 from trickgym.envs.jit.compile import Entry, kernel
 from trickgym.envs.jit.memory import copy_of
 from trickgym.envs.jit.record import Array
@@ -38,7 +39,9 @@ def show_hidden(tables: Array, seats: Array, cards: int, out: Array, start: int,
         numbering = numbering_for(t, seat)
         renamed = copy_of(t)
         for other in range(t.seats):
-            renamed.hands[other] = numbered(t, numbering, t.hands[other])
+            renamed.hands[other] = numbered(t, numbering, dealt_to(t, other))
+        for other in range(len(t.face_down)):
+            renamed.face_down[other] = 0
         renamed.undealt = numbered(t, numbering, t.undealt)
         renamed.buried = numbered(t, numbering, t.buried)
         observe_hidden(renamed, seat, cards, out[i])

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from trickgym.envs.core import hints, rules
-from trickgym.envs.core.hiding import calls_made
 from trickgym.envs.core.layout import (
     FLAG,
     WORD,
@@ -35,6 +34,7 @@ from trickgym.envs.core.numbering import (
     deck_of,
     elsewhere,
     numbered_ranks,
+    others_by_rank,
     run_of,
     suit_at,
 )
@@ -45,7 +45,7 @@ from trickgym.envs.core.state import (
     SEATS_IN_VOIDS,
     State,
 )
-from trickgym.envs.core.tricks import seat_at, shown_out
+from trickgym.envs.core.tricks import hand_before, move_of_card, places_from, seat_at, shown_out, tricks_left, winner_of
 from trickgym.envs.jit.bits import count, either, extract, has, index, mask_of, shift_down
 from trickgym.envs.jit.compile import kernel
 from trickgym.envs.jit.memory import stack
@@ -267,11 +267,12 @@ def _put_anywhere(words: Array, start: int, bits: int) -> None:
 def _put_cards(words: Array, t: State, seat: int, numbering: Numbering) -> None:
     at = hints.slots(t)
     order = numbering.order
-    own = by_rank(t, order, t.hands[seat])
-    others = numbering.live & ~own
+    holder = hand_before(t, seat)
+    own = by_rank(t, order, t.hands[holder])
+    others = others_by_rank(t, numbering, seat, holder, own)
     hand = numbered_ranks(numbering, own)
     put(words, at.hand, hand)
-    put(words, at.unseen, numbering.numbers & ~hand)
+    put(words, at.unseen, numbered_ranks(numbering, others) if rules.about(t).twins else numbering.numbers & ~hand)
     put(words, at.winners, numbered_ranks(numbering, own & by_rank(t, order, t.beats)))
     put(words, at.hand_by_rank, own)
     put(words, at.unseen_by_rank, others)
@@ -291,7 +292,8 @@ def _put_cards(words: Array, t: State, seat: int, numbering: Numbering) -> None:
             kinds |= 1 << place * (at.kind.width // at.places) + kind
         put(words, at.kind, kinds)
     if at.known.width:
-        put(words, at.known, numbered_ranks(numbering, others & by_rank(t, order, rules.known(t, seat))))
+        known = (rules.known(t, seat) & elsewhere(t, seat) | t.hands[seat]) & ~t.hands[holder]
+        put(words, at.known, numbered_ranks(numbering, by_rank(t, order, known)))
     if at.trumps_if.width:
         trumps = 0
         for place in range(at.places):
@@ -299,7 +301,7 @@ def _put_cards(words: Array, t: State, seat: int, numbering: Numbering) -> None:
             trumps |= hints.ranked(t, t.hands[seat], suit, suit) << place * (at.trumps_if.width // at.places)
         put(words, at.trumps_if, either(t.phase > PLAYING, trumps, 0))
     put(words, at.to_play, either(t.phase == PLAYING, 1 << t.to_play >> 1, 0) & (1 << at.to_play.width) - 1)
-    put(words, at.tricks_left, 1 << t.hand_size - t.tricks >> 1)
+    put(words, at.tricks_left, 1 << tricks_left(t) >> 1)
     put(words, at.threats, thermometer(count(elsewhere(t, seat) & t.beats), at.threats.width))
 
 
@@ -309,15 +311,14 @@ def _tricks_so_far(t: State) -> tuple[int, int, int]:
     trumps = hints.trumps(t)
     led_trump = led_other = takers = 0
     for number in range(1, t.tricks + (t.trick != 0) + 1):
-        lead = calls_made(t) + (number - 1) * t.active
+        lead = move_of_card(t, (number - 1) * t.active)
         is_trump = has(trumps, t.history[lead])
         led_trump |= is_trump << t.actors[lead]
         led_other |= (1 - is_trump) << t.actors[lead]
         cards = t.gone
         for digit in range(len(t.trick_digits)):
             cards &= either(has(number, digit), t.trick_digits[digit], ~t.trick_digits[digit])
-        winner = t.actors[lead + t.active] if lead + t.active < t.moves else t.winner
-        takers |= either(winner == t.taker, cards, 0)
+        takers |= either(winner_of(t, number - 1) == t.taker, cards, 0)
     return led_trump, led_other, takers
 
 
@@ -354,7 +355,7 @@ def _put_points(words: Array, blocks: Array, t: State, seat: int, numbering: Num
 @kernel
 def _put_aims(words: Array, blocks: Array, t: State) -> None:
     at = hints.slots(t)
-    left = t.hand_size - t.tricks
+    left = tricks_left(t)
     wanted = 0
     for other in range(t.seats):
         has_aim = hints.aim(t, other) != hints.NO_AIM
@@ -389,13 +390,14 @@ def write_features(t: State, seat: int, numbering: Numbering, out: Array) -> Non
         voids |= shown_out(t, suit_at(numbering.order, place)) << place * SEATS_IN_VOIDS
     seats = index(t.seats, SEATS_IN_VOIDS + 1)
     for place in range(seats):
-        other = index(seat_at(seat, place, seats), SEATS_IN_VOIDS)
+        other = index(seat_at(hand_before(t, seat), place, seats), SEATS_IN_VOIDS)
+        observed_place = places_from(seat, other, seats) if len(t.played_by) else place
         block = blocks[other] | _level(at.trumps_played, count(t.played[other] & trumps))
         block |= extract(voids >> other, _FIRST_SEAT) << at.voids.start
         start = at.sizes.shared + place * at.sizes.seat
         is_narrow = at.sizes.seat < WORD
         for window in at.kept_by_seat:
-            kept = _kept_bits(observed, at.observed.shared + place * at.observed.seat, window)
+            kept = _kept_bits(observed, at.observed.shared + observed_place * at.observed.seat, window)
             if is_narrow:
                 block |= kept << window.to
             else:

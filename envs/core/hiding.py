@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from trickgym.envs.core import rules
+from trickgym.envs.core import rules, twins
 from trickgym.envs.core.chance import any_of, word
-from trickgym.envs.core.state import HIDDEN, NOBODY, PUT_AWAY, SEATS_IN_VOIDS, Cards, State
-from trickgym.envs.core.tricks import places_from
+from trickgym.envs.core.state import HIDDEN, NO_CARD, NOBODY, PUT_AWAY, SEATS_IN_VOIDS, Cards, State
+from trickgym.envs.core.tricks import dealt_to, is_dummy, move_of_card, places_from
 from trickgym.envs.jit.bits import count, has, one_hot, prefer
 from trickgym.envs.jit.compile import kernel, routine
 from trickgym.envs.jit.memory import copy_of, stack, words_of
@@ -22,7 +22,13 @@ UNSEEN = -2
 @kernel
 def calls_made(t: State) -> int:
     """How many moves came before the first lead."""
-    return t.moves - count(t.gone)
+    return t.moves if len(t.played_at) and t.gone == 0 else move_of_card(t, 0)
+
+
+@kernel
+def is_play(t: State, move: int) -> bool:
+    """Whether that move was a card to a trick."""
+    return move >= calls_made(t) and (len(t.played_at) == 0 or t.history[move] < rules.about(t).cards)
 
 
 @kernel
@@ -54,13 +60,26 @@ def forget_lengths(t: State) -> None:
 
 
 @kernel
-def hide(t: State, seat: int) -> None:
-    """Turn a table into the view of one seat or, for NOBODY, of an onlooker."""
+def _hide_stock(t: State, seat: int) -> None:
+    for other in range(len(t.dealt)):
+        t.dealt[other] *= other == seat
+    for place in range(len(t.pile)):
+        card = t.pile[place]
+        was_turned = card != HIDDEN and has(t.face_up, card) != 0 and t.seen_in[card] == NOBODY
+        if not was_turned and (place >= t.drawn or t.drawn_by[place] != seat):
+            t.pile[place] = HIDDEN
+
+
+@kernel
+def erase_unseen(t: State, seat: int) -> None:
     for other in range(len(t.hands)):
         if other != seat:
-            t.hands[other] &= rules.tokens(t)
+            t.hands[other] &= -1 if is_dummy(t, other) else rules.tokens(t)
             if len(t.given):
                 t.given[other] = t.received[other] = 0
+    for other in range(len(t.face_down)):
+        t.face_down[other] = 0
+    _hide_stock(t, seat)
     t.stream = t.luck = t.deals = t.undealt = 0
     for move in range(calls_made(t)):
         if is_secret(t, move, seat):
@@ -73,6 +92,14 @@ def hide(t: State, seat: int) -> None:
     for move in range(len(t.history)):  # later ones are left over from earlier hands
         t.history[move] *= move < moves
         t.actors[move] *= move < moves
+
+
+@kernel
+def hide(t: State, seat: int) -> None:
+    """Turn a table into the view of one seat or, for NOBODY, of an onlooker."""
+    erase_unseen(t, seat)
+    if rules.about(t).twins:
+        twins.renumber(t, 0)
 
 
 @kernel
@@ -94,7 +121,7 @@ def write_history(t: State, seat: int, out: Array) -> None:
         out[entry] = PADDING
     for move in range(t.moves):
         out[2 * move] = places_from(seat, t.actors[move], len(t.hands))
-        out[2 * move + 1] = t.history[move]
+        out[2 * move + 1] = twins.action_of_move(t, t.history[move])
     for move in range(calls_made(t)):
         if is_secret(t, move, seat):
             out[2 * move + 1] = UNSEEN
@@ -150,7 +177,7 @@ def undo(t: State, on_their_way: Cards, dealt: Array, key: int) -> bool:
         if t.goes_to[move] != NOBODY and t.history[move] != HIDDEN:
             buried &= ~(1 << t.history[move])
     for seat in range(len(t.hands)):
-        t.hands[seat] = (t.hands[seat] | t.played[seat]) & ~rules.tokens(t)
+        t.hands[seat] = (dealt_to(t, seat) | t.played[seat]) & ~rules.tokens(t)
     for moves in range(calls_made(t), -1, -1):
         if not _undo_arrivals(t, dealt, moves, word(key, moves)):
             return False
@@ -172,13 +199,18 @@ def undo(t: State, on_their_way: Cards, dealt: Array, key: int) -> bool:
 @kernel
 def undeal(t: State) -> None:
     """Give every seat of a whole table back the cards that it was dealt."""
+    if len(t.pile):
+        for seat in range(len(t.hands)):
+            t.hands[seat] = t.dealt[seat]
+        t.upcard = t.pile[len(t.pile) - 1] if rules.about(t).upcard else NO_CARD
+        return
     if len(t.given):
         nothing = stack(np.int64, PLACES)
         nothing[:] = 0
         undo(t, 0, nothing, 0)
         return
     for seat in range(len(t.hands)):
-        t.hands[seat] = (t.hands[seat] | t.played[seat]) & ~rules.tokens(t)
+        t.hands[seat] = (dealt_to(t, seat) | t.played[seat]) & ~rules.tokens(t)
     if t.taker != NOBODY:
         t.hands[t.taker] = (t.hands[t.taker] | t.buried) & ~t.taken_up
 

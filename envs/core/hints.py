@@ -5,7 +5,7 @@ Each may read only what every seat can see or, given a `seat`, what that one can
 
 from typing import Any
 
-from trickgym.envs.core import rules
+from trickgym.envs.core import rules, twins
 from trickgym.envs.core.state import Actions, Cards, State
 from trickgym.envs.jit.bits import extract, first, low_bits, one_hot
 from trickgym.envs.jit.compile import generic, kernel, overridable
@@ -28,12 +28,13 @@ def trumps(t: State) -> Cards:
 def ranked(t: State, cards: Cards, trump: int, suit: int) -> int:
     """Those of `cards` that are of a suit, or would be under that trump, packed with the suit's lowest in bit 0."""
     whole = rules.suit_cards(t, suit) & low_bits(rules.about(t).cards)
+    cards = twins.counted(t, cards)
     if rules.about(t).is_in_order:
         return extract(cards, whole)
     ranks = 0
     left = cards & whole
     while left:
-        ranks |= 1 << rules.place_in_suit(t, first(left))
+        ranks |= 1 << rules.place_in_suit(t, first(left)) + (first(left) & rules.about(t).twins)
         left ^= 1 << first(left)
     return ranks
 
@@ -41,7 +42,13 @@ def ranked(t: State, cards: Cards, trump: int, suit: int) -> int:
 @overridable
 def named_card(t: State) -> Cards:
     """The one card, if any, that has been shown or named to the table."""
-    return one_hot(t.upcard)
+    return top_card(t) or one_hot(t.upcard)
+
+
+@kernel
+def top_card(t: State) -> Cards:
+    """That of a stock, if it lies face up."""
+    return t.face_up & one_hot(t.pile[t.drawn]) & ~one_hot(t.pile[len(t.pile) - 1]) if len(t.pile) and t.stock else 0
 
 
 @overridable

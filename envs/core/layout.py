@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trickgym.envs.core import rules
+from trickgym.envs.core import rules, twins
 from trickgym.envs.core.cards import names
 from trickgym.envs.core.state import Actions, State
-from trickgym.envs.core.tricks import seat_at
+from trickgym.envs.core.tricks import action_for, seat_at
 from trickgym.envs.jit.bits import either, index, low_bits, shift_down
 from trickgym.envs.jit.compile import kernel
 from trickgym.envs.jit.lanes import MOST_LANES, Lanes, merge_lanes
@@ -82,13 +82,14 @@ def level(width: int) -> Coding:
 
 def number_by_card(deck: Sequence[str], digits: int) -> Coding:
     """A number for each card, as one set of cards for each binary digit. Cards with 0 are left out."""
+    keys = [name if deck.index(name) == place else f"other {name}" for place, name in enumerate(deck)]
 
     def read(bits: int) -> dict[str, int]:
         numbers = (
             sum((bits >> (digit * len(deck) + card) & 1) << digit for digit in range(digits))
             for card in range(len(deck))
         )
-        return {name: number for name, number in zip(deck, numbers, strict=True) if number}
+        return {name: number for name, number in zip(keys, numbers, strict=True) if number}
 
     return Coding(digits * len(deck), "a set for each binary digit", read)
 
@@ -262,11 +263,12 @@ def expand_seats(words: Array, sizes: Sizes, blocks: Array, seat: int, seats: in
 def expand_mask(t: State, choices: Actions, out: Array) -> None:
     """The same for a table's mask."""
     actions = rules.about(t).actions
-    if _CHUNK <= actions <= WORD and not holds_words(out):
+    choices = twins.as_actions(t, choices)
+    if actions >= _CHUNK and twins.move_of_action(t, actions) <= WORD and not holds_words(out):
         spread(out, 0, choices, 0)
         spread(out, actions - _CHUNK, choices, actions - _CHUNK)
         return
-    skipped = rules.first_action(t)
+    skipped = action_for(t, 0)
     words = stack(np.int64, 3)
     words[0] = either(skipped < WORD, choices << (skipped & WORD - 1), 0)
     words[1] = either(skipped, shift_down(choices, -skipped & WORD - 1), 0)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trickgym.envs.core import rules
+from trickgym.envs.core import rules, twins
 from trickgym.envs.core.chance import any_of, seed_apart
 from trickgym.envs.core.episode import deal_next, seed_table, settle
 from trickgym.envs.core.hiding import hide, undeal
@@ -10,7 +10,7 @@ from trickgym.envs.core.layout import expand_mask
 from trickgym.envs.core.observation import observe_hidden
 from trickgym.envs.core.players import noise_now, play_at_random, play_on
 from trickgym.envs.core.state import FINISHED, MOST_ACTIONS, MOST_CHOICES, OVER, RUNNING, TRUNCATED, Actions, State
-from trickgym.envs.core.tricks import is_legal, make_move
+from trickgym.envs.core.tricks import action_for, choice_for, is_legal, make_move
 from trickgym.envs.jit.bits import count, either, first, index
 from trickgym.envs.jit.compile import AtomicEntry, Entry, kernel
 from trickgym.envs.jit.memory import assign, copy_of, prefetch_record, stack
@@ -66,18 +66,19 @@ def hide_table(tables: Array, seat: int) -> None:
 
 @AtomicEntry
 def legal_actions(tables: Array) -> Actions:
-    return rules.legal(tables[0])
+    """A bit for each, from `first_action` on."""
+    return twins.as_actions(tables[0], rules.legal(tables[0]))
 
 
 @AtomicEntry
 def first_action(tables: Array) -> int:
-    return rules.first_action(tables[0])
+    return action_for(tables[0], 0)
 
 
 @AtomicEntry
 def any_legal(tables: Array) -> int:
     """A random legal action, from the table's own stream."""
-    return rules.first_action(tables[0]) + any_of(noise_now(tables[0]), rules.legal(tables[0]))
+    return action_for(tables[0], any_of(noise_now(tables[0]), rules.legal(tables[0])))
 
 
 @AtomicEntry
@@ -200,7 +201,7 @@ def step_tables(
             i = index(begin + row, _MOST_ROWS)
             moves[row] = NO_MOVE
             if len(actions):
-                moves[row] = either(legal[i], max(actions[i] - rules.first_action(tables[i]), NO_MOVE), NO_MOVE)
+                moves[row] = either(legal[i], max(choice_for(tables[i], actions[i]), NO_MOVE), NO_MOVE)
         while moving:
             ended = _move_rows(tables, legal, moves, begin, moving)
             while ended:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trickgym.envs.core import hints, rules
+from trickgym.envs.core import hints, rules, twins
 from trickgym.envs.core.chance import word
 from trickgym.envs.core.state import MOST_CHOICES, MOST_SUITS, Actions, Cards, State
 from trickgym.envs.core.tricks import shown_out, unseen
@@ -102,7 +102,7 @@ def order_for(t: State, seat: int) -> Order:
         own = hints.ranked(t, t.hands[seat], 0, suit)
         others = hints.ranked(t, elsewhere(t, seat), 0, suit)
         named = last(hints.ranked(t, hints.named_card(t), 0, suit)) << 8 | voids_seen_from(t, seat, suit)
-        rest = word(word(own, others), word(hints.ranked(t, rules.known(t, seat), 0, suit) & others, named))
+        rest = word(word(own, others), word(hints.ranked(t, rules.known(t, seat) & elsewhere(t, seat), 0, suit), named))
         pattern = extract(own, own | others) << _PATTERN_BITS >> (count(own | others) & 63)
         key = (whole & hints.trumps(t) != 0) << 7 | count(whole)
         key = key << SUIT_BITS | ~at.kinds >> SUIT_BITS * suit & low_bits(SUIT_BITS)
@@ -133,12 +133,20 @@ def by_rank(t: State, order: Order, cards: Cards) -> int:
 @kernel
 def numbering_for(t: State, seat: int) -> Numbering:
     order = order_for(t, seat)
-    live = by_rank(t, order, t.hands[seat] | elsewhere(t, seat))
+    live = by_rank(t, order, twins.with_twins(t, t.hands[seat] | elsewhere(t, seat)))
     numbers = 0
     for place in range(hints.slots(t).places):
         run = run_of(order, place)
         numbers |= run & -1 << (_start_of(order, place + 1) - count(live & run) & 63) & -(live & run != 0)
     return Numbering(order, live, numbers)
+
+
+@kernel
+def others_by_rank(t: State, numbering: Numbering, seat: int, holder: int, own: int) -> int:
+    """The live cards that `seat` knows to be out of one hand, given those in it. Two twins are live while either is."""
+    if not rules.about(t).twins:
+        return numbering.live & ~own
+    return by_rank(t, numbering.order, (t.hands[seat] | elsewhere(t, seat)) & ~t.hands[holder])
 
 
 @kernel
@@ -162,7 +170,8 @@ def numbered(t: State, numbering: Numbering, actions: Actions) -> Actions:
 
 @kernel
 def number_of(t: State, numbering: Numbering, action: int) -> int:
-    return first(numbered(t, numbering, 1 << action)) if action < MOST_CHOICES else action
+    move = twins.move_of_action(t, action)
+    return twins.action_of_move(t, first(numbered(t, numbering, 1 << move))) if move < MOST_CHOICES else action
 
 
 @kernel
@@ -181,8 +190,7 @@ def _card_of(t: State, numbering: Numbering, number: int) -> int:
 
 
 @kernel
-def action_of(t: State, number: int) -> int:
-    """The reverse, for the seat to act. A number that is out of range stays as it is."""
+def _move_of(t: State, number: int) -> int:
     if not 0 <= number < MOST_CHOICES:
         return number
     if number < hints.slots(t).cards:
@@ -200,3 +208,9 @@ def action_of(t: State, number: int) -> int:
             return nth(calls, skipped)
         skipped -= count(calls)
     return number
+
+
+@kernel
+def action_of(t: State, number: int) -> int:
+    """The reverse of `number_of`, for the seat to act. A number that is out of range stays so."""
+    return twins.action_of_move(t, _move_of(t, twins.move_of_action(t, number)))

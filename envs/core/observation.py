@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trickgym.envs.core import rules
+from trickgym.envs.core import rules, twins
 from trickgym.envs.core.layout import (
     FLAG,
     WORD,
@@ -22,7 +22,8 @@ from trickgym.envs.core.layout import (
     set_of,
 )
 from trickgym.envs.core.state import EPISODES, MOST_CARDS_IN_A_DECK, NOBODY, OVER, REWARDS, SEATS_IN_VOIDS, State
-from trickgym.envs.core.tricks import seat_at, unseen, voids_of
+from trickgym.envs.core.tricks import dealt_to, hand_before, seat_at, unseen, voids_of
+from trickgym.envs.core.twins import counted
 from trickgym.envs.jit.bits import either, low_bits, one_hot
 from trickgym.envs.jit.compile import kernel
 from trickgym.envs.jit.lanes import lanes, places
@@ -85,13 +86,15 @@ def declare_common(
 def put_common(words: Array, at: Common, t: State, seat: int) -> None:
     cards = at.hand.width
     faces = ~rules.tokens(t)
-    put(words, at.hand, t.hands[seat] & faces)
-    put(words, at.unseen, unseen(t, seat, low_bits(cards)))
-    put(words, at.trick, t.trick & faces)
-    put(words, at.winners, t.hands[seat] & t.beats)
+    put(words, at.hand, counted(t, t.hands[seat] & faces))
+    put(words, at.unseen, counted(t, unseen(t, seat, low_bits(cards))))
+    put(words, at.trick, counted(t, t.trick & faces))
+    put(words, at.winners, counted(t, t.hands[hand_before(t, seat)] & t.beats))
     put(words, at.suit_led, one_hot(t.led_suit))
+    swaps = twins.latest_first(t)
     for digit in range(at.trick_number.width // cards):
-        put_bits(words, at.trick_number.start + digit * cards, cards, t.trick_digits[digit] & faces)
+        numbered = twins.swapped(t.trick_digits[digit], swaps)
+        put_bits(words, at.trick_number.start + digit * cards, cards, numbered & faces)
     put(words, at.phase, 1 << t.phase)
     put(words, at.episode, 1 << t.episode)
     put(words, at.reward, 1 << t.reward)
@@ -100,7 +103,7 @@ def put_common(words: Array, at: Common, t: State, seat: int) -> None:
 @kernel
 def put_common_seats(blocks: Array, at: Common, t: State) -> None:
     each = places(t.hands)
-    put_each(blocks, at.played, lanes(t.played) & ~rules.tokens(t))
+    put_each(blocks, at.played, counted(t, lanes(t.played) & ~rules.tokens(t)))
     put_each(blocks, at.voids, voids_of(t, each))
     put_each(blocks, at.tricks, 1 << lanes(t.won))
     put_each(blocks, at.dealer, each == t.dealer)
@@ -125,7 +128,8 @@ def observe_hidden(t: State, seat: int, cards: int, out: Array) -> None:
     words = stack(np.int64, _HIDDEN_WORDS)
     clear(words)
     for place in range(1, t.seats):
-        put_bits(words, (place - 1) * cards, cards, t.hands[seat_at(seat, place, t.seats)] & ~rules.tokens(t))
-    put_bits(words, (t.seats - 1) * cards, cards, t.undealt)
-    put_bits(words, t.seats * cards, cards, 0 if seat == t.taker else t.buried)
+        hand = dealt_to(t, seat_at(seat, place, t.seats)) & ~rules.tokens(t)
+        put_bits(words, (place - 1) * cards, cards, counted(t, hand))
+    put_bits(words, (t.seats - 1) * cards, cards, counted(t, t.undealt))
+    put_bits(words, t.seats * cards, cards, 0 if seat == t.taker else counted(t, t.buried))
     expand(words, cards * (t.seats + 1), out)

@@ -132,7 +132,7 @@ def play_at_random(t: State) -> None:
         rules.apply(t, index(any_of(noise_now(t), rules.legal(t)), MOST_CHOICES))
     luck = t.luck
     move = _move_number(t)
-    while t.phase == PLAYING:
+    while t.phase == PLAYING or (len(t.played_at) and t.phase != OVER):
         rules.apply(t, index(any_of(quick_word(luck, move), rules.legal(t)), MOST_CHOICES))
         move += 1
 

@@ -14,6 +14,7 @@ class About(NamedTuple):
     """A game's constants."""
 
     cards: int  # in the deck
+    twins: bool  # whether it has each card twice
     actions: int
     teams: int
     zero_sum: bool
@@ -63,7 +64,7 @@ def playable(t: State) -> Cards:
 
 @generic
 def first_action(t: State) -> int:
-    """The action that choice 0 stands for now. It is 0, except during the calls of a game with over 64 actions."""
+    """The number that choice 0 stands for now. It is 0, except at a call in a game with over 64 cards and calls."""
     raise NotImplementedError
 
 
@@ -155,7 +156,7 @@ def kept_fields(t: State) -> int:
 @kernel
 def known(t: State, seat: int) -> Cards:
     """The cards that `seat` has passed, or that have been shown to the table."""
-    cards = t.taken_up & one_hot(t.upcard) if about(t).upcard else 0
+    cards = (-1 if len(t.pile) else t.taken_up) & one_hot(t.upcard) if about(t).upcard else 0
     if len(t.given):
         cards |= t.given[seat]
     for other in range(len(t.shown)):
@@ -181,9 +182,11 @@ def secret_side(t: State, seat: int) -> int:
 
 @kernel
 def margin(t: State, seat: int) -> float:
-    """A finished hand's worth to `seat`: its points, less the mean of the other sides'."""
+    """A finished hand's worth to `seat`: its points, less the mean of any other sides'."""
     sides = about(t).teams or len(t.hands)
     total = 0
     for side in range(sides):
         total += t.points[side]
-    return float(t.points[seat]) if about(t).zero_sum else (t.points[seat] * sides - total) / (sides - 1)
+    if about(t).zero_sum or sides == 1:
+        return float(t.points[seat])
+    return (t.points[seat] * sides - total) / (sides - 1)

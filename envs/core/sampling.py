@@ -1,9 +1,9 @@
 """Redealing what a seat cannot see, uniformly among the deals that fit its view.
 
 We ask the rules. For each card played and each unseen card, could that move have been made had the seat held that card
-too? With what was passed and shown, that gives each place the cards that it may have, and `shares` deals within those.
-In a *plain* game the moves prove no more than that. In any other, a sample is undone to its deal and played again
-through the rules, and is kept only if the seat would have seen just the same.
+too? With what was passed and shown, that gives each place the cards that it may have, and `shares` deals within those
+or, with a stock, `drawing` does. In a *plain* game the moves prove no more than that. In any other, a sample is played
+again from its deal, and is kept only if the seat would have seen just the same.
 
 A view may also show more than its seat sees: cards in other hands, and the cards of hidden moves.
 """
@@ -12,8 +12,9 @@ from typing import Annotated
 
 import numpy as np
 
-from trickgym.envs.core import rules
+from trickgym.envs.core import rules, twins
 from trickgym.envs.core.chance import any_of, quick_draw, quick_word, word
+from trickgym.envs.core.drawing import Slots, barred_from, doubt, fill_slots, plan_steps, survey_stock
 from trickgym.envs.core.hiding import (
     BURIED,
     ON_THEIR_WAY,
@@ -23,15 +24,16 @@ from trickgym.envs.core.hiding import (
     calls_made,
     forget_lengths,
     hide,
+    is_play,
     is_secret,
     looks_like,
     place_of,
     undo,
 )
 from trickgym.envs.core.shares import Shares, count_ways, share
-from trickgym.envs.core.state import HIDDEN, NOBODY, OVER, PLAYING, Cards, State
-from trickgym.envs.core.tricks import is_legal, make_move
-from trickgym.envs.jit.bits import count, either, first, has, low_bits, one_hot
+from trickgym.envs.core.state import HIDDEN, MOST_CHOICES, NOBODY, OVER, PLAYING, Cards, State
+from trickgym.envs.core.tricks import is_legal, turn_of
+from trickgym.envs.jit.bits import count, either, first, has, index, low_bits, one_hot
 from trickgym.envs.jit.compile import kernel, routine
 from trickgym.envs.jit.faults import fault
 from trickgym.envs.jit.memory import assign, copy_of, require, stack
@@ -44,7 +46,7 @@ _NO_DEAL = fault(
 )
 
 
-class Sampler(Shares):
+class Sampler(Shares, Slots):
     dealt: Annotated[Array, np.int64, PLACES]  # the cards that each place is known to have been dealt
     ruled_out: Annotated[Array, np.int64, PLACES]  # by the moves of one replay
     replays: Word  # whether samples must be played again
@@ -60,6 +62,8 @@ def cards_held(t: State, seat: int) -> int:
     for move in range(min(t.moves, len(t.arrived))):
         if t.goes_to[move] >= 0:
             held += int(t.goes_to[move] == seat and t.arrived[move] != 0) - int(t.actors[move] == seat)
+    for place in range(min(t.drawn, len(t.pile))):
+        held += t.drawn_by[place] == seat
     return held
 
 
@@ -136,25 +140,35 @@ def _forbidding(t: State, card: int, beside: Cards, doubtful: Cards) -> Cards:
     while doubtful:
         extra = 1 << first(doubtful)
         doubtful ^= extra
-        t.hands[t.seat] = beside | extra
+        t.hands[turn_of(t)] = beside | extra
         forbidding |= 0 if has(rules.playable(t), card) else extra
     return forbidding
 
 
 @kernel
-def _question_a_card(s: Sampler, t: State, view: State, card: int) -> None:
-    """Rule out each card that would have forbidden this one, both by itself and beside all the cards that do not.
+def _ruled_out_by(t: State, card: int, sure: Cards, doubtful: Cards) -> Cards:
+    """Each card that would have forbidden this one, both by itself and beside all the cards that do not.
 
     A rule that more cards can loosen proves nothing, so the card must also be allowed with no doubtful ones.
     """
-    seat = t.seat
-    hand = t.hands[seat]
-    sure = hand & (view.played[seat] | view.hands[seat] | s.sure[seat])
-    doubtful = s.loose & s.allowed[seat] & ~s.ruled_out[seat]
+    hand = t.hands[turn_of(t)]
+    cards = 0
     if _forbidding(t, card, sure | doubtful, 1 << card) and not _forbidding(t, card, sure, 1 << card):
         alone = _forbidding(t, card, sure, doubtful)
-        s.ruled_out[seat] |= _forbidding(t, card, sure | doubtful & ~alone, alone)
-    t.hands[seat] = hand
+        cards = _forbidding(t, card, sure | doubtful & ~alone, alone)
+    t.hands[turn_of(t)] = hand
+    return cards
+
+
+@kernel
+def _question_a_card(s: Sampler, t: State, view: State, card: int) -> None:
+    seat = turn_of(t)
+    if len(t.pile) and s.open[seat]:
+        doubtful = s.unknown & ~(t.gone | rules.known(t, seat) | 1 << card)
+        doubt(s, t, seat, _ruled_out_by(t, card, t.hands[seat] & ~doubtful, doubtful))
+    elif len(t.pile) == 0 and s.room[seat]:
+        sure = t.hands[seat] & (view.played[seat] | view.hands[seat] | s.sure[seat])
+        s.ruled_out[seat] |= _ruled_out_by(t, card, sure, s.loose & s.allowed[seat] & ~s.ruled_out[seat])
 
 
 @kernel
@@ -178,36 +192,57 @@ def _lay_out(t: State, laid: Array) -> None:
     t.undealt = laid[UNDEALT]
 
 
-@routine
-def _replayed(s: Sampler, t: State, view: State, seat: int, key: int, is_questioning: bool) -> bool:
-    """Make `t` a table with the view's moves. While questioning, its cards need not have been legal to play."""
+@kernel
+def _deal_afresh(s: Sampler, t: State, view: State, key: int) -> bool:
+    """Make `t` a table as it may have been dealt, with a card for each hidden move."""
+    assign(t, view)
+    if len(view.pile):
+        return fill_slots(s, t, key)
     laid = stack(np.int64, PLACES)
     if not share(s, key, laid):
         return False
-    assign(t, view)
     _lay_out(t, laid)
-    if not undo(t, laid[ON_THEIR_WAY], s.dealt[:], word(key, 0)):
+    return undo(t, laid[ON_THEIR_WAY], s.dealt[:], word(key, 0))
+
+
+@kernel
+def _is_counted_twice(s: Sampler, t: State, view: State, card: int) -> bool:
+    """Whether the seat could as well have moved its other copy. If it could in every sample, that changes nothing."""
+    copies = twins.copies_to_move(t, turn_of(t), card)
+    return count(copies) == 2 and (copies & s.loose != 0 or view.taker != NOBODY or len(view.given) > 0)
+
+
+@routine
+def _replayed(s: Sampler, t: State, view: State, seat: int, key: int, is_questioning: bool) -> bool:
+    """Make `t` a table with the view's moves. While questioning, its cards need not have been legal to play."""
+    if not _deal_afresh(s, t, view, key):
         return False
     if view.hands_played > view.number:  # the hand is over, and is in the scores
         t.hands_played = view.number
         for other in range(len(t.hands)):
             t.scores[other] -= view.points[other]
     rules.begin(t)
-    s.ruled_out[:] = 0
+    if is_questioning:
+        s.ruled_out[:] = s.doubted[:] = 0
     for move in range(view.moves):
-        action = t.history[move]
-        if t.phase == OVER or t.seat != view.actors[move] or (t.phase == PLAYING) != (move >= calls_made(view)):
+        number = t.history[move]
+        if t.phase == OVER or turn_of(t) != view.actors[move] or (t.phase == PLAYING) != is_play(view, move):
             return False
         if not (is_questioning and t.phase == PLAYING):
-            if not is_legal(t, rules.legal(t), action):
+            if not is_legal(t, rules.legal(t), twins.action_of_move(t, number)):
                 return False
-            if is_questioning and rules.about(t).is_plain and is_secret(view, move, seat):
+            if is_questioning and rules.about(t).is_plain and t.to_play == 0 and is_secret(view, move, seat):
                 _question_a_discard(s, t)
-        elif not has(t.hands[t.seat], action):
+        elif not has(t.hands[turn_of(t)], number):
             return False
-        elif s.room[t.seat]:
-            _question_a_card(s, t, view, action)
-        make_move(t, action)
+        else:
+            _question_a_card(s, t, view, number)
+        is_twin = rules.about(t).twins and number < rules.about(t).cards and not is_questioning
+        if is_twin and turn_of(t) != seat and _is_counted_twice(s, t, view, number) and quick_word(key, -99 - move) < 0:
+            return False
+        rules.apply(t, index(number - rules.first_action(t), MOST_CHOICES))
+        if rules.about(t).twins and t.history[move] != number:
+            return False
     t.hands_played = view.hands_played
     for other in range(len(t.hands)):
         t.scores[other] = view.scores[other]
@@ -229,10 +264,22 @@ def find(s: Sampler, t: State, view: State, seat: int, key: int, tries: int, is_
     return False
 
 
+@kernel
+def _can_prepare_stock(s: Sampler, view: State, seat: int, tries: int) -> bool:
+    survey_stock(s, view)
+    if not (plan_steps(s, view) and find(s, copy_of(view), view, seat, 0, tries, True)):
+        return False
+    for slot in range(rules.about(view).cards):
+        s.barred[slot] = s.doubted[slot]
+    return plan_steps(s, view)
+
+
 @routine
 def can_prepare(s: Sampler, view: State, seat: int, tries: int) -> bool:
     """`prepare`, once `s.dealt` is filled in. Returns False if no deal seems to fit."""
     s.replays = not rules.about(view).is_plain or view.phase == OVER
+    if len(view.pile):
+        return _can_prepare_stock(s, view, seat, tries)
     if not (_survey(s, view) and count_ways(s)):
         return False
     if view.gone == 0 and s.room[BURIED] == 0:
@@ -291,5 +338,9 @@ def misplaced(t: State, seat: int) -> Cards:
     prepare(s, view, seat)
     cards = 0
     for other in range(len(t.hands)):
-        cards |= either(other == seat, 0, t.hands[other] & ~(s.allowed[other] | s.sure[other] | rules.tokens(t)))
+        if len(t.pile):
+            cards |= barred_from(s, t, other)
+        elif other != seat:
+            may_hold = s.allowed[other] | s.sure[other] | view.hands[other]
+            cards |= t.hands[other] & ~twins.with_twins(t, may_hold)
     return cards

@@ -9,7 +9,7 @@ from trickgym.envs.core.episode import deal_next, settle
 from trickgym.envs.core.loops import NO_MOVE
 from trickgym.envs.core.players import CHOOSER, DRAWN, SETTINGS, member_at, play_on
 from trickgym.envs.core.state import OVER, RUNNING, TRUNCATED
-from trickgym.envs.core.tricks import is_legal, make_move
+from trickgym.envs.core.tricks import choice_for, is_legal, make_move
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.memory import assign
 from trickgym.envs.jit.record import Array
@@ -101,7 +101,7 @@ def advance_tables(
                 legal[i] = rules.legal(t)
             elif done[i] or not paying:
                 t.seat = idle_seat
-                legal[i] = 1 << idle_action
+                legal[i] = 1 << choice_for(t, idle_action)
             else:
                 settle(t, rewards[i])
                 hand_over[i] = True

@@ -29,7 +29,7 @@ MARGIN, POINTS, WIN = range(3)
 
 MOST_ACTIONS = 128
 MOST_CHOICES = 64  # the bits of a word of legal actions
-MOST_MOVES = 255  # in a hand
+MOST_MOVES = 511  # in a hand
 MOST_CARDS_DEALT = 20  # to a seat
 MOST_CARDS_IN_A_DECK = 64
 MOST_SUITS = 5  # trumps may be a suit of their own
@@ -49,7 +49,10 @@ class _Declared(int):
     def __setitem__(self, seat: int, value: int) -> None: ...
 
 
-class State(Record, seats=1, moves=1, calls=1, digits=1, passers=0, passes=0, showers=0, takers=0, facts=0):
+_UNUSED = "passers passes showers takers facts turns plays dummies unlooked stock drawers drawable"
+
+
+class State(Record, seats=1, moves=1, calls=1, digits=1, **dict.fromkeys(_UNUSED.split(), 0)):
     """What every game keeps. An array that a game has no use for has no entries."""
 
     # Chance. Neither stream is ever advanced: a draw is a hash of the stream and a counter.
@@ -59,6 +62,7 @@ class State(Record, seats=1, moves=1, calls=1, digits=1, passers=0, passes=0, sh
 
     # Where the cards are.
     hands: WordBySeat
+    face_down: Annotated[list[int], np.int64, "unlooked"]  # dealt to each seat, and not yet looked at
     undealt: Word
     upcard: Small
 
@@ -69,7 +73,9 @@ class State(Record, seats=1, moves=1, calls=1, digits=1, passers=0, passes=0, sh
     led_suit: Small
     leader: Small
     winner: Small  # of this trick so far; before its lead, of the last one
-    to_play: Small  # seats yet to play, the seat to act included
+    to_play: Small  # seats yet to play, the seat to act included; none before the play
+    turn: Annotated[list[int], np.int8, "turns"]  # the seat whose card is due, where another may be to act
+    played_by: Annotated[list[int], np.int8, "dummies"]  # the seat that chooses each one's cards
 
     # The hand so far.
     played: WordBySeat
@@ -79,8 +85,9 @@ class State(Record, seats=1, moves=1, calls=1, digits=1, passers=0, passes=0, sh
     taken: Annotated[list[int], np.int64, "takers"]  # the cards of each seat's tricks
     won: SmallBySeat  # tricks
     tricks: Small  # finished
-    history: Annotated[list[int], np.int8, "moves"]
-    actors: Annotated[list[int], np.int8, "moves"]
+    history: Annotated[list[int], np.int8, "moves"]  # numbered as the deck is, and then the calls
+    actors: Annotated[list[int], np.int8, "moves"]  # a card's is the seat that held it
+    played_at: Annotated[list[int], np.int16, "plays"]  # each card's move, in a game where calls come between them
     moves: Short
     phase: Small
     seat: Small  # to act
@@ -104,6 +111,15 @@ class State(Record, seats=1, moves=1, calls=1, digits=1, passers=0, passes=0, sh
     shown: Annotated[list[int], np.int64, "showers"]  # to everyone, in each seat's hand
     face_up: Word  # shown while they were undealt
     shown_at: Short  # when the first of either was
+
+    # The stock, and how its cards have moved. Its time is counted in cards drawn.
+    pile: Annotated[list[int], np.int8, "stock"]  # as it was dealt, from the top, with any upcard last
+    dealt: Annotated[list[int], np.int64, "drawers"]  # to each seat
+    stock: Small  # cards that can still be drawn
+    drawn: Small
+    drawn_by: Annotated[list[int], np.int8, "stock"]
+    seen_in: Annotated[list[int], np.int8, "drawable"]  # for each card, the hand in which the table first saw it
+    seen_after: Annotated[list[int], np.int8, "drawable"]
 
     # The lengths that have been announced since cards last moved: a seat held so many of these cards.
     told: Small

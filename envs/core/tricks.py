@@ -3,7 +3,7 @@
 Callers pass `seats`, so that a game with a fixed number has it folded in as a constant.
 """
 
-from trickgym.envs.core import rules
+from trickgym.envs.core import rules, twins
 from trickgym.envs.core.state import (
     FIRST_CALL,
     MOST_CHOICES,
@@ -15,7 +15,7 @@ from trickgym.envs.core.state import (
     Cards,
     State,
 )
-from trickgym.envs.jit.bits import count, either, has, index, one_hot, opaque
+from trickgym.envs.jit.bits import count, either, first, has, index, one_hot, opaque
 from trickgym.envs.jit.compile import kernel
 
 _EACH_SUIT = sum(1 << suit * SEATS_IN_VOIDS for suit in range(4))
@@ -81,16 +81,75 @@ def start_play(t: State, leader: int) -> None:
 
 
 @kernel
+def action_for(t: State, choice: int) -> int:
+    """The action that a bit of `rules.legal` stands for now."""
+    return twins.action_of_move(t, rules.first_action(t) + choice)
+
+
+@kernel
+def choice_for(t: State, action: int) -> int:
+    return twins.move_of_action(t, action) - rules.first_action(t)
+
+
+@kernel
 def is_legal(t: State, choices: Actions, action: int) -> bool:
     """Whether any number is that of an action among these."""
-    choice = action - rules.first_action(t)
+    choice = choice_for(t, action)
     return 0 <= choice < MOST_CHOICES and has(choices, choice) != 0
 
 
 @kernel
 def make_move(t: State, action: int) -> None:
     """`rules.apply`, given a legal action's number."""
-    rules.apply(t, index(action - rules.first_action(t), MOST_CHOICES))
+    rules.apply(t, index(choice_for(t, action), MOST_CHOICES))
+
+
+@kernel
+def wants_a_call(t: State, choices: Actions) -> bool:
+    """Given some of the legal moves."""
+    return t.phase > PLAYING and rules.first_action(t) + first(choices) >= rules.about(t).cards
+
+
+@kernel
+def turn_of(t: State) -> int:
+    """The seat that the next move is of: the seat to act, or a dummy that it plays for."""
+    return t.turn[0] if len(t.played_by) and t.phase == PLAYING else t.seat
+
+
+@kernel
+def hand_before(t: State, seat: int) -> int:
+    """Whose cards a seat is looking to play: its own, unless it is to play a dummy's."""
+    return turn_of(t) if len(t.played_by) and seat == t.seat else seat
+
+
+@kernel
+def is_dummy(t: State, seat: int) -> bool:
+    return len(t.played_by) > 0 and t.played_by[seat] != seat
+
+
+@kernel
+def dealt_to(t: State, seat: int) -> Cards:
+    """A seat's cards, whether or not it has looked at them."""
+    return t.hands[seat] | t.face_down[seat] if len(t.face_down) else t.hands[seat]
+
+
+@kernel
+def tricks_left(t: State) -> int:
+    """This one included. With a stock, if all of it that can be is drawn."""
+    return t.hand_size - t.tricks + ((t.drawn + t.stock) // len(t.hands) if len(t.pile) else 0)
+
+
+@kernel
+def move_of_card(t: State, number: int) -> int:
+    """Where the history has the card that was played after so many others."""
+    return t.played_at[number] if len(t.played_at) else t.moves - count(t.gone) + number
+
+
+@kernel
+def winner_of(t: State, trick: int) -> int:
+    """Of a finished trick, counted from 0."""
+    next_lead = (trick + 1) * t.active
+    return t.actors[move_of_card(t, next_lead)] if next_lead < count(t.gone) else t.winner
 
 
 @kernel
@@ -107,7 +166,7 @@ def play_card(t: State, card: int, suit: int, suit_cards: Cards, stronger: Cards
         wins = opaque(-has(t.beats, card))  # all ones or all zeros
         t.winner ^= (t.winner ^ seat) & wins
         t.beats ^= (t.beats ^ stronger) & wins
-        t.voids |= (suit != t.led_suit) << (t.led_suit * SEATS_IN_VOIDS + seat)
+        t.voids |= (suit != t.led_suit) << (t.led_suit * SEATS_IN_VOIDS + seat & 63)
     t.trick |= bit
     t.gone |= bit
     t.to_play -= 1

@@ -106,7 +106,7 @@ def _play_match(trial: Trial, kernels: Mapping[Any, Callable[..., Any]], chance:
                 with contextlib.suppress(RulesError):
                     advised = _in_step(trial, kernels, flow.heuristic, legal, flow.first_action(trial.rules))
                     choice = advised if chance.random() < 0.5 else choice
-            trial.history.append(trial.shape.actions[choice + flow.first_action(trial.rules)])
+            trial.history.append(trial.shape.names[choice + flow.first_action(trial.rules)])
             _in_step(trial, kernels, flow.apply, choice)
             yield
         trial.add_points()

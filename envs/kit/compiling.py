@@ -104,12 +104,19 @@ def _lengths(shape: Shape, translation: Translation, is_tuned: bool) -> dict[str
         "seats": shape.seats,
         "moves": shape.most_moves,
         "calls": max(shape.most_calls, 1),
-        "digits": max(max(shape.sizes).bit_length(), TRICK_DIGITS),
+        "digits": max(shape.most_tricks.bit_length(), TRICK_DIGITS),
         "passers": shape.seats * passes,
         "passes": shape.most_calls * passes,
-        "showers": shape.seats * (Rules.show in translation.used),
+        "showers": shape.seats * (Rules.show in translation.used or shape.draws),
         "takers": 0 if is_tuned else shape.seats,
         "facts": min(shape.seats * MOST_SUITS, MOST_LENGTHS) * translation.tells_lengths,
+        "turns": int(shape.has_turns),
+        "plays": shape.seats * shape.most_tricks * shape.asks_in_play,
+        "dummies": shape.seats * shape.has_dummy,
+        "unlooked": shape.seats * shape.deals_face_down,
+        "stock": shape.stock_size,
+        "drawers": shape.seats * shape.draws,
+        "drawable": len(shape.deck) * shape.draws,
     }
 
 

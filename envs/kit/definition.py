@@ -65,7 +65,7 @@ class Definition:
         self.observation = made.observation
         self.features = made.features
         self.options = tuple(options_of(rules).values())
-        self.deck = tuple(map(str, shape.deck))  # in order of action number
+        self.deck = tuple(map(str, shape.deck))  # as the record numbers it
         self.cards = tuple(map(str, shape.cards))  # those that are used
         self.calls = tuple(map(str, shape.calls[: shape.cut.calls]))
         self.suits = tuple(map(str, made.shape.suits))  # as the record numbers them
@@ -73,7 +73,8 @@ class Definition:
         self.has_sides = bool(self.teams) or rules.plays_for is not Rules.plays_for
         self.hand_sizes = range(min(shape.sizes), max(shape.sizes) + 1)  # that a given deal may have
         self.most_moves = shape.most_moves
-        self.idle_action = shape.first_choice if self.calls else 0  # for a seat with nothing to do
+        self.first_call = len({*self.deck})  # as an action
+        self.idle_action = self.first_call if self.calls and shape.first_choice else 0  # for a seat with nothing to do
 
         used = made.translation.used
         self.turns_up = made.translation.about.upcard != generics.NO_UPCARD
@@ -83,7 +84,7 @@ class Definition:
         self.secret_move = ("passed {}", "passes {}") if self.passes else ("put {} away", "puts away {}")
         spare = len(self.cards) - shape.seats * min(shape.sizes)
         taken = spare if Rules.take_kitty in used else int(Rules.take_upcard in used)
-        most_held = max(shape.sizes) + taken + shape.most_calls * self.passes
+        most_held = max(shape.sizes) + shape.stock_size + taken + shape.most_calls * self.passes
         self.most_choices = max(min(most_held, len(self.deck) - 1), len(self.calls))
         self.words: type[Wording] = wording_of(rules) or Wording
         if not (isinstance(self.words, type) and issubclass(self.words, Wording)):
@@ -95,9 +96,15 @@ class Definition:
         }
         check_ranges(name, limits)
 
+    def upcards(self, size: int) -> int:
+        """How many cards may be turned up, in a deal of hands of that size."""
+        return size if self.upcard_is_the_dealers else (len(self.cards) - self.shape.seats * size) * self.turns_up
+
     def blank(self, options: Mapping[str, Any]) -> Array:
         """One record with only the options set. Those that are not given have their defaults."""
         values = {option.name: option.default for option in (*self.options, *COMMON)} | dict(options)
+        if self.teams == 1 and values["reward"] == "win":
+            raise InputError(f'in {self.name} all seats are one team, so nobody wins; use the reward "points"')
         blank = np.zeros(1, self.state.dtype)
         t = fields(blank)
         t.episode = EPISODES.index(values["episode"])
@@ -113,7 +120,7 @@ class Definition:
     def layout(self) -> str:
         """Names its layout of actions and observations. An agent made for one cannot play another."""
         seats = self.shape.seats
-        sizes = f"{len(self.shape.actions)} actions and {self.observation.size(seats)} entries to observe"
+        sizes = f"{len({*self.shape.names})} actions and {self.observation.size(seats)} entries to observe"
         digest = hashlib.sha256(repr((self.deck, self.calls, self.orders())).encode()).hexdigest()[:8]
         return f"{seats} players, {sizes} (cards, calls and fields {digest})"
 
@@ -130,7 +137,8 @@ class Definition:
         """What the owner of a view knows beyond its cards and the moves, whatever the game's wording leaves out."""
         plain = Wording(around(self.shape, Snapshot(t)))
         roles = [f"{other}: {role}" for other in range(self.shape.seats) for role in plain.roles(other)]
-        return [*plain.headline(), *roles, *plain.marks(seat), *(f"received {card}" for card in plain.received(seat))]
+        received = [f"received {card}" for card in plain.received(seat)]
+        return [*plain.headline(), *roles, *plain.marks(seat), *received, *plain.stock_seen()]
 
     def check_scores(self, t: Any, scores: Sequence[int]) -> None:
         """Refuse starting scores that the game cannot have."""

@@ -23,7 +23,7 @@ def _digest(*parts: object) -> str:
 
 def edition_of(shape: Shape, upcard: int, *kernels: object) -> str:
     values = [(slot.field.name, slot.by_seat, *slot.domain) for slot in shape.own]
-    meaning = _digest(shape.actions, shape.phases, shape.suits, shape.sizes, shape.teams, upcard, values)
+    meaning = _digest(shape.names, shape.phases, shape.suits, shape.sizes, shape.teams, upcard, values)
     return f"{meaning}_{_digest(*kernels)}"
 
 
@@ -41,7 +41,7 @@ def _is_in_range(shape: Shape, records: Array) -> bool:
             if np.any(codes & ~every_card if domain is CARDS else (codes < lowest) | (codes > max(domain.high, 0))):
                 return False
     return bool(
-        np.all(records["history"] < len(shape.actions)) and np.isin(records["hand_size"], [0, *shape.sizes]).all()
+        np.all(records["history"] < len(shape.names)) and np.isin(records["hand_size"], [0, *shape.sizes]).all()
     )
 
 

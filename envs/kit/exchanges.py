@@ -1,9 +1,11 @@
-"""The kernels that `Rules` and `flow` change a table with. Those that move cards before the play keep its log."""
+"""The kernels that `Rules` and `flow` change a table with. Those that move cards keep its log."""
 
 from trickgym.envs.core.hiding import calls_made, forget_lengths
-from trickgym.envs.core.state import NOBODY, PUT_AWAY, Cards, State
-from trickgym.envs.jit.bits import count, has, one_hot
+from trickgym.envs.core.state import NOBODY, PLAYING, PUT_AWAY, Cards, State
+from trickgym.envs.core.tricks import move_of_card, turn_of
+from trickgym.envs.jit.bits import count, first, has, one_hot
 from trickgym.envs.jit.compile import kernel
+from trickgym.envs.kit.stock import note_sight
 
 
 @kernel
@@ -31,12 +33,53 @@ def clear(t: State) -> None:
     t.shown_at = len(t.history)
     t.taker = NOBODY
     forget_lengths(t)
+    for seat in range(len(t.played_by)):
+        t.played_by[seat] = seat
+    for card in range(len(t.played_at)):
+        t.played_at[card] = 0
+    if len(t.turn):
+        t.turn[0] = t.seat
+
+
+@kernel
+def lay_face_down(t: State) -> None:
+    for seat in range(len(t.face_down)):
+        t.face_down[seat] = t.hands[seat]
+        t.hands[seat] = 0
+
+
+@kernel
+def look(t: State, seat: int) -> None:
+    if len(t.face_down):
+        t.hands[seat] |= t.face_down[seat]
+        t.face_down[seat] = 0
+
+
+@kernel
+def move_in_trick(t: State, place: int) -> int:
+    """The lead is at place 0."""
+    return move_of_card(t, count(t.gone) - count(t.trick) + place)
 
 
 @kernel
 def card_in_trick(t: State, place: int) -> int:
-    """The lead is at place 0."""
-    return t.history[t.moves - count(t.trick) + place]
+    return t.history[move_in_trick(t, place)]
+
+
+@kernel
+def best_card(t: State) -> int:
+    return first(t.trick & t.played[t.winner])
+
+
+@kernel
+def set_winners(t: State, cards: Cards) -> None:
+    t.beats = cards
+
+
+@kernel
+def set_suit_led(t: State, suit: int, suit_cards: Cards) -> None:
+    t.led_suit = suit
+    t.led = suit_cards
 
 
 @kernel
@@ -46,17 +89,17 @@ def rank_again(t: State, place: int, suit: int, suit_cards: Cards, stronger: Car
         t.led = suit_cards
         t.led_suit = suit
     if place == 0 or has(t.beats, card_in_trick(t, place)):
-        t.winner = t.actors[t.moves - count(t.trick) + place]
+        t.winner = t.actors[move_in_trick(t, place)]
         t.beats = stronger
 
 
 @kernel
-def is_chosen(t: State, card: Cards) -> bool:
+def is_chosen(t: State, card: Cards, copies: int) -> bool:
     """Whether this card is the answer that the seat to act has just given, and has gone nowhere yet."""
     move = t.moves - 1
     if move < 0 or t.gone != 0 or move >= len(t.goes_to) or t.actors[move] != t.seat or t.goes_to[move] != NOBODY:
         return False
-    return t.history[move] < 64 and card == 1 << t.history[move] and t.hands[t.seat] & card != 0
+    return t.history[move] < 64 and count(card) == copies and has(card & t.hands[t.seat], t.history[move]) != 0
 
 
 @kernel
@@ -87,7 +130,8 @@ def take_up(t: State, seat: int, cards: Cards) -> None:
 
 
 @kernel
-def bury(t: State, card: int) -> None:
+def bury(t: State) -> None:
+    card = t.history[t.moves - 1]
     t.goes_to[t.moves - 1] = PUT_AWAY
     t.hands[t.seat] ^= 1 << card
     t.buried |= 1 << card
@@ -96,8 +140,8 @@ def bury(t: State, card: int) -> None:
 
 
 @kernel
-def replace(t: State, card: int, token: int) -> None:
-    bury(t, card)
+def replace(t: State, token: int) -> None:
+    bury(t)
     t.hands[t.seat] |= 1 << token
     t.to_bury += 1
 
@@ -128,8 +172,32 @@ def pick_up(t: State) -> None:
 def show(t: State, cards: Cards) -> None:
     t.shown_at = min(t.shown_at, t.moves)
     for seat in range(len(t.hands)):
+        note_sight(t, seat, t.hands[seat] & cards)
         t.shown[seat] |= t.hands[seat] & cards
-    t.face_up |= t.undealt & cards
+    if len(t.pile) == 0:
+        t.face_up |= t.undealt & cards
+
+
+@kernel
+def shown_by(t: State, seat: int) -> Cards:
+    """Those that everyone knows it to hold. They may since have been passed or put away, and then none is known."""
+    if len(t.shown) == 0:
+        return 0
+    for move in range(t.shown_at, calls_made(t)):
+        if t.goes_to[move] != NOBODY and t.actors[move] == seat:
+            return 0
+    return t.shown[seat] & ~t.gone
+
+
+@kernel
+def make_dummy(t: State, seat: int, declarer: int) -> None:
+    if len(t.played_by):
+        t.played_by[seat] = declarer
+
+
+@kernel
+def hand_to_play(t: State) -> Cards:
+    return t.hands[turn_of(t)]
 
 
 @kernel
@@ -163,6 +231,40 @@ def pay(t: State, seat: int, points: int) -> None:
 @kernel
 def moves_made(t: State) -> int:
     return t.moves
+
+
+@kernel
+def calls_so_far(t: State) -> int:
+    return t.moves - count(t.gone)
+
+
+@kernel
+def has_begun(t: State) -> bool:
+    """Whether the play has."""
+    return t.to_play > 0
+
+
+@kernel
+def note_card(t: State) -> None:
+    """That the next move is one."""
+    t.played_at[count(t.gone)] = t.moves
+
+
+@kernel
+def note_turn(t: State) -> None:
+    t.turn[0] = t.seat
+
+
+@kernel
+def whose_turn(t: State) -> int:
+    return t.turn[0] if len(t.turn) and t.to_play else t.seat
+
+
+@kernel
+def call_for_a_card(t: State) -> None:
+    """From the seat that chooses the one which is due."""
+    t.phase = PLAYING
+    t.seat = t.played_by[whose_turn(t)] if len(t.played_by) else whose_turn(t)
 
 
 @kernel

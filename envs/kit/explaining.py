@@ -20,8 +20,10 @@ _TRICKS = (
     "which is to play a card of the suit led, if they can. The highest trump takes the trick or, with no trump in it, "
     "the highest card of the suit led. Whoever takes it leads to the next."
 )
-_SINGLE_HAND = "This game is a single hand, so no match is played. Score as much more than your opponents as you can."
-_RULING = ("begin", "playable", "suit_of", "rank_of", "score", "after_hand", "match_over")
+_RULING = (
+    *("begin", "playable", "suit_of", "rank_of", "score", "after_hand", "match_over"),
+    *("before_card", "suit_to_follow", "beaten_by"),
+)
 _NOT_RULES = ("name", "most_calls", "heuristic", "wording")
 _READ_BY_THE_KIT = {"points_in": ["card_points"], "hand_size": ["hand_sizes"], "put_away": ["deck", "seats"]}
 
@@ -108,6 +110,8 @@ def _methods(rules: type[Rules], is_variant: bool) -> Iterator[str]:
 
 def _table(shape: Shape) -> str:
     sides = f"in {shape.teams} teams, seated in turn" if shape.teams else "with no fixed teams"
+    if shape.teams == 1:
+        sides = "who are all one team"
     dealt = f"this many cards, hand after hand: {', '.join(map(str, shape.sizes))}"
     if len(set(shape.sizes)) == 1:
         dealt = "1 card" if shape.sizes[0] == 1 else f"{shape.sizes[0]} cards"
@@ -148,4 +152,9 @@ def _own_rules(rules: type[Rules], options: Mapping[str, Any]) -> Iterator[str]:
 def in_brief(rules: type[Rules], options: Mapping[str, Any]) -> list[str]:
     """Paragraphs."""
     paragraphs = [_TRICKS, *_own_rules(rules, options)]
-    return [*paragraphs, _SINGLE_HAND] if options["episode"] == "hand" else paragraphs
+    if options["episode"] == "hand":
+        aim = (
+            "as much as you can" if Shape(rules, options).teams == 1 else "as much more than your opponents as you can"
+        )
+        paragraphs.append(f"This game is a single hand, so no match is played. Score {aim}.")
+    return paragraphs

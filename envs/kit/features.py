@@ -4,12 +4,11 @@ import itertools
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from trickgym.envs.core.cards import SUITS as LETTERS
 from trickgym.envs.core.features import Slots, declare_features
 from trickgym.envs.core.layout import Layout
 from trickgym.envs.jit.bits import positions
 from trickgym.envs.kit import cards as sets
-from trickgym.envs.kit.cards import SUITS, Card, Suit
+from trickgym.envs.kit.cards import Card, Suit
 from trickgym.envs.kit.compiler.values import IMPOSSIBLE, Table
 from trickgym.envs.kit.rules import Rules
 from trickgym.envs.kit.shape import Shape
@@ -18,11 +17,11 @@ from trickgym.envs.kit.shape import Shape
 class _Swap:
     """Of two suits."""
 
-    def __init__(self, shape: Shape, a: int, b: int) -> None:
+    def __init__(self, shape: Shape, a: Suit, b: Suit) -> None:
         self._shape = shape
-        self._suits = {SUITS[a]: SUITS[b], SUITS[b]: SUITS[a]}
-        letters = str.maketrans(LETTERS[a] + LETTERS[b], LETTERS[b] + LETTERS[a])
-        self._cards = {card: card[:-1] + card[-1].translate(letters) for card in shape.actions}
+        self._suits = {a: b, b: a}
+        letters = str.maketrans(a.letter + b.letter, b.letter + a.letter)
+        self._cards = {card: card[:-1] + card[-1].translate(letters) for card in shape.names}
         self.keeps_the_deck = all(self._cards[card] in shape.numbers for card in shape.deck)
 
     def of(self, value: Any) -> Any:
@@ -34,7 +33,7 @@ class _Swap:
 
     def of_mask(self, bits: int) -> int:
         shape = self._shape
-        return sum(1 << shape.numbers[self.of(Card(shape.actions[card]))] for card in positions(bits))
+        return shape.no_cards.bits_of(self.of(Card(shape.names[card])) for card in positions(bits))
 
     def keeps(self, table: Table) -> bool:
         """Whether swapping the keys swaps the entries, and does nothing else."""
@@ -45,7 +44,7 @@ class _Swap:
             moved = [key.members.index(self.of(member)) for member in key.members]
             places = [place * len(moved) + member for place in places for member in moved]
         pairs = zip(table.entries, (table.entries[place] for place in places), strict=True)
-        return all(b is IMPOSSIBLE if a is IMPOSSIBLE else _same(self.of(a), b) for a, b in pairs)
+        return all(b is IMPOSSIBLE if a is IMPOSSIBLE else self._same(self.of(a), b) for a, b in pairs)
 
     def keeps_the_ranking(self) -> bool:
         ranking = self._shape.ranking
@@ -58,10 +57,9 @@ class _Swap:
                     return False
         return True
 
-
-def _same(a: Any, b: Any) -> bool:
-    is_suit_in_words = type(a) is str and a in SUITS  # it was not swapped, so it proves nothing
-    return type(a) is type(b) and not is_suit_in_words and a == b
+    def _same(self, a: Any, b: Any) -> bool:
+        is_suit_in_words = type(a) is str and a in self._shape.printed  # it was not swapped, so it proves nothing
+        return type(a) is type(b) and not is_suit_in_words and a == b
 
 
 def suit_kinds(shape: Shape, looked_up: Iterable[Table]) -> list[int]:
@@ -69,12 +67,12 @@ def suit_kinds(shape: Shape, looked_up: Iterable[Table]) -> list[int]:
     tables = [table for table in looked_up if table.keys or isinstance(table.entries[0], str | sets.Cards)]
     names_some = any(slot.names == "card or suit" and slot.field.name != "trump" for slot in shape.own)
     groups = {suit: suit for suit in shape.suits}
-    for a, b in itertools.combinations(range(len(SUITS)), 2):
-        if names_some or not {SUITS[a], SUITS[b]} <= groups.keys() or groups[SUITS[b]] != SUITS[b]:
+    for a, b in itertools.combinations(shape.printed, 2):
+        if names_some or not {a, b} <= groups.keys() or groups[b] != b:
             continue
         swap = _Swap(shape, a, b)
         if swap.keeps_the_deck and all(map(swap.keeps, tables)) and swap.keeps_the_ranking():
-            groups[SUITS[b]] = groups[SUITS[a]]
+            groups[b] = groups[a]
     different = list(dict.fromkeys(groups.values()))
     return [different.index(groups[suit]) for suit in shape.suits]
 
@@ -86,9 +84,9 @@ def declare(shape: Shape, observation: Layout, used: Collection[object], kinds: 
     return declare_features(
         observation,
         [size for _, size in reversed(runs)],
-        points=sum(map(abs, shape.card_points.values())),
-        knows=Rules.give in used or Rules.show in used,
+        points=sum(abs(shape.card_points[card]) for card in shape.deck),
+        knows=Rules.give in used or Rules.show in used or shape.draws,
         kinds=kinds,
-        most_tricks=max(shape.sizes),
+        most_tricks=shape.most_tricks,
         keep=own,
     )

@@ -5,6 +5,7 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar, overload
 
+from trickgym.envs.kit import exchanges
 from trickgym.envs.kit.cards import Cards, Trick
 from trickgym.envs.support.errors import RulesError, show
 
@@ -114,7 +115,7 @@ class Slot(NamedTuple):
             return self.domain.decode(int(code))
         cards = no_cards.having(int(code) % 2**64)
         if self.is_the_trick:
-            moves = record.history[record.moves - len(cards) : record.moves]
+            moves = [exchanges.card_in_trick(record, place) for place in range(len(cards))]
             return Trick(cards, (card for move in moves for card in no_cards.having(1 << int(move))))
         return cards
 

@@ -3,14 +3,14 @@
 from typing import Any
 
 from trickgym.envs.core import rules as kernels
-from trickgym.envs.core import tricks
+from trickgym.envs.core import tricks, twins
 from trickgym.envs.core.cards import names
-from trickgym.envs.core.state import FINISHED, MOST_CHOICES, RUNNING, TRUNCATED
+from trickgym.envs.core.state import FINISHED, MOST_CHOICES, NO_SUIT, RUNNING, TRUNCATED
 from trickgym.envs.jit.bits import index
-from trickgym.envs.kit import exchanges
+from trickgym.envs.kit import exchanges, stock
 from trickgym.envs.kit.bridge import bits_of, card_numbered, cards_in, check, choices_of, copy_field
 from trickgym.envs.kit.fields import record_of, shape_of
-from trickgym.envs.kit.rules import MOST_POINTS, Rules, active_from, ranks_now
+from trickgym.envs.kit.rules import ASKED_LATE, MOST_POINTS, Rules, active_from, check_draws, look_at_all, ranks_now
 from trickgym.envs.support.errors import RulesError
 
 
@@ -31,14 +31,19 @@ def begin(rules: Rules) -> None:
     t = record_of(rules)
     tricks.open_hand(t, kernels.deck(t) & shape.all_cards, rules.seats)
     exchanges.clear(t)
+    if shape.draws:
+        stock.lay_out(t)
+    if shape.deals_face_down:
+        exchanges.lay_face_down(t)
     for name in shape.reset:
         setattr(rules, name, shape.slots[name].start)
     for name, before in shape.kept.items():
         copy_field(rules, before, name)
     rules.begin()
-    check(rules.phase != "over", "begin cannot end the hand")
-    if not shape.questions and rules.phase != "play":
+    if not shape.questions and rules.phase not in ("play", "over"):
         rules.lead(rules.left_of(rules.dealer))
+    give_turn(rules)
+    check(rules.phase != "over", "begin cannot end the hand")
 
 
 def playable(rules: Rules) -> int:
@@ -66,7 +71,7 @@ def answers(rules: Rules) -> int:
 def _from_the_hand(rules: Rules, cards: int, method: str) -> int:
     check(cards != 0, f"{method} leaves no legal move")
     check(cards & ~bits_of(rules, rules.hand) == 0, f"{method} allows a card that the seat does not hold")
-    return cards
+    return twins.firsts(cards) if shape_of(rules).has_twins else cards
 
 
 def first_action(rules: Rules) -> int:
@@ -76,7 +81,7 @@ def first_action(rules: Rules) -> int:
 
 def heuristic(rules: Rules, legal: int, lowest: int) -> int:
     """The choice of the game's heuristic. This one runs only as Python, and `compiler.seated` writes its kernel."""
-    actions = shape_of(rules).actions
+    actions = shape_of(rules).names
     action: int = shape_of(rules).number_of(rules.heuristic())
     if not legal << lowest >> action & 1:
         allowed = " ".join(names(legal << lowest, actions))
@@ -85,12 +90,29 @@ def heuristic(rules: Rules, legal: int, lowest: int) -> int:
 
 
 def apply(rules: Rules, choice: int) -> None:
-    if rules.phase == "play":
+    is_in_play = rules.phase == "play"
+    is_aside = shape_of(rules).asks_in_play and not is_in_play and exchanges.has_begun(record_of(rules))
+    if is_in_play:
         play(rules, choice)
     else:
         answer(rules, choice)
+    if not is_aside:
+        give_turn(rules)
+    elif shape_of(rules).ranking.reads:
+        _rank_the_trick(rules)
     if rules.phase == "over":
         score(rules)
+
+
+def give_turn(rules: Rules) -> None:
+    """Where a card is now due from the seat to act, let a question come first, or a declarer choose it."""
+    t = record_of(rules)
+    if shape_of(rules).has_turns and rules.phase != "over" and exchanges.has_begun(t):
+        check(rules.phase == "play", ASKED_LATE)
+        exchanges.note_turn(t)
+        rules.before_card()
+        if rules.phase == "play":
+            exchanges.call_for_a_card(t)
 
 
 def answer(rules: Rules, choice: int) -> None:
@@ -98,10 +120,12 @@ def answer(rules: Rules, choice: int) -> None:
     t = record_of(rules)
     phase = rules.phase
     check(
-        exchanges.moves_made(t) < rules.most_calls,
-        f"the hand does not end: there are over {rules.most_calls} moves before the first lead. "
+        (exchanges.calls_so_far(t) if shape.asks_in_play else exchanges.moves_made(t)) < rules.most_calls,
+        f"the hand does not end: there are over {rules.most_calls} answers to questions. "
         "If it can really take so many, raise most_calls",
     )
+    if shape.has_twins and phase not in shape.first_actions:
+        choice = twins.copy_to_move(t, choice)
     tricks.note(t, choice + first_action(rules))
     for question in shape.questions:
         if phase == question.name:
@@ -123,10 +147,21 @@ def play(rules: Rules, choice: int) -> None:
     shape = shape_of(rules)
     t = record_of(rules)
     _below(exchanges.moves_made(t), shape.most_moves)
-    tricks.note(t, choice)
     card = card_numbered(rules, choice)
+    if shape.has_dummy:
+        exchanges.pass_turn(t, exchanges.whose_turn(t))
+    if shape.has_twins:
+        choice = twins.copy_to_move(t, choice)
+    if shape.draws:
+        stock.note_sight(t, rules.seat, bits_of(rules, card))
+    if shape.asks_in_play:
+        _below(len(rules.gone), shape.seats * shape.most_tricks)
+        exchanges.note_card(t)
+    tricks.note(t, choice)
     ranks = ranks_now(rules)
-    is_full = tricks.play_card(t, choice, ranks.suit[card], ranks.followers[card], ranks.stronger[card])
+    suit = NO_SUIT if shape.names_the_suit_led and not rules.suit_led else ranks.suit[card]
+    is_full = tricks.play_card(t, choice, suit, ranks.followers[card], ranks.stronger[card])
+    _ask_about_the_trick(rules)
     if shape.rules.on_play != Rules.on_play:
         rules.on_play(card)
         if ranks_now(rules).number != ranks.number:
@@ -139,8 +174,24 @@ def play(rules: Rules, choice: int) -> None:
     winner = index(rules.winner, shape.seats)
     tricks.count_trick(t)
     rules.on_trick(winner)
-    if tricks.clear_trick(t):
+    is_last = tricks.clear_trick(t)
+    if shape.draws and rules.phase != "over":
+        check_draws(rules)
+        is_last = not rules.hands[winner]
+    if is_last:
         rules.end_hand()
+
+
+def _ask_about_the_trick(rules: Rules) -> None:
+    """Where a game has its own rule for the suit led, or for the winner."""
+    shape = shape_of(rules)
+    t = record_of(rules)
+    if shape.names_the_suit_led:
+        suit = rules.suit_to_follow()
+        number = NO_SUIT if suit is None else shape.suits.index(suit)
+        exchanges.set_suit_led(t, number, bits_of(rules, rules.cards_of(suit)))
+    if shape.names_the_winner:
+        exchanges.set_winners(t, bits_of(rules, rules.beaten_by(card_numbered(rules, exchanges.best_card(t)))))
 
 
 def _rank_the_trick(rules: Rules) -> None:
@@ -149,10 +200,14 @@ def _rank_the_trick(rules: Rules) -> None:
     ranks = ranks_now(rules)
     for place in range(len(rules.trick)):
         card = card_numbered(rules, exchanges.card_in_trick(t, place))
-        exchanges.rank_again(t, place, ranks.suit[card], ranks.followers[card], ranks.stronger[card])
+        stronger = bits_of(rules, rules.beaten_by(card)) if shape_of(rules).names_the_winner else ranks.stronger[card]
+        exchanges.rank_again(t, place, ranks.suit[card], ranks.followers[card], stronger)
+    if rules.trick:
+        _ask_about_the_trick(rules)
 
 
 def score(rules: Rules) -> None:
+    look_at_all(rules)
     # With `index` it stays a loop, so that `score` is compiled once.
     for seat in range(index(rules.seats, shape_of(rules).seats + 1)):
         points: Any = rules.score(seat)

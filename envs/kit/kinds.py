@@ -24,7 +24,7 @@ def _note_table(shape: Shape, table: Table, marks: Mapping[str, list[object]]) -
             itself = shape.no_cards.bits_of(keys) if len(by_card) == 1 else 0
             given = named & itself != 0, named & ~itself
             for card in positions(named & ~itself):
-                marks[shape.actions[card]].append(("named", id(table), number))
+                marks[shape.names[card]].append(("named", id(table), number))
         for card in keys:
             marks[card].append(given)
 
@@ -32,13 +32,14 @@ def _note_table(shape: Shape, table: Table, marks: Mapping[str, list[object]]) -
 def card_kinds(shape: Shape, looked_up: Iterable[Table], used: Collection[object], in_play: str) -> list[int]:
     """`in_play` is the source of the play and the score.
 
-    Neighbours are not alike if the ranking can change, if any card can be ranked against them, or if a loop meets
-    them in the order of the deck.
+    Neighbours are not alike if the ranking can change or has ties, if any card can be ranked against them, or if a
+    loop meets them in the order of the deck.
     """
     marks: dict[str, list[object]] = {card: [] for card in shape.held.values}
     is_reranked = any(f"t.{shape.slots[name].stored} = " in in_play for name in shape.ranking.reads)
-    if is_reranked or Rules.stronger_than in used or "first(" in in_play:
-        return list(range(len(marks)))
+    is_judged = shape.names_the_winner or shape.names_the_suit_led or Rules.stronger_than in used
+    if is_reranked or is_judged or shape.ranking.has_ties or shape.draws or "first(" in in_play:
+        return list(range(len(shape.held.values)))
     for table in {id(table): table for table in looked_up}.values():
         _note_table(shape, table, marks)
     kinds = [(card in shape.rules.tokens, *marked) for card, marked in marks.items()]

@@ -15,6 +15,7 @@ from trickgym.envs.core.layout import (
     binary,
     clear,
     expand_seats,
+    level,
     one_card_or_suit,
     one_of,
     put,
@@ -22,9 +23,11 @@ from trickgym.envs.core.layout import (
     set_of,
     sign_first,
     signed,
+    thermometer,
 )
 from trickgym.envs.core.observation import Common, declare_common, put_common, put_common_seats
-from trickgym.envs.core.state import MOST_ENTRIES, SEATS_IN_VOIDS, SUITS_IN_A_DECK, State
+from trickgym.envs.core.state import MOST_ENTRIES, NOBODY, OVER, SEATS_IN_VOIDS, SUITS_IN_A_DECK, State
+from trickgym.envs.core.twins import counted
 from trickgym.envs.jit.bits import as_word, either, has, one_hot
 from trickgym.envs.jit.compile import generic, implements, kernel
 from trickgym.envs.jit.lanes import MOST_LANES, lanes, places
@@ -58,6 +61,10 @@ class Seen(NamedTuple):
     shown: layout.Slot
     showed: layout.Slot
     card_points: layout.Slot
+    stock: layout.Slot
+    top_card: layout.Slot
+    turn: layout.Slot
+    dummy: layout.Slot
 
 
 @generic
@@ -128,7 +135,7 @@ def declare(shape: Shape, used: Collection[object]) -> Observation:
     shared, by_seat = made.field, made.seat_field
     deck = _plain(shape.deck)
     cards = set_of(deck)
-    common = declare_common(made, deck, _plain(shape.suits), shape.phases[2:], max(shape.sizes))
+    common = declare_common(made, deck, _plain(shape.suits), shape.phases[2:], shape.most_tricks)
     slots = {
         "hands_played": shared("hands_played", binary(MOST_HANDS.bit_length()), "the hands finished in this episode"),
         "scores": by_seat("scores", signed(MOST_SCORE.bit_length()), "its total"),
@@ -144,11 +151,19 @@ def declare(shape: Shape, used: Collection[object]) -> Observation:
         slots["given"] = shared("given", cards, "the cards that you have passed")
         slots["received"] = shared("received", cards, "those that you have picked up")
         slots["given_to"] = by_seat("given_to", FLAG, "you have passed to it")
-    if Rules.show in used:
+    if Rules.show in used or shape.draws:
         slots["shown"] = shared("shown", cards, "the cards that have been shown")
         slots["showed"] = by_seat("showed", FLAG, "it showed some")
+    if shape.draws:
+        slots["stock"] = shared("stock", level(shape.stock_size), "the cards that can still be drawn")
+    if Rules.turn_up_top in used:
+        slots["top_card"] = shared("top_card", one_card_or_suit(deck), "the stock's, if it lies face up")
+    if shape.has_turns:
+        slots["turn"] = by_seat("turn", FLAG, "its card is due")
+    if shape.has_dummy:
+        slots["dummy"] = by_seat("dummy", FLAG, "its hand is face up, and another seat plays it")
     if shape.rules.card_points:
-        most = sum(abs(points) for points in shape.card_points.values())
+        most = sum(abs(shape.card_points[card]) for card in shape.deck)
         slots["card_points"] = by_seat("card_points", signed(most.bit_length()), "the card points in its tricks")
     lines = [_declare_own(made, slot, shape) for slot in shape.own]
     if shape.holds("trump"):
@@ -186,13 +201,13 @@ def _observe(t: State, seat: int, out: Array) -> None:
     if at.upcard.width:
         put(words, at.upcard, one_hot(t.upcard))
     if at.kitty.width:
-        put(words, at.kitty, either(seat == t.taker, t.taken_up, 0))
+        put(words, at.kitty, either(seat == t.taker, counted(t, t.taken_up), 0))
     if at.buried.width:
-        put(words, at.buried, either(seat == t.taker, t.buried, 0))
+        put(words, at.buried, either(seat == t.taker, counted(t, t.buried), 0))
         put_each(blocks, at.taker, each == t.taker)
     if at.given.width:
-        put(words, at.given, t.given[seat])
-        put(words, at.received, t.received[seat])
+        put(words, at.given, counted(t, t.given[seat]))
+        put(words, at.received, counted(t, t.received[seat]))
         put_each(blocks, at.given_to, has(t.gave_to[seat], each))
     if at.shown.width:
         shown = t.face_up
@@ -200,8 +215,19 @@ def _observe(t: State, seat: int, out: Array) -> None:
         for other in range(len(t.shown)):
             shown |= t.shown[other]
             showed |= (t.shown[other] != 0) << other
-        put(words, at.shown, shown & ~rules.tokens(t))
+        put(words, at.shown, counted(t, shown & ~rules.tokens(t)))
         put_each(blocks, at.showed, has(showed, each))
+    if at.stock.width:
+        put(words, at.stock, thermometer(t.stock, at.stock.width))
+    if at.top_card.width:
+        put(words, at.top_card, hints.top_card(t))
+    if at.turn.width:
+        put_each(blocks, at.turn, each == either(t.to_play and t.phase != OVER, t.turn[0], NOBODY))
+    if at.dummy.width:
+        dummies = 0
+        for other in range(len(t.played_by)):
+            dummies |= (t.played_by[other] != other) << other
+        put_each(blocks, at.dummy, has(dummies, each))
     put_fields(t, seat, words, blocks)
     if at.card_points.width:
         _put_card_points(blocks, at.card_points, t)

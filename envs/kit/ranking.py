@@ -6,7 +6,8 @@ import itertools
 import math
 from typing import Any, NamedTuple
 
-from trickgym.envs.kit.cards import SUITS, TRUMPS, Card, Suit
+from trickgym.envs.core.state import MOST_SUITS
+from trickgym.envs.kit.cards import TRUMPS, Card, Suit
 from trickgym.envs.kit.compiler import outside
 from trickgym.envs.kit.fields import CARDS, around
 from trickgym.envs.support.errors import RulesError, show
@@ -49,12 +50,21 @@ class Ranking:
             except Unread as unread:
                 self._add(unread.args[0])
         given = {suit for faces in self._faces.values() for suit, _ in faces[1].values()}
-        self.suits: tuple[Suit, ...] = tuple(shape.rules.suits) or ((*SUITS, TRUMPS) if TRUMPS in given else SUITS)
+        fifth = [TRUMPS] if TRUMPS in given else []
+        self.suits: tuple[Suit, ...] = tuple(shape.rules.suits) or (*shape.printed, *fifth)
+        if len(self.suits) > MOST_SUITS:
+            raise RulesError(f"{shape.rules.__name__} has {len(self.suits)} suits, and trickgym takes {MOST_SUITS}")
 
     @property
     def cases(self) -> list[tuple[Any, ...]]:
         """The values of `reads` that give a ranking."""
         return list(self._faces)
+
+    @property
+    def has_ties(self) -> bool:
+        """Whether two cards of a suit can be equal."""
+        ties = (len({*faces.values()}) < len(faces) for _, faces in self._faces.values())
+        return self._shape.has_twins or any(ties)
 
     def _add(self, stored: str) -> None:
         slots = self._shape.slots
@@ -94,7 +104,7 @@ class Ranking:
         except outside.Endless:
             raise RulesError(f"{shape.rules.__name__}: suit_of or rank_of does not end") from None
         for card, (suit, rank) in faces.items():
-            if suit not in (rules.suits or (*SUITS, TRUMPS)) and not (suit is None and card in rules.tokens):
+            if suit not in (rules.suits or (*shape.printed, TRUMPS)) and not (suit is None and card in rules.tokens):
                 raise RulesError(f"{shape.rules.__name__}.suit_of({card!r}) gives {show(suit)}, which is not a suit")
             if not isinstance(rank, int | float):
                 raise RulesError(f"{shape.rules.__name__}.rank_of({card!r}) gives {show(rank)}, which is not a number")
@@ -102,19 +112,19 @@ class Ranking:
 
     def _ranks(self, *values: Any) -> Ranks:
         trump, faces = self._faces.get(values) or self._face(values)
-        numbers = self._shape.numbers
+        masks = self._shape.masks
         cards: dict[Any, int] = dict.fromkeys(self.suits, 0)
         rising = sorted((card for card in faces if faces[card][0]), key=lambda card: faces[card][1])
         place = {}
         for card in rising:
             place[card] = (cards[faces[card][0]] & self._shape.all_cards).bit_count()
-            cards[faces[card][0]] |= 1 << numbers[card]
+            cards[faces[card][0]] |= masks[card]
         fifth = cards.get(TRUMPS, 0)
         trumps = fifth | cards.get(trump, 0)
         stronger = {}
         for card in rising:
             suit, rank = faces[card]
-            higher = sum(1 << numbers[c] for c in rising if faces[c][0] == suit and faces[c][1] > rank)
+            higher = sum(masks[c] for c in rising if faces[c][0] == suit and faces[c][1] > rank)
             stronger[card] = higher | (0 if suit == TRUMPS else fifth if suit == trump else trumps)
         suit = {card: self.suits.index(faces[card][0]) for card in rising}
         followers = {card: cards[faces[card][0]] for card in rising}

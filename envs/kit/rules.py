@@ -4,10 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 from trickgym.envs.core import tricks as play
-from trickgym.envs.core.state import OVER
+from trickgym.envs.core import twins
+from trickgym.envs.core.state import MOST_CARDS_IN_A_DECK, OVER
 from trickgym.envs.jit.bits import has, index
 from trickgym.envs.kit import exchanges
-from trickgym.envs.kit.bridge import announced, bits_of, cards_in, check
+from trickgym.envs.kit import stock as pile
+from trickgym.envs.kit.bridge import announced, bits_of, card_numbered, cards_in, check
 from trickgym.envs.kit.cards import TRUMPS, Card, Cards, Suit
 from trickgym.envs.kit.fields import BySeat, Field, Seat, core, public, record_of, shape_of
 from trickgym.envs.kit.origin import note_origin
@@ -51,6 +53,7 @@ class Rules:
     hands: BySeat[Cards] = core("hands")
     upcard: Card = core("upcard")
     kitty: Cards = core("undealt")
+    stock: int = core("stock", range(MOST_CARDS_IN_A_DECK + 1))
     taker: Seat = core("taker")
     taken_up: Cards = core("taken_up")
     buried: Cards = core("buried")
@@ -105,6 +108,17 @@ class Rules:
         """Follow suit if you can."""
         return self.hand.prefer(self.suit_led)
 
+    def before_card(self) -> None:
+        """When `self.seat` is about to play to a trick. It may `ask` a question first."""
+
+    def suit_to_follow(self) -> Suit | None:
+        """Of a trick that has a card."""
+        return self.suit_of(next(iter(self.trick)))
+
+    def beaten_by(self, card: Card) -> Any:
+        """The cards that would take the trick from this one, which is the best in it so far."""
+        return cards_in(self, ranks_now(self).stronger[card])
+
     def on_play(self, card: Card) -> None:
         """After `self.seat` has played a card."""
 
@@ -136,8 +150,15 @@ class Rules:
 
     @property
     def hand(self) -> Cards:
-        """Of the seat to act."""
+        """Of the seat to act, or of the dummy that it is to play for."""
+        if shape_of(self).has_dummy:
+            return cards_in(self, exchanges.hand_to_play(record_of(self)))
         return self.hands[self.seat]
+
+    @property
+    def turn(self) -> Seat:
+        """In the play, the seat whose card is due."""
+        return index(exchanges.whose_turn(record_of(self)), shape_of(self).seats)
 
     @property
     def leading(self) -> bool:
@@ -160,7 +181,7 @@ class Rules:
     def outstanding(self) -> Cards:
         """The cards that have not been played, and that the seat to act neither holds nor has put away."""
         put_away = cards_in(self, exchanges.put_away_by_the_seat(record_of(self)))
-        return cards_in(self, shape_of(self).all_cards) - (self.hand | self.gone | put_away)
+        return cards_in(self, shape_of(self).all_cards) - (self.hands[self.seat] | self.gone | put_away)
 
     def shown_out_of(self, seat: Seat) -> Cards:
         """Every card of the suits that a seat has failed to follow."""
@@ -169,6 +190,10 @@ class Rules:
             seats = play.shown_out(record_of(self), number)
             cards = cards | self.cards_of(suit) if has(seats, _checked(self, seat)) else cards
         return cards
+
+    def shown_by(self, seat: Seat) -> Cards:
+        """The cards that everyone knows a seat to hold, such as a dummy's."""
+        return cards_in(self, exchanges.shown_by(record_of(self), _checked(self, seat)))
 
     def stronger_than(self, card: Card) -> Cards:
         """The cards that would take a trick from it: the higher ones of its suit and, over a plain suit, trumps."""
@@ -207,18 +232,29 @@ class Rules:
 
     def ask(self, seat: Seat, question: str) -> None:
         """Put the question that `on_QUESTION` takes the answer to."""
-        check(_is_calling(self), "ask comes too late: all questions are asked before the first lead")
+        if not _is_calling(self):
+            check(shape_of(self).asks_in_play and self.phase != "over", ASKED_LATE)
+            check(question in shape_of(self).first_actions, "a question during the play is answered by a call")
         exchanges.ask(record_of(self), _checked(self, seat), shape_of(self).phase_of(question))
 
     def lead(self, seat: Seat) -> None:
         """Begin the play, with this seat or, if it sits out, the next."""
         check(_is_calling(self), "lead is for the first trick, and only once; after that the winner leads")
         check(not all(self.sitting_out), "every seat sits out")
-        check(
-            all(self.sitting_out[s] or len(self.hands[s]) == self.hand_size for s in range(self.seats)),
-            "play begins with hands of the wrong size: put away as many cards as were taken, and pick up those given",
-        )
+        look_at_all(self)
+        if shape_of(self).draws:
+            check_draws(self)
+        else:
+            check(
+                all(self.sitting_out[s] or len(self.hands[s]) == self.hand_size for s in range(self.seats)),
+                "play begins with hands of the wrong size: put away as many cards as were taken, and pick up any given",
+            )
         play.start_play(record_of(self), active_from(self, _checked(self, seat)))
+
+    def play_on(self) -> None:
+        """After a question during the play, go on to the card that is due."""
+        check(self.phase not in ("play", "over") and not _is_calling(self), "play_on ends a question during the play")
+        exchanges.call_for_a_card(record_of(self))
 
     def end_hand(self) -> None:
         """Stop, and score the hand as it stands."""
@@ -252,22 +288,60 @@ class Rules:
     def put_away(self, card: Card) -> None:
         """The seat that took up cards lays the one that it has just chosen face down."""
         _lay_down(self, card)
-        exchanges.bury(record_of(self), shape_of(self).numbers[card])
+        if shape_of(self).has_twins:
+            twins.keep_the_known_copy(record_of(self))
+        exchanges.bury(record_of(self))
 
     def replace(self, card: Card, token: str) -> None:
         """The same, but it then holds one of `tokens` in that card's place, for all to see."""
         _lay_down(self, card)
-        exchanges.replace(record_of(self), shape_of(self).numbers[card], shape_of(self).numbers[token])
+        exchanges.replace(record_of(self), shape_of(self).numbers[token])
 
     def give(self, card: Card, seat: Seat) -> None:
         """The card just chosen goes face down to another seat, and lies there until `pick_up`."""
-        check(exchanges.is_chosen(record_of(self), bits_of(self, card)), _NOT_CHOSEN)
+        _check_chosen(self, card)
+        if shape_of(self).has_twins:
+            check(twins.can_give(record_of(self), _checked(self, seat)), _TOLD_APART)
         exchanges.give(record_of(self), _checked(self, seat))
 
     def pick_up(self) -> None:
         """Every seat takes the cards that it has been given."""
         check(_is_calling(self), "cards are picked up before the first lead")
         exchanges.pick_up(record_of(self))
+
+    def look(self, seat: Seat) -> None:
+        """A game that calls this deals face down. A seat's hand is empty until it looks, or until the first lead."""
+        exchanges.look(record_of(self), _checked(self, seat))
+
+    def draw(self, seat: Seat) -> None:
+        """A seat takes the top card of the stock. A game that calls this has one, of the cards that were not dealt."""
+        _check_stock(self)
+        pile.draw(record_of(self), _checked(self, seat))
+
+    def turn_up_top(self) -> Card:
+        """Let everyone see the stock's top card."""
+        _check_stock(self)
+        return card_numbered(self, pile.turn_up_top(record_of(self)))
+
+    def swap_upcard(self, card: Any) -> None:
+        """The seat to act takes the upcard from under the stock, and lays this card face up in its place."""
+        _check_stock(self)
+        given = self.hand & card
+        check(
+            self.upcard is not None and len(given) == 1, "swap_upcard needs an upcard, and one card of the seat to act"
+        )
+        pile.swap_upcard(record_of(self), bits_of(self, given))
+
+    def close_stock(self) -> None:
+        """No more is drawn in this hand."""
+        pile.close(record_of(self))
+
+    def make_dummy(self, seat: Seat, declarer: Seat) -> None:
+        """From now on a seat's hand lies face up, and the other chooses its cards."""
+        check(seat != declarer, "a dummy is played by another seat")
+        exchanges.look(record_of(self), _checked(self, seat))
+        self.show(self.hands[seat])
+        exchanges.make_dummy(record_of(self), _checked(self, seat), _checked(self, declarer))
 
     def show(self, cards: Any) -> None:
         """Let everyone see these cards, where they are in a hand or the kitty."""
@@ -283,7 +357,8 @@ class Rules:
         return announced(self, fact)
 
 
-_NOT_CHOSEN = "only the card that a seat has just chosen can be given or put away, once, and before the next ask"
+ASKED_LATE = "ask comes too late: from the first lead on, questions begin in before_card"
+_TOLD_APART = "with twins, a seat is given cards by only one other, and none that a third seat has seen"
 
 
 def _checked(rules: Rules, seat: int) -> int:
@@ -292,7 +367,31 @@ def _checked(rules: Rules, seat: int) -> int:
 
 
 def _is_calling(rules: Rules) -> bool:
-    return rules.phase not in ("play", "over")
+    is_asked = rules.phase not in ("play", "over")
+    return is_asked and not (shape_of(rules).asks_in_play and exchanges.has_begun(record_of(rules)))
+
+
+def _check_stock(rules: Rules) -> None:
+    check(pile.cards_left(record_of(rules)), "there is no stock: it has run out or is closed, so test self.stock first")
+
+
+def _check_chosen(rules: Rules, card: Card) -> None:
+    check(
+        exchanges.is_chosen(record_of(rules), bits_of(rules, card), 2 if shape_of(rules).has_twins else 1),
+        "only the card that a seat has just chosen can be given or put away, once, and before the next ask",
+    )
+
+
+def check_draws(rules: Rules) -> None:
+    check(
+        all(len(hand) == len(rules.hands[0]) for hand in rules.hands),
+        "a trick begins with hands of different sizes: every seat must draw as many cards",
+    )
+
+
+def look_at_all(rules: Rules) -> None:
+    for seat in range(rules.seats if shape_of(rules).deals_face_down else 0):
+        exchanges.look(record_of(rules), seat)
 
 
 def _take(rules: Rules, seat: int, cards: object) -> None:
@@ -302,7 +401,7 @@ def _take(rules: Rules, seat: int, cards: object) -> None:
 
 def _lay_down(rules: Rules, card: Card) -> None:
     check(rules.seat == rules.taker, "only the seat that took up cards can put any away, and before the next ask")
-    check(exchanges.is_chosen(record_of(rules), bits_of(rules, card)), _NOT_CHOSEN)
+    _check_chosen(rules, card)
 
 
 def ranks_now(rules: Rules) -> Any:

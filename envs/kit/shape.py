@@ -10,11 +10,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from trickgym.envs.core import options as kinds
-from trickgym.envs.core.cards import is_call
 from trickgym.envs.core.options import COMMON, Option
 from trickgym.envs.core.state import MOST_CARDS_DEALT, MOST_CARDS_IN_A_DECK, MOST_CHOICES, MOST_MOVES, State
 from trickgym.envs.jit.record import MARK
-from trickgym.envs.kit.cards import SUITS, Card, Cards, Suit
+from trickgym.envs.kit.cards import Card, Cards, Suit, printed_suits
 from trickgym.envs.kit.fields import BOOLS, CARDS, UNSET, BySeat, Domain, Field, Seat, Slot, around
 from trickgym.envs.kit.origin import hint_of
 from trickgym.envs.kit.ranking import Probe, Ranking, Unread
@@ -25,15 +24,18 @@ MOST_SEATS = 7
 MOST_QUESTIONS = 30
 MOST_NUMBER = 1_000_000  # in a field or an option
 GAME_NAME = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
-_CALL = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*(_\w+[CDHSJ])?", re.ASCII)
+_CALL = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*(_\w+[A-Z])?", re.ASCII)
 _STATED = (
     *("seats", "deck", "calls", "teams", "name", "card_points", "zero_sum", "most_calls", "most_hands", "suits"),
     *("tokens", "hand_size", "trump", "heuristic", "wording"),
 )
-_UNUSED = ("outstanding", "shown_out_of", "stronger_than", "taken_up")  # by the kit, so a game may take these names
+_UNUSED = (  # by the kit, so a game may take these names
+    *("outstanding", "shown_out_of", "stronger_than", "taken_up", "shown_by", "turn", "play_on", "make_dummy", "look"),
+    *("stock", "draw", "turn_up_top", "swap_upcard", "close_stock"),
+)
 _HOOKS = (
     *("check_options", "hand_sizes", "suit_of", "rank_of", "begin", "playable", "on_play", "on_trick", "score"),
-    *("plays_for", "after_hand", "match_over", "explain"),
+    *("plays_for", "after_hand", "match_over", "explain", "before_card", "beaten_by", "suit_to_follow"),
 )
 _EVERY_RECORDS = {*(State.dtype.names or ()), "announced"}
 
@@ -151,6 +153,10 @@ class Shape:
         self.no_cards = Cards(0, {})
         self.slots: dict[str, Slot] = {}
         self.constants: dict[str, Any] = {}
+        self.draws = self.has_dummy = self.deals_face_down = False  # until `adopt`
+        self.asks_in_play = rules.before_card is not Rules.before_card
+        self.names_the_winner = rules.beaten_by is not Rules.beaten_by
+        self.names_the_suit_led = rules.suit_to_follow is not Rules.suit_to_follow
         self._check_names()
         self._read_options(options)
         self._read_cards()
@@ -163,6 +169,29 @@ class Shape:
         """Make constants of some fields that are never assigned."""
         self.constants |= {name: self.slots[name].start for name in fields}
         vars(self).pop("ranking", None)
+
+    def adopt(self, used: Collection[object]) -> bool:
+        """Given the methods of `Rules` that the game calls. Returns whether they change the course of its hands."""
+        ways = Rules.draw in used, Rules.make_dummy in used, Rules.look in used
+        if ways == (self.draws, self.has_dummy, self.deals_face_down):
+            return False
+        self.draws, self.has_dummy, self.deals_face_down = ways
+        self._read_questions()
+        self._read_fields()
+        return True
+
+    @property
+    def has_turns(self) -> bool:
+        """Whether the seat to act in the play can be another than the one whose card is due."""
+        return self.asks_in_play or self.has_dummy
+
+    @property
+    def most_tricks(self) -> int:
+        return len(self.cards) // self.seats if self.draws else max(self.sizes)
+
+    @property
+    def stock_size(self) -> int:
+        return len(self.cards) - self.seats * max(self.sizes) if self.draws else 0
 
     def holds(self, name: str) -> bool:
         return name in self.slots and name not in self.constants
@@ -215,9 +244,9 @@ class Shape:
 
     def number_of(self, move: object) -> int:
         """Of the action that a heuristic gave."""
-        if not isinstance(move, str) or move not in self.actions:
+        if not isinstance(move, str) or move not in self.names:
             raise RulesError(f"the heuristic gives {show(move)}, which is not one of the game's cards or calls")
-        return self.actions.index(move)
+        return self.names.index(move)
 
     def _check_names(self) -> None:
         name = self.rules.__name__
@@ -265,10 +294,18 @@ class Shape:
         seats, deck, calls, teams, sizes = self._stated
         self.seats = whole_number(f"{name}.seats", seats, 2, MOST_SEATS)
         self.teams = whole_number(f"{name}.teams", teams, 0, self.seats)
-        if self.teams == 1 or (self.teams and self.seats % self.teams):
+        if self.teams and self.seats % self.teams:
             raise RulesError(f"{name} cannot seat {self.seats} in {self.teams} teams of one size")
         self.sizes = [whole_number(f"{name}'s hand size", size, 1, MOST_CARDS_DEALT) for size in sizes]
-        self.cards = tuple(map(Card, deck))  # in use
+        copies = Counter(map(Card, deck))
+        if {*copies.values()} not in (set(), {1}, {2}):
+            commonest, times = copies.most_common(1)[0]
+            raise RulesError(
+                f"{name} has {commonest} {times} times, and a deck has every card once or every card twice"
+            )
+        self.has_twins = 2 in copies.values()
+        self.cards = tuple(copies.elements())  # in use
+        self.printed = printed_suits(self.cards)
         self.deck = tuple(map(Card, self.cut.numbered)) or self.cards
         self.calls = tuple(calls)
         for call in self.calls:
@@ -276,11 +313,10 @@ class Shape:
                 raise RulesError(
                     f'{name}.calls is a list of lower-case words, as "bid3" or "call_AS"; not {show(call)}'
                 )
-        self.actions = (*self.deck, *self.calls)
-        for action, times in Counter(self.actions).items():
+        self.names = (*self.deck, *self.calls)  # of the numbers in a history
+        for call, times in Counter(self.calls).items():
             if times > 1:
-                kind = "repeated calls" if is_call(action) else "duplicate cards"
-                raise RulesError(f"{name} has {action} more than once, and {kind} are not supported")
+                raise RulesError(f"{name} has {call} more than once, and repeated calls are not supported")
         limits = {
             "hands in its schedule": (len(self.sizes), 1, MOST_HANDS),
             "hands in its longest match": (self.rules.most_hands, 1, MOST_HANDS),
@@ -288,13 +324,14 @@ class Shape:
             "calls": (len(self.calls), 0, MOST_CHOICES - 1),
         }
         check_ranges(name, limits)
-        is_wide = len(self.actions) > MOST_CHOICES
+        is_wide = len(self.names) > MOST_CHOICES
         if self.rules.tokens and (is_wide or not set(self.rules.tokens) <= set(self.calls)):
             raise RulesError(f"{name}.tokens must be among its calls, in a game of at most {MOST_CHOICES} actions")
         self.first_choice = 0 if is_wide else len(self.deck)  # the bit of the first call
-        self.numbers = {Card(card): self.actions.index(card) for card in (*self.deck, *self.rules.tokens)}
-        self.held = Domain(tuple(map(Card, self.actions[: max(self.numbers.values()) + 1])))
-        self.no_cards = Cards(0, self.numbers)
+        self.numbers = {Card(card): self.names.index(card) for card in (*self.deck, *self.rules.tokens)}
+        self.masks = {card: (0b11 if self.has_twins else 1) << number for card, number in self.numbers.items()}
+        self.held = Domain(tuple(map(Card, self.names[: max(self.masks.values()).bit_length()])))
+        self.no_cards = Cards(0, self.masks)
         self.all_cards = self.no_cards.bits_of(self.cards)
         worth = [(self.no_cards.bits_of(kind), points) for kind, points in self.rules.card_points.items()]
         self.card_points = {card: sum(p for cards, p in worth if cards >> n & 1) for n, card in enumerate(self.deck)}
@@ -308,10 +345,10 @@ class Shape:
         if self.first_actions and not self.calls:
             raise RulesError(f"{self.rules.__name__}.on_{next(iter(self.first_actions))} takes a call: list the calls")
         self.most_calls = self.rules.most_calls if self.questions else 0
-        self.most_moves = self.most_calls + self.seats * max(self.sizes)
+        self.most_moves = self.most_calls + self.seats * self.most_tricks
         limits = {
             "questions": (len(self.questions), 0, MOST_QUESTIONS),
-            "moves in its longest hand": (self.most_moves, self.seats * max(self.sizes), MOST_MOVES),
+            "moves in its longest hand": (self.most_moves, self.seats * self.most_tricks, MOST_MOVES),
         }
         check_ranges(self.rules.__name__, limits)
 
@@ -339,15 +376,19 @@ class Shape:
             raise RulesError("a private field has an entry for each seat, so annotate it as tg.BySeat[...]")
         if hint is bool and not optional:
             domain = BOOLS
+        elif hint is Cards and self.has_twins and field.role != "core":
+            raise RulesError("with twins, a field cannot hold a set of cards, which would tell the copies apart")
         elif hint is Cards:
             domain = CARDS
         elif names:
-            values = range(self.seats) if hint == Seat else self.deck if hint is Card else SUITS
+            values = range(self.seats) if hint == Seat else self.deck if hint is Card else self.printed
             domain = Domain(values, optional=field.name not in ("seat", "dealer"))
         elif field is vars(Rules)["phase"]:
             domain = Domain(self.phases)
-        elif field.role == "core" and field.name in ("hand_size", "tricks_played", "tricks"):
-            domain = Domain(range(int(field.name == "hand_size"), max(self.sizes) + 1))
+        elif field is vars(Rules)["hand_size"]:
+            domain = Domain(range(1, max(self.sizes) + 1))
+        elif field.role == "core" and field.name in ("tricks_played", "tricks"):
+            domain = Domain(range(self.most_tricks + 1))
         elif hint in (int, str) and field.values and all(isinstance(value, hint) for value in field.values[:99]):
             domain = _domain_of(field.values)._replace(optional=optional)
         else:

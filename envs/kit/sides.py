@@ -1,4 +1,4 @@
-"""Refusing a game in which every seat scores alike, since each margin of it would be zero."""
+"""Refusing a game of several sides in which every seat scores alike, since each margin of it would be zero."""
 
 import ast
 import contextlib
@@ -60,12 +60,12 @@ def _scores_alike(made: Compiled, start: Trial) -> bool:
 
 def check_sides(made: Compiled, start: Trial) -> None:
     try:
-        is_alike = _scores_alike(made, start)
+        is_alike = made.shape.teams != 1 and _scores_alike(made, start)
     except RulesError:  # a mistake in play is for play, or `check_game`, to report
         return
     if is_alike:
         raise RulesError(
             f"{made.shape.rules.__name__}.score gave every seat the same points in every hand that was tried. A seat "
-            "is paid by how far it beats the others, so nobody would be. Games in which all seats play together are "
-            "not supported: score must tell some seats apart"
+            "is paid by how far it beats the others, so nobody would be. If all seats play together, state teams = 1. "
+            "Otherwise score must tell some seats apart"
         )

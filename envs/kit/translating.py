@@ -20,6 +20,7 @@ from trickgym.envs.kit.features import suit_kinds
 from trickgym.envs.kit.kinds import card_kinds, source_of_kinds
 from trickgym.envs.kit.rules import Rules
 from trickgym.envs.kit.shape import Shape
+from trickgym.envs.kit.together import check_together
 from trickgym.envs.support.errors import RulesError
 
 _NAMES = {  # that the source may use
@@ -32,6 +33,7 @@ _PLAIN: dict[Any, int] = {
     flow.begin: plainness.PUBLIC,
     flow.answer: plainness.PUBLIC,
     flow.play: plainness.PUBLIC,
+    flow.give_turn: plainness.PUBLIC,
     flow.answers: plainness.PART,
     flow.playable: plainness.PREFERRED,
 }
@@ -90,7 +92,7 @@ def _upcard(shape: Shape, used: set[Any]) -> int:
     name = shape.rules.__name__
     if Rules.turn_up in used and Rules.show_last_card in used:
         raise RulesError(f"{name} uses both turn_up and show_last_card, and a deal has only one upcard")
-    if Rules.turn_up in used and len(shape.cards) == shape.seats * max(shape.sizes):
+    if Rules.turn_up in used and len(shape.cards) == shape.seats * min(shape.sizes):
         raise RulesError(f"{name} deals every card, and leaves none to turn up; use show_last_card")
     return generics.ON_THE_TABLE * (Rules.turn_up in used) + generics.THE_DEALERS * (Rules.show_last_card in used)
 
@@ -102,7 +104,8 @@ def _about(shape: Shape, used: set[Any], in_play: str, is_plain: bool) -> About:
     calls = shape.calls[: shape.cut.calls]
     return About(
         cards=len(shape.deck),
-        actions=len(shape.deck) + len(calls),
+        twins=shape.has_twins,
+        actions=len({*shape.deck}) + len(calls),
         teams=shape.teams,
         zero_sum=bool(shape.rules.zero_sum),
         schedule=len(shape.sizes),
@@ -111,9 +114,9 @@ def _about(shape: Shape, used: set[Any], in_play: str, is_plain: bool) -> About:
         tokens=as_word(shape.no_cards.bits_of(token for token in shape.rules.tokens if token in calls)),
         rich=as_word(shape.no_cards.bits_of(rich)),
         is_in_order=all(
-            ranks.place[card] == (ranks.followers[card] & (1 << number) - 1).bit_count()
+            ranks.place[card] == (ranks.followers[card] & (1 << shape.numbers[card]) - 1).bit_count()
             for ranks in rankings
-            for number, card in enumerate(shape.deck)
+            for card in shape.deck
         ),
         is_plain=is_plain,
         reads_taken="t.taken[" in in_play,
@@ -122,16 +125,22 @@ def _about(shape: Shape, used: set[Any], in_play: str, is_plain: bool) -> About:
 
 
 def translated(shape: Shape, functions: Iterable[Any], checks: bool) -> Translation:
-    """A first pass finds which fields of ours the game leaves alone. Those become constants of the shape."""
-    trial = Translator(shape, checks=False)
-    tried = {function: source_of(trial, function) for function in (*_PLAIN, flow.score)}
-    is_plain = not shape.private and all(plainness.tells_nothing(tried[part], most) for part, most in _PLAIN.items())
+    """A first pass finds which of our methods the game calls, and which fields of ours it leaves alone."""
+    while True:
+        trial = Translator(shape, checks=False)
+        tried = {function: source_of(trial, function) for function in (*_PLAIN, flow.score)}
+        if not shape.adopt(trial.used):
+            break
+    check_together(shape, trial.used)
+    has_secrets = shape.private or shape.draws or shape.deals_face_down or shape.has_twins
+    is_plain = not has_secrets and all(plainness.tells_nothing(tried[part], most) for part, most in _PLAIN.items())
     fixed = sorted({"trump", "sitting_out"} & shape.slots.keys() - trial.assigned)
     shape.fix(fixed)
 
     translator = Translator(shape, checks)
     sources = {function: source_of(translator, function) for function in functions}
-    in_play = "\n".join(tried[part] for part in (flow.playable, flow.play, flow.score))
+    asides = (flow.give_turn, flow.answers, flow.answer) if shape.asks_in_play else ()
+    in_play = "\n".join(tried[part] for part in (flow.playable, flow.play, flow.score, *asides))
     kinds = card_kinds(shape, translator.looked_up, translator.used, in_play)
     kinds_source = source_of_kinds(shape, translator.array(kinds))
     return Translation(

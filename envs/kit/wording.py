@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 from trickgym.envs.core.cards import names as names_of
+from trickgym.envs.core.state import HIDDEN
+from trickgym.envs.core.tricks import is_dummy, turn_of
 from trickgym.envs.jit.bits import one_hot
 from trickgym.envs.kit.explaining import in_words
 from trickgym.envs.kit.fields import BOOLS, CARDS, Slot, record_of, shape_of
@@ -49,9 +51,12 @@ class Wording:
         """What everyone knows about the hand, as short phrases."""
         game = self.game
         facts = [f"hand size {game.hand_size}"] if len(set(self._shape.sizes)) > 1 else []
-        facts += [f"upcard {game.upcard}"] if game.upcard else []
+        facts += [f"upcard {game.upcard}"] if game.upcard and self._t.drawn < max(len(self._t.pile), 1) else []
         facts += [f"trump {game.trump}"] if game.trump else []
-        facts += [f"kitty {' '.join(self._named(self._t.face_up))}"] if self._t.face_up else []
+        if self._shape.draws:
+            facts += self._stock()
+        elif self._t.face_up:
+            facts.append(f"kitty {' '.join(self._named(self._t.face_up))}")
         slots = [slot for slot in self._fields("public", False) if slot.names != "seat"]
         return facts + [phrase for slot in slots for phrase in _phrases(slot, getattr(game, slot.field.name))]
 
@@ -67,7 +72,10 @@ class Wording:
         roles += self._phrases_of("public", seat)
         roles += ["sits out"] if game.sitting_out[seat] else []
         shown = t.shown[seat] if t.shown else t.taken_up & one_hot(t.upcard) * (seat == t.taker)
-        roles += [f"showed {' '.join(self._named(shown & ~t.gone))}"] if shown & ~t.gone else []
+        if is_dummy(t, seat):
+            roles.append("dummy")
+        elif shown & ~t.gone:
+            roles.append(f"showed {' '.join(self._named(shown & ~t.gone))}")
         points = game.points_in(game.taken[seat]) if game.card_points else 0
         return [*roles, counted(points, "point")] if points else roles
 
@@ -78,7 +86,7 @@ class Wording:
     def prompt(self, legal: Sequence[str]) -> str:
         """What the seat to act is asked. `legal` is empty in any other seat's view."""
         if not (question := self._question()):
-            return "Play a card."
+            return "Play a card from the dummy." if turn_of(self._t) != self._t.seat else "Play a card."
         asked = _first_paragraph(in_words(self._shape.rules, f"on_{question.name}"))
         return asked or f"{question.name.replace('_', ' ').capitalize()}:"
 
@@ -124,7 +132,7 @@ class Wording:
         is_free = game.upcard and not any(
             one_hot(self._t.upcard) & cards for cards in (self._t.taken_up, *self._t.shown)
         )
-        return bool(is_free and self._question())
+        return bool(is_free and self._question() and not self._t.to_play)
 
     def bids(self) -> Sequence[str]:
         """While a number of tricks is being bid, the call for each number from 0."""
@@ -152,6 +160,17 @@ class Wording:
     def received(self, seat: int) -> list[str]:
         return self._named(self._t.received[seat]) if self._t.received else []
 
+    def stock_seen(self) -> list[str]:
+        """The cards of the stock whose places in it are known, each after its number from the top."""
+        return [f"{place}:{self._shape.names[card]}" for place, card in enumerate(self._t.pile, 1) if card != HIDDEN]
+
+    def _stock(self) -> list[str]:
+        t = self._t
+        if not t.stock:
+            return ["stock closed"] if t.drawn < len(t.pile) else []
+        top = self._named(t.face_up & one_hot(t.pile[t.drawn])) if t.stock > 1 or not self.game.upcard else []
+        return [f"stock {t.stock}", *(f"top card {card}" for card in top)]
+
     def card_order(self) -> list[str]:
         ranks = ranks_now(self.game)
         lines = [f"Each player was dealt {self.game.hand_size} cards. The deck, with each suit from high to low:"]
@@ -161,7 +180,7 @@ class Wording:
         return lines
 
     def _named(self, cards: int) -> list[str]:
-        return list(map(str, names_of(cards, self._shape.actions)))
+        return list(map(str, names_of(cards, self._shape.names)))
 
     def _question(self) -> Question | None:
         return next((question for question in self._shape.questions if question.name == self.game.phase), None)

@@ -7,7 +7,6 @@ import numpy as np
 
 from trickgym.envs.core.chance import SAMPLES, seed_word
 from trickgym.envs.core.loops import HAND_OVER
-from trickgym.envs.core.state import PLAYING
 from trickgym.envs.jit.record import Array, copied, fields
 from trickgym.envs.records import unknown
 from trickgym.envs.records.checks import RecordError, located, texts
@@ -152,7 +151,7 @@ def check_finished(match: Match) -> None:
     """Before another hand is read: only the last one may stop early."""
     if match.hands and match.hands[-1].points is None:
         t = fields(record_of(match._table))
-        place = "during the calls" if t.phase > PLAYING else f"in {place_in_hand(t)}"
+        place = f"in {place_in_hand(t)}" if t.to_play else "during the calls"
         raise RecordError(f"it is unfinished: it stops {place}, and yet another hand follows")
 
 

@@ -24,7 +24,7 @@ def _hand(match: Match, number: int, seat: int | None, names: list[str]) -> Iter
     game = match.game
     hand = match.hands[number]
     t = fields(ending(match, number))
-    kitty = [card for card in names_of(t.taken_up, game.actions) if card != hand.deal.get("upcard")]
+    kitty = [card for card in names_of(t.taken_up, engine_of(game).names) if card != hand.deal.get("upcard")]
     yield f"Hand {number + 1}: " + ", ".join([f"{names[hand.deal['dealer']]} deals", *text.wording(game, t).headline()])
     dealt = [
         [names[other], " ".join(_sorted(game, t, cards))]
@@ -32,9 +32,10 @@ def _hand(match: Match, number: int, seat: int | None, names: list[str]) -> Iter
         if seat in (None, other)
     ]
     yield from textwrap.indent(columns(dealt, "left"), "  ").splitlines()
-    calls, tricks = text.calls_and_tricks(game, t)
+    if seat is None and hand.deal.get("stock"):
+        yield f"  Stock: {' '.join(hand.deal['stock'])}"
     move = 0
-    for place, moves in enumerate([calls, *tricks]):
+    for place, moves in enumerate(text.stages(game, t)):
         first = move
         said = []
         for by, _ in moves:
@@ -51,8 +52,7 @@ def _hand(match: Match, number: int, seat: int | None, names: list[str]) -> Iter
             said.append(f"{names[by]} {action}")
             move += 1
         if said:
-            winner = tricks[place][0].seat if place < len(tricks) else t.winner
-            taken = f"; {names[winner]} takes it" if 0 < place <= t.tricks else ""
+            taken = f"; {names[text.winner_of(t, place)]} takes it" if 0 < place <= t.tricks else ""
             yield f"  {f'Trick {place}' if place else 'Calls'}: {', '.join(said)}{taken}"
         for at in range(first, move):
             yield from (

@@ -6,13 +6,15 @@ them out of everything that it presents as fact.
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from trickgym.envs.core.cards import is_call
-from trickgym.envs.core.state import HIDDEN, PUT_AWAY
+from trickgym.envs.core.state import HIDDEN, NOBODY, PUT_AWAY
 from trickgym.envs.jit.bits import positions
 from trickgym.envs.jit.record import Array, fields
 from trickgym.envs.records.checks import RecordError, located, texts
-from trickgym.envs.tables.completing import Sketch, completions, first_fault, glimpses, outcomes
-from trickgym.envs.tables.deals import Deal, card_number, deal_with, write_deal
+from trickgym.envs.tables.completing import Sketch, as_seen_by, completions, first_fault, glimpses, outcomes
+from trickgym.envs.tables.deals import Deal, card_name, card_numbers, deal_with, mark_unknown, write_deal
 from trickgym.envs.tables.game import engine_of
 from trickgym.envs.tables.table import Table, record_of, table_of
 from trickgym.envs.tables.text import FACE_DOWN, place_in_hand
@@ -30,9 +32,8 @@ class Partial(NamedTuple):
 
 def has_unknown(deal: Any, actions: list[str]) -> bool:
     hands = deal.get("hands")
-    return UNKNOWN in actions or (
-        isinstance(hands, list) and any(type(hand) is list and UNKNOWN in hand for hand in hands)
-    )
+    places = [actions, deal.get("stock"), *(hands if isinstance(hands, list) else ())]
+    return any(type(cards) is list and UNKNOWN in cards for cards in places)
 
 
 def _sketch(start: Table, deal: Deal, actions: list[str]) -> Sketch:
@@ -41,18 +42,21 @@ def _sketch(start: Table, deal: Deal, actions: list[str]) -> Sketch:
     size = max(map(len, listed), default=0)
     if any(len(hand) != size for hand in listed) or size > len(engine_of(game).definition.deck):
         raise RecordError(f"every hand must list the same number of cards, with {UNKNOWN} for each unknown one")
-    hands = [[card_number(game, card) for card in hand if card != UNKNOWN] for hand in listed]
+    hands = card_numbers(game, *([card for card in hand if card != UNKNOWN] for hand in listed))
+    stock = [None if card == UNKNOWN else card_name(game, card) for card in texts(deal.get("stock", []), "the stock")]
     first = record_of(start.copy())
-    write_deal(game, first, deal_with(game, deal, hands, size))
-    return Sketch(game, first, hands, (), [HIDDEN if a == UNKNOWN else engine_of(game).number(a) for a in actions])
+    write_deal(game, first, deal_with(game, deal | ({"stock": stock} if stock else {}), hands, size))
+    mark_unknown(first, stock)
+    return Sketch(game, first, hands, (), [HIDDEN if a == UNKNOWN else engine_of(game).move(a) for a in actions])
 
 
 def _as_shown(sketch: Sketch, t: Any, seat: int) -> tuple[list[int], list[int], int]:
     """What a seat is known to have been dealt, the moves with any that this settles, and its count of `unseen`."""
-    game, moves = sketch.game, list(sketch.moves)
-    own = [
-        at for at, move in enumerate(moves) if t.actors[at] == seat and (move < 0 or not is_call(game.actions[move]))
-    ]
+    names, moves = engine_of(sketch.game).names, list(sketch.moves)
+    if len(t.pile):  # a card that it plays may have been dealt or drawn
+        unknown_draws = np.sum((sketch.first["pile"][0] == HIDDEN) & (t.drawn_by == seat))
+        return sorted(sketch.hands[seat]), moves, int(t.hand_size - len(sketch.hands[seat]) + unknown_draws)
+    own = [at for at, move in enumerate(moves) if t.actors[at] == seat and (move < 0 or not is_call(names[move]))]
     put_down = {moves[at] for at in own} - {HIDDEN}
     arrivals = [moves[at] for at, when in enumerate(t.arrived) if when and t.goes_to[at] == seat]
     if seat == t.taker:
@@ -71,6 +75,7 @@ def _with_cards_played(sketch: Sketch) -> Sketch:
     if len(views := glimpses(sketch, _GLIMPSES)) != 1:
         return sketch
     t = fields(views[0])
+    sketch = sketch._replace(moves=t.history[: t.moves].tolist())
     known = [positions(cards) for cards in sketch.dealt[: t.seats]]
     placed = {int(t.upcard)}.union(*known)
     played = [[card for card in _as_shown(sketch, t, seat)[0] if card not in placed] for seat in range(t.seats)]
@@ -87,18 +92,24 @@ def trace(start: Table, deal: Deal, actions: list[str]) -> Partial:
         _, before, reason = first_fault(_with_cards_played(sketch))
         with located(place_in_hand(fields(before))):
             raise RecordError(reason)
-    if len(views) > 1:
+    if len(as_seen_by(game, np.concatenate(views, dtype=views[0].dtype), NOBODY)) > 1:
         differing = "score" if any((view["points"] != views[0]["points"]).any() for view in views) else "course"
         raise RecordError(f"the {differing} of this hand depends on cards that are not known")
     t = fields(views[0])
+    names = engine_of(game).names
+    sketch = sketch._replace(moves=t.history[: t.moves].tolist())  # which tells twins apart
     hands, unseen = [], []
     for seat in range(game.num_seats):
         dealt, moves, missing = _as_shown(sketch, t, seat)
         sketch = sketch._replace(moves=moves)
-        hands.append([game.actions[card] for card in dealt] + [UNKNOWN] * (t.hand_size - len(dealt)))
+        hands.append([names[card] for card in dealt] + [UNKNOWN] * (t.hand_size - len(dealt)))
         unseen.append(missing)
     whole = table_of(game, sketch.first).deal
-    named = [UNKNOWN if move == HIDDEN else game.actions[move] for move in sketch.moves]
+    if "stock" in whole:
+        whole["stock"] = [
+            UNKNOWN if said == UNKNOWN else card for said, card in zip(deal["stock"], whole["stock"], strict=True)
+        ]
+    named = [UNKNOWN if move == HIDDEN else names[move] for move in sketch.moves]
     return Partial(whole | {"hands": hands}, named, unseen, (sketch, views[0]))
 
 

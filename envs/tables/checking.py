@@ -9,12 +9,13 @@ from trickgym.envs.core import rules, sampling
 from trickgym.envs.core.chance import seed_word
 from trickgym.envs.core.options import Option
 from trickgym.envs.core.players import choose
-from trickgym.envs.core.state import RUNNING
+from trickgym.envs.core.state import PLAYING, RUNNING
+from trickgym.envs.core.tricks import action_for
 from trickgym.envs.jit.bits import positions
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array
 from trickgym.envs.kit.shape import MOST_NUMBER, options_of
-from trickgym.envs.kit.trial import Deal, Trial, renamed
+from trickgym.envs.kit.trial import Deal, Trial
 from trickgym.envs.support.errors import InputError, RulesError, whole_number
 from trickgym.envs.tables.deals import write_deal
 from trickgym.envs.tables.game import Game, GameSpec, as_game, engine_of
@@ -42,8 +43,9 @@ class _Hand(NamedTuple):
 class _Fault(Exception):
     def __init__(self, what: str, game: Game, trial: Trial) -> None:
         self.moves = len(trial.history)
-        hands = " / ".join(" ".join(sorted(hand, key=trial.shape.actions.index)) for hand in trial.deal["hands"])
+        hands = " / ".join(" ".join(sorted(hand, key=trial.shape.names.index)) for hand in trial.deal["hands"])
         upcard = f", upcard {trial.deal['upcard']}" if "upcard" in trial.deal else ""
+        upcard += f", stock {' '.join(trial.deal['stock'])}" if "stock" in trial.deal else ""
         place = f" in hand {trial.t.hands_played + 1}, at scores {trial.t.scores}" if trial.t.hands_played else ""
         moves = " ".join(trial.history) or "none yet"
         dealer = f"dealer {trial.deal['dealer']}{upcard}{place}"
@@ -72,40 +74,41 @@ def _played(game: Game, before: Trial, chance: random.Random, size: int) -> _Han
     return _Hand(game, before, trial.deal, trial.history, legal, advice, trial)
 
 
-def _shuffled(states: list[Trial], seat: int, chance: random.Random) -> dict[str, str]:
+def _shuffled(states: list[Trial], seat: int, chance: random.Random) -> dict[int, int]:
     """Swaps among the cards that a seat has not seen in these states.
 
     Most keep a suit from a seat that has shown out of it, or few would last until late in a hand.
     """
     last = states[-1]
-    numbers = {str(card): number for card, number in last.shape.numbers.items()}
-    seen = set().union(*(state.cards_seen_by(seat) for state in states if state is last or not state.t.gone))
-    unseen = [card for card in last.definition.deck if card not in seen]
+    unseen_cards = last.shape.all_cards
+    for state in states:
+        unseen_cards &= ~state.cards_seen_by(seat) if state is last or not state.t.gone else -1
+    unseen = positions(unseen_cards)
     voids = [0] * last.shape.seats  # the cards of the suits that each seat has failed to follow
-    for state, move in zip(states, last.history if chance.random() < _KEEPING_VOIDS else (), strict=False):
-        if state.t.led and not state.t.led >> numbers[move] & 1:
-            voids[state.t.seat] |= state.t.led
+    for move, state in enumerate(states[:-1] if chance.random() < _KEEPING_VOIDS else ()):
+        if state.t.phase == PLAYING and not state.t.stock and not state.t.led >> last.t.history[move] & 1:
+            voids[last.t.actors[move]] |= state.t.led
     barred = dict.fromkeys(unseen, 0)  # for each card, those that may not take its place
     for hand, void in zip(last.t.hands, voids, strict=True):
-        barred |= {card: void for card in unseen if hand >> numbers[card] & 1}
+        barred |= dict.fromkeys(positions(hand & unseen_cards), void)
     swaps = {card: card for card in unseen}
     for _ in range(chance.choice((1, 4, 2 * len(unseen), 2 * len(unseen))) if len(unseen) > 1 else 0):
         a, b = chance.sample(unseen, 2)
-        if not barred[a] >> numbers[swaps[b]] & 1 and not barred[b] >> numbers[swaps[a]] & 1:
+        if not barred[a] >> swaps[b] & 1 and not barred[b] >> swaps[a] & 1:
             swaps[a], swaps[b] = swaps[b], swaps[a]
     return {card: other for card, other in swaps.items() if card != other}
 
 
-def _check_twin(hand: _Hand, states: list[Trial], seat: int, swaps: dict[str, str]) -> None:
+def _check_swapped(hand: _Hand, states: list[Trial], seat: int, swaps: dict[int, int]) -> None:
     """With those cards swapped, a seat must be shown just the same in each of these states."""
-    deal, moves = renamed(hand.deal, states[-1].history, swaps)
-    twin = hand.before.copy()
+    deal, moves = states[-1].renamed(swaps)
+    other = hand.before.copy()
     try:
-        twin.begin(deal)
+        other.begin(deal)
         for state, move in zip(states, [*moves, ""], strict=True):
-            if (twin.declared(), twin.t.points) != (state.declared(), state.t.points):
+            if (other.declared(), other.t.points) != (state.declared(), state.t.points):
                 return
-            ours, theirs = state.known_to(seat), twin.known_to(seat)
+            ours, theirs = state.known_to(seat), other.known_to(seat)
             for what in (what for what in ours if ours[what] != theirs[what]):
                 raise _Fault(
                     f"seat {seat} can learn of hidden cards from {what}, which is {ours[what]} here and "
@@ -113,13 +116,13 @@ def _check_twin(hand: _Hand, states: list[Trial], seat: int, swaps: dict[str, st
                     hand.game,
                     state,
                 )
-            if move not in twin.legal_actions():
+            if move not in other.legal_actions():
                 return
-            twin.play(move)
+            other.play(move)
     except _Fault:
         raise
     except Exception as error:  # as in `_played`
-        raise _Fault(f"{type(error).__name__}: {error}", hand.game, twin) from error
+        raise _Fault(f"{type(error).__name__}: {error}", hand.game, other) from error
 
 
 def _check_secrets(hand: _Hand, chance: random.Random) -> None:
@@ -134,12 +137,12 @@ def _check_secrets(hand: _Hand, chance: random.Random) -> None:
     ends = [0, *(moves - cards * left // 3 for left in (3, 2, 1, 0))]
     last_tricks = (max(moves - back, 0) for back in (2 * seats, seats, 1, 0))
     for seat in range(seats):
-        _check_twin(hand, states[:1], seat, _shuffled(states[:1], seat, chance))
+        _check_swapped(hand, states[:1], seat, _shuffled(states[:1], seat, chance))
     for start, end in (*itertools.pairwise(ends), *itertools.pairwise(last_tricks)):
         for _ in range(_DRAWS if start < end else 0):
             seat, so_far = chance.randrange(seats), states[: chance.randint(start + 1, end) + 1]
             if swaps := _shuffled(so_far, seat, chance):
-                _check_twin(hand, so_far, seat, swaps)
+                _check_swapped(hand, so_far, seat, swaps)
                 break
 
 
@@ -220,7 +223,7 @@ def _misplaced(tables: Array, seat: int) -> int:
 @Entry
 def _advised(tables: Array, chooser: int) -> int:
     t = tables[0]
-    return rules.first_action(t) + choose(t, rules.legal(t), 0, chooser, 0)
+    return action_for(t, choose(t, rules.legal(t), 0, chooser, 0))
 
 
 def _check_advice(table: Table, chooser: int, advice: str) -> str | None:
@@ -233,7 +236,7 @@ def _check_samples(table: Table, before: Trial, chance: random.Random) -> str | 
     engine = engine_of(table.game)
     if cards := _misplaced[engine.state](record_of(table), seat):
         return (
-            f"samples of seat {seat}'s view would never put {table.game.actions[positions(cards)[0]]} where it is. "
+            f"samples of seat {seat}'s view would never put {engine.names[positions(cards)[0]]} where it is. "
             "`playable` must depend only on the hand and on what is public, and a card that forbids a move both by "
             "itself and beside all those that do not must always forbid it"
         )

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trickgym.envs.core import following, view_loops
+from trickgym.envs.core import following, loops, view_loops
 from trickgym.envs.core.cards import is_call
 from trickgym.envs.core.hiding import PLACES, UNDEALT
 from trickgym.envs.core.state import HIDDEN, OVER, PLAYING, SEATS_IN_VOIDS
-from trickgym.envs.jit.bits import as_word, mask_of, positions
+from trickgym.envs.jit.bits import as_word, mask_of
 from trickgym.envs.jit.record import Array, as_bytes, copied, fields
 from trickgym.envs.support.errors import InputError
 from trickgym.envs.tables import text
@@ -27,10 +27,10 @@ class Sketch(NamedTuple):
     """What is known of a hand. Its cards must be the game's, and all different."""
 
     game: Game
-    first: Array  # a record with its dealer, upcard, size of hand and totals, as it begins
+    first: Array  # a record with its dealer, upcard, size of hand, totals and what is known of a stock
     hands: Sequence[Sequence[int]]  # some of the cards dealt to each seat
     kitty: Sequence[int]
-    moves: Sequence[int]  # with HIDDEN for an unknown card
+    moves: Sequence[int]  # as a history numbers them, with HIDDEN for an unknown card
 
     @property
     def dealt(self) -> Array:
@@ -46,6 +46,13 @@ def distinct(records: Array) -> list[Array]:
     """Each as an array of one."""
     rows = {row.tobytes(): number for number, row in enumerate(as_bytes(records))}
     return [copied(records[number : number + 1]) for number in rows.values()]
+
+
+def as_seen_by(game: Game, records: Array, seat: int) -> list[Array]:
+    """The different views of these, which it erases."""
+    for row in range(len(records)):
+        loops.hide_table[engine_of(game).state](records[row : row + 1], seat)
+    return distinct(records)
 
 
 def completions(sketch: Sketch, view: Array, count: int, seed: int = 0) -> Array:
@@ -64,42 +71,46 @@ def glimpses(sketch: Sketch, deals: int) -> list[Array]:
 
 
 def outcomes(sketch: Sketch) -> list[Array]:
-    """Each view that an onlooker can really have had."""
+    """Each view that an onlooker can really have had. Some may differ only in which of two twins is which."""
     for deals in _PLAIN_DEALS if engine_of(sketch.game).definition.made.translation.about.is_plain else _DEALS:
         if len(views := glimpses(sketch, deals)) > _MOST_VIEWS:
-            raise InputError("too much was announced or shown for this hand to be followed without all of its cards")
+            raise InputError("too much was announced or shown for this hand to be followed without more of its cards")
         if found := [view for view in views if len(completions(sketch, view, 1))]:
             break
     return found
 
 
-def _against_a_card(game: Game, world: Array, card: int) -> str:
-    """Why the seat to act does not hold it."""
-    t, engine, name = fields(world), engine_of(game), game.actions[card]
-    if card in positions(t.gone):
+def _against_a_card(game: Game, world: Array, card: int, copies: int) -> str:
+    """Why the seat whose turn it is does not hold it."""
+    t, engine = fields(world), engine_of(game)
+    name, seat = engine.names[card], text.turn_of(t)
+    if copies & int(t.gone) == copies:
         return f"{name} has already been put down, by seat {t.actors[t.history[: t.moves].tolist().index(card)]}"
     if t.phase == PLAYING and name in engine.cards:
         suit = view_loops.suit_of_card[engine.state](world, card)
-        if t.voids >> (suit * SEATS_IN_VOIDS + int(t.seat)) & 1:
-            return f"seat {t.seat} did not follow {engine.definition.suits[suit]} earlier, which was a revoke"
-    return f"seat {t.seat} does not hold {name}"
+        if t.voids >> (suit * SEATS_IN_VOIDS + seat) & 1:
+            return f"seat {seat} did not follow {engine.definition.suits[suit]} earlier, which was a revoke"
+    return f"seat {seat} does not hold {name}"
 
 
-def _against(game: Game, worlds: Array, action: int) -> str:
+def _against(game: Game, worlds: Array, move: int) -> str:
     """Why a move cannot follow any of these hands. It names no other card."""
-    t = fields(worlds)
+    t, engine = fields(worlds), engine_of(game)
     if t.phase == OVER:
         return "the hand is already over"
-    if action == HIDDEN:
+    if move == HIDDEN:
         return "a card in a trick is seen by all, so give it by name" if t.phase == PLAYING else "a call is due"
-    if is_call(game.actions[action]) or engine_of(game).legal(worlds[:1]) & t.hands[t.seat].item() % 2**64 == 0:
+    name, seat = engine.names[move], text.turn_of(t)
+    action = engine.number(name)
+    if is_call(name) or (t.phase != PLAYING and engine.legal(worlds[:1]) % 2**engine.definition.first_call == 0):
         return text.broken_rule(game, worlds[:1], action)
-    holding = np.flatnonzero(worlds["hands"][:, t.seat] >> action & 1)
+    copies = mask_of(number for number, other in enumerate(engine.names) if other == name)
+    holding = np.flatnonzero(worlds["hands"][:, seat] & as_word(copies))
     if not len(holding):
-        return _against_a_card(game, worlds[:1], action)
+        return _against_a_card(game, worlds[:1], move, copies)
     world = worlds[holding[0] :][:1]
-    if engine_of(game).legal(world) >> action & 1:
-        return f"no deal was found in which seat {t.seat} makes the move {game.actions[action]}"
+    if engine.legal(world) >> action & 1:
+        return f"no deal was found in which seat {seat} makes the move {name}"
     return text.broken_rule(game, world, action) + ("" if len(holding) == len(worlds) else ", however the cards lie")
 
 

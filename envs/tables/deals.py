@@ -1,13 +1,16 @@
 """Deals and starting scores, between card names and records."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from trickgym.envs.core import loops
 from trickgym.envs.core.cards import names, spelling
+from trickgym.envs.core.state import HIDDEN, NO_CARD
 from trickgym.envs.jit.bits import as_word, mask_of
 from trickgym.envs.jit.record import Array, copied, fields
+from trickgym.envs.kit.trial import CardNumbers
 from trickgym.envs.support.errors import InputError, listed, show, whole_number
 from trickgym.envs.tables.game import Game, engine_of
 
@@ -19,27 +22,51 @@ def read_deal(game: Game, tables: Array) -> Deal:
     tables = copied(tables)
     loops.undeal_table[engine_of(game).state](tables)
     t = fields(tables)
-    deck = engine_of(game).definition.deck
-    deal: Deal = {"dealer": int(t.dealer), "hands": [names(hand, deck) for hand in t.hands[: t.seats]]}
-    return deal | {"upcard": deck[t.upcard]} if engine_of(game).definition.turns_up else deal
+    definition = engine_of(game).definition
+    deal: Deal = {"dealer": int(t.dealer), "hands": [names(hand, definition.deck) for hand in t.hands[: t.seats]]}
+    if t.upcard != NO_CARD:
+        deal["upcard"] = definition.deck[t.upcard]
+    if definition.shape.draws:
+        deal["stock"] = [definition.deck[card] for card in t.pile[: face_down_in_stock(game)]]
+    return deal
 
 
-def card_number(game: Game, name: object) -> int:
-    if isinstance(name, str) and spelling(name) in engine_of(game).cards:
-        return engine_of(game).number(name)
+def face_down_in_stock(game: Game) -> int:
+    definition = engine_of(game).definition
+    return max(definition.shape.stock_size - definition.turns_up, 0)
+
+
+def card_name(game: Game, name: object) -> str:
+    if isinstance(name, str) and (card := spelling(name, engine_of(game).letters)) in engine_of(game).cards:
+        return card
     raise InputError(f"{show(name)} is not a card of {game.name}")
 
 
+def card_numbers(game: Game, *lists: Iterable[object]) -> list[list[int]]:
+    """Of cards that are in different places. One that is named more often than the deck has it repeats a number."""
+    numbering = CardNumbers(engine_of(game).definition.shape)
+    return [[numbering.take(card_name(game, name)) for name in cards] for cards in lists]
+
+
+def mark_unknown(tables: Array, stock: Sequence[object]) -> None:
+    """The places of a record's stock for which `deal_with` was given None."""
+    tables["pile"][0, : len(stock)][[card is None for card in stock]] = HIDDEN
+
+
 def deal_with(game: Game, deal: Mapping[str, Any], known: Sequence[Sequence[int]], size: int) -> Deal:
-    """Any deal like this one whose hands have the known cards."""
+    """Any deal like this one whose hands have the known cards. Its stock may have None for a card."""
     engine = engine_of(game)
-    hands = [[game.actions[card] for card in hand] for hand in known]
-    upcard = game.actions[card_number(game, deal["upcard"])] if "upcard" in deal else ""
+    hands = [[engine.names[card] for card in hand] for hand in known]
+    upcard = card_name(game, deal["upcard"]) if "upcard" in deal else ""
     if engine.definition.upcard_is_the_dealers and not any(upcard in hand for hand in hands):
         dealers = hands[whole_number("dealer", deal.get("dealer"), 0, len(hands) - 1)]
         dealers += [upcard] if len(dealers) < size else []
-    spare = iter(card for card in engine.cards if card != upcard and not any(card in hand for hand in hands))
-    return dict(deal) | {"hands": [hand + list(itertools.islice(spare, size - len(hand))) for hand in hands]}
+    placed = Counter(itertools.chain([upcard], deal.get("stock", ()), *hands))
+    spare = (Counter(engine.cards) - placed).elements()
+    filled = dict(deal) | {"hands": [hand + list(itertools.islice(spare, size - len(hand))) for hand in hands]}
+    if "stock" in deal:
+        filled["stock"] = [card or next(spare, None) for card in deal["stock"]]
+    return filled
 
 
 def _list(what: str, value: Any, length: int | None = None) -> list[Any]:
@@ -53,17 +80,23 @@ def write_deal(game: Game, tables: Array, deal: Mapping[str, Any]) -> None:
     """Replace the cards and the dealer of a hand in which nobody has moved."""
     definition = engine_of(game).definition
     t = fields(tables)
-    keys = ["dealer", "hands", "upcard"] if definition.turns_up else ["dealer", "hands"]
+    has_upcard = definition.turns_up
+    if isinstance(deal, Mapping) and not definition.upcards(definition.hand_sizes[-1]) and has_upcard:
+        has_upcard = sum(len(_list("a hand", hand)) for hand in _list("hands", deal.get("hands"))) != len(
+            definition.cards
+        )
+    keys = ["dealer", "hands", *["upcard"] * has_upcard, *["stock"] * definition.shape.draws]
     if not isinstance(deal, Mapping) or set(deal) != set(keys):
         given = list(deal) if isinstance(deal, Mapping) else deal
         raise InputError(f"a deal of {game.name} is a mapping with the keys {', '.join(keys)}; got {show(given)}")
     dealer = whole_number("dealer", deal["dealer"], 0, game.num_seats - 1)
-    hands = [
-        [card_number(game, name) for name in _list(f"the hand of seat {seat}", hand)]
+    named = [
+        _list(f"the hand of seat {seat}", hand)
         for seat, hand in enumerate(_list("hands", deal["hands"], game.num_seats))
     ]
-    upcards = [card_number(game, deal["upcard"])] if definition.turns_up else []
-    cards = [card for hand in hands for card in hand]
+    *hands, stock = card_numbers(game, *named, _list("stock", deal.get("stock", ())))
+    (upcards,) = card_numbers(game, [deal["upcard"]] if has_upcard else [])
+    cards = [card for place in (*hands, stock) for card in place]
     if not definition.upcard_is_the_dealers:
         cards += upcards
     elif upcards[0] not in hands[dealer]:
@@ -77,10 +110,12 @@ def write_deal(game: Game, tables: Array, deal: Mapping[str, Any]) -> None:
         if len(hand) != size:
             fault = "a card is missing" if len(hand) < size else "too many cards"
             raise InputError(f"{fault}: seat {seat} is dealt {len(hand)} and should have {size}")
+    if len(stock) != face_down_in_stock(game):
+        raise InputError(f"the stock has {len(stock)} cards and should have {face_down_in_stock(game)}, from the top")
     t.dealer = dealer
+    t.pile[:] = (stock + upcards)[: len(t.pile)]
     t.hands[: game.num_seats] = [as_word(mask_of(hand)) for hand in hands]
-    if upcards:
-        t.upcard = upcards[0]
+    t.upcard = upcards[0] if upcards else NO_CARD
     loops.begin_table[definition.state](tables)
 
 

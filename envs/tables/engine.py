@@ -14,6 +14,7 @@ from trickgym.envs.core.state import MOST_CHOICES
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array
 from trickgym.envs.jit.threads import Runner
+from trickgym.envs.kit.cards import SUITS
 from trickgym.envs.kit.definition import Definition
 from trickgym.envs.support.errors import IllegalAction, show
 
@@ -32,7 +33,9 @@ class Engine:
         self.state = definition.state
         self.blank = definition.blank(options)
         self.seats = definition.shape.seats
-        self.actions = (*definition.deck, *definition.calls)
+        self.names = (*definition.deck, *definition.calls)  # of the numbers in a record, where twins have two
+        self.actions = tuple(dict.fromkeys(self.names))
+        self.letters = "".join(suit.letter for suit in (*SUITS, *definition.shape.printed))
         self.layout = definition.layout
         self.cards = definition.cards
         self.sides = definition.teams or self.seats
@@ -48,7 +51,7 @@ class Engine:
         if type(action) in INTEGERS and 0 <= (number := int(cast(int, action))) < len(self.actions):
             return number
         if isinstance(action, str):
-            name = action if action in self._numbers else spelling(action)
+            name = action if action in self._numbers else spelling(action, self.letters)
             if name not in self._numbers:
                 raise IllegalAction(f"{show(action)} is not an action of {self.definition.name}")
             return self._numbers[name]
@@ -61,6 +64,10 @@ class Engine:
                 f"action {action} is out of range: {self.definition.name} has 0 to {len(self.actions) - 1}"
             )
         return int(action)
+
+    def move(self, action: object) -> int:
+        """Its number in a history; of twins, the first."""
+        return self.names.index(self.actions[self.number(action)])
 
     def new_tables(self, count: int, seed: int, first: int = 0) -> Array:
         """Records of the tables numbered from `first` under a `seed_word`, before any deal."""
@@ -121,7 +128,7 @@ class Engine:
     def legal(self, table: Array) -> int:
         """The legal actions at one table, as a mask."""
         choices: int = loops.legal_actions[self.state](table) % 2**MOST_CHOICES
-        return choices << loops.first_action[self.state](table) if len(self.actions) > MOST_CHOICES else choices
+        return choices << loops.first_action[self.state](table) if len(self.names) > MOST_CHOICES else choices
 
     def upgraded(self, stored: Array) -> Array:
         """Unpickled records, in today's layout."""

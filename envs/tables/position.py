@@ -1,21 +1,23 @@
 """A view from what one player knows."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from trickgym.envs.core import loops
+from trickgym.envs.core.cards import names
+from trickgym.envs.core.hiding import UNDEALT
 from trickgym.envs.core.state import HAND, HIDDEN, NOBODY, OVER
 from trickgym.envs.games import SHIPPED
-from trickgym.envs.jit.bits import as_word, mask_of
+from trickgym.envs.jit.bits import as_word, first, mask_of
 from trickgym.envs.jit.record import Array, copied, fields
 from trickgym.envs.kit.fields import Field, Slot
 from trickgym.envs.kit.shape import wording_of
 from trickgym.envs.support.errors import InputError, listed, show, whole_number
 from trickgym.envs.tables import text
-from trickgym.envs.tables.completing import Sketch, completions, distinct, first_fault, outcomes
-from trickgym.envs.tables.deals import card_number, deal_with
+from trickgym.envs.tables.completing import Sketch, as_seen_by, completions, first_fault, outcomes
+from trickgym.envs.tables.deals import Deal, card_name, card_numbers, deal_with, face_down_in_stock, mark_unknown
 from trickgym.envs.tables.game import Game, GameSpec, as_game, check_seat, engine_of
 from trickgym.envs.tables.table import Table, record_of
 from trickgym.envs.tables.view import View, visible_record
@@ -37,6 +39,8 @@ class Knowledge(NamedTuple):
     kitty: Sequence[str] | None
     hands_played: int
     received: Sequence[str]
+    stock: Sequence[str]
+    shown: Mapping[int, Sequence[str]]
 
 
 def _sorted_facts(game: Game, known: Knowledge, in_order: Sequence[Any], by_name: Mapping[str, Any]) -> dict[str, Any]:
@@ -70,14 +74,43 @@ def _write(game: Game, record: Array, slot: Slot, value: Any, seat: int) -> None
         slot.write(fields(record), each, entry.item() if isinstance(entry, np.generic) else entry, shape.no_cards)
 
 
-def _first_record(game: Game, known: Knowledge, hands: list[list[int]], facts: Mapping[str, Any]) -> Array:
+def _is_unknown(card: object) -> bool:
+    return isinstance(card, str) and card.strip() == text.FACE_DOWN
+
+
+def _stock(game: Game, known: Knowledge) -> list[str | None]:
+    stock = [None if _is_unknown(card) else card_name(game, card) for card in listed("stock", known.stock)]
+    if len(stock) > (size := face_down_in_stock(game)):
+        raise InputError(f"the stock of {game.name} has {size} face-down cards, not {len(stock)}")
+    return stock + [None] * (size - len(stock))
+
+
+def _hands_named(game: Game, known: Knowledge) -> list[Sequence[str]]:
+    if not isinstance(known.shown, Mapping) or known.seat in known.shown:
+        raise InputError(f"shown is a mapping from other seats to their cards, not {show(known.shown)}")
+    hands = {check_seat(game, seat): listed("shown", cards) for seat, cards in known.shown.items()}
+    hands[known.seat] = listed("hand", known.hand)
+    return [hands.get(seat, ()) for seat in range(game.num_seats)]
+
+
+def _hand_size(game: Game, hand: Sequence[str]) -> int:
     definition = engine_of(game).definition
-    size, sizes = len(hands[known.seat]), definition.hand_sizes
-    if size not in sizes:
+    sizes = definition.hand_sizes
+    if not hand and definition.shape.deals_face_down and len(sizes) == 1:
+        return sizes[0]
+    if len(hand) not in sizes:
         due = sizes[0] if len(sizes) == 1 else f"{sizes[0]} to {sizes[-1]}"
-        raise InputError(f"hand has {size} cards; give all {due} that were dealt, even those since played")
-    given = {"dealer": known.dealer} | ({} if known.upcard is None else {"upcard": known.upcard})
+        raise InputError(f"hand has {len(hand):,} cards; give all {due} that were dealt, even those since played")
+    return len(hand)
+
+
+def _first_record(game: Game, known: Knowledge, hands: list[list[int]], size: int, facts: Mapping[str, Any]) -> Array:
+    definition = engine_of(game).definition
+    stock = _stock(game, known)
+    given: Deal = {"dealer": known.dealer} | ({} if known.upcard is None else {"upcard": known.upcard})
+    given |= {"stock": stock} if definition.shape.draws else {}
     record = record_of(Table(game, deal=deal_with(game, given, hands, size), scores=known.scores))
+    mark_unknown(record, stock)
     t = fields(record)
     most = 1 if t.episode == HAND else text.wording(game, t).match_length() or game.rules.most_hands
     t.hands_played = t.number = whole_number("hands_played", known.hands_played, 0, most - 1)
@@ -91,31 +124,36 @@ def _sketch(game: Game, known: Knowledge, facts: Mapping[str, Any]) -> Sketch:
     engine = engine_of(game)
     definition = engine.definition
     word = definition.words.kitty
-    if definition.turns_up != (known.upcard is not None):
+    named = _hands_named(game, known)
+    size = _hand_size(game, named[known.seat])
+    if bool(definition.upcards(size)) != (known.upcard is not None):
         raise InputError(f"{game.name} {'needs its' if known.upcard is None else 'has no'} upcard")
-    hand = [card_number(game, card) for card in listed("hand", known.hand)]
-    kitty = [card_number(game, card) for card in listed(word, facts.get("kitty", ()))]
-    lying = [card_number(game, known.upcard)] if definition.turns_up and not definition.upcard_is_the_dealers else []
-    if len(hand) > len(engine.cards):
-        raise InputError(f"hand has {len(hand):,} cards, which is more than the deck")
-    cards = hand + lying + kitty + [card_number(game, card) for card in listed("received", known.received)]
-    for card in cards:
-        if cards.count(card) > 1:
-            raise InputError(f"{game.actions[card]} is given twice")
-    hands = [hand if seat == known.seat else [] for seat in range(game.num_seats)]
-    first = _first_record(game, known, hands, facts)
-    size = len(engine.cards) - game.num_seats * len(hand) - len(lying)
-    if len(kitty) > size or (0 < len(kitty) < size and not definition.shows):
-        raise InputError(f"the {word} of {game.name} has {size} cards, not {len(kitty)}")
-    if definition.upcard_is_the_dealers and first["upcard"][0] in kitty:
+    lying = [] if known.upcard is None or definition.upcard_is_the_dealers else [known.upcard]
+    seen = filter(None, _stock(game, known))
+    places = card_numbers(game, *named, listed(word, facts.get("kitty", ())), lying, seen)
+    hands, kitty = places[: game.num_seats], places[game.num_seats]
+    own = card_numbers(
+        game, named[known.seat], listed(word, facts.get("kitty", ())), lying, listed("received", known.received)
+    )
+    for cards in (places, own):
+        for card, times in Counter(card for place in cards for card in place).items():
+            if times > 1:
+                raise InputError(
+                    f"{engine.names[card]} is given {'too often' if definition.shape.has_twins else 'twice'}"
+                )
+    record = _first_record(game, known, hands, size, facts)
+    undealt = 0 if definition.shape.draws else len(engine.cards) - game.num_seats * size - len(lying)
+    if len(kitty) > undealt or (0 < len(kitty) < undealt and not definition.shows):
+        raise InputError(f"the {word} of {game.name} has {undealt} cards, not {len(kitty)}")
+    if definition.upcard_is_the_dealers and record["upcard"][0] in kitty:
         raise InputError(f"{known.upcard} is given twice")
     moves = []
     for number, move in enumerate(listed("history", known.history), 1):
         try:
-            moves.append(HIDDEN if isinstance(move, str) and move.strip() == text.FACE_DOWN else engine.number(move))
+            moves.append(HIDDEN if _is_unknown(move) else engine.move(move))
         except InputError as error:
             raise InputError(f"move {number} of the history: {error}") from None
-    return Sketch(game, first, hands, kitty, moves)
+    return Sketch(game, record, hands, kitty, moves)
 
 
 def _check_secrets(sketch: Sketch, view: Array, seat: int) -> None:
@@ -130,19 +168,34 @@ def _check_secrets(sketch: Sketch, view: Array, seat: int) -> None:
             )
 
 
-def _seen_from(sketch: Sketch, view: Array, seat: int, received: int) -> list[Array]:
+def _numbers_received(sketch: Sketch, t: Any, seat: int, received: Sequence[str]) -> int:
+    """Of twins, the copy that is not known to have been elsewhere."""
+    masks: Any = engine_of(sketch.game).definition.shape.masks
+    put_down = t.history[: t.moves][t.actors[: t.moves] == seat].tolist()
+    own = mask_of(move for move in put_down if move != HIDDEN)
+    elsewhere = int(sketch.dealt[seat]) | int(sketch.dealt[UNDEALT]) | int(t.gone) & ~own
+    cards = 0
+    for name in received:
+        free = masks[name] & ~cards
+        cards |= 1 << first(free & ~elsewhere & own or free & ~elsewhere or free)
+    return cards
+
+
+def _seen_from(sketch: Sketch, view: Array, seat: int, received: Sequence[str]) -> list[Array]:
     """The different views that a seat can have had, in an onlooker's."""
-    t = fields(view)
+    t, engine = fields(view), engine_of(sketch.game)
     if received and not (len(t.received) and any(t.arrived[t.goes_to == seat])):
         raise InputError(f"seat {seat} has not picked up any cards that were passed to it")
     if received:
-        named = mask_of(move for move in sketch.moves if 0 <= move < len(engine_of(sketch.game).definition.deck))
-        t.received[seat] = as_word(received)
-        t.hands[seat] |= as_word(received & ~named)
-    worlds = completions(sketch, view, _WORLDS)
-    for row in range(len(worlds)):
-        loops.hide_table[engine_of(sketch.game).state](worlds[row : row + 1], seat)
-    return [each for each in distinct(worlds) if not received or each["received"][0, seat] == as_word(received)]
+        named = mask_of(move for move in t.history[: t.moves].tolist() if 0 <= move < len(engine.definition.deck))
+        t.received[seat] = as_word(cards := _numbers_received(sketch, t, seat, received))
+        t.hands[seat] |= as_word(cards & ~named)
+    views = as_seen_by(sketch.game, completions(sketch, view, _WORLDS), seat)
+    return [
+        each
+        for each in views
+        if not received or sorted(names(each["received"][0, seat], engine.names)) == sorted(received)
+    ]
 
 
 def _agrees(game: Game, view: Array, facts: Mapping[str, Any], seat: int) -> bool:
@@ -158,13 +211,34 @@ def _what_is_missing(game: Game, views: Sequence[Array]) -> str:
     differing = {
         name for name in views[0].dtype.names or () if any((view[name] != views[0][name]).any() for view in views)
     }
+    if definition.shape.deals_face_down and "hands" in differing:
+        return "the seat has looked at its cards, so give them as hand"
+    if "pile" in differing:
+        return "the seat has seen cards of the stock, so give them as stock, from the top, with ?? for the others"
     if differing & {"taken_up", "face_up"}:
         return f"the seat has seen the {definition.words.kitty}, so give it as {definition.words.kitty}"
     if "received" in differing:
         return "the seat has been passed cards, so give them as received"
     if own := [slot.field.name for slot in definition.shape.own if slot.stored in differing]:
         return f"the seat knows {' and '.join(own)}, which its cards and the moves do not settle: give that by name"
-    return "the seat has been shown cards that it does not hold, which cannot be given in words; play a Table to there"
+    return "the seat has been shown cards that it does not hold, so give them as shown, or play a Table to there"
+
+
+def _check_all_seen(sketch: Sketch, t: Any, seat: int) -> None:
+    """Refuse cards that were given, and that the seat cannot know."""
+    engine = engine_of(sketch.game)
+
+    def are_among(cards: Sequence[int], seen: int) -> bool:
+        return Counter(engine.names[card] for card in cards) <= Counter(names(seen, engine.names))
+
+    if not are_among(sketch.kitty, t.taken_up | t.face_up):
+        raise InputError(f"only a seat that has taken it up knows the {engine.definition.words.kitty}")
+    for other, cards in enumerate(sketch.hands):
+        if other != seat and not are_among(cards, t.shown[other] if len(t.shown) else 0):
+            raise InputError(f"seat {other} has not shown all the cards that are given for it")
+    for place, card in enumerate(sketch.first["pile"][0]):
+        if card != HIDDEN and t.pile[place] == HIDDEN:
+            raise InputError(f"the seat has not seen card {place + 1} of the stock, so give it as {text.FACE_DOWN}")
 
 
 def view_of(game: GameSpec, known: Knowledge, counts: Sequence[Any], named: Mapping[str, Any]) -> View:
@@ -183,13 +257,12 @@ def view_of(game: GameSpec, known: Knowledge, counts: Sequence[Any], named: Mapp
         t = fields(onlookers[0])
         whose = f"seat {t.seat}'s" if len({int(view["seat"][0]) for view in onlookers}) == 1 else "another seat's"
         raise InputError("the hand is over" if t.phase == OVER else f"it is {whose} turn, and not seat {seat}'s")
-    received = mask_of(card_number(game, card) for card in known.received)
+    received = [card_name(game, card) for card in known.received]
     views = [view for onlooker in to_act for view in _seen_from(sketch, onlooker, seat, received)]
     if not (views := [view for view in views if _agrees(game, view, facts, seat)]):
         raise InputError("no deal was found that fits the moves and all else that was given")
-    if len(views) > 1:
+    if any(view != views[0] for view in views):
         raise InputError(_what_is_missing(game, views))
-    t = fields(visible_record(view := View(game, views[0], seat)))
-    if as_word(mask_of(sketch.kitty)) & ~int(t.taken_up | t.face_up):
-        raise InputError(f"only a seat that has taken it up knows the {engine_of(game).definition.words.kitty}")
+    view = View(game, views[0], seat)
+    _check_all_seen(sketch, fields(visible_record(view)), seat)
     return view

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from trickgym.envs.core.cards import is_call, names, spoken
+from trickgym.envs.core.cards import SUIT_NAMES, is_call, names, spoken
 from trickgym.envs.core.state import HAND, OVER
 from trickgym.envs.kit.explaining import in_brief
 from trickgym.envs.kit.wording import Wording
@@ -34,19 +34,22 @@ def _seats(game: Game, t: Any, you: int, words: Wording) -> Iterator[str]:
 
 def _history(game: Game, t: Any, you: int) -> Iterator[str]:
     secret_move = engine_of(game).definition.secret_move[0]
-    calls, tricks = text.calls_and_tricks(game, t)
+    calls, *tricks = text.stages(game, t)
     for seat, action in calls:
         card = "an unseen card" if action == text.FACE_DOWN else action
         yield f"- {_who(seat, you)} {f'said {action}' if is_call(action) else secret_move.format(card)}"
     for number, trick in enumerate(tricks, 1):
-        played = ", ".join(f"{_who(seat, you)} {card}" for seat, card in trick)
-        winner = _who(tricks[number][0].seat if number < len(tricks) else t.winner, you)
-        outcome = f"Taken by {winner}" if number <= t.tricks else f"So far {winner} is winning it"
-        yield f"- Trick {number}: {played}. {outcome}."
+        said = "said " if len(t.played_at) else ""
+        played = ", ".join(f"{_who(seat, you)} {said if is_call(move) else ''}{move}" for seat, move in trick)
+        winner = _who(text.winner_of(t, number), you)
+        outcome = (
+            f" Taken by {winner}." if number <= t.tricks else f" So far {winner} is winning it." if t.trick else ""
+        )
+        yield f"- Trick {number}: {played}.{outcome}"
 
 
 def _move(name: str, card_notes: Mapping[str, tuple[str, str]], call_notes: Mapping[str, str]) -> str:
-    notes = [] if is_call(name) else [spoken(name)]
+    notes = [] if is_call(name) or spoken(name) == name else [spoken(name)]
     notes += [card_notes[name][1]] if name in card_notes else []
     notes += [call_notes[name]] if name in call_notes else []
     return f"- {name} ({'; '.join(notes)})" if notes else f"- {name}"
@@ -62,10 +65,19 @@ def _position(game: Game, t: Any, you: int, words: Wording) -> Iterator[str]:
     yield from _seats(game, t, you, words)
     yield from words.card_order()
     if you == t.taker and t.taken_up:
-        yield f"You took up: {' '.join(names(t.taken_up, game.actions))}."
+        yield f"You took up: {' '.join(names(t.taken_up, engine_of(game).names))}."
     if received := words.received(you):
         yield f"You were passed: {' '.join(received)}."
-    yield f"Your cards: {' '.join(text.held(game, t, you)) or 'none'}"
+    for dummy in (dummy for dummy in text.dummies(t) if dummy != you):
+        cards = " ".join(text.held(game, t, dummy)) or "none"
+        yield f"The cards of the dummy, seat {dummy}, which {_who(t.played_by[dummy], you)} plays: {cards}"
+    unseen = "face down, and you have not looked at them" if text.cards_held(t, you) else "none"
+    yield f"Your cards: {' '.join(text.held(game, t, you)) or unseen}"
+
+
+def _notation(game: Game) -> str:
+    own = (suit for suit in engine_of(game).definition.shape.printed if suit not in SUIT_NAMES)
+    return " ".join([_NOTATION, *(f"The suit {suit.letter} is {suit}." for suit in own)])
 
 
 def prompt(game: Game, t: Any, you: int, legal: Sequence[str]) -> str:
@@ -78,7 +90,7 @@ def prompt(game: Game, t: Any, you: int, legal: Sequence[str]) -> str:
         question = [words.prompt(legal), "Legal moves:", *(_move(name, *notes) for name in legal), HOW_TO_ANSWER]
     sections = {
         f"You are playing the card game {game.name.replace('_', ' ').title()}.": [],
-        "## Rules": [*in_brief(game.rules, game.options), _NOTATION],
+        "## Rules": [*in_brief(game.rules, game.options), _notation(game)],
         "## Position": list(_position(game, t, you, words)),
         "## This hand so far": list(_history(game, t, you)) or ["Nobody has moved yet."],
         "## Your move": question,

@@ -1,10 +1,11 @@
 """A table in words: its picture as text, and why a move is illegal."""
 
+import itertools
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from trickgym.envs.core import sampling
-from trickgym.envs.core.cards import names
+from trickgym.envs.core import sampling, tricks
+from trickgym.envs.core.cards import is_call, names
 from trickgym.envs.core.state import HIDDEN, OVER, PLAYING
 from trickgym.envs.jit.bits import positions
 from trickgym.envs.jit.record import Array, Snapshot, fields
@@ -21,16 +22,40 @@ class Move(NamedTuple):
 
 def moves_of(game: Game, t: Any) -> list[Move]:
     return [
-        Move(seat, FACE_DOWN if action == HIDDEN else game.actions[action])
+        Move(seat, FACE_DOWN if action == HIDDEN else engine_of(game).names[action])
         for seat, action in zip(t.actors[: t.moves].tolist(), t.history[: t.moves].tolist(), strict=True)
     ]
 
 
-def calls_and_tricks(game: Game, t: Any) -> tuple[list[Move], list[list[Move]]]:
-    """The moves before the first lead, and the cards of each trick. The last trick may be unfinished."""
+def stages(game: Game, t: Any) -> list[list[Move]]:
+    """The moves before the first card, and then each trick's, with the calls that were made on the way to them."""
     moves = moves_of(game, t)
-    calls = len(moves) - len(positions(t.gone))
-    return moves[:calls], [moves[at : at + t.active] for at in range(calls, len(moves), int(t.active))]
+    cards = len(positions(t.gone))
+    played_at = t.played_at[:cards].tolist() if len(t.played_at) else range(len(moves) - cards, len(moves))
+    ends = [move + 1 for move in played_at[t.active - 1 :: t.active]]
+    first, *later = itertools.pairwise([0, played_at[0] if cards else len(moves), *ends, len(moves)])
+    return [moves[slice(*first)], *(moves[start:stop] for start, stop in later if start < stop)]
+
+
+def calls_and_tricks(game: Game, t: Any) -> tuple[list[Move], list[list[Move]]]:
+    """The moves before the first card, and the cards of each trick. The last trick may be unfinished."""
+    calls, *later = stages(game, t)
+    cards = ([move for move in moves if not (len(t.played_at) and is_call(move.action))] for moves in later)
+    return calls, list(filter(None, cards))
+
+
+def winner_of(t: Any, trick: int) -> int:
+    """Of the trick with that number, from 1; of one that is being played, so far."""
+    return tricks.winner_of(Snapshot(t), trick - 1)  # type: ignore[arg-type]
+
+
+def turn_of(t: Any) -> int:
+    """The seat that the next move is of: the seat to act, or a dummy that it plays for."""
+    return int(tricks.turn_of(t))
+
+
+def dummies(t: Any) -> list[int]:
+    return [seat for seat, player in enumerate(t.played_by) if player != seat]
 
 
 def wording(game: Game, t: Any) -> Wording:
@@ -39,7 +64,7 @@ def wording(game: Game, t: Any) -> Wording:
 
 def held(game: Game, t: Any, seat: int) -> list[str]:
     """A seat's cards as a player would sort them."""
-    return wording(game, t).in_order(names(t.hands[seat], game.actions))
+    return wording(game, t).in_order(names(t.hands[seat], engine_of(game).names))
 
 
 def cards_held(t: Any, seat: int) -> int:
@@ -52,7 +77,7 @@ def title(game: Game, t: Any) -> str:
 
 
 def place_in_hand(t: Any) -> str:
-    return f"trick {t.tricks + 1}" if t.phase == PLAYING else "calls"
+    return f"trick {t.tricks + 1}" if t.to_play and t.phase != OVER else "calls"
 
 
 def roles(game: Game, t: Any, seat: int) -> list[str]:
@@ -71,13 +96,13 @@ def picture(game: Game, t: Any, face_up: Collection[int]) -> str:
     for seat in range(game.num_seats):
         marker = ">" if seat == t.seat and not over else " "
         facts = ", ".join(roles(game, t, seat))
-        cards = " ".join(held(game, t, seat)) if seat in face_up else ""
+        cards = " ".join(held(game, t, seat)) if seat in (*face_up, *dummies(t)) else ""
         about = f"{marker} seat {seat}  score {t.scores[seat]:>3}  tricks {t.won[seat]}"
         lines.append("  ".join(filter(None, (about, cards, facts and f"({facts})"))))
-    calls, tricks = calls_and_tricks(game, t)
+    calls, *later = stages(game, t)
     if calls:
         lines.append(f"calls    {_in_words(calls)}")
-    lines += [f"trick {number:<2} {_in_words(trick)}" for number, trick in enumerate(tricks, 1)]
+    lines += [f"trick {number:<2} {_in_words(trick)}" for number, trick in enumerate(later, 1)]
     if over:
         lines.append(f"points   {' '.join(map(str, t.points[: game.num_seats]))}")
     return "\n".join(lines)
@@ -90,13 +115,13 @@ def broken_rule(game: Game, tables: Array, action: int) -> str:
     name = game.actions[action]
     if t.phase == OVER:
         return f"{name} cannot be played: the game is over"
-    is_card = action < len(definition.deck)
-    wants_card = engine_of(game).legal(tables) % 2 ** len(definition.deck)
-    if is_card and wants_card and action not in positions(t.hands[t.seat]):
-        return f"seat {t.seat} does not hold {name}"
+    wants_card = engine_of(game).legal(tables) % 2**definition.first_call
+    is_held = name in names(t.hands[turn_of(t)], engine_of(game).names)
+    if action < definition.first_call and wants_card and not is_held:
+        return f"seat {turn_of(t)} does not hold {name}"
     if reason := wording(game, t).forbids(name):
         return reason
-    if t.phase == PLAYING and action in positions(t.hands[t.seat]):
+    if t.phase == PLAYING and is_held and t.led:
         return f"{name} does not follow {definition.suits[t.led_suit]}"
     return f"{name} is not allowed now"
 

@@ -1,7 +1,7 @@
 """A table as one seat sees it."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -55,24 +55,30 @@ class View(Stored, kind="view", version=1, keeps={"record": "_record"}):
         hands_played: int = 0,
         *counts: Any,
         received: Sequence[str] = (),
+        stock: Sequence[str] = (),
+        shown: Mapping[int, Sequence[str]] | None = None,
         **facts: Any,
     ) -> "View":
         """The view of a seat that is to act, from what it knows. An impossible position is refused with the reason.
 
         `hand` is the cards that it was dealt. `history` is every move so far, with `??` for a card that another seat
         put away or passed. A seat that has seen the kitty adds it as `kitty`, or under the game's own word for it, and
-        one that has picked up passed cards adds them as `received`. The game's kept fields follow `hands_played`, in
-        order or by name, as they were at the deal. Any other field that the moves do not settle is given by name.
+        one that has picked up passed cards adds them as `received`. `stock` has its cards from the top, as far as the
+        last that the seat has seen, with `??` for the rest. `shown` has, by seat, the cards dealt to others that it has
+        seen, such as a dummy's. The game's kept fields follow `hands_played`, in order or by name, as they were at the
+        deal. Any other field that the moves do not settle is given by name.
         """
         from trickgym.envs.tables import position  # it builds a view from a table, which itself gives views
 
-        known = position.Knowledge(seat, dealer, hand, upcard, history, scores, kitty, hands_played, received)
+        known = position.Knowledge(
+            seat, dealer, hand, upcard, history, scores, kitty, hands_played, received, stock, shown or {}
+        )
         return position.view_of(game, known, counts, facts)
 
     @property
     def hand(self) -> list[str]:
         """The seat's cards, in order of action number."""
-        return names(self._record["hands"][0, self.seat], self.game.actions)
+        return names(self._record["hands"][0, self.seat], engine_of(self.game).names)
 
     @property
     def history(self) -> list[str]:
@@ -89,7 +95,8 @@ class View(Stored, kind="view", version=1, keeps={"record": "_record"}):
         t = fields(self._record)
         facts = [f"seat {self.seat}", f"dealer {t.dealer}", f"hand {t.hands_played}"]
         facts += engine_of(self.game).definition.all_known(t, self.seat)
-        parts = (map(str, self.scores), self.hand, names(t.taken_up, self.game.actions), self.history)
+        facts += [f"{dummy}: {' '.join(text.held(self.game, t, dummy))}" for dummy in text.dummies(t)]
+        parts = (map(str, self.scores), self.hand, names(t.taken_up, engine_of(self.game).names), self.history)
         return " | ".join([", ".join(facts), *map(" ".join, parts)])
 
     def legal_actions(self) -> list[str]:

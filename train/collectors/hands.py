@@ -24,6 +24,7 @@ from trickgym.envs.core import counters, rules
 from trickgym.envs.core.chance import any_of, fraction, word
 from trickgym.envs.core.players import CHOOSER, SETTINGS, UNIFORM, Player, choose, noise_now, play_on
 from trickgym.envs.core.state import MOST_CHOICES, OVER, PLAYING, Actions, State
+from trickgym.envs.core.tricks import action_for, tricks_left
 from trickgym.envs.jit.bits import count, nth
 from trickgym.envs.jit.compile import Entry, kernel
 from trickgym.envs.jit.memory import assign, copy_of, is_raised, stack
@@ -82,7 +83,7 @@ class Decision(Record):
 def _write_chances(t: State, actions: Actions, shard: Shard, logits: Array, chances: Array) -> None:
     if shard.asks:
         for choice in range(count(actions)):
-            chances[choice] = logits[rules.first_action(t) + nth(actions, choice)]
+            chances[choice] = logits[action_for(t, nth(actions, choice))]
     else:
         coarse.score_actions(t, actions, shard.network, chances)
     softmax(chances, count(actions), 1.0 if t.phase == PLAYING else shard.warmth)
@@ -115,7 +116,7 @@ def _decide(t: State, shard: Shard, logits: Array, finisher: Array, decision: De
 
 @kernel
 def _is_worth_trying(t: State, shard: Shard, decision: Decision) -> bool:
-    if 3 * t.tricks < t.hand_size - 1 and fraction(word(t.luck, counters.HURRIED)) < shard.hurried:
+    if 2 * t.tricks < tricks_left(t) - 1 and fraction(word(t.luck, counters.HURRIED)) < shard.hurried:
         return False
     differ = shard.keeps_ties != 0
     for choice in range(count(decision.tried)):
@@ -190,17 +191,16 @@ def _play_rollouts(shard: Shard, records: Array, waiting: Array, finishers: Arra
 @kernel
 def _judge(t: State, shard: Shard, decision: Decision, records: Array, match: Array, outcomes: Array) -> bool:
     """Write a decision's outcomes, and return whether they are worth learning from."""
-    at = rules.first_action(t)
-    tricks_left = t.hand_size - t.tricks if shard.self_play and (t.phase == PLAYING or t.to_bury) else 0
+    tricks = tricks_left(t) if shard.self_play and (t.phase == PLAYING or t.to_bury) else 0
     outcomes[:] = np.nan
     lowest = math.inf
     highest = -math.inf
     for choice in range(count(decision.tried)):
-        action = at + nth(decision.tried, choice)
-        outcomes[action] = generics.smoothed_utility(records[decision.rollouts[choice]], t.seat, match, tricks_left)
+        action = action_for(t, nth(decision.tried, choice))
+        outcomes[action] = generics.smoothed_utility(records[decision.rollouts[choice]], t.seat, match, tricks)
         lowest = min(lowest, outcomes[action])
         highest = max(highest, outcomes[action])
-    outcomes[at + decision.favourite] += shard.nudge
+    outcomes[action_for(t, decision.favourite)] += shard.nudge
     return lowest < highest or shard.keeps_ties != 0
 
 

@@ -17,7 +17,7 @@ from trickgym.envs.batches.lineup import move_outsiders
 from trickgym.envs.core import counters, rules
 from trickgym.envs.core.chance import word
 from trickgym.envs.core.state import OVER
-from trickgym.envs.core.tricks import is_legal, make_move
+from trickgym.envs.core.tricks import action_for, is_legal, make_move
 from trickgym.envs.jit.bits import first
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.memory import assign
@@ -62,7 +62,7 @@ def _advance(
         elif len(chosen):
             action = chosen[i]
             if not is_legal(t, rules.legal(t), action):  # outputs that are not numbers can choose anything
-                action = rules.first_action(t) + first(rules.legal(t))
+                action = action_for(t, first(rules.legal(t)))
             make_move(t, action)
         while True:
             waiting[i] = play_to_choice(t, lineups, coaching)
@@ -134,7 +134,7 @@ def gather(opponents: Opponents, device: Device, model: Model, size: int, random
     tables = LockstepTables(opponents, device, count, random)
     records = device.empty((WINDOW * count,), engine.blank.dtype)
     ended = device.empty((WINDOW * count if settings.learns_the_match else 0,), engine.blank.dtype)
-    explorer = Explorer(len(engine.definition.deck), settings.exploring, count, model.device)
+    explorer = Explorer(engine.definition.first_call, settings.exploring, count, model.device)
     rows = []
     turn = tables.begin()
     for step in range(WINDOW):

@@ -102,6 +102,7 @@ class Opponents:
             return np.stack([roster.players(agents) for agents, _ in self._rotation])
         settings = self.settings
         sides = engine_of(self.game).sides
+        sides = sides if sides > 1 else self.game.num_seats  # in one team, the others are partners
         seated = np.full((_LINEUPS, self.game.num_seats, 2), OUTSIDE, np.int64)
         pool = [(past, settings.pool_tables / len(self.pool)) for past in self.pool]
         row = 0

@@ -44,7 +44,7 @@ class Seating(NamedTuple):
         lineups[lineups[..., CHOOSER] == OUTSIDE, SETTINGS] |= CHOICES_ONLY
         shares = opponents.settings.coached if self_play else 0, opponents.settings.passed
         coach = roster.player(opponents.heuristic).addresses
-        pass_bit = engine.idle_action if engine.idle_action == len(engine.definition.deck) else -1
+        pass_bit = engine.definition.shape.first_choice if engine.idle_action else -1
         coaching = np.array([*coach, *(round(share * _MILLION) for share in shares), pass_bit], np.int64)
         return cls(
             roster, device.load(starts), device.load(lineups), device.load(coaching), int(random.integers(2**63))

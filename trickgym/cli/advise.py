@@ -37,6 +37,16 @@ def _facts(given: list[str] | None) -> dict[str, Any]:
     return facts
 
 
+def _shown(given: list[str] | None) -> dict[int, list[str]]:
+    hands = {}
+    for text in given or ():
+        seat, _, cards = text.partition("=")
+        if not (re.fullmatch("[0-9]", seat) and cards) or int(seat) in hands:
+            raise InputError(f"--shown takes each seat once, with its cards, as 2=AS,KS; not {show(text)}")
+        hands[int(seat)] = _words(cards)
+    return hands
+
+
 def command(
     game: GameName,
     hand: Annotated[str, typer.Option(help="The cards that you were dealt, such as JH,9H,TH,AS,TD.")],
@@ -50,6 +60,10 @@ def command(
     ] = "",
     kitty: Annotated[str | None, typer.Option(*_KITTY_FLAGS, help="The face-down cards that you took up.")] = None,
     received: Annotated[str, typer.Option(help="The cards that were passed to you.")] = "",
+    stock: Annotated[str, typer.Option(help="From the top to the last that you saw, with ?? for the others.")] = "",
+    shown: Annotated[
+        list[str] | None, typer.Option(help="The cards dealt to a seat that has shown them, as SEAT=CARDS: 2=AS,KS.")
+    ] = None,
     hands_played: Annotated[int, typer.Option(help="Before this one, in the match that --score gives.")] = 0,
     fact: Annotated[
         list[str] | None, typer.Option(help="A field that the moves do not settle, as NAME=VALUE: bags=[3,5,3,5].")
@@ -66,7 +80,9 @@ def command(
     dealer = -whole_number("--position", position, 1, played.num_seats) % played.num_seats
     scores = None if score is None else _scores(played, score)
     known = _words(hand), upcard, _words(after), scores, _words(kitty or ""), hands_played
-    view = View.of(played, 0, dealer, *known, received=_words(received), **_facts(fact))
+    view = View.of(
+        played, 0, dealer, *known, received=_words(received), stock=_words(stock), shown=_shown(shown), **_facts(fact)
+    )
     agent = agent or f"{'expert' if 'expert' in specs.names_for(played) else 'search'}:worlds=4000"
     adviser = specs.agent(agent, played, seed)
     if not isinstance(adviser, Search):

@@ -26,14 +26,15 @@ def _choices(view: View) -> dict[str, Any]:
     """The person's legal actions, and the reason against each other card or call."""
     game = view.game
     legal = view.legal_actions()
-    calls = game.actions[len(engine_of(game).definition.deck) :]
-    candidates = view.hand if legal[0] in view.hand else calls
+    t = fields(visible_record(view))
+    hand = text.held(game, t, text.turn_of(t))
+    candidates = hand if legal[0] in hand else engine_of(game).definition.calls
     reasons = {
         name: text.broken_rule(game, visible_record(view), engine_of(game).number(name))
         for name in candidates
         if name not in legal
     }
-    return {"legal": legal, "reasons": reasons}
+    return {"legal": legal, "reasons": reasons, "playsFor": text.turn_of(t)}
 
 
 def _is_restated(tag: str, start: str | None, roles: list[str]) -> bool:
@@ -69,7 +70,7 @@ def _seat(sitting: Sitting, t: Any, words: Wording, seat: int) -> dict[str, Any]
     game = sitting.table.game
     roles = words.roles(seat) + words.marks(seat)
     calls = [action for by, action in text.calls_and_tricks(game, t)[0] if by == seat and is_call(action)]
-    said = calls[-1:] if t.phase > PLAYING else []
+    said = calls[-1:] if t.phase > PLAYING and not t.to_play else []
     tags = [tag for tag in dict.fromkeys(roles + said) if not _is_restated(tag, words.restated_by.get(tag), roles)]
     hand = None
     if sitting.face_up(seat):
@@ -104,6 +105,7 @@ def scene(sitting: Sitting) -> dict[str, Any]:
     last_winner = None
     if finished:
         last_winner = current[0].seat if current else int(t.winner)
+    is_decided = table.done and definition.teams != 1
     in_sight = {card for seat in seats for card in seat["hand"] or ()} | {card for trick in tricks for _, card in trick}
 
     return {
@@ -118,7 +120,7 @@ def scene(sitting: Sitting) -> dict[str, Any]:
         "bids": list(words.bids()),
         "callNotes": dict(words.call_notes(legal)),
         "facts": _tags(words, (fact for fact in words.facts() if _is_news(fact, words))),
-        "upcard": game.actions[t.upcard] if words.shows_upcard() else None,
+        "upcard": definition.deck[t.upcard] if words.shows_upcard() else None,
         "trump": words.game.trump,
         "trumpSign": words.trump_sign,
         "cardNotes": {
@@ -126,8 +128,10 @@ def scene(sitting: Sitting) -> dict[str, Any]:
             for card, (tag, meaning) in words.card_notes().items()
             if card in in_sight
         },
-        "putAway": [card for card in names(t.buried, game.actions) if card != words.token_face()],
+        "putAway": [card for card in names(t.buried, definition.deck) if card != words.token_face()],
         "tokenFace": words.token_face(),
+        "suits": {suit.letter: suit for suit in definition.shape.printed},
+        "isAside": bool(t.phase > PLAYING and t.to_play),
         "teams": definition.teams,
         "account": definition.wording(fields(sitting.shown)).account(sitting.places) if sitting.pause == "hand" else [],
         "hints": sitting.hints,
@@ -140,7 +144,7 @@ def scene(sitting: Sitting) -> dict[str, Any]:
         "sheet": [ended["points"][0, : game.num_seats].tolist() for ended in past_of(table)],
         "pause": sitting.pause,
         "done": table.done,
-        "winners": [seat for seat, score in enumerate(table.scores) if table.done and score == max(table.scores)],
+        "winners": [seat for seat, score in enumerate(table.scores) if is_decided and score == max(table.scores)],
         "canUndo": sitting.can_undo,
-        **(_choices(view) if sitting.persons_turn else {"legal": [], "reasons": {}}),
+        **(_choices(view) if sitting.persons_turn else {"legal": [], "reasons": {}, "playsFor": PERSON}),
     }

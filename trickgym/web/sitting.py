@@ -12,11 +12,12 @@ from trickgym.agents import specs
 from trickgym.agents.evaluation import webpage
 from trickgym.agents.evaluation.review import Review
 from trickgym.agents.search.agent import Search
-from trickgym.envs.jit.record import Array
+from trickgym.envs.jit.record import Array, fields
 from trickgym.envs.records import lines
 from trickgym.envs.support.errors import InputError, show, whole_number
 from trickgym.envs.tables.game import Game
 from trickgym.envs.tables.table import Table, past_of, record_of
+from trickgym.envs.tables.text import dummies
 
 PERSON = 0  # the seat
 FORMAT = 1  # of a saved sitting
@@ -132,7 +133,9 @@ class Sitting:
         return bool(self._choices) and not self.table.done
 
     def face_up(self, seat: int) -> bool:
-        return self.watching or seat == PERSON or [self.hand_number, seat] in self._peeks
+        return (
+            self.watching or seat in (PERSON, *dummies(fields(self.shown))) or [self.hand_number, seat] in self._peeks
+        )
 
     def check_version(self, version: int) -> None:
         if version != self.version:

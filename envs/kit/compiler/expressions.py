@@ -229,7 +229,10 @@ class Expressions(Sequences):
             cards = source.first if source.element.id == getattr(source.loops[0].target, "id", None) else whole
         if not isinstance(cards, Mask) or cards.kind is Trick:
             return self.listing(self.items(whole))
-        return Mask(self.bits(self.apply(prelude.union, Mask("0"), whole) if source else cards).code, list)
+        if not source:
+            return Mask(cards.code, list)
+        picked = self.bits(self.apply(prelude.union, Mask("0"), whole)).code
+        return Mask(self.named(f"{picked} & {cards.code}") if self.shape.has_twins else picked, list)
 
     def bind(self, target: ast.expr, value: Value, frame: Frame) -> None:
         if isinstance(target, ast.Name):

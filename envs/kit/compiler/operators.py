@@ -7,6 +7,7 @@ import types
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from trickgym.envs.core.twins import FIRST_COPIES
 from trickgym.envs.kit.cards import Cards, Suit, one_card
 from trickgym.envs.kit.compiler.control import Control
 from trickgym.envs.kit.compiler.tables import by_case
@@ -231,7 +232,14 @@ class Operators(Control):
 
     def bits(self, value: Value) -> Number:
         """`Cards.bits_of`."""
-        return Number(value.code) if isinstance(value, Mask) else self.number(self._word(value, self._bits_of_table))
+        return self.number(self._word(value, self._bits_of_table))
+
+    def _bits_of_mask(self, cards: Mask) -> Number:
+        """A list has only names, and each stands for both of two twins."""
+        if cards.kind is not list or not self.shape.has_twins:
+            return Number(cards.code)
+        firsts = self.named(f"({cards.code} | {cards.code} >> 1) & {FIRST_COPIES}")
+        return Number(self.named(f"{firsts} | {firsts} << 1"))
 
     def choices(self, value: Value) -> Number:
         """`Shape.choices_of`."""
@@ -251,7 +259,7 @@ class Operators(Control):
     def _word(self, value: Value, of_table: Callable[[Table], str]) -> Value:
         """The union of a word for each item."""
         if isinstance(value, Mask) and of_table == self._bits_of_table:
-            return Number(value.code)
+            return self._bits_of_mask(value)
         if not isinstance(value, Items | Stream | Mask):
             return Number(of_table(self.table(value)))
 

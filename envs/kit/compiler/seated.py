@@ -13,7 +13,10 @@ from trickgym.envs.kit.fields import Slot
 from trickgym.envs.kit.shape import Shape
 
 _HIDDEN = ("kitty", "taken_up", "buried")
-_PUBLIC_KERNELS = (exchanges.put_away_by_the_seat, tricks.shown_out)
+_PUBLIC_KERNELS = (
+    *(exchanges.put_away_by_the_seat, exchanges.hand_to_play, exchanges.whose_turn, exchanges.shown_by),
+    tricks.shown_out,
+)
 _ONLY_ITS_OWN = "a heuristic may read only what the seat to act knows"
 
 

@@ -118,7 +118,7 @@ class Sequences(Fields):
             found = (self.only_if(there, lambda at=at: [(self.card_of_trick(at), TRUE)]) for at, there in places)  # type: ignore[misc]
             return [item for items in found for item in items]
         if isinstance(value, Mask):
-            return [(card, self.holds_card(value, card)) for card in map(constant, self.shape.numbers)]
+            return self._cards_of(value)
         if not isinstance(value, Span):
             self.fail("this cannot be looped over")
         if value.stop.high - value.start.low > MOST_UNROLLED:
@@ -127,19 +127,26 @@ class Sequences(Fields):
             (n, self.truth(self.contains(value, n))) for n in map(constant, range(value.start.low, value.stop.high))
         ]
 
+    def _cards_of(self, cards: Mask) -> list[tuple[Value, Truth]]:
+        if not self.shape.has_twins:
+            return [(card, self.holds_card(cards, card)) for card in map(constant, self.shape.numbers)]
+        deck = enumerate(self.shape.deck)
+        return [(constant(card), self.truth(Mask(f"{cards.code} >> {number} & 1"))) for number, card in deck]
+
     def length_of_trick(self, trick: Mask) -> Number:
         return Number(self.named(f"count({trick.code})"), 0, self.shape.seats)
 
     def card_of_trick(self, place: Value) -> Value:
         """`Slot.read` gives the same. The place must be less than the length."""
-        move = f"index(t.moves - count(t.trick) + {self.number(place).code}, len(t.history))"
-        self.do(f"{(name := self.new_name())} = t.history[{move}] + 0")
+        before = f"count(t.gone) - count(t.trick) + {self.number(place).code}"
+        move = f"t.played_at[{before}]" if self.shape.asks_in_play else f"t.moves - count(t.gone) + {before}"
+        self.do(f"{(name := self.new_name())} = t.history[index({move}, len(t.history))] + 0")
         return self.load(self.shape.held, name)
 
     @by_case
     def length(self, value: Value) -> Value:
         if isinstance(value, Mask):
-            return self.ranged(f"count({value.code})", 0, len(self.shape.actions))
+            return self.ranged(f"count({value.code})", 0, len(self.shape.names))
         if isinstance(value, Seats):
             return self.get(THIS, "seats")
         if isinstance(value, Items):

@@ -259,7 +259,7 @@ class Statements(Expressions):
     def _each(self, whole: Value, frame: Frame, changed: Collection[str], body: Callable[[Value], bool]) -> bool:
         """Cards and long ranges get a loop. All else is unrolled."""
         if isinstance(whole, Either) and len(kinds := _types(whole)) and all(isinstance(c, Mask) for c in whole.cases):
-            whole = whole if Trick in kinds else Mask(self.bits(whole).code)
+            whole = whole if Trick in kinds else Mask(self.number(self.cases(whole, lambda c: Number(c.code))).code)
         if is_constant(whole) and isinstance(run := value_of(whole), range):
             is_long = run.step == 1 and len(run) > _MOST_UNROLLED_RANGE
             whole = Span(self.within(constant(run.start)), self.within(constant(run.stop))) if is_long else whole

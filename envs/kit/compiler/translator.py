@@ -43,7 +43,8 @@ from trickgym.envs.support.errors import RulesError
 
 Finish = Callable[[Value], Value] | None
 _KIT = str(Path(bridge.__file__).parent)
-_ONLY_ANSWER = ("playable", "may_", "score", "plays_for", "match_over")  # these may be asked at any time, and again
+# These may be asked at any time, and again.
+_ONLY_ANSWER = ("playable", "may_", "score", "plays_for", "match_over", "beaten_by", "suit_to_follow")
 _MOST_DEPTH = 4  # of calls of a stand-in within its own arguments
 
 

@@ -175,7 +175,7 @@ def test_a_dealer_who_must_keep_the_upcard_is_not_thought_to_have_chosen_to():
 @Entry
 def _weigh(tables: np.ndarray, models: np.ndarray, out: np.ndarray):
     sieve = stack(SIEVE, 1)[0]
-    set_up(sieve, 1, False)
+    set_up(sieve, tables[0].moves, 1, False)
     sampler, view = stack(SAMPLER, 1)[0], copy_of(tables[0])
     hide(view, 0)
     prepare(sampler, view, 0)

@@ -16,7 +16,6 @@ import trickgym as tg
 from tests.envs.kit.games import Everything, Sixteen, Twenty, Whist
 from tests.helpers import ALL_NAMES, ROOT, any_legal, finish, play, positions, replayed, same, twins
 from trickgym.envs.batches.views import feature_numbers
-from trickgym.envs.kit.trial import renamed
 from trickgym.envs.tables.game import engine_of
 from trickgym.envs.tables.view import visible_record
 
@@ -50,6 +49,11 @@ def test_a_variant_of_sheepshead_with_no_changes_plays_as_sheepshead_does(partne
     for position in positions(tg.Game("sheepshead", **options), 300):
         twin = replayed(variant, position.deal, position.history)
         assert twin.legal_actions() == position.legal_actions() and finish(twin).scores == finish(position).scores
+
+
+def renamed(deal, history, swaps):
+    hands = [[swaps.get(card, card) for card in hand] for hand in deal["hands"]]
+    return deal | {"hands": hands}, [swaps.get(move, move) for move in history]
 
 
 def leaks(game):

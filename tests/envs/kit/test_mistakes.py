@@ -75,7 +75,7 @@ def test_what_cannot_be_compiled_is_refused_with_its_line_and_a_way_to_write_it(
         ("seats = 8", "from 2 to 7"),
         ("hand_size = 21", "from 1 to 20"),
         ("hand_size = 5", "12 cards, and trickgym takes 15 to 64"),
-        ("deck = tg.deck('QKA') * 2", "duplicate cards are not supported"),
+        ("deck = tg.deck('QKA') * 3", "twice"),
         ("calls = [f'bid{n}' for n in range(64)]", "64 calls"),
         ("calls = ['Pass']", "lower-case words"),
         ("teams = 2", "cannot seat 3 in 2 teams"),

@@ -28,7 +28,7 @@ def test_game_is_frozen_hashable_and_picklable(game):
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
-        ("bridge", {}, "unknown game 'bridge'; the games are euchre, sheepshead, scrunch"),
+        ("canasta", {}, "unknown game 'canasta'; the games are euchre, sheepshead, scrunch"),
         ("euchre", {"stick": True}, "no option 'stick'; its options are forced_alone, stick_the_dealer"),
         ("euchre", {"stick_the_dealer": "no"}, "must be True or False"),
         ("euchre", {"target": 51}, "from 1 to 50"),

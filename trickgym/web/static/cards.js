@@ -1,16 +1,21 @@
 import { classes, element } from "./dom.js";
 
-const SUITS = { C: ["♣", "clubs"], D: ["♦", "diamonds"], H: ["♥", "hearts"], S: ["♠", "spades"] };
+const SIGNS = { C: "♣", D: "♦", H: "♥", S: "♠" };
+const USUAL = { C: "clubs", D: "diamonds", H: "hearts", S: "spades" };
 const RANKS = { T: "10", J: "jack", Q: "queen", K: "king", A: "ace" };
 const AS_TEXT = "\ufe0e"; // keeps phones from drawing a suit as an emoji
 
-export const symbolOf = (suit) => SUITS[suit[0].toUpperCase()][0] + AS_TEXT;
+let suits = USUAL; // by letter. A game's own suit has that for its sign.
+export const useSuits = (own) => (suits = { ...USUAL, ...own });
+
+const signOf = (letter) => (letter in SIGNS ? SIGNS[letter] + AS_TEXT : letter);
+export const symbolOf = (suit) => signOf(Object.keys(suits).find((letter) => suits[letter] === suit));
 const JOKERS = { LJ: "little joker", BJ: "big joker" };
 const rankOf = (name) => name.slice(0, -1).replace("T", "10");
 export const inWords = (text) =>
-  text.replace(/(?<=[a-z0-9])_(?=\w)/g, " ").replace(/\b(1?[1-9]|[A-Z])[CDHS]\b/g, (name) => rankOf(name) + symbolOf(name.at(-1)));
+  text.replace(/(?<=[a-z0-9])_(?=\w)/g, " ").replace(/\b(1?[1-9]|2[0-9]|[A-Z])[CDHS]\b/g, (name) => rankOf(name) + signOf(name.at(-1)));
 
-export const isSuit = (word) => Object.values(SUITS).some(([, name]) => name === word);
+export const isSuit = (word) => Object.values(suits).includes(word);
 
 // A token is held and played like a card, for one that lies face down. Its name is a word.
 const isToken = (name) => /^[a-z]/.test(name);
@@ -22,8 +27,8 @@ export function card(name, { tag = "span", flags = {}, scene = null, ...attribut
   }
   const note = scene?.cardNotes[name];
   const [rank, suit] = [name.slice(0, -1), name.at(-1)];
-  const symbol = name in JOKERS ? "★" : symbolOf(suit);
-  const spoken = JOKERS[name] ?? `${RANKS[rank] ?? rank} of ${SUITS[suit][1]}`;
+  const symbol = name in JOKERS ? "★" : signOf(suit);
+  const spoken = JOKERS[name] ?? `${RANKS[rank] ?? rank} of ${suits[suit]}`;
   return element(
     tag,
     {

@@ -18,7 +18,7 @@ function place(scene, seat, number) {
   return element(
     "div",
     { class: classes("seat", flags), "data-seat": number },
-    number > 0 && element("div", { class: classes("fan", { open: seat.hand }), "aria-label": `${seat.held} cards` }, cards),
+    number !== scene.playsFor && element("div", { class: classes("fan", { open: seat.hand }), "aria-label": `${seat.held} cards` }, cards),
     element("div", { class: "name", title: seat.agent }, seat.toAct && "▸ ", seat.name),
     scene.watching && element("div", { class: "agent" }, seat.agent),
     element("div", { class: "standing" }, `${seat.tricks} ${seat.tricks === 1 ? "trick" : "tricks"} · score\u00a0${seat.score}`),

@@ -2,7 +2,7 @@
 
 import { advice, isBest } from "./advice.js";
 import { ask } from "./api.js";
-import { card, inWords } from "./cards.js";
+import { card, inWords, useSuits } from "./cards.js";
 import { $, capitalised, element, fill } from "./dom.js";
 import { drawTable } from "./felt.js";
 import { guardGestures } from "./gestures.js";
@@ -18,6 +18,8 @@ const PACE = Number(new URLSearchParams(location.search).get("pace") ?? 600); //
 const AGAIN = 2000; // before asking a silent server again
 const SPEEDS = [0.5, 1, 2, 4];
 const PAUSES = { trick: 3, hand: 8 }; // in moves, when they pass by themselves
+const ASIDE = 0.25; // and a question during the play
+const SECOND = "'"; // ends the key of the second of two twins
 
 let menu = null;
 let scene = null;
@@ -33,8 +35,11 @@ const speed = () => (scene.watching && SPEEDS.includes(preferences().speed) ? pr
 const held = () => preferences().paused === scene.id; // by the watcher
 const myTurn = () => scene.legal.length > 0;
 const bidding = () => myTurn() && scene.bids.length > 0;
-const wantsCard = () => myTurn() && scene.seats[0].hand.includes(scene.legal[0]);
-const lastCard = () => wantsCard() && scene.seats[0].held === 1;
+const hand = () => scene.seats[scene.playsFor].hand;
+const wantsCard = () => myTurn() && hand().includes(scene.legal[0]);
+const lastCard = () => wantsCard() && hand().length === 1;
+const hasNothingToSay = () => scene.isAside && scene.legal.length === 1;
+const nameOf = (key) => key.replace(SECOND, "");
 const clearsItself = () => scene.watching || (quick() && scene.pause === "trick");
 const sentence = (text) => `${capitalised(inWords(text.replace(/[.?]$/, "")))}${text.endsWith("?") ? "?" : "."}`;
 
@@ -42,13 +47,15 @@ function show(next) {
   if (next.id !== scene?.id || next.moves !== scene.moves) selected = new Set();
   [scene, fault, failure, choosingPeek] = [next, null, null, false];
   localStorage.setItem(TABLE_KEY, scene.id);
+  useSuits(scene.suits);
   settle(scene);
   if (won(scene)) collectPrize(scene.id);
   draw();
   clearTimeout(timer);
-  if (lastCard()) timer = setTimeout(() => send("move", { action: scene.legal[0] }), PACE);
+  const pace = PACE * (PAUSES[scene.pause] ?? (scene.isAside ? ASIDE : 1));
+  if (lastCard() || hasNothingToSay()) timer = setTimeout(() => send("move", { action: scene.legal[0] }), pace);
   else if (!myTurn() && !scene.done && !held() && (!scene.pause || clearsItself())) {
-    timer = setTimeout(() => send("advance"), (PACE * (PAUSES[scene.pause] ?? 1)) / speed());
+    timer = setTimeout(() => send("advance"), pace / speed());
   }
 }
 
@@ -91,19 +98,20 @@ function complain(text, name = null) {
   draw();
 }
 
-function tap(name) {
+function tap(key) {
+  const name = nameOf(key);
   if (!bidding() && !wantsCard()) return complain(myTurn() ? "make your call first" : "it is not your turn");
   if (name in scene.reasons) return complain(scene.reasons[name], name);
   if (quick() && wantsCard()) return send("move", { action: name });
-  const was = selected.delete(name);
+  const was = selected.delete(key);
   if (!bidding()) selected.clear();
-  if (!was) selected.add(name);
+  if (!was) selected.add(key);
   fault = null;
   draw();
 }
 
 function submit() {
-  const action = bidding() ? scene.bids[selected.size] : [...selected][0];
+  const action = bidding() ? scene.bids[selected.size] : [...selected].map(nameOf)[0];
   if (action in scene.reasons) complain(`you cannot bid ${selected.size}, by ${scene.reasons[action]}`);
   else if (action) send("move", { action });
 }
@@ -129,6 +137,7 @@ function controls() {
   if (scene.done) return [again, link("record", "Download record", { download: true }), link("review", "Open review", { target: "_blank" })];
   if (scene.watching) return watchControls();
   if (scene.pause) return [button("next", "Next", () => send("advance"), primary)];
+  if (hasNothingToSay()) return [];
   if (bidding()) return [button("submit", `Submit: bid ${selected.size}`, submit, primary)];
   if (wantsCard()) return lastCard() || quick() ? [] : [button("submit", "Submit", submit, { ...primary, disabled: !selected.size })];
   const label = (call) => [isBest(scene, call) && "★ ", moveName(call), call in scene.callNotes && element("small", {}, inWords(scene.callNotes[call]))];
@@ -157,18 +166,19 @@ function draw() {
   if (scene) {
     $("#title").textContent = capitalised(scene.game);
     drawTable(scene);
-    const inHand = (name) => {
-      const flags = { selected: selected.has(name), barred: name in scene.reasons, blink: fault?.card === name };
-      const node = card(name, { tag: "button", scene, flags, "data-key": name, "aria-pressed": `${selected.has(name)}`, onclick: () => tap(name) });
+    const inHand = (name, place, cards) => {
+      const key = cards.indexOf(name) < place ? name + SECOND : name;
+      const flags = { selected: selected.has(key), barred: name in scene.reasons, blink: fault?.card === name };
+      const node = card(name, { tag: "button", scene, flags, "data-key": key, "aria-pressed": `${selected.has(key)}`, onclick: () => tap(key) });
       if (isBest(scene, name)) node.append(element("span", { class: "star" }, "★"));
       return element("span", {}, node);
     };
-    fill($("#hand"), scene.seats[0].hand.map(inHand));
+    fill($("#hand"), hand().map(inHand));
     fill($("#advice"), advice(scene));
     fill($("#account"), account(scene));
     document.body.dataset.version = scene.version;
   }
-  $("#message").textContent = (failure ?? fault)?.text ?? (!scene ? "" : lastCard() ? "Your last card." : news(scene, quick()));
+  $("#message").textContent = (failure ?? fault)?.text ?? (!scene ? "" : lastCard() ? "Your last card." : hasNothingToSay() ? "" : news(scene, quick()));
   $("#message").className = failure || fault ? "error" : "";
   fill($("#controls"), controls());
   fill($("#cheats"), cheats());
@@ -183,7 +193,7 @@ const myTurnOrDialog = () => $("dialog[open]") || (scene && (scene.watching || b
 $("#hand").addEventListener("keydown", (event) => {
   const step = { ArrowLeft: "previousElementSibling", ArrowRight: "nextElementSibling" }[event.key];
   if (step) event.target.parentElement[step]?.firstChild.focus();
-  if (event.key === "Enter" && (bidding() ? selected.size : selected.has(event.target.dataset.card))) {
+  if (event.key === "Enter" && (bidding() ? selected.size : selected.has(event.target.dataset.key))) {
     event.preventDefault();
     submit();
   }

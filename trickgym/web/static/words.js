@@ -8,6 +8,7 @@ import { PRIZE } from "./wallet.js";
 export const won = (scene) => !scene.watching && scene.winners.includes(0);
 
 function ending(scene) {
+  if (scene.teams === 1) return `Together you scored ${scene.seats[0].score}.`;
   const leaders = sides(scene).filter((side) => side.score === scene.seats[scene.winners[0]].score);
   const coins = won(scene) ? ` You earn ${PRIZE} coins!` : "";
   if (leaders.length > 1) return `A tie between ${leaders.map((side) => side.name).join(", ").replace(/, ([^,]*)$/, " and $1")}.${coins}`;
@@ -18,7 +19,7 @@ function ending(scene) {
 function prompt(scene, quick) {
   const asked = inWords(scene.prompt);
   if (scene.bids.length) return `${asked} Tap that many cards, then Submit.`;
-  if (!scene.seats[0].hand.includes(scene.legal[0])) return asked;
+  if (!scene.seats[scene.playsFor].hand.includes(scene.legal[0])) return asked;
   return `${asked} ${quick ? "Tap it." : "Tap it, then Submit."}`;
 }
 
