@@ -64,7 +64,7 @@ OUTCOMES = {
     ),
     "recipes.md-0": (SCORE, lambda n: n["model"].num_timesteps == 16 * 256),
     "recipes.md-1": (SCORE, lambda n: play_alike("scrunch", n["bot"], n["model"])),
-    "recipes.md-2": (r"1\.0\n", lambda n: (n["views"].mask.sum(1) > 1).all()),
+    "recipes.md-2": (r"1\.0\n", lambda n: n["logits"].shape == (256, 32) and n["Net"].reads == ("features",)),
     "recipes.md-3": (
         r"\(100, 256, 4\)\n",
         lambda n: n["rewards"].any() and (n["last"][0] == n["batch"].current().obs).all(),
@@ -79,6 +79,10 @@ OUTCOMES = {
         lambda n: len(n["data"].action) == sum(len(hand.actions) for hand in n["table"].past_hands),
     ),
     "training.md-0": (rf"(\d+ {NUMBER}\n)+", lambda n: n["agent"].game == tg.Game("euchre")),
+    "training.md-1": (
+        rf"width .*\n( +\d+  {NUMBER} ± {NUMBER}\n){{2}}",
+        lambda n: Path("study.png").stat().st_size > 5000,
+    ),
     "your-own-game.md-1": ("", lambda n: len(tg.Table(n["Briscola"]).deal["stock"]) == 33),
     "your-own-game.md-2": ("", lambda n: "4R" in tg.Game(n["Mission"]).actions),
     "your-own-game.md-3": ("", lambda n: tg.Table(n["Wizard"]).legal_actions() == ["bid0", "bid1"]),

@@ -141,7 +141,7 @@ class Ppo(Critic):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         game = settings.played()
-        self._first_valued = len(engine_of(game).definition.deck if settings.exploring else game.actions)
+        self._first_valued = engine_of(game).definition.first_call if settings.exploring else len(game.actions)
 
     def rates(self, progress: float) -> Rates:
         return super().rates(progress) | {"policy": self._policy_rate(progress)}

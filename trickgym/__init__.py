@@ -23,6 +23,7 @@ from trickgym.envs.batches.step import Step
 from trickgym.envs.batches.views import Views
 from trickgym.envs.kit.cards import CLUBS, DIAMONDS, HEARTS, SPADES, SUITS, TRUMPS, Card, Cards, Suit, cards, deck
 from trickgym.envs.kit.fields import BySeat, Seat, option, private, public
+from trickgym.envs.kit.naming import part, rule
 from trickgym.envs.kit.rules import Rules
 from trickgym.envs.kit.wording import Wording
 from trickgym.envs.records.arrays import to_arrays
@@ -81,9 +82,11 @@ __all__ = [
     "learn",
     "openspiel",
     "option",
+    "part",
     "private",
     "public",
     "read_records",
+    "rule",
     "sb3_vec_env",
     "simulate",
     "solve",

@@ -13,22 +13,29 @@ from trickgym.envs.tables.text import FACE_DOWN
 Report = Mapping[str, Any]
 Rows = list[list[str]]
 MOST_LESSONS = 5
-LEGEND = (
-    "A move's cost is how many points of margin the agent's choice would have gained on average, given only what that "
-    "player could see, ± one standard error. A mistake is a cost too large to be noise."
-)
-_MOVE_HEADINGS = ["when", "player", "holding", "made", "agent", "cost", "open hand", "notes"]
-_OPEN_HAND = "Open hand is the exact margin with all cards face up: after the move made, and after the best."
+_MOVE_HEADINGS = ["when", "player", "holding", "made", "coach", "cost", "notes"]
+_COACHES = {"expert": "our strongest player", "search": "our searching player", "policy": "our trained player"}
 
 
 def title(report: Report) -> str:
-    return f"{report['title'] or report['game']}, reviewed by {report['agent']}"
+    coach = _COACHES.get(report["agent"].partition(":")[0], report["agent"])
+    return f"{report['title'] or report['game'].replace('_', ' ').capitalize()}, reviewed by {coach}"
+
+
+def unit(report: Report) -> str:
+    return "points, weighed by the match score" if report["for_the_match"] else "points"
 
 
 def legend(report: Report) -> str:
-    if not report["skipped"]:
-        return LEGEND
-    return f"{LEGEND} {report['skipped']} moves are not judged, since the record does not show the cards."
+    sentences = [
+        "The coach sees only what the player could see. A move's cost is what the coach's move would have gained on "
+        f"the opponents, on average, in {unit(report)}. The figure after ± is its standard error.",
+        "A point counts for more when it could decide the match." * report["for_the_match"],
+        "A mistake is a cost too large to be luck, and only mistakes are given one.",
+        f"{report['skipped']} moves are not judged, since the record does not show the cards."
+        * bool(report["skipped"]),
+    ]
+    return " ".join(filter(None, sentences))
 
 
 def name_of(report: Report, seat: int) -> str:
@@ -62,8 +69,13 @@ def said(report: Report, moves: Sequence[Sequence[Any]]) -> str:
     return ", ".join(f"{name_of(report, seat)} {action}" for seat, action in moves)
 
 
-def _call(report: Report, action: str) -> str:
-    return action if is_call(action) else report["secret_move"].format("a card" if action == FACE_DOWN else action)
+def _calls(report: Report, moves: Sequence[Sequence[Any]]) -> Iterator[tuple[int, str]]:
+    """With the cards that a seat chose in a row as one move."""
+    for (seat, are_calls), run in itertools.groupby(moves, lambda move: (move[0], is_call(move[1]))):
+        actions = [action for _, action in run]
+        unseen = f"{len(actions)} cards" if actions[1:] else "a card"
+        cards = report["secret_move"].format(unseen if FACE_DOWN in actions else " ".join(actions))
+        yield from ((seat, action) for action in (actions if are_calls else [cards]))
 
 
 def setting(report: Report, position: Mapping[str, Any]) -> Rows:
@@ -74,7 +86,7 @@ def setting(report: Report, position: Mapping[str, Any]) -> Rows:
     ]
     rows = [
         ["Deal", ", ".join([f"dealt by {name_of(report, position['dealer'])}", *position["facts"]])],
-        ["Calls", said(report, [(seat, _call(report, action)) for seat, action in position["calls"]])],
+        ["Calls", said(report, list(_calls(report, position["calls"])))],
         ["Tricks won", ", ".join(seats) if position["tricks"] else ""],
         *([f"Trick {number}", said(report, trick)] for number, trick in enumerate(position["tricks"][:-1], 1)),
     ]
@@ -86,27 +98,41 @@ def cost_of(decision: Mapping[str, Any]) -> str:
 
 
 def odds(decision: Mapping[str, Any]) -> Rows:
-    """How often each thing happens: after the move made, and after the agent's choice."""
-    return [[event, *(f"{chance:.0%}" for chance in chances)] for event, chances in decision["odds"].items()]
+    """How often each thing happens: after the coach's choice, and after the move made."""
+    return [[event, *(f"{chance:.0%}" for chance in chances[::-1])] for event, chances in decision["odds"].items()]
 
 
 def open_hand(decision: Mapping[str, Any]) -> str:
-    exact = decision["open_hand"]
-    return f"{exact[decision['action']]:+g}, best {max(exact.values()):+g}" if exact else ""
+    """What the solver says, which knows more than the player could."""
+    if not (exact := decision["open_hand"]) or len(set(exact.values())) == 1:
+        return ""
+    best = [card for card, value in exact.items() if value == max(exact.values())]
+    verdict = "this was as good as any" if decision["action"] in best else f"{' or '.join(best)} was best"
+    return f"had every card been face up, {verdict}"
 
 
 def notes(decision: Mapping[str, Any]) -> list[str]:
     comments = list(decision["comments"])
-    return ["an unknown card was sampled", *comments] if decision["sampled"] else comments
+    return (
+        ["one of the player's cards is not recorded, and was guessed at", *comments]
+        if decision["sampled"]
+        else comments
+    )
 
 
 def totals(report: Report) -> Rows:
     rows = (
-        [p["name"], str(score), f"{p['agreed']} of {p['decisions']}", cost_of(p), str(p["mistakes"])]
+        [
+            p["name"],
+            str(-score if report["penalties"] else score),
+            f"{p['agreed']} of {p['decisions']}",
+            cost_of(p),
+            str(p["mistakes"]),
+        ]
         for seat, (p, score) in enumerate(zip(report["players"], report["scores"], strict=True))
         if report["seat"] in (None, seat)
     )
-    return [["player", "score", "agreed", "cost", "mistakes"], *rows]
+    return [["player", "score", "agreed with the coach", "cost of mistakes", "mistakes"], *rows]
 
 
 def _move(report: Report, decision: Mapping[str, Any]) -> list[str]:
@@ -117,9 +143,8 @@ def _move(report: Report, decision: Mapping[str, Any]) -> list[str]:
         " ".join(decision["cards"]),
         decision["action"],
         "same" if agreed else decision["choice"],
-        "" if agreed else cost_of(decision),
-        open_hand(decision),
-        "; ".join(["mistake", *notes(decision)] if decision["mistake"] else notes(decision)),
+        cost_of(decision) if decision["mistake"] else "",
+        "; ".join(filter(None, ["mistake" * decision["mistake"], open_hand(decision), *notes(decision)])),
     ]
 
 
@@ -127,8 +152,11 @@ def _sections(report: Report) -> Iterator[tuple[str, Rows]]:
     for decision in lessons(report):
         position = position_of(report, decision)
         trick = [["This trick", said(report, trick) or "to lead"] for trick in position["tricks"][-1:]]
-        moves = f"{decision['action']}, where {decision['choice']} was better by {cost_of(decision)}"
-        chances = [["", f"{event}: {made} against {better}"] for event, made, better in odds(decision)]
+        moves = f"{decision['action']}, where {decision['choice']} was better by {cost_of(decision)} {unit(report)}"
+        chances = [
+            ["", f"{event}: {better} with {decision['choice']}, {made} with {decision['action']}"]
+            for event, better, made in odds(decision)
+        ]
         yield (
             f"Costly: hand {decision['hand']}, {decision['place']}, {name_of(report, decision['seat'])}",
             [
@@ -148,7 +176,7 @@ def _sections(report: Report) -> Iterator[tuple[str, Rows]]:
 
 
 def as_text(report: Report) -> str:
-    lines = [printable(title(report)), f"{legend(report)} {_OPEN_HAND}"]
+    lines = [printable(title(report)), legend(report)]
     for heading, rows in _sections(report):
         lines += ["", printable(heading), textwrap.indent(columns(rows, "left"), "  ")]
     return "\n".join(lines)

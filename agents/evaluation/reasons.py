@@ -1,45 +1,79 @@
 """What one move gains over another, in a card player's words."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from trickgym.agents.games.any_game import AHEAD
+from trickgym.agents.search.agent import Analysis
+from trickgym.agents.search.rollouts import TALLIES
 
 _MOST_EVENTS = 2
 # The least differences that are worth a word.
 _CHANCE = 0.03
 _AMOUNTS = {"tricks": 0.1, "card points": 0.5}
-_POINTS = 0.005
 
 
-def _more(difference: float, what: str, decimals: int = 1) -> str:
-    return f"{abs(difference):.{decimals}f} {'more' if difference > 0 else 'fewer'} {what}"
+class Change(NamedTuple):
+    """In how often something happens, or in the mean of a tally."""
+
+    made: float
+    better: float
+    covariance: float  # of the thing with the value, over both moves
+
+    @property
+    def size(self) -> float:
+        return abs(self.better - self.made)
+
+    @property
+    def helps(self) -> bool:
+        return (self.better - self.made) * self.covariance > 0
+
+    @property
+    def worth(self) -> float:
+        """What this change of a chance would gain by itself."""
+        chance = (self.made + self.better) / 2
+        return self.size * abs(self.covariance) / (chance * (1 - chance))
 
 
-def _on_average(gains: Mapping[str, float]) -> str:
-    taken = [_more(gains[what], what) for what, least in _AMOUNTS.items() if abs(gains[what]) >= least]
-    theirs = gains["points"] - gains["margin"]
-    clauses = [f"you take {' and '.join(taken)}"] if taken else []
-    if abs(gains["points"]) >= _POINTS:
-        clauses.append(f"you score {_more(gains['points'], 'points', 2)}")
-    if abs(theirs) >= _POINTS:
-        clauses.append(f"your opponents score {_more(theirs, 'points', 2)}")
-    return f"On average {', '.join(clauses[:-1])}{', and ' * (len(clauses) > 1)}{clauses[-1]}." if clauses else ""
-
-
-def what_it_gains(better: str, made: str, odds: Mapping[str, tuple[float, float]], gains: Mapping[str, float]) -> str:
-    """`odds` has each event's chance after the move made and after the better one, and `gains` each tally's rise."""
-    changes = sorted(odds, key=lambda event: -abs(odds[event][1] - odds[event][0]))[:_MOST_EVENTS]
-    events = [
-        f"{_with_subject(event)} {odds[event][1]:.0%} of the time, against {odds[event][0]:.0%} with {made}"
-        for event in changes
-        if abs(odds[event][1] - odds[event][0]) >= _CHANCE
-    ]
-    sentences = [f"With {better}, {'; and '.join(events)}." if events else f"{better} changes little but the score."]
-    sentences.append(_on_average(gains))
-    if gains["margin"] < _POINTS:
-        sentences.append("It gains nothing in this hand alone, so any gain is in the chance of winning the match.")
-    return " ".join(filter(None, sentences))
+def changes(analyses: Sequence[Analysis], made: str, better: str, events: Sequence[str]) -> dict[str, Change]:
+    """Of each tally and each event. The first event is about one trick, and is worth what tricks are."""
+    rows = [(each, [each.actions.index(made), each.actions.index(better)]) for each in analyses]
+    means = np.mean([each.means[both] for each, both in rows], axis=0)
+    products = np.mean([each.products[both] for each, both in rows], axis=(0, 1))
+    covariances = products - means.mean(axis=0) * np.mean([each.values[both] for each, both in rows])
+    covariances[len(TALLIES)] = np.copysign(covariances[len(TALLIES)], covariances[0])
+    return dict(zip((*TALLIES, *events), map(Change, *means.tolist(), covariances.tolist()), strict=False))
 
 
 def _with_subject(event: str) -> str:
     """An event is about the seat's team or side, or else begins with what the seat does."""
     first, _, rest = event.partition(" ")
     return f"your {event}" if first in ("team", "side") else f"you {first.removesuffix('s')} {rest}"
+
+
+def _gain(event: str, change: Change) -> str:
+    how = "raises the chance" if change.better > change.made else "lowers the risk"
+    return f"{how} that {_with_subject(event)}, from {change.made:.0%} to {change.better:.0%}"
+
+
+def what_it_gains(better: str, found: dict[str, Change]) -> str:
+    """Only what speaks for the better move, the weightiest first. It gives no points, since the cost does."""
+    helping = {name: change for name, change in found.items() if change.helps}
+    events = [name for name, change in helping.items() if name not in TALLIES and change.size >= _CHANCE]
+    events.sort(key=lambda name: (name == AHEAD, -helping[name].worth))  # which only restates the gain
+    taken = [
+        f"{change.size:.1f} {'more' if change.better > change.made else 'fewer'} {name}"
+        for name, change in helping.items()
+        if change.size >= _AMOUNTS.get(name, np.inf)
+    ]
+    if events:
+        reason = f"{better} {'; and '.join(_gain(name, found[name]) for name in events[:_MOST_EVENTS])}."
+    elif taken:
+        reason = f"With {better} you take {' and '.join(taken)}, on average."
+    else:
+        reason = f"{better} does better on average, though no one outcome changes much."
+    if found["margin"].better <= found["margin"].made:
+        reason += " It gains nothing in this hand's score alone, and the gain is in the chance of winning the match."
+    return reason

@@ -9,24 +9,23 @@ import numpy as np
 
 from trickgym.agents import specs
 from trickgym.agents.base import Agent
-from trickgym.agents.evaluation.reasons import what_it_gains
+from trickgym.agents.evaluation.reasons import changes, what_it_gains
 from trickgym.agents.games import profile_of, spread_of
 from trickgym.agents.search import solver
 from trickgym.agents.search.agent import Estimate, Search
-from trickgym.agents.search.rollouts import TALLIES
 from trickgym.envs.core.cards import is_call
 from trickgym.envs.jit.record import fields
 from trickgym.envs.records.match import Match, RecordedHand, ending, has_guesses, positions
 from trickgym.envs.records.unknown import UNKNOWN
+from trickgym.envs.tables.account import GUESSES_AT_A_FACT, agreed_account
 from trickgym.envs.tables.game import engine_of
 from trickgym.envs.tables.table import Table, record_of
-from trickgym.envs.tables.text import Move, calls_and_tricks, held, place_in_hand, turn_of, wording
+from trickgym.envs.tables.text import Move, calls_and_tricks, held, label, place_in_hand, spoken_names, turn_of, wording
 from trickgym.envs.tables.view import visible_record
 
 _ERRORS_FOR_A_MISTAKE = 3
 _LEAST_MISTAKE = 0.02  # of a margin's standard deviation
 _GUESSES = 4  # at a card that the mover knew and the record does not show
-_GUESSES_AT_A_FACT = 32
 _WORST = 3
 
 
@@ -121,8 +120,8 @@ class Review:
             cards=cards,
             action=recorded.actions[move],
             dealer=int(t.dealer),
-            facts=words.headline(),
-            roles=[words.roles(other) for other in range(game.num_seats)],
+            facts=list(map(label, words.facts())),
+            roles=[list(map(label, words.tags(other))) for other in range(game.num_seats)],
             won=t.won[: game.num_seats].tolist(),
             calls=[(by, seen if seen == UNKNOWN else recorded.actions[at]) for at, (by, seen) in enumerate(calls)],
             tricks=[*tricks, []] if t.to_play and not t.trick else tricks,
@@ -150,14 +149,9 @@ class Review:
             analyses = [self._judge.analyse(view) for view in views]
             values, errors = np.array([analysis.gain(choice, action) for analysis in analyses]).T
             cost = Estimate(float(values.mean()), math.sqrt(values.var() + np.square(errors).mean()))
-            rows = [[a.actions.index(action), a.actions.index(choice)] for a in analyses]
-            chances = np.mean([a.events[both] for a, both in zip(analyses, rows, strict=True)], axis=0)
-            means = np.mean([a.tallies[both] for a, both in zip(analyses, rows, strict=True)], axis=0)
-            events = zip(profile_of(table.game).events, *chances.tolist(), strict=False)
-            odds = {event: (made, better) for event, made, better in events if made or better}
-            reason = what_it_gains(
-                choice, action, odds, dict(zip(TALLIES, (means[1] - means[0]).tolist(), strict=True))
-            )
+            found = changes(analyses, action, choice, events := profile_of(table.game).events)
+            odds = {event: found[event][:2] for event in events if any(found[event][:2])}
+            reason = what_it_gains(choice, found)
         noise = max(_ERRORS_FOR_A_MISTAKE * cost.error, _LEAST_MISTAKE * spread_of(self.match.game))
         return Decision(
             hand=hand + 1,
@@ -188,10 +182,8 @@ class Review:
         """Without any sentence that rests on a guess."""
         if self.match.hands[hand].points is None:
             return ["The record stops within this hand."]
-        seeds = range(_GUESSES_AT_A_FACT if has_guesses(self.match, hand) else 1)
-        endings = (fields(ending(self.match, hand, seed)) for seed in seeds)
-        first, *others = (wording(self.match.game, t).account(self.match.players) for t in endings)
-        return [line for line in first if all(line in other for other in others)]
+        seeds = range(GUESSES_AT_A_FACT if has_guesses(self.match, hand) else 1)
+        return agreed_account(self.match.game, (ending(self.match, hand, seed) for seed in seeds), self.match.players)
 
     def players(self) -> list[dict[str, Any]]:
         summaries = []
@@ -203,8 +195,8 @@ class Review:
                     "name": name,
                     "decisions": len(own),
                     "agreed": sum(decision.choice == decision.action for decision in own),
-                    "cost": sum(decision.cost for decision in own),
-                    "error": math.hypot(*(decision.error for decision in own)),
+                    "cost": sum(decision.cost for decision in mistakes),
+                    "error": math.hypot(*(decision.error for decision in mistakes)),
                     "mistakes": len(mistakes),
                     "worst": [decision._asdict() for decision in mistakes[:_WORST]],
                 }
@@ -212,15 +204,18 @@ class Review:
         return summaries
 
     def report(self) -> dict[str, Any]:
-        match = self.match
+        match, definition = self.match, engine_of(self.match.game).definition
         return {
             "game": match.game.name,
-            "secret_move": engine_of(match.game).definition.secret_move[0],
+            "secret_move": definition.secret_move[0],
             "title": match.about.get("title", ""),
             "agent": self.agent.name,
             "seat": self._seat,
             "hands": len(match.hands),
             "scores": match.scores,
+            "penalties": definition.words.penalties,
+            "for_the_match": match.game.options["episode"] == "match" and engine_of(match.game).sides > 1,
+            "jokers": spoken_names(match.game),
             "decisions": [decision._asdict() for decision in self.decisions],
             "positions": [[position._asdict() for position in hand] for hand in self.positions],
             "accounts": [self._account(hand) for hand in range(len(match.hands))],

@@ -7,14 +7,17 @@ from typing import Any, NamedTuple
 
 from trickgym.agents.evaluation import pages
 from trickgym.agents.evaluation.pages import Report
-from trickgym.envs.core.cards import is_call
+from trickgym.envs.core.cards import JOKERS, is_call
 from trickgym.envs.support.errors import printable
-from trickgym.envs.tables.text import FACE_DOWN
+from trickgym.envs.tables.text import FACE_DOWN, label
 
 _SYMBOLS = {"C": "♣", "D": "♦", "H": "♥", "S": "♠"}
 _AS_TEXT = "\ufe0e"  # keeps phones from drawing a suit as an emoji
-_CARD = re.compile(r"(?<![^\s(_])((?:1?[1-9]|[A-Z])[CDHS])\b")
-_BID = re.compile(r"\bbid(?=\d)")
+_CARD = re.compile(r"(?<![^\s(_])((?:1?[1-9]|[A-Z])[CDHS]|[BL]J)\b")
+_CALL = re.compile(r"\b[a-z]+[\d_]\w*")
+OPENING = (
+    '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n<meta name="viewport" content="width=device-width">\n'
+)
 
 
 class _Piece(NamedTuple):
@@ -22,19 +25,19 @@ class _Piece(NamedTuple):
     suit: str = ""  # if it is a card
 
 
-def _pieces(words: str) -> Iterator[_Piece]:
+def _pieces(words: str, jokers: Mapping[str, str]) -> Iterator[_Piece]:
     """Words as a player would write them, with each card apart."""
-    parts = _CARD.split(_BID.sub("bid ", words))
-    for before, card in zip(parts[::2], parts[1::2], strict=False):
-        yield _Piece(re.sub("call_$", "call ", before))
-        yield _Piece(card[:-1].replace("T", "10") + _SYMBOLS[card[-1]] + _AS_TEXT, card[-1])
-    yield _Piece(parts[-1])
+    for place, part in enumerate(_CARD.split(_CALL.sub(lambda call: label(call[0]), words))):
+        if place % 2 == 0 or part in JOKERS:
+            yield _Piece(jokers.get(part, part))
+        else:
+            yield _Piece(part[:-1].replace("T", "10") + _SYMBOLS[part[-1]] + _AS_TEXT, part[-1])
 
 
 def _verb(position: Mapping[str, Any]) -> str:
-    if position["tricks"]:
-        return "Played"
-    return "Said" if is_call(position["action"]) else "Put away"
+    if is_call(position["action"]) and position["action"] not in position["cards"]:
+        return "Said"
+    return "Played" if position["tricks"] else "Chose"
 
 
 def _mark(card: str, position: Mapping[str, Any], decision: Mapping[str, Any] | None) -> str:
@@ -60,4 +63,5 @@ def as_html(report: Report, seat: int | None = None) -> str:
     environment.filters["pieces"] = _pieces
     template = environment.from_string((resources.files(__package__) / "review.html").read_text("utf-8"))
     decisions = {(decision["hand"], decision["move"]): decision for decision in report["decisions"]}
-    return template.render(report=report, seat=seat, decisions=decisions, pages=pages, verb=_verb, mark=_mark) + "\n"
+    page = template.render(report=report, seat=seat, decisions=decisions, pages=pages, verb=_verb, mark=_mark)
+    return f"{OPENING}{page}\n"

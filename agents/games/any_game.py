@@ -33,6 +33,7 @@ from trickgym.envs.jit.memory import stack
 from trickgym.envs.jit.record import Array
 from trickgym.envs.tables.game import Game, engine_of
 
+AHEAD = "comes out ahead"
 _IN_A_MATCH = 0.75
 _TRAITS = 12
 
@@ -103,7 +104,11 @@ def _nearness(t: State, expected: int, made: int) -> float:
 
 @implements(generics.events, State)
 def _events(t: State, seat: int, trick_winner: int) -> int:
-    return (trick_winner == seat) | (rules.margin(t, seat) > 0) << 1
+    sweepers = 0
+    for other in range(len(t.hands)):
+        sweepers |= (0 < hints.points_taken(t, other) == hints.card_points(t, t.gone)) << other
+    events = (trick_winner == seat) | (rules.margin(t, seat) > 0) << 1 | (t.won[seat] == 0) << 2
+    return events | has(sweepers, seat) << 3 | (sweepers & ~(1 << seat) != 0) << 4
 
 
 def _hands_of(game: Game) -> baseline.Hands:
@@ -158,6 +163,9 @@ def profile_for(definition: Any) -> Profile:
         situations=_situations,
         worlds=512,
         expert_doubt=0.6,
-        events=("wins this trick", "comes out ahead"),
+        events=(
+            *("wins this trick", AHEAD, "takes no trick"),
+            *(f"gets to {definition.words.sweep}", f"lets another player {definition.words.sweep}"),
+        ),
         further=_further(definition),
     )

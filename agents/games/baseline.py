@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trickgym.agents.games.profile import Profile
+from trickgym.agents.games.stand_in import habits_of
 from trickgym.envs.core.episode import deal_next, settle
 from trickgym.envs.core.players import play_on
 from trickgym.envs.core.state import RUNNING
@@ -41,9 +42,12 @@ def hands_of(game: Game, profile: Profile) -> Hands:
 
 @functools.lru_cache(maxsize=16)
 def _played(game: Game, profile: Profile) -> Hands:
-    """It goes on until most tables have seen the end of a match, if that comes soon enough."""
+    """It goes on until most tables have seen the end of a match, if that comes soon enough.
+
+    A stand-in is restrained. Two that are partners outbid each other without end, since neither heeds the other.
+    """
     engine = engine_of(game)
-    settings = profile.settings(game, profile.thresholds)
+    settings = habits_of(game, restrained=True) if profile.stands_in else profile.settings(game, profile.thresholds)
     lineup = np.tile([profile.heuristic[engine.state], address_of(settings)], (game.num_seats, 1))
     tables = engine.new_tables(_SLOW_TABLES if profile.stands_in else _TABLES, 0)
     has_ended = np.zeros(len(tables), np.bool_)

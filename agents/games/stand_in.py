@@ -22,18 +22,20 @@ from trickgym.envs.core.tricks import wants_a_call
 from trickgym.envs.jit.bits import count, index, nth
 from trickgym.envs.jit.compile import Callback, Entry, kernel, routine
 from trickgym.envs.jit.memory import address_of, copy_of, record_at, stack
-from trickgym.envs.jit.record import Array, Record, packed
+from trickgym.envs.jit.record import Array, Record, Word, packed
 from trickgym.envs.tables.game import Game, engine_of
 
 _WORLDS_FOR_A_CARD = 16
 _WORLDS_FOR_A_CALL = 32
 _ROUNDS = 8  # of fictitious play, each against the habits of all before it
 _DEALS_IN_A_ROUND = 64
+_RIDGE = 1e-3  # only differences of worth are known, so this fixes their mean
 _STRAYING = 0.25  # the share of random calls on the way to a position, so that later questions are met too
 
 
 class Habits(Record):
     worth: Annotated[Array, np.float32, MOST_ACTIONS]
+    restrained: Word  # whether the stand-in too calls by habit, from the second round of calls until the play
 
 
 _HABITS = Habits.dtype
@@ -76,8 +78,8 @@ def _margin_after(t: State, choice: int, habits: int) -> float:
 
 
 @Entry
-def _try_calls(tables: Array, habits: int, gains: Array, tries: Array) -> None:
-    """Add up what each call gains over the others that are legal with it."""
+def _try_calls(tables: Array, habits: int, gains: Array, meetings: Array) -> None:
+    """Add up what each call gains over the mean of those that are legal with it, and which those are."""
     margins = stack(np.float64, MOST_CHOICES)
     for i in range(len(tables)):
         t = tables[i]
@@ -90,8 +92,11 @@ def _try_calls(tables: Array, habits: int, gains: Array, tries: Array) -> None:
                 margins[choice] = _margin_after(t, nth(actions, choice), habits)
                 mean += margins[choice] / choices
             for choice in range(choices):
-                gains[rules.first_action(t) + nth(actions, choice)] += margins[choice] - mean
-                tries[rules.first_action(t) + nth(actions, choice)] += 1
+                call = rules.first_action(t) + nth(actions, choice)
+                gains[call] += margins[choice] - mean
+                meetings[call, call] += 1
+                for other in range(choices):
+                    meetings[call, rules.first_action(t) + nth(actions, other)] -= 1 / choices
             noise = word(t.luck, t.moves)
             strays = fraction(word(noise, 0)) < _STRAYING
             rules.apply(t, any_of(noise, actions) if strays else _by_habit(t, actions, noise, habits))
@@ -99,19 +104,22 @@ def _try_calls(tables: Array, habits: int, gains: Array, tries: Array) -> None:
 
 @functools.lru_cache(maxsize=256)
 def _habits_of(game: Game) -> Array:
+    """The worths fit the gains by least squares, so a call earns nothing for being legal beside worse ones."""
     engine = engine_of(game)
     habits = packed(Habits, {})
-    gains, tries = np.zeros((2, MOST_ACTIONS))
+    gains, meetings = np.zeros(MOST_ACTIONS), np.zeros((MOST_ACTIONS, MOST_ACTIONS))
     for number in range(_ROUNDS if engine.definition.calls else 0):
-        _try_calls[engine.state](engine.new_tables(_DEALS_IN_A_ROUND, number), address_of(habits), gains, tries)
-        habits["worth"] = gains / np.maximum(tries, 1)
-        gains, tries = gains / 2, tries / 2
+        _try_calls[engine.state](engine.new_tables(_DEALS_IN_A_ROUND, number), address_of(habits), gains, meetings)
+        habits["worth"] = np.linalg.solve(meetings + _RIDGE * np.eye(MOST_ACTIONS), gains)
+        gains, meetings = gains / 2, meetings / 2
     return habits
 
 
-def habits_of(game: Game) -> Array:
+def habits_of(game: Game, restrained: bool = False) -> Array:
     """The settings of `by_habit` and of `stand_in`."""
-    return _habits_of(game.replace(episode="hand", reward="margin")).copy()
+    habits = _habits_of(game.replace(episode="hand", reward="margin")).copy()
+    habits["restrained"] = restrained
+    return habits
 
 
 @kernel
@@ -125,6 +133,8 @@ def take_view(view: State, sampler: Sampler) -> int:
 @Callback
 def stand_in(t: State, actions: Actions, noise: int, habits: int) -> int:
     """Try each action in a few deals that fit the view. The view is its only seed."""
+    if record_at(habits, _HABITS).restrained and t.gone == 0 and t.moves >= len(t.hands) and wants_a_call(t, actions):
+        return _by_habit(t, actions, word(t.hands[t.seat], t.moves), habits)
     seat = t.seat
     view, sampler = copy_of(t), stack(SAMPLER, 1)[0]
     key = take_view(view, sampler)

@@ -79,8 +79,8 @@ class Analysis(NamedTuple):
     actions: list[str]
     values: Array
     covariance: Array
-    events: Array  # [actions, events]: the chance of each of `Profile.events`
-    tallies: Any = None  # [actions, tallies]: the seat's mean of each of `rollouts.TALLIES`
+    means: Array  # [actions, measures]: of each of `rollouts.TALLIES`, and then of `Profile.events`
+    products: Any = None  # the same, of each times the value
 
     def estimates(self) -> dict[str, Estimate]:
         errors = np.sqrt(self.covariance.diagonal().clip(0))
@@ -133,8 +133,8 @@ class Search(Compiled, WithValues, keeps={"rollout": "_rollout", "settings": "_s
         found = (
             report["values"][0, :n],
             report["covariance"][0, :n, :n],
-            report["events"][0, :n],
-            report["tallies"][0, :n],
+            report["means"][0, :n],
+            report["products"][0, :n],
         )
         return Analysis(self.game.actions[choice[0]], actions, *found)
 

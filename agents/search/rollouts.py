@@ -24,7 +24,8 @@ from trickgym.envs.jit.compile import Callback, kernel
 from trickgym.envs.jit.memory import array_at, call, copy_of, is_raised, record_at, stack
 from trickgym.envs.jit.record import Array, Real, Record, Word
 
-TALLIES = ("tricks", "card points", "points", "margin")
+TALLIES = ("tricks", "card points", "margin")
+_MEASURES = MOST_EVENTS + len(TALLIES)
 
 
 class SearchSettings(OpponentModel):
@@ -44,8 +45,8 @@ class SearchSettings(OpponentModel):
 class Report(Record):
     values: Annotated[Array, np.float64, MOST_CHOICES]
     covariance: Annotated[Array, np.float64, MOST_CHOICES, MOST_CHOICES]  # of those means
-    events: Annotated[Array, np.float64, MOST_CHOICES, MOST_EVENTS]  # how often each followed; it starts at zero
-    tallies: Annotated[Array, np.float64, MOST_CHOICES, len(TALLIES)]  # the seat's means, likewise
+    means: Annotated[Array, np.float64, MOST_CHOICES, _MEASURES]  # of each tally, and then each event; from zero
+    products: Annotated[Array, np.float64, MOST_CHOICES, _MEASURES]  # the same, of each times the value
 
 
 _SETTINGS = SearchSettings.dtype
@@ -120,15 +121,18 @@ def _contenders(results: Outcomes, tried: int, behind: Array, k: SearchSettings)
 
 
 @kernel
-def _count_events(view: State, ending: State, weight: float, report: Report, a: int) -> None:
+def _measure(view: State, ending: State, weight: float, utility: float, report: Report, a: int) -> None:
     seat = view.seat
     events = generics.events(ending, seat, winner_of(ending, view.tricks) if view.phase == PLAYING else NOBODY)
+    measures = stack(np.float64, _MEASURES)
+    measures[0] = ending.won[seat]
+    measures[1] = hints.points_taken(ending, seat)
+    measures[2] = rules.margin(ending, seat)
     for event in range(MOST_EVENTS):
-        report.events[a, event] += weight * has(events, event)
-    report.tallies[a, 0] += weight * ending.won[seat]
-    report.tallies[a, 1] += weight * hints.points_taken(ending, seat)
-    report.tallies[a, 2] += weight * ending.points[seat]
-    report.tallies[a, 3] += weight * rules.margin(ending, seat)
+        measures[_MEASURES - MOST_EVENTS + event] = has(events, event)
+    for at in range(_MEASURES):
+        report.means[a, at] += weight * measures[at]
+        report.products[a, at] += weight * measures[at] * utility
 
 
 @Callback
@@ -172,7 +176,7 @@ def search(t: State, actions: Actions, noise: int, address: int) -> int:
                 play_out(ending, word(key, counters.ROLLOUT), k.chooser, k.settings)
                 utilities[a] = generics.utility(ending, seat, array_at(k.match, np.float32, model_size(t)))
                 if k.report:
-                    _count_events(view, ending, weight, record_at(k.report, _REPORT), a)
+                    _measure(view, ending, weight, utilities[a], record_at(k.report, _REPORT), a)
                 moves_played += 0 if k.report else ending.moves - view.moves
         outcomes.add(results, weight, utilities, choices)
         played += 1
@@ -187,10 +191,9 @@ def search(t: State, actions: Actions, noise: int, address: int) -> int:
         report = record_at(k.report, _REPORT)
         for a in range(choices):
             report.values[a] = outcomes.mean(results, a)
-            for event in range(MOST_EVENTS):
-                report.events[a, event] /= results.weights[0]
-            for tally in range(len(TALLIES)):
-                report.tallies[a, tally] /= results.weights[0]
+            for at in range(_MEASURES):
+                report.means[a, at] /= results.weights[0]
+                report.products[a, at] /= results.weights[0]
             for b in range(choices):
                 report.covariance[a, b] = outcomes.covariance(results, a, b)
     return nth(actions, _leader(results, tried, behind, k.caution))

@@ -6,11 +6,23 @@ from typing import Any
 from trickgym.envs.games import spades_heuristic
 from trickgym.envs.kit.cards import SPADES, Card, Cards, deck
 from trickgym.envs.kit.fields import BySeat, Seat, option, public
+from trickgym.envs.kit.naming import part
 from trickgym.envs.kit.rules import Rules
+from trickgym.envs.kit.wording import Wording, counted
 
 TRICKS = 13
 BIDS = ["nil", *(f"bid{tricks}" for tricks in range(1, TRICKS + 1))]
 BAGS_IN_A_SACK = 10
+
+
+class SpadesWording(Wording):
+    notable = ("nil",)
+
+    def tags(self, seat: int) -> list[str]:
+        bid = self.game.bid[seat]
+        if bid != 0:
+            return [] if bid is None else [f"bid {bid}"]
+        return ["nil failed" if self.game.tricks[seat] else "nil made" if self.game.phase == "over" else "nil"]
 
 
 class Spades(Rules):
@@ -24,6 +36,7 @@ class Spades(Rules):
     calls = BIDS
     most_calls = 4
     heuristic = spades_heuristic.heuristic
+    wording = SpadesWording
 
     target: int = option(500, "the total that wins the match", range(1, 5001))
     losing_total: int = option(-200, "a team that falls to this loses", range(-5000, 0))
@@ -61,20 +74,24 @@ class Spades(Rules):
     def contract(self, seat: Seat) -> int:
         return sum(self.bid[member] or 0 for member in self.team_of(seat))
 
+    def tricks_for_contract(self, seat: Seat) -> int:
+        return sum(self.tricks[member] for member in self.team_of(seat) if self.bid[member] or self.nil_tricks_help)
+
     def has_made(self, seat: Seat) -> bool:
-        counted = sum(self.tricks[member] for member in self.team_of(seat) if self.bid[member] or self.nil_tricks_help)
-        return counted >= self.contract(seat)
+        return self.tricks_for_contract(seat) >= self.contract(seat)
 
     def new_bags(self, seat: Seat) -> int:
         return self.team_tricks(seat) - self.contract(seat) if self.has_made(seat) else 0
 
     def score(self, seat: Seat) -> int:
-        points = 10 * self.contract(seat) if self.has_made(seat) else -10 * self.contract(seat)
-        bags = self.new_bags(seat)
-        points += bags - self.bag_penalty * ((self.bags[seat] + bags) // BAGS_IN_A_SACK)
+        bid, bags = self.contract(seat), self.new_bags(seat)
+        points = 10 * bid if self.has_made(seat) else -10 * bid
+        points = part(points, f"bidding {bid} and taking {self.tricks_for_contract(seat)}")
+        points += part(bags, counted(bags, "bag"))
+        points += part(-self.bag_penalty * ((self.bags[seat] + bags) // BAGS_IN_A_SACK), "reaching ten bags")
         for member in self.team_of(seat):
             if self.bid[member] == 0:
-                points += -self.nil_bonus if self.tricks[member] else self.nil_bonus
+                points += part(-self.nil_bonus, "a failed nil") if self.tricks[member] else part(self.nil_bonus, "nil")
         return points
 
     def after_hand(self) -> None:

@@ -4,14 +4,11 @@ A base class's words are used only while they are sure to hold: its `explain` an
 changes anything, and a method's docstring until a variant changes something that the method reads.
 """
 
-import ast
 import inspect
 from collections.abc import Iterable, Iterator, Mapping
 from types import CodeType
 from typing import Any
 
-from trickgym.envs.kit.compiler.source import text_of
-from trickgym.envs.kit.compiler.values import Unsupported
 from trickgym.envs.kit.rules import Rules
 from trickgym.envs.kit.shape import Shape, options_of
 
@@ -78,34 +75,12 @@ def in_words(rules: type[Rules], method: str) -> str:
     return next((_docstring(rules, kind, function) for kind, function in _in_force(rules, method)), "")
 
 
-def _source(rules: type[Rules], function: Any) -> str:
-    """Without its docstring, or any blank line, which would end the paragraph."""
-    try:
-        text = text_of(function, rules)
-        definition: Any = ast.parse(text).body[0]
-    except (Unsupported, SyntaxError):
-        return ""
-    lines = text.split("\n")
-    if function.__doc__ and len(definition.body) > 1:
-        del lines[definition.body[0].lineno - 1 : definition.body[1].lineno - 1]
-    return "\n".join(line for line in lines if line.strip())
-
-
-def _methods(rules: type[Rules], is_variant: bool) -> Iterator[str]:
-    """Each by its docstring. Without one a score is shown as it is written, and so is any method of a variant."""
-    written: list[Any] = []
+def _methods(rules: type[Rules]) -> Iterator[str]:
+    """Each by its docstring, if that still holds. That of an `on_` method is only a question."""
     for name in _stated_by(reversed(_lineage(rules))):
-        if name in _RULING or name.startswith(("may_", "on_")):
-            for kind, function in _in_force(rules, name):
-                words = _docstring(rules, kind, function)
-                if words and not name.startswith("on_"):  # whose docstring is only a question
-                    yield " ".join(words.split())
-                elif is_variant or name == "score":
-                    helpers = [read for read in _reads(rules, function) if read != name]
-                    written += [function, *(each for helper in helpers for _, each in _in_force(rules, helper))]
-    if source := "\n".join(filter(None, (_source(rules, function) for function in dict.fromkeys(written)))):
-        subject = "The rest of the rules" if is_variant else "A seat's points for a hand"
-        yield f"{subject}, in Python:\n{source}"
+        if name in _RULING or name.startswith("may_"):
+            docstrings = (_docstring(rules, kind, function) for kind, function in _in_force(rules, name))
+            yield from (" ".join(words.split()) for words in docstrings if words)
 
 
 def _table(shape: Shape) -> str:
@@ -118,7 +93,7 @@ def _table(shape: Shape) -> str:
     return f"There are {shape.seats} players, {sides}. Each is dealt {dealt}. The deck is {' '.join(shape.deck)}."
 
 
-def _documented(rules: type[Rules], options: Mapping[str, Any], is_variant: bool) -> Iterator[str]:
+def _documented(rules: type[Rules], options: Mapping[str, Any]) -> Iterator[str]:
     shape = Shape(rules, options)
     yield _table(shape)
     if isinstance(rules.trump, str):
@@ -128,7 +103,7 @@ def _documented(rules: type[Rules], options: Mapping[str, Any], is_variant: bool
             f"{' '.join(card for card, n in shape.card_points.items() if n == points)}: {points}" for points in worth
         )
         yield f"Card points, for each card: {'; '.join(each)}."
-    yield from dict.fromkeys(_methods(rules, is_variant))
+    yield from dict.fromkeys(_methods(rules))
     for option in options_of(rules).values():
         value = options[option.name]
         shown = ("no", "yes")[value] if isinstance(value, bool) else value
@@ -137,15 +112,14 @@ def _documented(rules: type[Rules], options: Mapping[str, Any], is_variant: bool
 
 def _own_rules(rules: type[Rules], options: Mapping[str, Any]) -> Iterator[str]:
     """A class that only renames a game adds its docstring to that game's words."""
-    lineage = _lineage(rules)
-    for place, kind in enumerate(lineage):
+    for kind in _lineage(rules):
         if isinstance(explain := vars(kind).get("explain"), staticmethod):
             yield from explain(options)
             return
         if kind.__doc__:
             yield inspect.cleandoc(kind.__doc__)
         if _stated_by([kind]):
-            yield from _documented(rules, options, is_variant=bool(_stated_by(lineage[place + 1 :])))
+            yield from _documented(rules, options)
             return
 
 
@@ -153,8 +127,7 @@ def in_brief(rules: type[Rules], options: Mapping[str, Any]) -> list[str]:
     """Paragraphs."""
     paragraphs = [_TRICKS, *_own_rules(rules, options)]
     if options["episode"] == "hand":
-        aim = (
-            "as much as you can" if Shape(rules, options).teams == 1 else "as much more than your opponents as you can"
-        )
-        paragraphs.append(f"This game is a single hand, so no match is played. Score {aim}.")
+        is_one_team = Shape(rules, options).teams == 1
+        aim = "Score as much as you can" if is_one_team else "Beat your opponents' score by as much as you can"
+        paragraphs.append(f"This game is a single hand, so no match is played. {aim}.")
     return paragraphs

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
+from trickgym.envs.core.cards import is_call
 from trickgym.envs.core.cards import names as names_of
 from trickgym.envs.core.state import HIDDEN
 from trickgym.envs.core.tricks import is_dummy, turn_of
 from trickgym.envs.jit.bits import one_hot
 from trickgym.envs.kit.explaining import in_words
 from trickgym.envs.kit.fields import BOOLS, CARDS, Slot, record_of, shape_of
+from trickgym.envs.kit.naming import noting_limits, parts_of
 from trickgym.envs.kit.rules import Rules, ranks_now
 from trickgym.envs.kit.shape import Question, Shape
 
@@ -27,6 +29,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if abs(number) == 1 else f"{number} {noun}s"
 
 
+def _listing(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
 def _first_paragraph(text: str) -> str:
     return " ".join(text.split("\n\n")[0].split())
 
@@ -40,7 +46,8 @@ class Wording:
     kitty: ClassVar[str] = "kitty"  # the game's word for it
     trump_sign: ClassVar[str | None] = None  # where trump is more than a suit
     notable: ClassVar[tuple[str, ...]] = ()  # how the facts and roles to point out begin
-    restated_by: ClassVar[Mapping[str, str]] = {}  # for a call or a role, how a role that makes it needless begins
+    penalties: ClassVar[bool] = False  # whether players count points against a seat, so that the lowest total wins
+    sweep: ClassVar[str] = "take every card point"  # the game's words for that
 
     def __init__(self, game: Any) -> None:
         self.game = game
@@ -62,7 +69,8 @@ class Wording:
 
     def facts(self) -> list[str]:
         """The same for a player, who may want more explaining."""
-        return self.headline()
+        has_no_pass = len(self._t.given) and not any(self._t.gave_to) and not self._question()
+        return self.headline() + ["no cards are passed in this hand"] * bool(has_no_pass)
 
     def roles(self, seat: int) -> list[str]:
         """What everyone knows about a seat in this hand."""
@@ -78,6 +86,18 @@ class Wording:
             roles.append(f"showed {' '.join(self._named(shown & ~t.gone))}")
         points = game.points_in(game.taken[seat]) if game.card_points else 0
         return [*roles, counted(points, "point")] if points else roles
+
+    def shared(self, seat: int) -> list[str]:
+        """The kept fields in which a seat's whole team is alike."""
+        team = self.game.team_of(seat)
+        kept = ((slot, getattr(self.game, slot.field.name)) for slot in self._fields("public", True) if slot.field.kept)
+        alike = ((slot, of[seat]) for slot, of in kept if team[1:] and all(of[other] == of[seat] for other in team))
+        return [phrase for slot, value in alike for phrase in _phrases(slot, value)]
+
+    def tags(self, seat: int) -> list[str]:
+        """Its `roles` for a player, without those that are `shared`."""
+        shared = self.shared(seat)
+        return [role for role in self.roles(seat) if role not in shared]
 
     def marks(self, seat: int) -> list[str]:
         """What the owner of a view may be told about a seat, beyond its `roles`."""
@@ -96,31 +116,53 @@ class Wording:
 
     def card_notes(self) -> Mapping[str, tuple[str, str]]:
         """For a card that is not what its face says, a word to write on it and what that means."""
-        seats = range(self._shape.seats if self.game.tricks_played == 0 else 0)
-        return {card: ("new", "passed to you") for seat in seats for card in self.received(seat)}
+        game, ranks = self.game, ranks_now(self.game)
+        notes: dict[str, tuple[str, str]] = {}
+        if game.tricks_played == 0:
+            taken = "the upcard" if game.upcard in game.taken_up else f"from the {self.kitty}"
+            notes = dict.fromkeys(game.taken_up, ("new", taken))
+            notes |= {card: ("new", "passed to you") for seat in range(game.seats) for card in self.received(seat)}
+        for card in self._shape.cards:
+            if card.suit is not None and (suit := self._shape.suits[ranks.suit[card]]) != card.suit:
+                tag = "trump" if ranks.followers[card] & ranks.trumps else str(suit)
+                notes[str(card)] = tag, f"it counts as {tag}"
+        return notes
 
     def forbids(self, action: str) -> str | None:
-        """The game's own rule against an illegal action, if it is not plain from the legal ones."""
+        """The game's own rule against an illegal action, or None if a card does not follow suit."""
         game, question = self.game, self._question()
-        if question and question.wants_card == (action in self._shape.deck):
+        is_card = action in self._shape.numbers and (not is_call(action) or action in game.tokens)
+        if question and question.wants_card == is_card:
             method = f"may_{question.name}"
-        elif game.phase == "play" and action in self._shape.numbers and action in game.hand.prefer(game.suit_led):
+        elif game.phase == "play" and is_card:
             method = "playable"
         else:
             return None
-        rule = _first_paragraph(in_words(self._shape.rules, method)).removesuffix(".")
-        return f"{action} is not allowed now. {rule}" if rule else f"{action} is not allowed now"
+        with noting_limits() as limits:
+            legal = getattr(game, method, lambda: None)()
+        reason = next((reason for moves, reason in limits if not self._allows(moves, action, is_card)), None)
+        is_revoke = method == "playable" and action not in game.hand.prefer(game.suit_led)
+        if is_revoke and (reason is None or not self._shape.no_cards.bits_of(legal) & ~self._t.led):
+            return None
+        reason = reason or _first_paragraph(in_words(self._shape.rules, method)).removesuffix(".")
+        return (
+            f"{action} is not allowed now. {reason[0].upper()}{reason[1:]}"
+            if reason
+            else f"{action} is not allowed now"
+        )
 
     def account(self, names: Sequence[str]) -> list[str]:
         """How a finished hand was scored, in sentences. Every card can be seen, and `names` are the seats'."""
-        lines = []
+        scorers: dict[str, list[str]] = {}  # by what is said of them
         for side in range(self._shape.teams or self._shape.seats):
-            roles = {seat: ", ".join(self.roles(seat)) for seat in self.game.team_of(side)}
-            who = " and ".join(f"{names[seat]} ({role})" if role else names[seat] for seat, role in roles.items())
-            lines.append(
-                f"{who} took {counted(self.game.team_tricks(side), 'trick')}, and scored {self._t.points[side]}."
-            )
-        return lines
+            team, points = self.game.team_of(side), self._t.points[side]
+            if parts := self._in_parts(points):
+                scorers.setdefault(f"scored {parts}", []).extend(names[seat] for seat in team)
+            else:
+                said = f"took {counted(self.game.team_tricks(side), 'trick')}, and scored {self.as_counted(points)}"
+                scorers.setdefault(said, []).extend(self._with_roles(seat, names[seat]) for seat in team)
+        whole = len(self.game.team_of(0))
+        return [f"{_listing(who)}{' each' * (len(who) > whole)} {said}." for said, who in scorers.items()]
 
     def match_length(self) -> int | None:
         """In hands, if that is fixed."""
@@ -157,12 +199,39 @@ class Wording:
 
     # For the rest of the package.
 
+    def as_counted(self, points: int) -> int:
+        """A score, as the game's players say it."""
+        return -int(points) if self.penalties else int(points)
+
+    def revoke(self, name: str) -> str:
+        """Why a card that does not follow suit is illegal. One that seems to follow gets the reason."""
+        led = self._shape.suits[self._t.led_suit]
+        seems_to = any(card == name and card.suit == led for card in self._shape.cards)
+        note = self.card_notes().get(name)
+        return f"{name} does not follow {led}{f', since {note[1]}' if seems_to and note else ''}"
+
     def received(self, seat: int) -> list[str]:
         return self._named(self._t.received[seat]) if self._t.received else []
 
     def stock_seen(self) -> list[str]:
         """The cards of the stock whose places in it are known, each after its number from the top."""
         return [f"{place}:{self._shape.names[card]}" for place, card in enumerate(self._t.pile, 1) if card != HIDDEN]
+
+    def _allows(self, moves: Any, action: str, is_card: bool) -> bool:
+        if is_card:
+            return action in self._shape.no_cards.having(self._shape.no_cards.bits_of(moves))
+        return action in ([moves] if isinstance(moves, str) else list(moves))
+
+    def _in_parts(self, points: int) -> str:
+        """Nothing, if the rules name none. Those that are zero are left out, unless all are."""
+        parts = parts_of(points)
+        named = [name for name in parts if name]
+        shown = [name for name in (*named, "") if named and parts.get(name)] or named[:1]
+        each = [f"{self.as_counted(parts[name])} for {name or 'the rest'}" for name in shown]
+        return f"{self.as_counted(points)}: {', '.join(each[:-1])}, and {each[-1]}" if each[1:] else "".join(each)
+
+    def _with_roles(self, seat: int, name: str) -> str:
+        return f"{name} ({', '.join(roles)})" if (roles := self.tags(seat)) else name
 
     def _stock(self) -> list[str]:
         t = self._t

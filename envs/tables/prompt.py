@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from trickgym.envs.core.cards import SUIT_NAMES, is_call, names, spoken
-from trickgym.envs.core.state import HAND, OVER
-from trickgym.envs.kit.explaining import in_brief
+from trickgym.envs.core.state import HAND, OVER, PLAYING
 from trickgym.envs.kit.wording import Wording
 from trickgym.envs.tables import text
+from trickgym.envs.tables.account import rules_in_words
 from trickgym.envs.tables.game import Game, engine_of
 
 HOW_TO_ANSWER = 'End your reply with a line that starts with "Move:" and names one of the legal moves.'
@@ -24,11 +24,13 @@ def _who(seat: int, you: int) -> str:
 def _seats(game: Game, t: Any, you: int, words: Wording) -> Iterator[str]:
     definition = engine_of(game).definition
     for seat in range(game.num_seats):
-        facts = [*text.roles(game, t, seat), *words.marks(seat), f"tricks taken {t.won[seat]}"]
+        facts = [*words.tags(seat), *words.shared(seat), *words.marks(seat), f"tricks taken {t.won[seat]}"]
+        if seat == t.dealer:
+            facts.insert(0, "dealer")
         if definition.teams and seat != you:
             facts.insert(0, "your partner" if (seat - you) % definition.teams == 0 else "an opponent")
         if t.episode != HAND:
-            facts.append(f"total score {t.scores[seat]}")
+            facts.append(f"total score {words.as_counted(t.scores[seat])}")
         yield f"- {_who(seat, you)}: {', '.join(facts)}"
 
 
@@ -48,8 +50,10 @@ def _history(game: Game, t: Any, you: int) -> Iterator[str]:
         yield f"- Trick {number}: {played}.{outcome}"
 
 
-def _move(name: str, card_notes: Mapping[str, tuple[str, str]], call_notes: Mapping[str, str]) -> str:
-    notes = [] if is_call(name) or spoken(name) == name else [spoken(name)]
+def _move(
+    name: str, jokers: Mapping[str, str], card_notes: Mapping[str, tuple[str, str]], call_notes: Mapping[str, str]
+) -> str:
+    notes = [] if is_call(name) or spoken(name) == name else [jokers.get(name) or spoken(name)]
     notes += [card_notes[name][1]] if name in card_notes else []
     notes += [call_notes[name]] if name in call_notes else []
     return f"- {name} ({'; '.join(notes)})" if notes else f"- {name}"
@@ -80,17 +84,26 @@ def _notation(game: Game) -> str:
     return " ".join([_NOTATION, *(f"The suit {suit.letter} is {suit}." for suit in own)])
 
 
-def prompt(game: Game, t: Any, you: int, legal: Sequence[str]) -> str:
+def prompt(game: Game, t: Any, you: int, legal: Sequence[str], account: Sequence[str]) -> str:
+    """`account` says how a finished hand was scored."""
     words = text.wording(game, t)
     question = [
-        "The game is over." if t.phase == OVER else f"It is the turn of seat {t.seat}, so you have no move to make."
+        "The game is over." if t.phase == OVER else f"It is the turn of seat {t.seat}, so you have no move to make.",
+        *account,
     ]
     if legal:
-        notes = words.card_notes(), words.call_notes(legal)
-        question = [words.prompt(legal), "Legal moves:", *(_move(name, *notes) for name in legal), HOW_TO_ANSWER]
+        notes = text.spoken_names(game), words.card_notes(), words.call_notes(legal)
+        one_by_one = [] if t.phase == PLAYING or is_call(legal[0]) else ["You are asked for one card at a time."]
+        question = [
+            words.prompt(legal),
+            *one_by_one,
+            "Legal moves:",
+            *(_move(name, *notes) for name in legal),
+            HOW_TO_ANSWER,
+        ]
     sections = {
         f"You are playing the card game {game.name.replace('_', ' ').title()}.": [],
-        "## Rules": [*in_brief(game.rules, game.options), _notation(game)],
+        "## Rules": [*rules_in_words(game), _notation(game)],
         "## Position": list(_position(game, t, you, words)),
         "## This hand so far": list(_history(game, t, you)) or ["Nobody has moved yet."],
         "## Your move": question,

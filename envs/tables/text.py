@@ -1,11 +1,12 @@
 """A table in words: its picture as text, and why a move is illegal."""
 
 import itertools
+import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from trickgym.envs.core import sampling, tricks
-from trickgym.envs.core.cards import is_call, names
+from trickgym.envs.core.cards import JOKERS, is_call, names, spoken
 from trickgym.envs.core.state import HIDDEN, OVER, PLAYING
 from trickgym.envs.jit.bits import positions
 from trickgym.envs.jit.record import Array, Snapshot, fields
@@ -72,6 +73,17 @@ def cards_held(t: Any, seat: int) -> int:
     return sampling.cards_held(Snapshot(t), seat)  # type: ignore[arg-type]
 
 
+def label(phrase: str) -> str:
+    """A fact, a role or a call for people, with "contract 10 hearts" in place of "contract bid10_hearts"."""
+    return re.sub(r"(?<=[a-z]{2})(?=\d)|_", " ", re.sub(r"(?<= )bid(?=\d)", "", phrase))
+
+
+def spoken_names(game: Game) -> dict[str, str]:
+    """What people call the jokers. Where there is only one, it is neither big nor little."""
+    jokers = [card for card in JOKERS if card in engine_of(game).cards]
+    return {card: spoken(card) if jokers[1:] else "joker" for card in jokers}
+
+
 def title(game: Game, t: Any) -> str:
     return ", ".join([f"{game.name} hand {t.hands_played + (t.phase != OVER)}", *wording(game, t).headline()])
 
@@ -122,7 +134,7 @@ def broken_rule(game: Game, tables: Array, action: int) -> str:
     if reason := wording(game, t).forbids(name):
         return reason
     if t.phase == PLAYING and is_held and t.led:
-        return f"{name} does not follow {definition.suits[t.led_suit]}"
+        return wording(game, t).revoke(name)
     return f"{name} is not allowed now"
 
 

@@ -9,12 +9,14 @@ import numpy as np
 from trickgym.envs.core import loops, view_loops
 from trickgym.envs.core.cards import names
 from trickgym.envs.core.chance import seed_word
+from trickgym.envs.core.state import OVER
 from trickgym.envs.jit.record import Array, copied, fields
 from trickgym.envs.jit.threads import Runner
 from trickgym.envs.support.errors import InputError, flag, whole_number
 from trickgym.envs.support.fixed import fixed
 from trickgym.envs.support.stored import State, Stored
 from trickgym.envs.tables import text
+from trickgym.envs.tables.account import GUESSES_AT_A_FACT, agreed_account
 from trickgym.envs.tables.engine import MOST_TABLES
 from trickgym.envs.tables.game import Game, GameSpec, check_seat, engine_of
 from trickgym.envs.tables.prompt import prompt
@@ -105,7 +107,11 @@ class View(Stored, kind="view", version=1, keeps={"record": "_record"}):
 
     def prompt(self) -> str:
         """The rules in brief, the position, the hand so far, the legal moves and the question, for a reader."""
-        return prompt(self.game, fields(self._record), self.seat, self.legal_actions())
+        t, account = fields(self._record), []
+        if t.phase == OVER:
+            guesses = np.split(self._worlds(GUESSES_AT_A_FACT, 0)[0], GUESSES_AT_A_FACT)
+            account = agreed_account(self.game, guesses, [f"Seat {seat}" for seat in range(t.seats)])
+        return prompt(self.game, t, self.seat, self.legal_actions(), account)
 
     def observe(self) -> Array:
         """The same int8 vector as `Table.observe` gives for this seat."""

@@ -5,10 +5,13 @@ import pytest
 import torch
 
 import trickgym as tg
+from examples.bridge.bridge import Bridge
+from examples.doppelkopf.doppelkopf import Doppelkopf
 from examples.five_hundred.five_hundred import FiveHundred
 from tests.envs.kit.games import Raises
 from tests.helpers import dealt, play, positions
-from trickgym.agents.games import match, match_model, profile_of
+from trickgym.agents.games import match, match_model, profile_of, spread_of
+from trickgym.agents.games.stand_in import habits_of
 from trickgym.agents.networks.inputs import Inputs
 from trickgym.benchmarks import rules_alone
 from trickgym.envs.batches.batch import device_for
@@ -20,6 +23,7 @@ from trickgym.train.collectors.exploring import Explorer, weights_of
 from trickgym.train.learner import Learner
 from trickgym.train.ranks import Ranks
 from trickgym.train.settings import Settings
+from trickgym.train.stages import Ppo
 
 exhaustive = pytest.mark.exhaustive
 SPADES = tg.Game("spades")
@@ -190,3 +194,16 @@ def test_the_rules_alone_are_learned_and_scored_against_the_heuristic(capsys):
         rules_alone.main("euchre")
     rules_alone.main("spades", steps=16384, matches=10)
     assert "of 10 matches" in capsys.readouterr().out
+
+
+def test_calls_are_valued_in_a_deck_of_twins():
+    settings = Settings.of({"game": tg.Game(Doppelkopf).name, "steps": 10**6, "round_size": 1024, "batch_size": 1024})
+    learner, stage = Learner(settings, Ranks(), torch.device("cpu")), Ppo(settings)
+    assert learner.figures(stage, learner.gather(stage, 1024, np.random.default_rng(0)), 0.5)["loss/calls"] > 0
+
+
+def test_habits_and_the_scale_of_a_long_auction_are_those_of_sane_bidding():
+    game = tg.Game(Bridge)
+    worth = dict(zip(game.actions, habits_of(game)["worth"][0], strict=False))
+    assert worth["pass"] > worth["bid1_spades"] > worth["bid4_spades"] > worth["bid7_spades"]
+    assert 200 < spread_of(game) < 700

@@ -1,8 +1,11 @@
+import json
+import secrets
 import shutil
 
 import pytest
 
-from tests.web.table import serving
+from tests.helpers import ROOT
+from tests.web.table import READY, serving
 
 PATIENCE = 90_000  # milliseconds
 
@@ -14,7 +17,9 @@ def saves(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def address(saves):
-    with serving(saves, "--port", "0") as link:
+    """Five Hundred stands for a user's game."""
+    flags = "python:five_hundred.FiveHundred", "--port", "0"
+    with serving(saves, *flags, cwd=ROOT / "examples" / "five_hundred") as link:
         yield link
 
 
@@ -40,3 +45,21 @@ def page(browser, address):
     yield page
     context.close()
     assert faults == []
+
+
+@pytest.fixture
+def sit(page, saves):
+    def sit(game, seed, moves, choices=(), pause=None, hints=None):
+        """Open a game in progress, with two of each token."""
+        key = secrets.token_hex(12)
+        about = {"format": 1, "game": game.name, "options": dict(game.options), "seed": seed, "version": len(moves)}
+        progress = {"moves": moves, "choices": list(choices), "peeks": [], "hints": hints, "pause": pause}
+        seating = {"seating": [None, *["random"] * (game.num_seats - 1)]}
+        (saves / f"table-{key}.json").write_text(json.dumps(about | progress | seating))
+        wallet = {"format": 1, "coins": 30, "tokens": {"hint": 2, "peek": 2, "undo": 2}, "won": []}
+        for name, value in {"table": key, "wallet": json.dumps(wallet)}.items():
+            page.evaluate("([name, value]) => localStorage.setItem(`trickgym.${name}`, value)", [name, value])
+        page.reload()
+        page.wait_for_selector(READY)
+
+    return sit

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import trickgym as tg
-from tests.helpers import FIXTURES, ROOT
+from tests.helpers import FIXTURES
 from tests.web.table import READY, deal, finish, keys, press, serving, step, tap
 
 pytestmark = pytest.mark.slow
@@ -43,22 +43,8 @@ def test_a_whole_game_ends_with_its_record(page, game, options):
 def test_a_game_with_no_code_for_the_table_is_played_to_its_end(page, game):
     deal(page, game, episode="hand")
     finish(page)
-    assert re.search(r"took \d+ tricks?, and scored", page.inner_text("#account"))
+    assert re.search(r"scored .*\d+ for ", page.inner_text("#account"))
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
-
-
-@pytest.mark.exhaustive
-def test_a_users_game_is_on_the_menu_with_its_rules(browser, tmp_path):
-    flags = "python:five_hundred.FiveHundred", "--port", "0"
-    with serving(tmp_path, *flags, cwd=ROOT / "examples" / "five_hundred") as link:
-        page = browser.new_page(viewport={"width": 390, "height": 844})
-        page.goto(f"{link}?pace=0")
-        deal(page, "five_hundred", episode="hand")
-        finish(page)
-        page.click("#open-rules")
-        expect(page.locator("#rules")).to_contain_text("the right bower")
-        expect(page.locator("#rules pre")).to_contain_text("def score(self, seat")
-        page.close()
 
 
 def test_bidding_by_taps_an_illegal_card_and_a_reload(page):
@@ -150,7 +136,7 @@ def test_watching_rules_and_review(page):
     review.value.click("summary")
     review.value.click("article:visible label:text('Next')")
     expect(review.value.locator(".steps article:visible nav")).to_contain_text("2 of ")
-    expect(review.value.locator(".steps")).to_contain_text("put a card away")
+    expect(review.value.locator(".steps")).to_contain_text("put 2 cards away")
     review.value.set_viewport_size({"width": 360, "height": 560})
     assert review.value.evaluate("document.documentElement.scrollWidth") <= 360
     assert page.inner_text("#coins") == "0"
@@ -225,8 +211,8 @@ def test_a_watcher_can_pause_step_and_change_the_speed(page, address):
 
 def test_the_left_bower_is_marked(page):
     deal(page, "euchre", seat0="heuristic", seat1="heuristic")
-    bower = page.wait_for_selector(".card.noted")
-    assert re.fullmatch("jack of .*, the left bower, which is trump", bower.get_attribute("aria-label"))
+    bower = page.wait_for_selector(".card.noted:has(u:text-is('trump'))")
+    assert re.fullmatch("jack of .*, it is the left bower, which is trump", bower.get_attribute("aria-label"))
 
 
 def test_a_called_ace_hand_with_a_crack(page):

@@ -1,80 +1,16 @@
 """That the table hides nothing, spends nothing by accident, and gives reasons. Positions come from saved games."""
 
 import itertools
-import json
 import re
-import secrets
 
 import pytest
 from playwright.sync_api import expect
 
 import trickgym as tg
 from tests.helpers import finish as finish_at_random
-from tests.web.table import READY, deal, keys, serving, step, tap
+from tests.web.table import FAULTS, READY, deal, first, house_rules, keys, serving, shown, step, tap, tokens
 
 pytestmark = pytest.mark.slow
-FAULTS = """() => {
-  const faults = [], texts = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
-  while (texts.nextNode()) {
-    const node = texts.currentNode.parentElement, size = parseFloat(getComputedStyle(node).fontSize);
-    if (texts.currentNode.data.trim() && size < 12) faults.push(`${size} px: ${node.textContent}`);
-  }
-  const parts = "#trump, #facts div, .name, .standing, .tags span, .hint, #message, #hand b, .played b,"
-    + "#controls button, #cheats button";
-  for (const node of document.querySelectorAll(parts)) {
-    const box = node.getBoundingClientRect(), whole = node.closest(".card") ?? node;
-    const isOnTop = whole.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 3));
-    if (!isOnTop || box.bottom > innerHeight || box.right > innerWidth) faults.push(`covered: ${node.textContent}`);
-  }
-  return faults;
-}"""
-
-
-def first(game, moves, holds=lambda table: True):
-    """The first seed at which these moves are legal, leave the turn at seat 0, and give a table of which that holds.
-
-    `*` is the first legal move, and `CALL` the last.
-    """
-    for seed in range(20_000):
-        table, made = tg.Table(game, seed), []
-        for move in moves.split():
-            legal = table.legal_actions()
-            made.append({"*": legal[0], "CALL": legal[-1]}.get(move, move))
-            if made[-1] not in legal:
-                break
-            table.play(made[-1])
-        else:
-            if table.seat == 0 and holds(table):
-                return game, seed, made
-    raise AssertionError(f"no deal fits {moves}")
-
-
-@pytest.fixture
-def sit(page, saves):
-    def sit(game, seed, moves, choices=(), pause=None, hints=None):
-        """Open a game in progress, with two of each token."""
-        key = secrets.token_hex(12)
-        about = {"format": 1, "game": game.name, "options": dict(game.options), "seed": seed, "version": len(moves)}
-        progress = {"moves": moves, "choices": list(choices), "peeks": [], "hints": hints, "pause": pause}
-        seating = {"seating": [None, *["random"] * (game.num_seats - 1)]}
-        (saves / f"table-{key}.json").write_text(json.dumps(about | progress | seating))
-        wallet = {"format": 1, "coins": 30, "tokens": {"hint": 2, "peek": 2, "undo": 2}, "won": []}
-        for name, value in {"table": key, "wallet": json.dumps(wallet)}.items():
-            page.evaluate("([name, value]) => localStorage.setItem(`trickgym.${name}`, value)", [name, value])
-        page.reload()
-        page.wait_for_selector(READY)
-
-    return sit
-
-
-def tokens(page):
-    return json.loads(page.evaluate("localStorage.getItem('trickgym.wallet')"))["tokens"]
-
-
-def shown(page, selector):
-    return " ".join(page.inner_text(selector).replace("\ufe0e", "").split())
-
-
 SCRUNCH = tg.Game("scrunch")
 CALLED = tg.Game("sheepshead", partner="called_ace", crack=True, all_pass="doubler")
 
@@ -222,12 +158,6 @@ def test_cancel_leaves_quick_play_as_it_was(page, sit):
     assert not page.is_checked("[name=quick]")
 
 
-def house_rules(page, game):
-    page.check(f"[value={game}]")
-    page.evaluate("document.querySelector('details').open = true")
-    page.wait_for_selector("#seating[aria-busy=false] select")
-
-
 def test_options_outlast_a_look_at_another_game(page):
     house_rules(page, "euchre")
     page.check("[name=stick_the_dealer]")
@@ -289,7 +219,7 @@ def test_the_review_gives_reasons_and_lists_every_mistake(page, sit, address):
     sit(game, 1, list(itertools.chain(*(hand.actions for hand in hands))), pause="hand")
     page.goto(address + page.get_attribute("text=Open review", "href"))
     lessons = page.locator("body > article").all_inner_texts()
-    assert len(lessons) == 5 and all("On average" in lesson for lesson in lessons)
+    assert len(lessons) == 5 and all("Better was" in lesson for lesson in lessons)
     counted = int(page.locator("tr:has(th:text-is('You')) td").last.inner_text())
     assert page.locator("body > p:has(b)").count() == counted - 5 > 0
 

@@ -184,6 +184,22 @@ def test_a_saved_table_of_format_1_opens(tmp_path):
     assert scene["canUndo"] and scene["seats"][1]["hand"] and scene["seats"][0]["roles"] == ["bid 2"]
 
 
+def test_a_saved_table_of_format_2_opens_with_the_hint_of_an_earlier_position(tmp_path):
+    (tmp_path / f"table-{'0' * 24}.json").write_bytes((FIXTURES / "table-v2.json").read_bytes())
+    scene = (client := serving(tmp_path)).get(f"/api/tables/{'0' * 24}").json()
+    assert scene["hints"] is None and len(post(client, scene, "undo").json()["hints"]) == 4
+
+
+def test_cards_that_are_sent_together_are_all_played_or_none():
+    scene = sit(client := serving(None), tg.Game("hearts"))
+    while not scene["legal"]:
+        scene = post(client, scene, "advance").json()
+    a, b, c, d, *_ = scene["legal"]
+    for wrong in (f"{a} {b} {a}", f"{a} {b} {c} {d}", ""):
+        assert post(client, scene, "move", action=wrong).status_code == 400
+    assert [each["card"] for each in post(client, scene, "move", action=f"{c} {a} {b}").json()["passed"]] == [c, a, b]
+
+
 def test_a_folder_that_cannot_be_written_stops_no_game(tmp_path):
     (tmp_path / "file").touch()
     with pytest.warns(UserWarning, match="will not survive"):

@@ -1,30 +1,42 @@
 """The routes. They serve the page that ships with them, and are not a public interface."""
 
 import contextlib
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
+from fastapi.responses import JSONResponse, PlainTextResponse, Response, StreamingResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict
 
 from trickgym.agents import specs
+from trickgym.agents.evaluation.webpage import OPENING
 from trickgym.envs.core.options import COMMON, Option
 from trickgym.envs.games import listed_names
 from trickgym.envs.jit.target import is_compiling
 from trickgym.envs.kit.explaining import in_brief
 from trickgym.envs.records.writing import line_of
 from trickgym.envs.support.errors import InputError, show
+from trickgym.envs.tables.account import rules_in_words
 from trickgym.envs.tables.game import Game, engine_of
+from trickgym.envs.tables.text import spoken_names
 from trickgym.web.guards import Guard
 from trickgym.web.scene import scene
-from trickgym.web.sitting import Sitting, Stale
+from trickgym.web.sitting import Sitting, Stale, places_of
 from trickgym.web.tables import Missing, Tables
 
 _MOST_LISTED = 8
+_STRENGTHS = {
+    "random": "no skill",
+    "stand-in": "a beginner",
+    "heuristic": "a club player",
+    "search": "good",
+    "policy": "strong",
+    "expert": "the strongest",
+}
 _FOR_PLAYERS = ("If you have never played", "Glossary")
 _MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
@@ -44,7 +56,7 @@ class NewTable(Rules):
 
 class Act(Strict):
     version: int
-    action: str = ""
+    action: str = ""  # or several cards, with spaces between
     seat: int = -1
 
 
@@ -69,7 +81,18 @@ def _rules_page(game: Game) -> str:
     sheet = engine_of(game).definition.rule_sheet().split("\n## ")
     before, after = ([f"## {part.strip()}" for part in sheet if part.startswith(heading)] for heading in _FOR_PLAYERS)
     title = f"# {game.name.replace('_', ' ').capitalize()}"
-    return "\n\n".join([title, *before, "## The rules at this table", *in_brief(game.rules, game.options), *after])
+    page = "\n\n".join([title, *before, "## The rules at this table", *rules_in_words(game), *after])
+    return re.sub(r"\b[BL]J\b", lambda joker: spoken_names(game).get(joker[0], joker[0]), page)
+
+
+def _moot_options(game: Game) -> list[str]:
+    """The switches that change no word of the rules, given the other options."""
+    rules = in_brief(game.rules, game.options)
+    moot = []
+    for name in (name for name, value in game.options.items() if isinstance(value, bool)):
+        with contextlib.suppress(ValueError):
+            moot += [name] * (in_brief(game.rules, {**game.options, name: not game.options[name]}) == rules)
+    return moot
 
 
 def _can_play(spec: str, game: Game) -> bool:
@@ -122,7 +145,14 @@ def create_app(
         game = Game(wanted.game, **wanted.options)
         able = [name for name, spec in offered.items() if _can_play(spec, game)]
         usual = opponents if opponents in able else specs.usual_opponent(game)
-        return {"seats": game.num_seats, "teams": engine_of(game).definition.teams, "agents": able, "usual": usual}
+        return {
+            "places": places_of(game.num_seats),
+            "teams": engine_of(game).definition.teams,
+            "agents": able,
+            "strengths": _STRENGTHS,
+            "usual": usual,
+            "moot": _moot_options(game),
+        }
 
     @app.get("/api/ping")
     async def ping() -> dict[str, Any]:
@@ -146,7 +176,7 @@ def create_app(
     def act(key: str, verb: Literal["move", "advance", "hint", "peek", "undo"], asked: Act) -> dict[str, Any]:
         with tables.at(key) as sitting:
             sitting.check_version(asked.version)
-            arguments: dict[str, list[Any]] = {"move": [asked.action], "peek": [asked.seat]}
+            arguments: dict[str, list[Any]] = {"move": [asked.action.split()], "peek": [asked.seat]}
             getattr(sitting, verb)(*arguments.get(verb, []))
             tables.save(key, sitting)
             return scene(sitting) | {"id": key}
@@ -159,8 +189,17 @@ def create_app(
 
     @app.get("/api/tables/{key}/review")
     def review(key: str) -> Response:
+        """The page opens at once with a sign, which its end hides."""
         with tables.at(key) as sitting:
-            return HTMLResponse(sitting.review())
+            sitting.check_over()
+
+        def page() -> Iterator[str]:
+            yield OPENING + '<p id="making" role="status">Going over every move. A long game can take a minute…</p>'
+            with sitting.lock:
+                review = sitting.review()
+            yield "<style>#making { display: none }</style>" + review.removeprefix(OPENING)
+
+        return StreamingResponse(page(), media_type="text/html")
 
     app.mount("/", _PageFiles(directory=Path(__file__).parent / "static", html=True))
     return app

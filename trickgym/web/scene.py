@@ -10,11 +10,14 @@ from trickgym.envs.core.state import PLAYING
 from trickgym.envs.jit.record import fields
 from trickgym.envs.kit.wording import Wording
 from trickgym.envs.tables import text
+from trickgym.envs.tables.account import account
 from trickgym.envs.tables.game import engine_of
 from trickgym.envs.tables.table import past_of
 from trickgym.envs.tables.view import View, visible_record
+from trickgym.web.choosing import Wanted, cards_wanted
 from trickgym.web.sitting import PERSON, Sitting
 
+_NO_CHOICES = {"legal": [], "reasons": {}, "playsFor": PERSON, "wanted": Wanted(0)._asdict()}
 _LARGE_SPREAD = 5  # of a hand's margin; past it, a hint needs one decimal and not two
 
 
@@ -34,16 +37,18 @@ def _choices(view: View) -> dict[str, Any]:
         for name in candidates
         if name not in legal
     }
-    return {"legal": legal, "reasons": reasons, "playsFor": text.turn_of(t)}
+    return {"legal": legal, "reasons": reasons, "playsFor": text.turn_of(t), "wanted": cards_wanted(view)._asdict()}
 
 
-def _is_restated(tag: str, start: str | None, roles: list[str]) -> bool:
-    """By a role that has that start, or by the same words with a space in them, as "bid3" is by "bid 3"."""
-    return any(role.startswith(start) if start else role != tag == role.replace(" ", "") for role in roles)
+def _without_repeats(phrases: list[str]) -> list[str]:
+    """Leave out one that another says too, as "passed" says "pass", and "last bid 1 clubs" says "bid 1 clubs"."""
+    phrases = list(dict.fromkeys(phrases))
+    return [one for one in phrases if not any(f" {one}" in f" {other}" for other in phrases if other != one)]
 
 
 def _tags(words: Wording, phrases: Iterable[str]) -> list[dict[str, Any]]:
-    return [{"text": phrase, "notable": phrase.startswith(words.notable)} for phrase in phrases]
+    labels = _without_repeats(list(map(text.label, phrases)))
+    return [{"text": label, "notable": label.startswith(words.notable)} for label in labels]
 
 
 def _is_news(fact: str, words: Wording) -> bool:
@@ -68,22 +73,22 @@ def _advice(sitting: Sitting) -> dict[str, Any] | None:
 
 def _seat(sitting: Sitting, t: Any, words: Wording, seat: int) -> dict[str, Any]:
     game = sitting.table.game
-    roles = words.roles(seat) + words.marks(seat)
-    calls = [action for by, action in text.calls_and_tricks(game, t)[0] if by == seat and is_call(action)]
+    roles = words.tags(seat) + words.marks(seat)
+    calls = [action for by, action in text.moves_of(game, t)[sitting.asked_since :] if by == seat and is_call(action)]
     said = calls[-1:] if t.phase > PLAYING and not t.to_play else []
-    tags = [tag for tag in dict.fromkeys(roles + said) if not _is_restated(tag, words.restated_by.get(tag), roles)]
     hand = None
     if sitting.face_up(seat):
         hand = text.held(game, fields(visible_record(View(game, sitting.shown, seat))), seat)
     return {
         "name": sitting.places[seat],
         "agent": sitting.seating[seat],
-        "score": int(t.scores[seat]),
+        "score": words.as_counted(t.scores[seat]),
+        "shared": list(map(text.label, words.shared(seat))),
         "tricks": int(t.won[seat]),
         "held": text.cards_held(t, seat),
         "hand": hand,
         "roles": roles,
-        "tags": _tags(words, tags),
+        "tags": _tags(words, roles + said),
         "dealer": bool(seat == t.dealer),
         "toAct": not sitting.pause and seat == sitting.table.seat,
         "cheer": words.cheers().get(seat),
@@ -115,6 +120,14 @@ def scene(sitting: Sitting) -> dict[str, Any]:
         "moves": sitting.moves_made,
         "hand": sitting.hand_number,
         "hands": words.match_length() if game.options["episode"] == "match" else None,
+        "target": game.options.get("target") if game.options["episode"] == "match" else None,
+        "lowestWins": words.penalties,
+        "jokers": text.spoken_names(game),
+        "passed": [
+            {"to": int(t.goes_to[at]), "card": move.action}
+            for at, move in enumerate(text.calls_and_tricks(game, t)[0])
+            if move.seat == PERSON and t.goes_to[at] >= 0
+        ],
         "watching": sitting.watching,
         "prompt": words.prompt(legal),
         "bids": list(words.bids()),
@@ -133,7 +146,7 @@ def scene(sitting: Sitting) -> dict[str, Any]:
         "suits": {suit.letter: suit for suit in definition.shape.printed},
         "isAside": bool(t.phase > PLAYING and t.to_play),
         "teams": definition.teams,
-        "account": definition.wording(fields(sitting.shown)).account(sitting.places) if sitting.pause == "hand" else [],
+        "account": account(game, sitting.shown, sitting.places) if sitting.pause == "hand" else [],
         "hints": sitting.hints,
         "advice": _advice(sitting),
         "seats": seats,
@@ -141,10 +154,10 @@ def scene(sitting: Sitting) -> dict[str, Any]:
         "winner": int(t.winner) if sitting.pause and current else None,
         "lastTrick": _cards(finished[-1]) if finished else [],
         "lastWinner": last_winner,
-        "sheet": [ended["points"][0, : game.num_seats].tolist() for ended in past_of(table)],
+        "sheet": [list(map(words.as_counted, ended["points"][0, : game.num_seats])) for ended in past_of(table)],
         "pause": sitting.pause,
         "done": table.done,
         "winners": [seat for seat, score in enumerate(table.scores) if is_decided and score == max(table.scores)],
         "canUndo": sitting.can_undo,
-        **(_choices(view) if sitting.persons_turn else {"legal": [], "reasons": {}, "playsFor": PERSON}),
+        **(_choices(view) if sitting.persons_turn else _NO_CHOICES),
     }

@@ -1,5 +1,6 @@
 """One game in the browser. The page asks for each agent's move in turn, so that it can pace them."""
 
+import hashlib
 import secrets
 import threading
 from collections import deque
@@ -18,11 +19,17 @@ from trickgym.envs.support.errors import InputError, show, whole_number
 from trickgym.envs.tables.game import Game
 from trickgym.envs.tables.table import Table, past_of, record_of
 from trickgym.envs.tables.text import dummies
+from trickgym.web.choosing import cards_wanted, is_same_question
 
 PERSON = 0  # the seat
-FORMAT = 1  # of a saved sitting
+FORMAT = 2  # of a saved sitting
 _REVIEW_WORLDS = 64
 _PLACES = {2: ("North",), 3: ("Left", "Right"), 4: ("West", "North", "East")}
+
+
+def places_of(seats: int) -> list[str]:
+    """What the table calls them."""
+    return ["South", *_PLACES.get(seats, [f"Seat {seat}" for seat in range(1, seats)])]
 
 
 class Stale(InputError):
@@ -50,7 +57,7 @@ class Saved(_Stored):
     moves: list[str]
     choices: list[NonNegativeInt]
     peeks: list[list[int]]
-    hints: list[_Hint] | None
+    hints: dict[str, list[_Hint]] | list[_Hint] | None  # by position. Format 1 has only those of the last.
     pause: Literal["trick", "hand"] | None
     version: Annotated[int, Field(ge=0, lt=2**53)]  # the page's numbers hold no more
 
@@ -69,24 +76,25 @@ class Sitting:
             None if name is None else specs.agent(offered[name], game, (self._seed + seat) % 2**64)
             for seat, name in enumerate(seating)
         ]
-        places = ("South", *_PLACES.get(len(seating), [f"Seat {seat}" for seat in range(1, len(seating))]))
+        places = places_of(len(seating))
         self.places = ["You" if name is None else place for place, name in zip(places, seating, strict=True)]
         self.names = [f"{place} ({name})" if name else place for place, name in zip(self.places, seating, strict=True)]
         self.table = Table(game, self._seed)
         self.watching = seating[PERSON] is not None
         self.version = 0
         self.pause: str | None = None  # "trick" or "hand", until the page asks for the next
-        self.hints: list[dict[str, Any]] | None = None  # until the move is made
+        self.asked_since = 0  # the hand's moves when the question that is now open was first put
         self.lock = threading.Lock()
         self._moves: list[str] = []
         self._choices: list[int] = []  # how many moves came before each of the person's choices
         self._peeks: list[list[int]] = []  # hand and seat
+        self._hints: dict[str, list[dict[str, Any]]] = {}  # by position, so that a take back finds one again
         self._review: str | None = None
 
     def saved(self) -> dict[str, Any]:
         """As JSON can hold it."""
         game = {"game": self.table.game.name, "options": dict(self.table.game.options), "seed": self._seed}
-        progress = {"moves": self._moves, "choices": self._choices, "peeks": self._peeks, "hints": self.hints}
+        progress = {"moves": self._moves, "choices": self._choices, "peeks": self._peeks, "hints": self._hints}
         return {
             "format": FORMAT,
             **game,
@@ -107,9 +115,17 @@ class Sitting:
         sitting.version = saved.version
         if not saved.pause and not sitting.table.done:
             sitting.pause = None
-        if saved.hints is not None:
-            sitting.hints = [hint.model_dump() for hint in saved.hints]
+        bought = {sitting._position: saved.hints} if isinstance(saved.hints, list) else saved.hints or {}
+        sitting._hints = {position: [hint.model_dump() for hint in hints] for position, hints in bought.items()}
         return sitting
+
+    @property
+    def _position(self) -> str:
+        return hashlib.sha256(" ".join(self._moves).encode()).hexdigest()[:16]
+
+    @property
+    def hints(self) -> list[dict[str, Any]] | None:
+        return self._hints.get(self._position) if self.persons_turn else None
 
     @property
     def shown(self) -> Array:
@@ -141,12 +157,21 @@ class Sitting:
         if version != self.version:
             raise Stale("the table has moved on since this page last saw it")
 
-    def move(self, action: str) -> None:
+    def move(self, actions: Sequence[str]) -> None:
+        """One move, or several cards that are passed or put away together. If one is illegal, none is made."""
         self._check_turn()
-        had_a_choice = len(self.table.legal_actions()) > 1
-        self._play(action)
-        if had_a_choice:
-            self._choices.append(len(self._moves) - 1)
+        most = max(cards_wanted(self.table.view(PERSON)).number, 1)
+        if not 1 <= len(actions) <= most:
+            raise InputError(f"choose from 1 to {most} cards" if most > 1 else "make one move")
+        trial = self.table.copy()
+        for action in actions:
+            if not is_same_question(self.table, trial):
+                raise InputError("with those cards, fewer are wanted")
+            trial.play(action)
+        if len(self.table.legal_actions()) > 1:
+            self._choices.append(len(self._moves))
+        for action in actions:
+            self._play(action)
 
     def advance(self) -> None:
         """Clear a finished trick or hand, or let the next agent move."""
@@ -171,7 +196,8 @@ class Sitting:
             analysis = adviser.analyse(self.table.view(PERSON))
             values = {action: estimate.value for action, estimate in analysis.estimates().items()}
             best = max(values, key=values.__getitem__)
-            self.hints = [{"action": a, "value": v, "error": analysis.gain(best, a).error} for a, v in values.items()]
+            hints = [{"action": a, "value": v, "error": analysis.gain(best, a).error} for a, v in values.items()]
+            self._hints[self._position] = hints
 
     def peek(self, seat: int) -> None:
         self._check_running()
@@ -189,12 +215,14 @@ class Sitting:
         version = self.version + 1
         self._replay(self._moves[: self._choices.pop()])
         self.pause = None
-        self.hints = None
         self.version = version
 
-    def record(self) -> dict[str, Any]:
+    def check_over(self) -> None:
         if not self.table.done:
             raise InputError("a record shows every card, so it comes only when the game is over")
+
+    def record(self) -> dict[str, Any]:
+        self.check_over()
         return lines.of_table(self.table, self.names)
 
     def review(self) -> str:
@@ -217,15 +245,17 @@ class Sitting:
     def _replay(self, moves: Sequence[str]) -> None:
         self.table = Table(self.table.game, self._seed)
         self._moves = []
+        self.asked_since = 0
         for action in moves:
             self._play(action)
 
     def _play(self, action: str) -> None:
         hands = len(past_of(self.table))
-        tricks = record_of(self.table)["tricks"][0]
+        tricks, phase = (record_of(self.table)[name][0] for name in ("tricks", "phase"))
         self.table.play(action)
         self._moves.append(action)
         ended_trick = "trick" if record_of(self.table)["tricks"][0] > tricks else None
         self.pause = "hand" if len(past_of(self.table)) > hands else ended_trick
-        self.hints = None
+        if self.pause or record_of(self.table)["phase"][0] != phase:
+            self.asked_since = int(record_of(self.table)["moves"][0])
         self.version += 1

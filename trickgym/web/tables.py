@@ -36,8 +36,8 @@ def _read(path: Path) -> Saved:
         raise InputError("its file is damaged: it is larger than any game")
     content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
     try:
-        if (version := _Version.model_validate_json(content).format) != FORMAT:
-            raise InputError(f"it has format {show(version)}, and this trickgym reads {FORMAT}: upgrade it")
+        if (version := _Version.model_validate_json(content).format) not in range(1, FORMAT + 1):
+            raise InputError(f"it has format {show(version)}, and this trickgym reads up to {FORMAT}: upgrade it")
         return Saved.model_validate_json(content)
     except ValidationError:
         raise InputError("its file is damaged") from None

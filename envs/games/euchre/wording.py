@@ -8,8 +8,6 @@ _LONE_POINTS = 4
 
 
 class EuchreWording(Wording):
-    restated_by = {"alone": "forced alone"}  # noqa: RUF012
-
     def _was_turned_down(self) -> bool:
         return bool(self.game.passes >= self.game.seats)
 
@@ -35,7 +33,7 @@ class EuchreWording(Wording):
 
     def card_notes(self) -> Mapping[str, tuple[str, str]]:
         left_bower = self.game.trumps - self.game.trump
-        return dict.fromkeys(left_bower, ("trump", "the left bower, which is trump"))
+        return {**super().card_notes(), **dict.fromkeys(left_bower, ("trump", "it is the left bower, which is trump"))}
 
     def shows_upcard(self) -> bool:
         return bool(self.game.phase == "round_one")

@@ -80,7 +80,6 @@ class SheepsheadWording(Wording):
     kitty = "blind"
     trump_sign = "Q, J, ♦\ufe0e"
     notable = ("partner", "secret partner", "leaster", "called", "stake")
-    restated_by = {"pick": "picker", "crack": "cracked", "cracked": "cracked "}  # noqa: RUF012
 
     def _is_a_leaster(self) -> bool:
         return bool(self.game.passes == self.game.seats and self.game.all_pass == "leaster")

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 from trickgym.envs.jit.bits import index
 from trickgym.envs.jit.compile import Kernel
 from trickgym.envs.jit.faults import fault
-from trickgym.envs.kit import bridge, exchanges, fields
+from trickgym.envs.kit import bridge, exchanges, fields, naming
 from trickgym.envs.kit.compiler import outside, prelude, source, variables
 from trickgym.envs.kit.compiler.control import RESULT, Frame
 from trickgym.envs.kit.compiler.forms import MOST_UNROLLED
@@ -132,14 +132,23 @@ class Translator(Builtins):
             self._on_call(node, frame, is_statement=True)
 
     def _leave_out(self, nodes: Sequence[ast.expr], frame: Frame) -> None:
-        """What is only printed need not compile, but it must change nothing."""
+        """What is only printed or named need not compile, but it must change nothing."""
         changes, frames, loop, looked_up = self._changes, list(self._frames), self.loop, list(self.looked_up)
         for call in (inner for node in nodes for inner in ast.walk(node) if isinstance(inner, ast.Call)):
             with self.writing([]), contextlib.suppress(Unsupported, DeadEnd):
                 self.evaluate(call, frame)
             self._frames, self.loop, self.looked_up = list(frames), loop, list(looked_up)
         if self._changes != changes:
-            raise Unsupported("print is left out of the compiled form, so change the table in a statement of its own")
+            raise Unsupported("words are left out of the compiled form, so change the table in a statement of its own")
+
+    def _named(self, is_points: bool, node: ast.Call, frame: Frame, finish: Finish) -> Value:
+        if len(node.args) != 2 or node.keywords or any(isinstance(each, ast.Starred) for each in node.args):
+            raise Unsupported("tg.part and tg.rule take two arguments: a value, and its words")
+        value, words = node.args
+        self._leave_out([words], frame)
+        if is_points:  # a bool becomes a number
+            value = ast.copy_location(ast.BinOp(ast.copy_location(ast.Constant(0), node), ast.Add(), value), node)
+        return self.result_of(value, frame, finish)
 
     def result_of(self, node: ast.expr | None, frame: Frame, finish: Finish) -> Value:
         """`finish` of a value. It is compiled into each way to one, so that lists of moves need not be merged."""
@@ -162,6 +171,8 @@ class Translator(Builtins):
             if known is bridge.bits_of or known is bridge.choices_of:
                 word = self.result_of(node.args[1], frame, self.bits if known is bridge.bits_of else self.choices)
                 return finish(word) if finish else word
+            if known is naming.part or known is naming.rule:
+                return self._named(known is naming.part, node, frame, finish)
             if is_statement and isinstance(known, Kernel):
                 self.changing("change the table")
             listed = self.spread(node.args, frame)

@@ -68,11 +68,14 @@ class Bridge(tg.Rules):
     def may_call(self) -> list[str]:
         """A bid must be higher than the last. You may double only the opponents, and redouble only their double."""
         if self.contract is None:
-            return ["pass", *BIDS]
+            return tg.rule(["pass", *BIDS], "there is no bid to double")
         higher = BIDS[BIDS.index(self.contract) + 1 :]
+        tg.rule(["pass", "double", "redouble", *higher], "a bid must be higher than the last")
         if self.declarer in self.team_of(self.seat):
-            return ["pass", "redouble", *higher] if self.doubles == 1 else ["pass", *higher]
-        return ["pass", "double", *higher] if self.doubles == 0 else ["pass", *higher]
+            calls = ["pass", "redouble", *higher] if self.doubles == 1 else ["pass", *higher]
+            return tg.rule(calls, "your own side's bid can only be redoubled, once it is doubled")
+        calls = ["pass", "double", *higher] if self.doubles == 0 else ["pass", *higher]
+        return tg.rule(calls, "the opponents' bid can only be doubled, and only once")
 
     def on_call(self, call: str) -> None:
         """What do you call?"""
@@ -106,7 +109,9 @@ class Bridge(tg.Rules):
         game = 50 if below < 100 else 500 if vulnerable else 300
         slam = {6: (500, 750), 7: (1000, 1500)}.get(self.level, (0, 0))[vulnerable]
         overtrick = self.doubles * (200 if vulnerable else 100) or each
-        return below + game + slam + 50 * self.doubles + overtricks * overtrick
+        points = tg.part(below, "the contract") + tg.part(game, "a part score" if below < 100 else "game")
+        points += tg.part(slam, "a slam") + tg.part(50 * self.doubles, "making it doubled")
+        return points + tg.part(overtricks * overtrick, f"{overtricks} over")
 
     def for_failing(self, down: int, vulnerable: bool) -> int:
         if not self.doubles:
@@ -123,5 +128,8 @@ class Bridge(tg.Rules):
             return 0
         over = self.team_tricks(self.declarer) - BOOK - self.level
         vulnerable = self.is_vulnerable(self.declarer)
-        points = self.for_making(over, vulnerable) if over >= 0 else -self.for_failing(-over, vulnerable)
+        if over >= 0:
+            points = self.for_making(over, vulnerable)
+        else:
+            points = tg.part(-self.for_failing(-over, vulnerable), f"the contract going {-over} down")
         return points if seat in self.team_of(self.declarer) else -points

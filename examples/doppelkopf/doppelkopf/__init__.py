@@ -26,6 +26,7 @@ class Doppelkopf(tg.Rules):
     zero_sum = True
 
     is_re: tg.BySeat[bool] = tg.private("it was dealt a queen of clubs")
+    known_re: tg.BySeat[bool] = tg.public("it has played one, or announced Re")
     said_re: tg.Seat = tg.public("it has announced Re")
     said_kontra: tg.Seat = tg.public("it has announced Kontra")
     doppelkopfs: tg.BySeat[int] = tg.public(range(5), "its tricks of 40 card points or more")
@@ -59,9 +60,13 @@ class Doppelkopf(tg.Rules):
         """Do you announce your side?"""
         if call == "re":
             self.said_re = self.seat
+            self.known_re[self.seat] = True
         elif call == "kontra":
             self.said_kontra = self.seat
         self.play_on()
+
+    def on_play(self, card: tg.Card) -> None:
+        self.known_re[self.seat] |= card == "QC"
 
     def on_trick(self, winner: tg.Seat) -> None:
         if self.points_in(self.trick) >= 40:
@@ -75,7 +80,9 @@ class Doppelkopf(tg.Rules):
     def extras(self, re: bool) -> int:
         ours, theirs = self.side(re), self.side(not re)
         foxes = sum(len(self.taken[taker] & self.played[loser] & FOX) for taker in ours for loser in theirs)
-        return foxes + sum(self.doppelkopfs[seat] + (seat == self.charlie) for seat in ours)
+        name = "Re" if re else "Kontra"
+        points = tg.part(foxes, f"foxes caught by {name}") + tg.part(self.charlie in ours, f"{name}'s Charlie")
+        return points + tg.part(sum(self.doppelkopfs[seat] for seat in ours), f"{name}'s tricks of 40")
 
     def value_to_re(self, is_solo: bool) -> int:
         points = sum(self.points_in(self.taken[seat]) for seat in self.side(True))
@@ -83,10 +90,13 @@ class Doppelkopf(tg.Rules):
         re_wins = points >= (120 if self.said_re is None and announced else 121)
         losers = 240 - points if re_wins else points
         has_no_trick = not any(self.tricks[seat] for seat in self.side(not re_wins))
-        value = 1 + 2 * announced + (losers < 90) + (losers < 60) + (losers < 30) + has_no_trick
+        value = tg.part(1, f"{'Re' if re_wins else 'Kontra'} winning by {240 - losers} to {losers}")
+        value += tg.part((losers < 90) + (losers < 60) + (losers < 30) + has_no_trick, "the size of the win")
+        value += tg.part(2 * announced, "the announcing")
         if is_solo:
             return value if re_wins else -value
-        return (value if re_wins else -value - 1) + self.extras(True) - self.extras(False)
+        value = value if re_wins else -value - tg.part(1, "beating the queens")
+        return value + self.extras(True) - self.extras(False)
 
     def score(self, seat: tg.Seat) -> int:
         """Each winner gains what each loser pays: 1, and 2 for each announcement, and 1 each if the losers have under

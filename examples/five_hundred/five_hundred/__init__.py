@@ -43,12 +43,11 @@ class FiveHundred(tg.Rules):
 
     def may_bid(self) -> list[str]:
         """A bid must be worth more than the last, and misère may only follow a bid of seven."""
-        if self.contract is None:
-            return ["pass", *BIDS]
-        higher = [bid for bid in BIDS if VALUE[bid] > VALUE[self.contract]]
-        if self.misere and self.contract.startswith("bid7"):
-            return ["pass", "misere", *higher]
-        return ["pass", *higher]
+        higher = [bid for bid in BIDS if self.contract is None or VALUE[bid] > VALUE[self.contract]]
+        calls = tg.rule(["pass", "misere", *higher], "a bid must be worth more than the last")
+        if self.misere and self.contract is not None and self.contract.startswith("bid7"):
+            return calls
+        return tg.rule(["pass", *higher], "misère may only follow a bid of seven" if self.misere else "misère is off")
 
     def on_bid(self, call: str) -> None:
         """What do you bid?"""
@@ -108,13 +107,13 @@ class FiveHundred(tg.Rules):
         if self.contract == "misere":
             if not bidding:
                 return 0
-            return value if tricks == 0 else -value
+            return tg.part(value, "making misère") if tricks == 0 else tg.part(-value, "taking a trick in misère")
         if not bidding:
             room = max(self.target - 10 - self.scores[seat], 0)  # only a contract can reach the target
-            return min(10 * tricks, room)
-        if tricks < BIDS[self.contract][0]:
-            return -value
-        return max(value, 250) if tricks == 10 else value
+            return tg.part(min(10 * tricks, room), f"taking {tricks}{', up to the limit' * (10 * tricks > room)}")
+        needed = BIDS[self.contract][0]
+        points = tg.part(value if tricks >= needed else -value, f"bidding {needed} and taking {tricks}")
+        return points + tg.part(max(250 - value, 0) if tricks == 10 else 0, "a slam")
 
     def match_over(self) -> bool:
         return max(self.scores) >= self.target or min(self.scores) <= -self.target

@@ -80,10 +80,12 @@ class Schnapsen(tg.Rules):
     def playable(self) -> tg.Cards:
         """Lead from a marriage that you have shown. With no stock, follow suit and win if you can, or else trump."""
         if self.must_lead is not None:
-            return self.hand & self.cards_of(self.must_lead) & COUPLES
+            return tg.rule(
+                self.hand & self.cards_of(self.must_lead) & COUPLES, "lead from the marriage that you showed"
+            )
         if self.leading or self.stock:
             return self.hand
-        return self.hand.prefer(self.suit_led).prefer(self.winners)
+        return tg.rule(self.hand.prefer(self.suit_led).prefer(self.winners), "with no stock, win the trick if you can")
 
     def on_play(self, card: tg.Card) -> None:
         self.must_lead = None
@@ -99,10 +101,13 @@ class Schnapsen(tg.Rules):
         """The winner scores 3 game points if the loser has no trick, 2 if it has under 33, and otherwise 1. A closer
         wins by how the other stood at the closing. One that fails gives the other 2, or 3 if that had no trick then."""
         if self.closer is None:
-            return self.for_beating(self.left_of(seat)) if seat == self.winner else 0
-        if self.total(self.closer) >= ENOUGH:
-            return self.stake if seat == self.closer else 0
-        return 0 if seat == self.closer else max(self.stake, 2)
+            points = self.for_beating(self.left_of(seat)) if seat == self.winner else 0
+        elif self.total(self.closer) >= ENOUGH:
+            points = self.stake if seat == self.closer else 0
+        else:
+            points = 0 if seat == self.closer else max(self.stake, 2)
+        how = ("closing and " if seat == self.closer else "") + ("winning" if points else "losing")
+        return tg.part(points, f"{how}, with {self.total(seat)} against {self.total(self.left_of(seat))}")
 
     def match_over(self) -> bool:
         return max(self.scores) >= self.target

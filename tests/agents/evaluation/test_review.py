@@ -66,7 +66,7 @@ def test_the_page_opens_with_the_costliest_position_and_the_odds_of_both_moves(t
     first = trickgym(f"{QUICK} --json", tmp_path / "game").json()["decisions"][0]
     assert first["odds"]["makes the bid"][0] == 0 < 0.5 < first["odds"]["makes the bid"][1]
     assert first["odds"]["takes too many"][0] == pytest.approx(1)
-    assert "makes the bid: 0% against" in trickgym(QUICK, tmp_path / "game").out
+    assert re.search(r"makes the bid: \d+% with bid1, 0% with bid0", trickgym(QUICK, tmp_path / "game").out)
     trickgym(f"{QUICK} --html", tmp_path / "page.html", tmp_path / "game")
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     lesson = page[page.index("costliest") : page.index("Totals")]
@@ -81,8 +81,33 @@ def test_one_seat_is_reviewed_and_every_mistake_has_its_place_and_its_reason(tri
     decisions = trickgym(f"{QUICK} --seat 2 --json", tmp_path / "game").json()["decisions"]
     mistakes = [d for d in decisions if d["mistake"]]
     assert {d["seat"] for d in decisions} == {2} and len(mistakes) > 5
-    assert all(re.search(r"(you|your opponents) score \d", d["reason"]) for d in mistakes)
-    assert any(re.search(r"you make the bid \d+% of the time, against \d+% with", d["reason"]) for d in mistakes)
+    assert all(d["choice"] in d["reason"].split()[:2] and "points" not in d["reason"] for d in mistakes)
+    assert any(re.search(r"raises the chance that you make the bid, from \d+% to \d+%", d["reason"]) for d in mistakes)
+    assert not any(re.search("risk that you make the bid|chance that you take too", d["reason"]) for d in mistakes)
     printed = trickgym(f"{QUICK} --seat 2", tmp_path / "game").out
     assert "The smaller mistakes" in printed and all(d["reason"] in printed for d in mistakes)
     assert "--seat must be" in trickgym(f"{QUICK} --seat 4", tmp_path / "game").mistake()
+
+
+def test_a_players_total_is_the_cost_of_its_mistakes(trickgym, tmp_path):
+    tg.write_records(tmp_path / "game", finish(tg.Table(tg.Game("scrunch", schedule=(6,) * 4))))
+    report = trickgym(f"{QUICK} --json", tmp_path / "game").json()
+    for seat, player in enumerate(report["players"]):
+        costs = [d["cost"] for d in report["decisions"] if d["seat"] == seat and d["mistake"]]
+        assert costs and player["cost"] == pytest.approx(sum(costs))
+
+
+def test_a_moon_that_is_thrown_away_is_explained_by_the_moon(trickgym, tmp_path):
+    """Seat 0 has every penalty so far. Its ace takes the last hearts, and its two of hearts gives some away."""
+    hands = [
+        "2C AC KC QC JC AS KS QS AH KH QH JH 2H",
+        "3C 6C 9C 2D 3D 4D 5D 2S 3S 4S 3H 4H 5H",
+        "4C 7C TC 6D 7D 8D 9D 5S 6S 7S 6H 7H 8H",
+        "5C 8C TD JD QD KD AD 8S 9S TS JS 9H TH",
+    ]
+    table = dealt("hearts", 3, hands, passing="none", episode="hand", must_break=False)
+    play(table, "2C 3C 4C 5C 8C AC 6C 7C KC 9C TC TD AS 2S 5S 8S KS 3S 6S 9S QS 4S 7S TS AH 3H 6H 9H KH 4H 7H TH 2H")
+    tg.write_records(tmp_path / "game", finish(table))
+    (worst, *_) = trickgym(f"{QUICK} --json", tmp_path / "game").json()["players"][0]["worst"]
+    assert worst["action"] == "2H" and "raises the chance that you get to shoot the moon" in worst["reason"]
+    assert "card points" not in worst["reason"]

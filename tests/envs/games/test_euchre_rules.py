@@ -104,7 +104,9 @@ def test_left_bower_does_not_follow_its_printed_suit():
     hands = ["AD KH QH AS KS", "JD 9D TC JC QC", "9S TS JS QS KC", "AC AH KD QD TH"]
     t = play(table(hands), "order QD together AD")
     assert t.legal_actions() == ["9D"]
-    with pytest.raises(tg.IllegalAction, match="JD does not follow diamonds; legal: 9D"):
+    with pytest.raises(
+        tg.IllegalAction, match="JD does not follow diamonds, since it is the left bower, which is trump; legal: 9D"
+    ):
         t.play("JD")
 
 

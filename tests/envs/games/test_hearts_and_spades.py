@@ -42,7 +42,7 @@ def test_the_pass_goes_left_right_across_and_nowhere():
 def test_the_first_trick_takes_no_points_and_says_why():
     table = play(one_suit_each("hearts", passing="none"), "2C 2D 2H")  # a hand of hearts has no choice
     assert "QS" not in table.legal_actions()
-    with pytest.raises(tg.IllegalAction, match="the first trick takes no points"):
+    with pytest.raises(tg.IllegalAction, match="No penalty card may be thrown on the first trick;"):
         table.play("QS")
 
 

@@ -170,7 +170,7 @@ REFUSED = {
     "next(self.hand)": r"next\(iter",
     "[s for s in {self.rank_of(c) for c in self.hand}][0]": "a set has no order",
     "self.scores[seat] is self.scores[0]": "use ==",
-    "print(self.end_hand()); return 0": "print is left out",
+    "print(self.end_hand()); return 0": "words are left out",
     "kept = []; for card in self.hand:;     kept.append(card); return len(kept)": "build it with a comprehension",
 }
 

@@ -35,12 +35,12 @@ def test_three_handed_sheepshead_is_told_of_three_players_and_its_own_stakes():
     assert "Five players" not in text and "secret partner" not in text and "4 if partner is None" not in text
     assert "There are 3 players" in text and "dealt 10 cards" in text and "The picker plays alone against two." in text
     assert "AC AS AH AD: 11; TC" in text
-    assert "return 2 if seat == self.taker else -1" in text and "A hold card is kept" in text
+    assert "self." not in text and "A hold card is kept" in text
 
 
-def test_a_docstring_gives_way_to_the_source_once_something_that_it_reads_has_changed():
+def test_a_docstring_is_dropped_once_something_that_it_reads_has_changed():
     text = told(SmallHearts)
-    assert "thirteen cards" not in text and "The two of clubs" not in text and "self.hand & self.deck[0]" in text
+    assert "thirteen cards" not in text and "The two of clubs" not in text and "self." not in text
     assert in_words(SmallHearts, "playable") == in_words(ThreeHanded, "on_bury") == ""
     assert in_words(ThreeHanded, "may_pick") == "The dealer must pick."
 
@@ -60,15 +60,15 @@ def test_a_method_that_is_overridden_is_stated_only_if_it_is_still_called():
     assert "Play a king if you can." in told(Extended) and "The two of clubs leads" in told(Extended)
 
 
-def test_a_variant_of_a_users_game_drops_its_docstring_and_its_score():
+def test_a_variant_of_a_users_game_drops_its_docstring():
     class Solo(Whist):
         teams = 0
 
         def score(self, seat):
             return self.tricks[seat]
 
-    assert "Two teams" in told(Whist) and "team_tricks" in told(Whist)
-    assert "Two teams" not in told(Solo) and "team_tricks" not in told(Solo) and "no fixed teams" in told(Solo)
+    assert "Two teams" in told(Whist)
+    assert "Two teams" not in told(Solo) and "no fixed teams" in told(Solo)
 
 
 def test_a_variant_that_changes_nothing_keeps_the_words_of_its_game():

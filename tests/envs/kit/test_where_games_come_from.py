@@ -6,6 +6,7 @@ import importlib
 import inspect
 import linecache
 import os
+import re
 import subprocess
 import sys
 import types
@@ -17,7 +18,7 @@ import pytest
 import trickgym as tg
 from trickgym.envs.kit.compiler.source import definition_of
 from trickgym.envs.kit.compiler.values import Unsupported
-from trickgym.envs.kit.explaining import in_brief
+from trickgym.envs.tables.account import rules_in_words
 
 START = """\
 import trickgym as tg
@@ -116,14 +117,20 @@ not indented"""
     )
 
 
+def for_a_trick(game):
+    """As the prompt's examples of scoring have it."""
+    took = re.findall(r"took ([1-9]) tricks?, and scored (\d+)", rules_in_words(game)[-1])
+    return {int(points) // int(tricks) for tricks, points in took}
+
+
 def test_a_prompt_states_the_scoring_that_is_played_after_its_file_is_edited(write):
     module = write("small", START + SCORE)
     game = tg.Game(module.Small)
     write("small", START + SCORE.replace("10", "20"))
-    assert "def score(self, seat):\n    return 10 * self.tricks[seat]" in in_brief(game.rules, game.options)[-1]
+    assert for_a_trick(game) == {10}
     again = tg.Game(importlib.reload(module).Small)
-    assert "return 20 *" in in_brief(again.rules, again.options)[-1]
-    assert "return 10 *" in in_brief(game.rules, game.options)[-1]
+    assert for_a_trick(again) == {20}
+    assert for_a_trick(game.replace(episode="hand")) == {10}
 
 
 def test_a_game_may_be_in_a_zip(tmp_path, monkeypatch):
@@ -132,7 +139,7 @@ def test_a_game_may_be_in_a_zip(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path / "games.zip")
     game = tg.Game(importlib.import_module("zipped").Small)
     del sys.modules["zipped"]
-    assert "return 10 *" in in_brief(game.rules, game.options)[-1]
+    assert for_a_trick(game) == {10}
 
 
 ANNOTATED = """\

@@ -6,14 +6,17 @@ const RANKS = { T: "10", J: "jack", Q: "queen", K: "king", A: "ace" };
 const AS_TEXT = "\ufe0e"; // keeps phones from drawing a suit as an emoji
 
 let suits = USUAL; // by letter. A game's own suit has that for its sign.
-export const useSuits = (own) => (suits = { ...USUAL, ...own });
+let jokers = {}; // their names in words
+export const useDeck = (scene) => ([suits, jokers] = [{ ...USUAL, ...scene.suits }, scene.jokers]);
 
 const signOf = (letter) => (letter in SIGNS ? SIGNS[letter] + AS_TEXT : letter);
 export const symbolOf = (suit) => signOf(Object.keys(suits).find((letter) => suits[letter] === suit));
-const JOKERS = { LJ: "little joker", BJ: "big joker" };
 const rankOf = (name) => name.slice(0, -1).replace("T", "10");
 export const inWords = (text) =>
-  text.replace(/(?<=[a-z0-9])_(?=\w)/g, " ").replace(/\b(1?[1-9]|2[0-9]|[A-Z])[CDHS]\b/g, (name) => rankOf(name) + signOf(name.at(-1)));
+  text
+    .replace(/(?<=[a-z0-9])_(?=\w)|(?<=\b[a-z]{2,})(?=\d)/g, " ")
+    .replace(/\b[BL]J\b/g, (name) => jokers[name] ?? name)
+    .replace(/\b(1?[1-9]|2[0-9]|[A-Z])[CDHS]\b/g, (name) => rankOf(name) + signOf(name.at(-1)));
 
 export const isSuit = (word) => Object.values(suits).includes(word);
 
@@ -27,8 +30,8 @@ export function card(name, { tag = "span", flags = {}, scene = null, ...attribut
   }
   const note = scene?.cardNotes[name];
   const [rank, suit] = [name.slice(0, -1), name.at(-1)];
-  const symbol = name in JOKERS ? "★" : signOf(suit);
-  const spoken = JOKERS[name] ?? `${RANKS[rank] ?? rank} of ${suits[suit]}`;
+  const symbol = name in jokers ? "★" : signOf(suit);
+  const spoken = jokers[name] ?? `${RANKS[rank] ?? rank} of ${suits[suit]}`;
   return element(
     tag,
     {
@@ -38,9 +41,9 @@ export function card(name, { tag = "span", flags = {}, scene = null, ...attribut
       "data-card": name,
       ...attributes,
     },
-    element("b", {}, name in JOKERS ? "Jk" : rankOf(name), element("br"), symbol),
+    name in jokers ? element("b", { class: "joker" }, spoken) : element("b", {}, rankOf(name), element("br"), symbol),
     element("i", {}, symbol),
-    note && element("u", {}, note.tag),
+    note && element("u", {}, isSuit(note.tag) ? `as ${symbolOf(note.tag)}` : note.tag),
   );
 }
 

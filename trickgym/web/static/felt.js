@@ -33,7 +33,14 @@ function place(scene, seat, number) {
 }
 
 function facts(scene) {
-  const lines = [{ text: `Hand ${scene.hand}${scene.hands ? ` of ${scene.hands}` : ""}` }, ...scene.facts];
+  const lines = [{ text: `Hand ${scene.hand}${scene.hands ? ` of ${scene.hands}` : ""}` }];
+  if (scene.target) lines.push({ text: `playing to ${scene.target}` });
+  lines.push(...scene.facts);
+  for (const { name, shared } of sides(scene)) if (shared.length) lines.push({ text: `${name}: ${shared.join(", ")}` });
+  scene.seats.forEach(({ name }, seat) => {
+    const cards = scene.passed.filter((pass) => pass.to === seat).map((pass) => pass.card);
+    if (cards.length) lines.push({ text: `passed ${cards.join(" ")} to ${name}` });
+  });
   if (scene.putAway.length) lines.push({ text: `put away ${scene.putAway.join(" ")}` });
   const line = ({ text, notable }) => element("div", { class: notable && "gold" }, inWords(text));
   return element("div", { id: "facts" }, lines.map(line));
@@ -48,9 +55,9 @@ function trumpSign(scene) {
 // Each side's name and total: the partnerships if there are any, and otherwise the seats.
 export function sides(scene) {
   const count = scene.teams || scene.seats.length;
-  return scene.seats.slice(0, count).map(({ score }, first) => {
+  return scene.seats.slice(0, count).map(({ score, shared }, first) => {
     const members = scene.seats.filter((_, seat) => seat % count === first);
-    return { name: members.map(({ name }) => name).join(" & "), score };
+    return { name: members.map(({ name }) => name).join(" & "), score, shared };
   });
 }
 

@@ -2,7 +2,8 @@
 
 import { advice, isBest } from "./advice.js";
 import { ask } from "./api.js";
-import { card, inWords, useSuits } from "./cards.js";
+import { callButtons } from "./calls.js";
+import { card, inWords, useDeck } from "./cards.js";
 import { $, capitalised, element, fill } from "./dom.js";
 import { drawTable } from "./felt.js";
 import { guardGestures } from "./gestures.js";
@@ -11,7 +12,7 @@ import { showRules } from "./rules.js";
 import { prepareSetup } from "./setup.js";
 import { drawShop } from "./shop.js";
 import { TOKENS, collectPrize, forgive, owe, settle, wallet } from "./wallet.js";
-import { account, moveName, news, won } from "./words.js";
+import { account, news, won } from "./words.js";
 
 const TABLE_KEY = "trickgym.table";
 const PACE = Number(new URLSearchParams(location.search).get("pace") ?? 600); // milliseconds between moves
@@ -37,6 +38,8 @@ const myTurn = () => scene.legal.length > 0;
 const bidding = () => myTurn() && scene.bids.length > 0;
 const hand = () => scene.seats[scene.playsFor].hand;
 const wantsCard = () => myTurn() && hand().includes(scene.legal[0]);
+const several = () => scene.wanted.number > 1;
+const oneTap = () => quick() && !several();
 const lastCard = () => wantsCard() && hand().length === 1;
 const hasNothingToSay = () => scene.isAside && scene.legal.length === 1;
 const nameOf = (key) => key.replace(SECOND, "");
@@ -47,7 +50,7 @@ function show(next) {
   if (next.id !== scene?.id || next.moves !== scene.moves) selected = new Set();
   [scene, fault, failure, choosingPeek] = [next, null, null, false];
   localStorage.setItem(TABLE_KEY, scene.id);
-  useSuits(scene.suits);
+  useDeck(scene);
   settle(scene);
   if (won(scene)) collectPrize(scene.id);
   draw();
@@ -63,7 +66,7 @@ function show(next) {
 async function attempt(request) {
   try {
     await request();
-    if (failure) (failure = null), draw();
+    if (failure) scene ? show(scene) : ((failure = null), draw()); // the agents may have been waiting to move
   } catch (error) {
     const failed = (failure = { text: sentence(error.message), retry: error.status !== 404 && (() => attempt(request)) });
     if (error.silent) setTimeout(() => failure === failed && failed.retry(), AGAIN);
@@ -102,16 +105,17 @@ function tap(key) {
   const name = nameOf(key);
   if (!bidding() && !wantsCard()) return complain(myTurn() ? "make your call first" : "it is not your turn");
   if (name in scene.reasons) return complain(scene.reasons[name], name);
-  if (quick() && wantsCard()) return send("move", { action: name });
+  if (oneTap() && wantsCard()) return send("move", { action: name });
   const was = selected.delete(key);
-  if (!bidding()) selected.clear();
+  if (several() && selected.size === scene.wanted.number) return complain(`you have chosen ${selected.size}; tap one of those to put it back`);
+  if (!bidding() && !several()) selected.clear();
   if (!was) selected.add(key);
   fault = null;
   draw();
 }
 
 function submit() {
-  const action = bidding() ? scene.bids[selected.size] : [...selected].map(nameOf)[0];
+  const action = bidding() ? scene.bids[selected.size] : [...selected].map(nameOf).join(" ");
   if (action in scene.reasons) complain(`you cannot bid ${selected.size}, by ${scene.reasons[action]}`);
   else if (action) send("move", { action });
 }
@@ -139,25 +143,25 @@ function controls() {
   if (scene.pause) return [button("next", "Next", () => send("advance"), primary)];
   if (hasNothingToSay()) return [];
   if (bidding()) return [button("submit", `Submit: bid ${selected.size}`, submit, primary)];
-  if (wantsCard()) return lastCard() || quick() ? [] : [button("submit", "Submit", submit, { ...primary, disabled: !selected.size })];
-  const label = (call) => [isBest(scene, call) && "★ ", moveName(call), call in scene.callNotes && element("small", {}, inWords(scene.callNotes[call]))];
-  return scene.legal.map((call) => button(call, label(call), () => send("move", { action: call }), primary));
+  const label = several() ? `Submit ${selected.size} of ${scene.wanted.number}` : "Submit";
+  if (wantsCard()) return lastCard() || oneTap() ? [] : [button("submit", label, submit, { ...primary, disabled: !selected.size })];
+  return callButtons(scene, (call) => send("move", { action: call }));
 }
 
 function cheats() {
   if (!scene || scene.watching || scene.done || failure) return [];
   const hidden = scene.seats.flatMap((seat, number) => (seat.hand ? [] : [number]));
   const togglePeek = () => ((choosingPeek = !choosingPeek), draw());
-  if (choosingPeek) {
-    const peekAt = (seat) => button(`peek-${seat}`, scene.seats[seat].name, () => send("peek", { seat }));
-    return [...hidden.map(peekAt), button("peek", "Cancel", togglePeek)];
-  }
+  // The seats open above the tokens, which stay put. So a second tap on Peek, however slow, only closes them.
+  const peekAt = (seat) => button(`peek-${seat}`, scene.seats[seat].name, () => send("peek", { seat }));
+  const seats = choosingPeek && element("div", { id: "peek-at", role: "group", "aria-label": "Whose cards" }, "Peek at", hidden.map(peekAt));
   const settled = myTurn() || scene.pause;
   const usable = { hint: scene.legal.length > 1 && !scene.advice, peek: settled && hidden.length && scene.pause !== "hand", undo: settled && scene.canUndo };
-  return Object.entries(wallet().tokens).map(([kind, count]) => {
+  const tokens = Object.entries(wallet().tokens).map(([kind, count]) => {
     const use = !count ? () => $("#shop").showModal() : kind === "peek" ? togglePeek : () => send(kind);
     return button(kind, `${TOKENS[kind].name} × ${count}`, use, { disabled: !usable[kind] });
   });
+  return [...tokens, seats];
 }
 
 function draw() {
@@ -178,9 +182,10 @@ function draw() {
     fill($("#account"), account(scene));
     document.body.dataset.version = scene.version;
   }
-  $("#message").textContent = (failure ?? fault)?.text ?? (!scene ? "" : lastCard() ? "Your last card." : hasNothingToSay() ? "" : news(scene, quick()));
+  $("#message").textContent = (failure ?? fault)?.text ?? (!scene ? "" : lastCard() ? "Your last card." : hasNothingToSay() ? "" : news(scene, quick(), selected.size));
   $("#message").className = failure || fault ? "error" : "";
   fill($("#controls"), controls());
+  $("#controls").classList.toggle("scrolls", $("#controls").scrollHeight > $("#controls").clientHeight + 1);
   fill($("#cheats"), cheats());
   // Drawing replaces the buttons, so put the keyboard back where it was, or on the likeliest next step.
   const same = focused && $(`[data-key="${focused}"]:enabled`);
@@ -193,7 +198,7 @@ const myTurnOrDialog = () => $("dialog[open]") || (scene && (scene.watching || b
 $("#hand").addEventListener("keydown", (event) => {
   const step = { ArrowLeft: "previousElementSibling", ArrowRight: "nextElementSibling" }[event.key];
   if (step) event.target.parentElement[step]?.firstChild.focus();
-  if (event.key === "Enter" && (bidding() ? selected.size : selected.has(event.target.dataset.key))) {
+  if (event.key === "Enter" && (bidding() ? selected.size : several() ? selected.size === scene.wanted.number : selected.has(event.target.dataset.key))) {
     event.preventDefault();
     submit();
   }

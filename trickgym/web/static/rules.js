@@ -1,4 +1,4 @@
-// Shows the rules. They use only headings, paragraphs, lists, tables, bold type and a game's own source.
+// Shows the rules. They use only headings, paragraphs, lists, tables and bold type.
 
 import { ask } from "./api.js";
 import { inWords } from "./cards.js";
@@ -9,8 +9,6 @@ const inline = (text) => inWords(text.replaceAll("`", "")).split("**").map((part
 function block(text) {
   const heading = text.match(/^(#+) (.*)/);
   if (heading) return element(`h${heading[1].length + 1}`, { id: `rules-${heading[2].toLowerCase()}` }, heading[2]);
-  const source = text.match(/^(.*, in Python:)\n([^]*)/);
-  if (source) return element("div", {}, element("p", {}, source[1]), element("pre", {}, source[2]));
   if (text.startsWith("- ")) return element("ul", {}, text.split(/^- /m).slice(1).map((item) => element("li", {}, inline(item))));
   if (!text.startsWith("|")) return element("p", {}, inline(text));
   const [head, , ...rows] = text.split("\n").map((line) => line.split("|").slice(1, -1));

@@ -31,7 +31,7 @@ export async function prepareSetup(menu, start) {
   const rules = () => ({ game: form.elements.game.value, options: Object.fromEntries(inputs("#options").map((input) => [input.name, valueOf(input)])) });
   const offer = JSON.stringify(menu);
   const last = () => (preferences().offer === offer ? preferences() : {});
-  const drafts = {}; // for each game, what has been chosen since the page opened
+  let drafts = {}; // for each game, what has been chosen since the dialog opened
   let asked = null;
   let waiting = null;
 
@@ -53,14 +53,16 @@ export async function prepareSetup(menu, start) {
     const mine = (asked = ask("agents", wanted));
     $("#seating").ariaBusy = "true";
     try {
-      const { seats, teams, agents, usual } = await mine;
+      const { places, teams, agents, strengths, usual, moot } = await mine;
       if (asked !== mine) return;
       const able = (seat, otherwise) => (agents.includes(chosen[seat]) ? chosen[seat] : otherwise);
-      const label = (seat) => (teams && seat % teams === 0 ? "Partner" : `Seat ${seat}`);
+      const label = (seat) => places[seat] + (teams && seat % teams === 0 ? ", your partner" : "");
+      const rated = (name) => (name in strengths ? `${name}: ${strengths[name]}` : name);
+      for (const input of inputs("#options")) input.closest("label").hidden = moot.includes(input.name);
       fill(
         $("#seating"),
         field("Your seat", list("seat0", [YOU, ...agents], able(0, YOU), (name) => (name === YOU ? "you play" : `watch ${name}`))),
-        Array.from({ length: seats - 1 }, (_, i) => field(label(i + 1), list(`seat${i + 1}`, agents, able(i + 1, usual)))),
+        places.slice(1).map((_, i) => field(label(i + 1), list(`seat${i + 1}`, agents, able(i + 1, usual), rated))),
       );
       report(null);
     } catch (error) {
@@ -78,16 +80,21 @@ export async function prepareSetup(menu, start) {
     return (drawing = drawSeats(kept?.agents ?? []));
   }
 
-  const first = last().game in menu.games ? last().game : menu.game;
-  const choice = (name) => element("input", { type: "radio", name: "game", value: name, checked: name === first, onchange: drawGame });
-  fill($("#games"), Object.keys(menu.games).map((name) => element("label", {}, choice(name), capitalised(name))));
+  // As it was at the last deal. Closing it without dealing changes nothing.
+  function drawAfresh() {
+    const first = last().game in menu.games ? last().game : menu.game;
+    const choice = (name) => element("input", { type: "radio", name: "game", value: name, checked: name === first, onchange: drawGame });
+    fill($("#games"), Object.keys(menu.games).map((name) => element("label", {}, choice(name), capitalised(name))));
+    form.elements.quick.checked = preferences().quick === true;
+    drafts = {};
+    return drawGame();
+  }
+
   $("#options").onchange = () => (drawing = drawSeats(inputs("#seating").map(valueOf)));
   for (const box of ["#options", "#seating"]) {
     $(box).addEventListener("change", () => (drafts[rules().game] = { options: rules().options, agents: inputs("#seating").map(valueOf) }));
   }
-  const showQuick = () => (form.elements.quick.checked = preferences().quick === true);
-  $("#setup").onclose = showQuick;
-  showQuick();
+  $("#setup").onclose = drawAfresh;
   $("#read-rules").onclick = () => checkNumbers() && showRules(rules()).catch(report);
 
   form.onsubmit = async (event) => {
@@ -107,5 +114,5 @@ export async function prepareSetup(menu, start) {
     }
     form.inert = false;
   };
-  await drawGame();
+  await drawAfresh();
 }
