@@ -23,7 +23,7 @@ from trickgym.train import run
 from trickgym.train.model import Own
 from trickgym.train.optimizer import Soap
 
-BUDGETS = (1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32, 40, 48, 64, 96, 128)  # in seconds
+BUDGETS = (1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32, 40, 48, 60, 72, 96, 128)  # in seconds
 _RELEASES_SECONDS = 120
 _DEALS = 20_000
 

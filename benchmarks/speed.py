@@ -24,6 +24,7 @@ from trickgym.envs.tables.game import Game
 Figures = dict[str, float]
 _MILLION = 1 << 20
 _MODULES_SECONDS = 40  # times those of any other figure
+_STAGES = {"teacher": "teacher", "ppo": "PPO", "self_teacher": "self-teacher"}
 _VARIANT = " or ".join(subject.variant[0] for subject in SUBJECTS.values() if subject.variant)
 
 LABELS = {
@@ -76,6 +77,13 @@ LABELS = {
     "simulate_2": "the same, 2 threads",
     "batch_65536_1": "Batch decisions/s, 65,536 tables, 1 thread",
     "batch_65536_2": "the same, 2 threads",
+    "writes_65536_1": "only writing those observations, 1 thread",
+    "writes_65536_2": "the same, 2 threads",
+    **{
+        f"{stage}_{threads}": f"decisions/s learned from, {name}, {threads} thread{'s' * (threads - 1)}"
+        for stage, name in _STAGES.items()
+        for threads in (1, 2)
+    },
     "batch_quarter": "Batch decisions/s, 262,144 tables",
     "batch_million": "Batch decisions/s, 1,048,576 tables",
     "bytes": "bytes for each table",
@@ -129,6 +137,8 @@ RATIOS = {
     "a population of eight networks, over one": ("eight_networks", "one_network"),
     "2 threads over 1, simulate": ("simulate_2", "simulate_1"),
     "2 threads over 1, Batch": ("batch_65536_2", "batch_65536_1"),
+    "2 threads over 1, only writing": ("writes_65536_2", "writes_65536_1"),
+    **{f"2 threads over 1, {name}": (f"{stage}_2", f"{stage}_1") for stage, name in _STAGES.items()},
     "rate at 1,048,576 tables, over 262,144": ("batch_million", "batch_quarter"),
     "Batch on the device, over one core": ("device_step", "core_step"),
     "Batch on the device, over its limit": ("device_step", "device_fill"),
@@ -253,8 +263,18 @@ def _threads(game: Game, seconds: float) -> Figures:
         "simulate_2": workloads.hands(game, "random", 300_000, threads=2),
         "batch_65536_1": workloads.batch_steps(game, 65_536, 8),
         "batch_65536_2": workloads.batch_steps(game, 65_536, 8, threads=2),
+        "writes_65536_1": workloads.plain_writes(game, 65_536, 8),
+        "writes_65536_2": workloads.plain_writes(game, 65_536, 8, threads=2),
     }
     return mean_rates(trials, seconds)
+
+
+def _cores(game: Game, seconds: float) -> Figures:
+    with contextlib.suppress(MissingExtra), needing("train"):
+        from trickgym.benchmarks.threads import two_over_one
+
+        return two_over_one(game)
+    return {}
 
 
 def _size(game: Game, seconds: float) -> Figures:
@@ -281,6 +301,7 @@ PARTS: dict[str, Callable[[Game, float], Figures]] = {
     "network": _network,
     "populations": _populations,
     "threads": _threads,
+    "cores": _cores,
     "size": _size,
     "start": _start,
 }

@@ -12,11 +12,13 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from concurrent import futures
 from typing import Any
 
 import torch
 import typer
 
+from trickgym.agents.specs import names_for
 from trickgym.envs.tables.game import Game
 from trickgym.train.config import default_threads
 from trickgym.train.learner import Learner
@@ -25,7 +27,12 @@ from trickgym.train.ranks import Ranks
 from trickgym.train.settings import Settings
 from trickgym.train.threads import flushing_denormals, torch_threads
 
-STAGES: dict[str, dict[str, Any]] = {"teacher": {"teacher": 1}, "ppo": {"teacher": 0, "critic": 0, "start": "policy"}}
+STAGES: dict[str, dict[str, Any]] = {
+    "teacher": {"teacher": 1},
+    "ppo": {"teacher": 0, "critic": 0},
+    "self_teacher": {"teacher": 0, "critic": 0, "self_teacher": 1},
+}
+_ROUNDS = 2  # in a turn
 _SPIN = "import os\nparent = os.getppid()\nprint(flush=True)\nwhile os.getppid() == parent: sum(range(100_000))"
 
 
@@ -41,11 +48,33 @@ def _beside(processes: int) -> Iterator[None]:
 
 
 def _seconds(learner: Learner) -> tuple[float, float]:
-    """For a round, by the clock and of the processor's."""
-    with torch_threads(Own().threads_for_torch(learner.settings)):
+    """For a round, by the clock and of the processor's. What is gathered ahead is not left to the rival's turn."""
+    with torch_threads(Own().threads_for_torch(learner.settings), learner.settings.threads):
         began = time.perf_counter(), time.process_time()
-        learner.round()
-        return time.perf_counter() - began[0], time.process_time() - began[1]
+        for _ in range(_ROUNDS):
+            learner.round()
+        futures.wait(learner.ahead.values())
+        return (time.perf_counter() - began[0]) / _ROUNDS, (time.process_time() - began[1]) / _ROUNDS
+
+
+def _learners(game: Game, stage: str, threads: int, round_size: int | None = None) -> tuple[Learner, Learner]:
+    """On one thread, and on so many."""
+    given = {"game": game.name, "rules": game.options, "steps": 10**12} | STAGES[stage]
+    given |= {"start": "policy"} if stage != "teacher" and "policy" in names_for(game) else {}
+    given |= {"round_size": round_size} if round_size else {}
+    one, many = (Learner(Settings.of(given | {"threads": n}), Ranks(), torch.device("cpu")) for n in (1, threads))
+    _compare(one, many, 1)  # compiles
+    return one, many
+
+
+def two_over_one(game: Game) -> dict[str, float]:
+    """For `trickgym bench`: each stage's decisions learned from in a second."""
+    figures: dict[str, float] = {}
+    with flushing_denormals():
+        for stage in STAGES:
+            rates = _compare(*_learners(game, stage, 2), 3)
+            figures |= {f"{stage}_1": rates["one_thread"], f"{stage}_2": rates["one_thread"] * rates["ratio"]}
+    return figures
 
 
 def _compare(one: Learner, many: Learner, turns: int) -> dict[str, float]:
@@ -60,23 +89,18 @@ def _compare(one: Learner, many: Learner, turns: int) -> dict[str, float]:
 
 def main(
     game: str,
-    turns: int = typer.Option(12, min=1, help="Rounds to time in each case."),
+    turns: int = typer.Option(6, min=1, help="Turns to time in each case."),
     threads: int = typer.Option(default_threads(), min=1, help="In place of the command's default."),
     round_size: int | None = None,
 ) -> None:
     """Print one thread's decisions learned from in a second, and the rate of the default threads over that."""
     with flushing_denormals():
-        for stage, shares in STAGES.items():
-            given = {"game": Game(game).name, "steps": 10**12} | shares
-            given |= {"round_size": round_size} if round_size else {}
-            one, many = (
-                Learner(Settings.of(given | {"threads": count}), Ranks(), torch.device("cpu")) for count in (1, threads)
-            )
-            _compare(one, many, 1)  # compiles
+        for stage in STAGES:
+            one, many = _learners(Game(game), stage, threads, round_size)
             for busy in (0, max(threads - 1, 1)):
                 with _beside(busy):
                     figures = _compare(one, many, turns)
-                case = {"game": given["game"], "stage": stage, "threads": threads, "busy_processes": busy}
+                case = {"game": Game(game).name, "stage": stage, "threads": threads, "busy_processes": busy}
                 print(json.dumps(case | {name: round(figure, 2) for name, figure in figures.items()}), flush=True)
 
 

@@ -20,7 +20,9 @@ from trickgym.benchmarks.timing import Trial, timed
 from trickgym.envs.adapters.pettingzoo import TurnEnv
 from trickgym.envs.batches.batch import Batch
 from trickgym.envs.jit.record import Array
+from trickgym.envs.jit.threads import Runner
 from trickgym.envs.support.errors import needing, require
+from trickgym.envs.tables.engine import TABLES_FOR_A_THREAD
 from trickgym.envs.tables.game import Game, engine_of
 from trickgym.envs.tables.table import Table
 
@@ -79,13 +81,16 @@ def steps_among(game: Game, opponent: AgentSpec, steps: int) -> Trial:
     return stepping(mid_play(game, 4096, seats=[None, *[opponent] * (game.num_seats - 1)]), steps)
 
 
-def plain_writes(game: Game, tables: int, steps: int) -> Trial:
+def plain_writes(game: Game, tables: int, steps: int, threads: int = 1) -> Trial:
     """The limit for `batch_steps`: only filling the observations. A step's arrays take turns in two blocks too."""
     blocks = np.empty((2, tables, game.observation_size), np.int8)
 
+    def fill(block: Array, start: int, stop: int) -> None:
+        block[start:stop].fill(1)
+
     def work() -> None:
         for step in range(steps):
-            blocks[step % 2].fill(1)
+            Runner().run(functools.partial(fill, blocks[step % 2]), tables, threads, TABLES_FOR_A_THREAD)
 
     return timed(tables * steps, work)
 

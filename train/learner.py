@@ -8,6 +8,7 @@ import contextlib
 import functools
 import math
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,20 +22,23 @@ from trickgym.agents.networks.module import first_positions
 from trickgym.envs.batches.batch import device_for
 from trickgym.envs.batches.views import in_their_numbering, views_of
 from trickgym.envs.jit.record import Array
+from trickgym.envs.jit.threads import in_the_background
 from trickgym.envs.support.errors import InputError, show
 from trickgym.train import starting
 from trickgym.train.collectors import hands, lockstep
-from trickgym.train.collectors.opponents import Opponents
+from trickgym.train.collectors.opponents import Opponents, Trials
 from trickgym.train.experience import Experience
 from trickgym.train.model import Model, Own
 from trickgym.train.named import Named
 from trickgym.train.ranks import Ranks
 from trickgym.train.settings import Settings
 from trickgym.train.sparse import skipping_zeros
-from trickgym.train.stages import STAGES, Figures, Stage, critic_figures, own_value_figures, stage_due
-from trickgym.train.threads import side_by_side
+from trickgym.train.stages import STAGES, Figures, Rates, Stage, critic_figures, own_value_figures, stage_due
+from trickgym.train.threads import side_by_side, using_threads
 
 _PROBES = 64  # decisions
+_MOST_AHEAD = 1 << 17  # decisions, since Ctrl-C does not stop those that are gathered ahead
+_WIDE = 1 << 17  # weights in a layer
 _MATCH_RATE = 0.1
 _SMALLEST_SHARD = 512  # rows of a batch, for one thread
 
@@ -91,6 +95,9 @@ class Learner:
             for setting in ("against", "partner")
         )
         self.opponents = Opponents(settings, against, partner)
+        is_alone = not (self.imitated or self.opponents.against) and device.type == "cpu"
+        self._may_gather_ahead = is_alone and settings.threads > 1 and settings.round_size <= _MOST_AHEAD
+        self.ahead: dict[tuple[int, str], Future[tuple[Experience, np.random.Generator]]] = {}  # by round and stage
         self._tables = device_for(game, device if device.type == "cuda" and self.opponents.fits_a_gpu else "cpu")
         self._tables.waits = False
         self.model.modules.to(device)
@@ -115,7 +122,7 @@ class Learner:
         counters.stage = max(counters.stage, stage_due(settings, progress))
         stage = STAGES[counters.stage](settings)
         rates = stage.rates(progress)
-        random = np.random.default_rng([settings.seed, counters.rounds, self.ranks.rank])
+        random = self._random_for(counters.rounds)
         trained = nn.ModuleList(getattr(self.model, name) for name in rates)
         weights = [weight for weight in trained.parameters() if weight.requires_grad]
         self.ranks.share([*self.model.modules.parameters(), *self.model.modules.buffers()])
@@ -124,7 +131,7 @@ class Learner:
 
         sums = dict[str, Tensor]()
         with _seeded(int(random.spawn(1)[0].integers(2**63)), self.model.device):
-            experience = self.gather(stage, settings.round_size, random)
+            experience, random = self._gather_round(stage, random)
             shards = experience.batches(random.permutation(settings.round_size), settings.batch_size // self._shards)
             self.model.modules.zero_grad()
             count = len(shards)
@@ -133,8 +140,7 @@ class Learner:
                 for figures in self._find_gradients(stage, batch, progress, weights):
                     sums = {name: sums.get(name, 0) + figure.detach() for name, figure in figures.items()}
                 self.ranks.average_gradients(weights)
-                for name, rate in rates.items():
-                    self.optimizers[name].step(rate)
+                self._step(rates)
             self.model.update_statistics(batch[0])
         if experience.ended is not None:
             rate = _MATCH_RATE * max(1 - settings.self_play_progress(progress), 0.2)
@@ -145,6 +151,31 @@ class Learner:
         counters.rounds += 1
         counters.steps += settings.round_size * self.ranks.count
         return means
+
+    def _step(self, rates: Rates) -> None:
+        """The optimisers' products are worth sharing out only for a wide layer."""
+        is_wide = self._shards > 1 and any(weight.numel() > _WIDE for weight in self.model.policy.parameters())
+        with using_threads(self._shards) if is_wide else contextlib.nullcontext():
+            for name, rate in rates.items():
+                self.optimizers[name].step(rate)
+
+    def _random_for(self, number: int) -> np.random.Generator:
+        return np.random.default_rng([self.settings.seed, number, self.ranks.rank])
+
+    def _gather_round(self, stage: Stage, random: np.random.Generator) -> tuple[Experience, np.random.Generator]:
+        """Hands that the heuristic guides need no network, so the next round's are played while this one is learned."""
+        settings, counters = self.settings, self.counters
+        size = settings.round_size
+        ahead = self.ahead.pop((counters.rounds, stage.name), None)
+        gathered = ahead.result() if ahead else (self.gather(stage, size, random), random)
+        progress = settings.progress(counters.steps + size * self.ranks.count, counters.seconds)
+        trials = stage.trials(progress)
+        self.ahead = {}
+        if self._may_gather_ahead and trials and trials.guided and progress < min(settings.teacher, 1):
+            later = self._random_for(counters.rounds + 1)
+            future = in_the_background(lambda: (self._tried_out(self.opponents, trials, size, later), later))
+            self.ahead = {(counters.rounds + 1, stage.name): future}
+        return gathered
 
     def _find_gradients(
         self, stage: Stage, shards: Sequence[Experience], progress: float, weights: Sequence[Tensor]
@@ -162,7 +193,7 @@ class Learner:
             figures = self.figures(stage, shard, progress)
             return figures, torch.autograd.grad(_loss_in(figures) / len(shards), weights)
 
-        all_figures, gradients = zip(*side_by_side(work, shards), strict=True)
+        all_figures, gradients = zip(*side_by_side(work, shards, len(shards)), strict=True)
         for weight, *parts in zip(weights, *gradients, strict=True):
             weight.grad = functools.reduce(Tensor.add_, parts).contiguous()
         return list(all_figures)
@@ -170,11 +201,13 @@ class Learner:
     def gather(
         self, stage: Stage, size: int, random: np.random.Generator, opponents: Opponents | None = None
     ) -> Experience:
-        model = self.model
         opponents = opponents or self.opponents
-        trials = stage.trials(self.progress)
-        if trials is None:
-            return lockstep.gather(opponents, self._tables, model, size, random)
+        if trials := stage.trials(self.progress):
+            return self._tried_out(opponents, trials, size, random)
+        return lockstep.gather(opponents, self._tables, self.model, size, random, self._shards)
+
+    def _tried_out(self, opponents: Opponents, trials: Trials, size: int, random: np.random.Generator) -> Experience:
+        model = self.model
         with skipping_zeros(model.device):
             if self.imitated and not trials.self_play:
                 records, outcomes = hands.imitate(opponents, model.agent(), self.imitated, trials, size, random)

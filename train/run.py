@@ -189,13 +189,13 @@ def train(
             if resume:
                 settings, saved = reopened()
             else:
-                settings, saved = Settings.of(values, own.network is not None), None
+                settings, saved = Settings.of(values, own.network is not None, own == Own()), None
                 settings.check_reward()
             settings.check_used(
                 () if saved else given.settings, own.network is not None, own.critic_network is not None
             )
             device = pick_device(settings.device)
-            stack.enter_context(torch_threads(own.threads_for_torch(settings)))
+            stack.enter_context(torch_threads(own.threads_for_torch(settings), settings.threads))
             learner = Learner(settings, ranks, device, own, resume, given)
             judges = [given.agent("judge", spec, learner.game) for spec in settings.judge]
             judges = judges or [learner.opponents.against or learner.opponents.heuristic]

@@ -32,12 +32,16 @@ _IN_WORDS = {
 Defaults: TypeAlias = tuple[dict[str, Any], ...]
 _MOSTLY_TEACHER: Defaults = ({"teacher": 0.85, "critic": 0.03, "self_teacher": 0.0, "start": ""},)
 _MOSTLY_PPO: Defaults = ({"teacher": 0.15, "critic": 0.02, "self_teacher": 0.0, "start": ""},)
+_SELF_TAUGHT = {"teacher": 0.3, "critic": 0.0, "self_teacher": 0.7, "start": ""}
+_OF_PPO = ("clip", "critic_width", "gae_lambda", "exploring", "against", "partner", "pool_tables")
 _FOR_A_MODULE: Defaults = ({"teacher_rate": 0.01},)
 _WITH_A_STAND_IN: Defaults = (*_MOSTLY_PPO, {"coached": 0.0}, {"heuristic_tables": 0.0})
 _EXPLORING = 0.2
 _BEFORE_THEY_COULD_BE_CHOSEN = {"optimizer": "adam", "last_entropy": 0.0, "exploring": 0.0}
 _SHORT_MINUTES = 1
 _SHORT_STEPS = 1_500_000
+_SELF_TEACHING_MINUTES = 0.5
+_SELF_TEACHING_STEPS = 750_000
 _GPU_ROUND = 1 << 20
 _GPU_BATCH = 1 << 14
 _FEWEST_ROUNDS = 16
@@ -82,6 +86,13 @@ def _with_defaults(values: Mapping[str, Any], defaults: Defaults) -> dict[str, A
         if filled.keys().isdisjoint(group):
             filled |= group
     return filled
+
+
+def _self_teaches(settings: "Settings", given: Mapping[str, Any]) -> bool:
+    """Whether a run of our own networks has the self-teacher in place of PPO. It needs time to pay."""
+    is_long = settings.steps >= _SELF_TEACHING_STEPS if settings.steps else settings.minutes >= _SELF_TEACHING_MINUTES
+    is_free = given.keys().isdisjoint([*_SELF_TAUGHT, *_OF_PPO]) and settings.device == "cpu"
+    return is_long and is_free and profile_of(settings.played()).self_teaches
 
 
 def in_plain_types(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -145,7 +156,7 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
 
     teacher: float = _setting(
         0.5,
-        "the first share of the budget: regress on the heuristic's rollouts; sometimes [0.85 or 0.15](#how-it-learns)",
+        "the first share of the budget: regress on the heuristic's rollouts; sometimes [another](#how-it-learns)",
         0,
         1,
     )
@@ -210,8 +221,11 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
         return self
 
     @classmethod
-    def of(cls, values: Mapping[str, Any], for_a_module: bool = False) -> "Settings":
-        """Some defaults depend on the run: its length, its game, and whether it starts from nothing."""
+    def of(cls, values: Mapping[str, Any], for_a_module: bool = False, is_ours: bool = True) -> "Settings":
+        """Some defaults depend on the run: its length, its game, and whether it starts from nothing.
+
+        A run `is_ours` if the caller brings no network, critic or loss.
+        """
         rules = values.get("rules", {})
         if not isinstance(rules, Mapping):
             raise InputError(f"rules must be a table of options, not {show(rules)}")
@@ -234,6 +248,9 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", allow_inf_na
         try:
             settings = cls(**values)
             is_short = settings.steps <= _SHORT_STEPS if settings.steps else settings.minutes <= _SHORT_MINUTES
+            if is_ours and not for_a_module and _self_teaches(settings, values):
+                quick = ({"width": 128}, {"learning_rate": 3e-3}) if is_short else ()
+                values = _with_defaults(values, (_SELF_TAUGHT, {"hurried": 0.5}, *quick, {"learning_rate": 2e-3}))
             return cls(**_with_defaults(values, _MOSTLY_TEACHER if is_short else _MOSTLY_PPO if is_derived else ()))
         except ValidationError as error:
             raise _refusal(error) from None

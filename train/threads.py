@@ -27,15 +27,15 @@ def flushing_denormals() -> Iterator[None]:
         torch.set_flush_denormal(was_flushing)
 
 
-def side_by_side(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """A thread for each item. All treat denormals alike, so no result depends on which thread was free."""
+def side_by_side(work: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]:
+    """All the threads treat denormals alike, so no result depends on which thread was free."""
     results: dict[int, R] = {}
 
     def some(start: int, stop: int) -> None:
         with flushing_denormals():
             results.update({at: work(items[at]) for at in range(start, stop)})
 
-    Runner().run(some, len(items), len(items))
+    Runner().run(some, len(items), threads)
     return [results[at] for at in range(len(items))]
 
 
@@ -64,8 +64,19 @@ def _idle_team(size: int) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def torch_threads(count: int) -> Iterator[None]:
-    """Give torch that many threads, which sleep when they have no work. Its own number is put back afterwards.
+def using_threads(count: int) -> Iterator[None]:
+    """Give torch that many threads. Its own number is put back afterwards."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextlib.contextmanager
+def torch_threads(count: int, most: int = 1) -> Iterator[None]:
+    """The same, and its threads sleep when they have no work. It may be given up to `most` meanwhile.
 
     OpenMP's threads spin while they wait for each other, which starves the one that they wait for if a core is busy.
     `OMP_WAIT_POLICY` is read only as torch is imported. But GNU OpenMP, which torch has on Linux, all but stops
@@ -73,7 +84,7 @@ def torch_threads(count: int) -> Iterator[None]:
     """
     with contextlib.ExitStack() as stack:
         stack.callback(torch.set_num_threads, torch.get_num_threads())
-        if count > 1:
+        if max(count, most) > 1:
             stack.enter_context(_idle_team((os.cpu_count() or 1) + 1))
         torch.set_num_threads(count)
         yield

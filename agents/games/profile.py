@@ -29,6 +29,7 @@ class Profile:
     suffix: Callable[[Game], str] = lambda game: ""  # tells a layout's weights from the usual one's
     situations: Callable[[Game, Array, np.random.Generator], None] | None = None  # sets training hands in a match
     has_own_utility: bool = False  # whether it implements `generics.utility`, and so needs no model of the match
+    self_teaches: bool = False  # whether the self-teacher, by default, takes the place of PPO
     # The bits of features with the further ones, and then with those of `race` too. Each follows all that went before.
     further: tuple[int, ...] = ()
 

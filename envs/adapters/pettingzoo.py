@@ -49,7 +49,7 @@ class _Seats(
         "record_file": "_record_file",
         "features": "_features",
     },
-    derives=["_engine", "_state", "_held", "_ended", "_paid", "_seat_of", "_no_rewards", "_actions", "_size"],
+    derives=["_engine", "_state", "_held", "_ended", "_paid", "_seat_of", "_no_rewards", "_actions", "_size", "_type"],
 ):
     """One table, with an agent named for each seat."""
 
@@ -103,6 +103,7 @@ class _Seats(
         self._ended = np.empty_like(self._engine.blank)  # for the next hand that ends
         self._held: Any = None if self._table is None else record_of(self._table)
         self._size = self.game.observation_size
+        self._type = self._dtype or _INT8
 
     def _restore(self, kept: State) -> None:
         super()._restore(kept)
@@ -209,25 +210,31 @@ class TurnEnv(_Seats, AECEnv):  # type: ignore[misc]
         self._skip_agent_selection = None
 
     def observe(self, agent: str) -> Observation:
-        obs = empty(self._size, _INT8)
-        mask = empty(self._actions, _INT8)
-        try:
-            if self._features:
-                (obs,), (mask,) = self._engine.observe(self._held, np.array([self._seat_of[agent]]), features=True)
-            else:
-                observe_seat[self._state](self._held, self._seat_of[agent], obs, mask)
-        except (KeyError, TypeError):
-            if self._table is None:
-                raise InputError(_NOT_DEALT) from None
-            raise InputError(f"there is no agent {show(agent)}; they are {', '.join(self.possible_agents)}") from None
-        return {"observation": obs if self._dtype is None else obs.astype(self._dtype), "action_mask": mask}
+        record = record_of(self.table)
+        if not isinstance(agent, str) or agent not in self._seat_of:
+            raise InputError(f"there is no agent {show(agent)}; they are {', '.join(self.possible_agents)}")
+        if self._features:
+            (obs,), (mask,) = self._engine.observe(record, np.array([self._seat_of[agent]]), features=True)
+            return {"observation": obs.astype(self._type, copy=False), "action_mask": mask}
+        obs, mask = empty(self._size, self._type), empty(self._actions, _INT8)
+        observe_seat[self._state](record, self._seat_of[agent], obs, mask)
+        return {"observation": obs, "action_mask": mask}
 
     def last(self, observe: bool = True) -> Any:
-        if self._table is None:
+        """The usual observation is made here, since a call of `observe` would add a third to it."""
+        if self._held is None:
             raise InputError(_NOT_DEALT)
         agent = self.agent_selection
+        seen: Observation | None
+        if observe and not self._features:
+            obs = empty(self._size, self._type)
+            mask = empty(self._actions, _INT8)
+            observe_seat[self._state](self._held, self._seat_of[agent], obs, mask)
+            seen = {"observation": obs, "action_mask": mask}
+        else:
+            seen = self.observe(agent) if observe else None
         return (
-            self.observe(agent) if observe else None,
+            seen,
             self._cumulative_rewards[agent],
             self.terminations[agent],
             self.truncations[agent],
@@ -245,27 +252,24 @@ class TurnEnv(_Seats, AECEnv):  # type: ignore[misc]
         if type(action) not in INTEGERS or not 0 <= action < self._actions or self._features:
             action = self._action(action)
         seat = move[self._state](self._held, action, self._paid, self._ended)
-        if seat >= 0 and self.on_illegal == "raise" and self.render_mode != "human":
+        if seat >= 0 and self.on_illegal == "raise" and self.render_mode is None and self.max_cycles is None:
             self._moves += 1
             self.infos[agent] = {}
-        else:
-            replaced = seat == ILLEGAL
-            seat = self._follow_up(action, seat)
-            self.infos[agent] = self._info(replaced)
-        self._cumulative_rewards[agent] = 0.0
-        hand_over = seat == HAND_OVER
-        if hand_over:
-            self.rewards = self._take_rewards()
-            seat = self._held["seat"].item()
-            self._accumulate_rewards()
-        else:
+            self._cumulative_rewards[agent] = 0.0
             self.rewards = self._no_rewards.copy()
-        if hand_over or self.max_cycles:
-            terminated, truncated = self._check_end(hand_over, len(self.agents))
-            if terminated or truncated:
-                self.terminations = dict.fromkeys(self.agents, terminated)
-                self.truncations = dict.fromkeys(self.agents, truncated)
-        self.agent_selection = self.possible_agents[seat]
+            self.agent_selection = self.possible_agents[seat]
+            return
+        replaced = seat == ILLEGAL
+        seat = self._follow_up(action, seat)
+        self.infos[agent] = self._info(replaced)
+        self._cumulative_rewards[agent] = 0.0
+        self.rewards = self._take_rewards()
+        self._accumulate_rewards()
+        terminated, truncated = self._check_end(seat == HAND_OVER, len(self.agents))
+        if terminated or truncated:
+            self.terminations = dict.fromkeys(self.agents, terminated)
+            self.truncations = dict.fromkeys(self.agents, truncated)
+        self.agent_selection = self.possible_agents[self._held["seat"].item()]
 
 
 class SimultaneousEnv(_Seats, ParallelEnv):  # type: ignore[misc]

@@ -10,6 +10,7 @@ from trickgym.envs.batches.lineup import Lineup
 from trickgym.envs.batches.roster import Seated
 from trickgym.envs.batches.step import Outputs, Step
 from trickgym.envs.core import feature_loops, loops, seated_loops
+from trickgym.envs.core.layout import WORD
 from trickgym.envs.core.seated_loops import MOVING
 from trickgym.envs.jit.compile import Entry
 from trickgym.envs.jit.record import Array
@@ -17,6 +18,9 @@ from trickgym.envs.jit.threads import Runner
 from trickgym.envs.support.errors import IllegalAction
 from trickgym.envs.tables.engine import EMPTY
 from trickgym.envs.tables.game import engine_of
+
+# Bytes of observations. Fewer are left in the cache, where their reader gains as much as streaming would save.
+_MORE_THAN_A_CACHE = 1 << 24
 
 
 class Positions(NamedTuple):
@@ -50,6 +54,9 @@ class Stepper:
         self._engine = engine_of(device.game)
         self._runner = Runner()
         self.outputs = Outputs(device, len(positions.legal), setup.packed, setup.features)
+        size = self.outputs.obs_size
+        is_large = size >= WORD and size * len(positions.legal) > _MORE_THAN_A_CACHE
+        self._streams = is_large and device.on_processor and not setup.packed
         self._lineup = Lineup(device.game, setup.seats, device) if setup.seats else None
         self._waiting = device.empty((len(positions.legal) if setup.seats else 0,), np.int64)
         self._no_actions = device.load(EMPTY)
@@ -168,7 +175,7 @@ class Stepper:
         """Make the caller's moves, if there are any, and fill in `step`."""
         setup = self.setup
         obs = self.device.words(step.obs) if setup.packed else step.obs
-        outputs = self._no_obs if setup.features else obs, *step[1:]
+        outputs = self._no_obs if setup.features else obs.view(np.uint8) if self._streams else obs, *step[1:]
         arguments = *positions, actions, self.skip_forced, setup.restart, *outputs, finished
         self.device.run(loops.step_tables, self._runner, len(step.seat), self.threads, *arguments)
         if setup.features:

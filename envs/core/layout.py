@@ -16,7 +16,7 @@ from trickgym.envs.core.tricks import action_for, seat_at
 from trickgym.envs.jit.bits import either, index, low_bits, shift_down
 from trickgym.envs.jit.compile import kernel
 from trickgym.envs.jit.lanes import MOST_LANES, Lanes, merge_lanes
-from trickgym.envs.jit.memory import holds_words, prefetch, spread, spread_word, stack
+from trickgym.envs.jit.memory import holds_words, place_in_line, prefetch, spread, spread_word, stack, stream_word
 from trickgym.envs.jit.record import Array
 
 WORD = 64
@@ -24,7 +24,7 @@ MOST_FOR_A_SEAT = 8 * WORD
 BLOCK_WORDS = 2 * MOST_LANES  # for seats' blocks of up to 128 bits each
 _SEAT_WORDS = MOST_FOR_A_SEAT // WORD + 1
 _CHUNK = 32  # bits that `spread` writes at once
-_AHEAD = 2048  # bytes; rows follow one another, so this fetches a later one while this one is written
+_AHEAD = 6144  # bytes; rows follow one another, so this fetches a later one while this one is written
 
 
 class Slot(NamedTuple):
@@ -236,6 +236,25 @@ def expand(words: Array, size: int, out: Array) -> None:
             out[word] = words[word]
     else:
         _expand_at(words, size, out, 0)
+
+
+@kernel
+def stream(words: Array, before: int, out: Array, is_first: bool, is_last: bool) -> int:
+    """`expand` past the cache, for a row of at least 64 bytes in a run of them. Returns its last 64 bits.
+
+    Only whole lines can be streamed, so a row's first line begins with the end of the row `before`.
+    """
+    size, held = len(out), place_in_line(out)
+    whole, rest = size >> 6, size & WORD - 1
+    ending: int = shift_down(words[whole - 1], rest) | words[whole] << 1 << WORD - 1 - rest
+    for word in range(1 if is_first and held else 0, (held + size) >> 6):
+        earlier = words[word - 1] if word else before
+        stream_word(out, word * WORD - held, words[word] << held | shift_down(shift_down(earlier, 1), WORD - 1 - held))
+    if is_first:
+        spread_word(out, 0, words[0])
+    if is_last:
+        spread_word(out, size - WORD, ending)
+    return ending
 
 
 @kernel

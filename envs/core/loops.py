@@ -6,20 +6,31 @@ from trickgym.envs.core import rules, twins
 from trickgym.envs.core.chance import any_of, seed_apart
 from trickgym.envs.core.episode import deal_next, seed_table, settle
 from trickgym.envs.core.hiding import hide, undeal
-from trickgym.envs.core.layout import expand_mask
+from trickgym.envs.core.layout import WORD, expand_mask, stream
 from trickgym.envs.core.observation import observe_hidden
 from trickgym.envs.core.players import noise_now, play_at_random, play_on
-from trickgym.envs.core.state import FINISHED, MOST_ACTIONS, MOST_CHOICES, OVER, RUNNING, TRUNCATED, Actions, State
+from trickgym.envs.core.state import (
+    FINISHED,
+    MOST_ACTIONS,
+    MOST_CHOICES,
+    MOST_ENTRIES,
+    OVER,
+    RUNNING,
+    TRUNCATED,
+    Actions,
+    State,
+)
 from trickgym.envs.core.tricks import action_for, choice_for, is_legal, make_move
 from trickgym.envs.jit.bits import count, either, first, index
 from trickgym.envs.jit.compile import AtomicEntry, Entry, kernel
-from trickgym.envs.jit.memory import assign, copy_of, prefetch_record, stack
+from trickgym.envs.jit.memory import assign, copy_of, finish_streams, is_unsigned, prefetch_record, stack
 from trickgym.envs.jit.record import Array
 
 # In place of the next seat to act.
 HAND_OVER = -1
 ILLEGAL = -2
 _TOGETHER = 32
+_MOST_WORDS = MOST_ENTRIES // WORD + 1
 _MOST_ROWS = 1 << 40
 NO_MOVE = -1
 FAULT_BITS = 8  # a fault is a table's number plus 1, above this many bits of its action's plus 1
@@ -102,9 +113,11 @@ def move(tables: Array, action: int, rewards: Array, ended: Array) -> int:
 
 @AtomicEntry
 def observe_seat(tables: Array, seat: int, obs: Array, mask: Array) -> None:
-    """`observe_seats` for one table."""
-    t = tables[0]
-    rules.observe(t, seat, obs)
+    """`observe_seats` for one table. `obs` may be of floats."""
+    t, seen = tables[0], stack(np.int8, MOST_ENTRIES)
+    rules.observe(t, seat, seen)
+    for entry in range(len(obs)):
+        obs[entry] = seen[entry]
     expand_mask(t, rules.legal(t) if seat == t.seat else 0, mask)
 
 
@@ -183,13 +196,14 @@ def step_tables(
     """Make one checked move at each table, or none if `actions` is empty, and report.
 
     `legal` is kept up to date for the next check. `finished`, unless empty, gets each table that ends.
-    `obs` may be empty too.
+    `obs` may be empty too. One of uint8 is streamed past the cache.
     A table whose hand is over has either stopped, with no legal action, or has one that only collects its pay.
 
     A few tables at a time go through each part of the work: moving, paying and showing. Each part is then a tight
     loop, and the rules, which branch at random, are kept apart from the showing, which does not branch at all.
     """
-    moves = stack(np.int64, _TOGETHER)
+    moves, packed = stack(np.int64, _TOGETHER), stack(np.int64, _MOST_WORDS)
+    before = 0
     for begin in range(max(start, 0), stop, _TOGETHER):
         end = min(begin + _TOGETHER, stop)
         paid = rewards[begin:end].flat
@@ -223,8 +237,13 @@ def step_tables(
             prefetch_record(t, _TOGETHER)
             seat[i] = t.seat
             expand_mask(t, legal[i], mask[i])
-            if len(obs):
+            if is_unsigned(obs):
+                rules.observe(t, index(t.seat, len(t.hands)), packed)
+                before = stream(packed, before, obs[i], i == start, i == stop - 1)
+            elif len(obs):
                 rules.observe(t, index(t.seat, len(t.hands)), obs[i])
+    if is_unsigned(obs):
+        finish_streams()
 
 
 @kernel

@@ -236,7 +236,7 @@ def _bytes_by_avx2(builder: Any, word: Any, skipped: Any) -> Any:
     return builder.asm(ir.FunctionType(kind, [kind, kind]), "vpminub $2, $1, $0", "=x,x,x", [kept, kind(1)], False)
 
 
-def _spread(context: Any, builder: Any, out: Any, args: Any, skipped: Any, width: int) -> None:
+def _spread(context: Any, builder: Any, out: Any, args: Any, skipped: Any, width: int, streams: bool = False) -> None:
     if has_feature("avx2") and not has_feature("avx512bw"):
         starts = range(0, width, _AVX2_BYTES)
         vectors = {at: _bytes_by_avx2(builder, args[2], builder.add(skipped, I64(at))) for at in starts}
@@ -244,7 +244,10 @@ def _spread(context: Any, builder: Any, out: Any, args: Any, skipped: Any, width
         vectors = {0: _bytes_of_bits(builder, args[2], skipped, width)}
     data = builder.gep(data_of(context, builder, out, args[0]), [args[1]])
     for at, vector in vectors.items():
-        builder.store(vector, builder.bitcast(builder.gep(data, [I64(at)]), vector.type.as_pointer()), align=1)
+        pointer = builder.bitcast(builder.gep(data, [I64(at)]), vector.type.as_pointer())
+        store = builder.store(vector, pointer, align=vector.type.count if streams else 1)
+        if streams:
+            store.set_metadata("nontemporal", builder.module.add_metadata([I32(1)]))
 
 
 def spread(_: Any, out: Any, at: Any, bits: Any, skipped: Any) -> Any:
@@ -255,8 +258,33 @@ def spread_word(_: Any, out: Any, at: Any, bits: Any) -> Any:
     return types.void(out, *[types.int64] * 2), lambda c, b, _s, args: _spread(c, b, out, args, I64(0), 64)
 
 
+def stream_word(_: Any, out: Any, at: Any, bits: Any) -> Any:
+    return types.void(out, *[types.int64] * 2), lambda c, b, _s, args: _spread(c, b, out, args, I64(0), 64, True)
+
+
+def finish_streams(_: Any) -> Any:
+    def emit(_context: Any, builder: Any, *_: Any) -> Any:
+        if has_feature("sse"):  # an ordinary fence need not order these stores
+            call_llvm(builder, "llvm.x86.sse.sfence", ir.VoidType())
+        elif not is_portable():
+            builder.fence("seq_cst")
+
+    return types.void(), emit
+
+
+def place_in_line(_: Any, array: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.and_(builder.ptrtoint(data_of(context, builder, array, args[0]), I64), I64(CACHE_LINE - 1))
+
+    return types.int64(array), emit
+
+
 def holds_words(_: Any, array: Any) -> Any:
     return types.boolean(array), lambda *_: I1(array.dtype == types.int64)
+
+
+def is_unsigned(_: Any, array: Any) -> Any:
+    return types.boolean(array), lambda *_: I1(array.dtype == types.uint8)
 
 
 def _prefetch(builder: Any, pointer: Any, offset: Any) -> None:

@@ -83,8 +83,32 @@ def spread_word(out: Array, at: int, bits: int) -> None:
 
 
 @instruction
+def stream_word(out: Array, at: int, bits: int) -> None:
+    """The same for a whole line of the cache, which goes straight to memory without being read first."""
+    raise NotImplementedError
+
+
+@instruction
+def finish_streams() -> None:
+    """Wait until other threads can see what `stream_word` wrote."""
+    raise NotImplementedError
+
+
+@instruction
+def place_in_line(array: Array) -> int:
+    """How many bytes into a line of the cache an array starts."""
+    raise NotImplementedError
+
+
+@instruction
 def holds_words(array: Array) -> bool:
     """Whether an array is of int64. It is known when compiling, so a branch on it costs nothing."""
+    raise NotImplementedError
+
+
+@instruction
+def is_unsigned(array: Array) -> bool:
+    """The same, for whether it is of uint8."""
     raise NotImplementedError
 
 

@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from trickgym.envs.jit.memory import address_of
 from trickgym.envs.jit.record import Array
 from trickgym.envs.support.errors import whole_number
 
+T = TypeVar("T")
 MOST_THREADS = 256
 _FINEST = 64  # the last slices are this fraction of a thread's share
 _LARGEST = 1 << 17  # rows in one call, at a microsecond or two each
@@ -26,6 +28,10 @@ def check_threads(threads: object) -> int:
 def _pool(process: int) -> ThreadPoolExecutor:
     """One pool for each process: a pool inherited across `fork` has no threads behind it."""
     return ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="trickgym")
+
+
+def in_the_background(work: Callable[[], T]) -> Future[T]:
+    return _pool(os.getpid()).submit(work)
 
 
 def _slices(total: int, threads: int, smallest: int, largest: int) -> Iterator[tuple[int, int]]:

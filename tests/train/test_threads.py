@@ -10,7 +10,7 @@ import pytest
 import torch
 
 import trickgym as tg
-from trickgym.train import config
+from trickgym.train import config, learner
 from trickgym.train.learner import Learner
 from trickgym.train.ranks import Ranks
 from trickgym.train.settings import Settings
@@ -89,3 +89,24 @@ def test_the_benchmark_of_threads_covers_each_stage_idle_and_busy():
     lines = [json.loads(line) for line in subprocess.check_output([sys.executable, *words.split()]).splitlines()]
     cases = [(line["stage"], line["busy_processes"]) for line in lines if line["ratio"] > 0]
     assert cases == [("teacher", 0), ("teacher", 1), ("ppo", 0), ("ppo", 1)]
+
+
+def test_gathering_ahead_changes_no_weight(monkeypatch):
+    def weights():
+        agent = tg.learn("euchre", steps=8192, round_size=1024, batch_size=1024, width=64, threads=2, judge_deals=2)
+        return [weight for weight, _ in agent.layers]
+
+    started = []
+    begin = learner.in_the_background
+    monkeypatch.setattr(learner, "in_the_background", lambda work: started.append(work) or begin(work))
+    ahead = weights()
+    monkeypatch.setattr(learner, "_MOST_AHEAD", 0)
+    assert all(map(np.array_equal, ahead, weights())) and len(started) == 6
+
+
+def test_scrunch_has_the_self_teacher_unless_the_run_is_brief_or_asks_for_ppo():
+    def share(is_ours=True, **given):
+        return Settings.of({"game": "scrunch"} | given, is_ours=is_ours).self_teacher
+
+    assert share() == share(minutes=0.5) == 0.7
+    assert share(minutes=0.2) == share(clip=0.1) == share(teacher=0.5) == share(is_ours=False) == 0

@@ -29,7 +29,9 @@ from trickgym.train.collectors.opponents import Opponents
 from trickgym.train.collectors.seating import WINDOW, Seating, deal_hand, play_to_choice
 from trickgym.train.experience import Experience
 from trickgym.train.model import Model
+from trickgym.train.threads import side_by_side
 
+_VALUED_AT_ONCE = 1024
 _JUST_UNDER_ONE = 1 - 1e-6
 
 
@@ -125,9 +127,21 @@ def _drawn(logits: Tensor) -> Tensor:
     return (sums > torch.rand_like(total) * total * _JUST_UNDER_ONE).byte().argmax(1)
 
 
+def _values(model: Model, device: Device, records: DeviceArray, rows: int, threads: int) -> Tensor:
+    """No move waits for the critic, so it is asked afterwards, about many more rows at once."""
+
+    @torch.no_grad()
+    def of(start: int) -> Tensor:
+        return model.values(model.experience(Inputs(device, records[start : start + rows])))
+
+    return torch.cat(side_by_side(of, range(0, len(records), rows), threads))
+
+
 @torch.no_grad()
-def gather(opponents: Opponents, device: Device, model: Model, size: int, random: np.random.Generator) -> Experience:
-    """That many decisions of self-play, with their advantages."""
+def gather(
+    opponents: Opponents, device: Device, model: Model, size: int, random: np.random.Generator, threads: int = 1
+) -> Experience:
+    """That many decisions of self-play, with their advantages. So many `threads` may call the critic."""
     settings = opponents.settings
     engine = engine_of(model.game)
     count = -(-size // WINDOW)
@@ -141,7 +155,6 @@ def gather(opponents: Opponents, device: Device, model: Model, size: int, random
         at = slice(step * count, (step + 1) * count)
         device.assignable(records)[at] = device.assignable(tables.records)
         now = model.experience(Inputs(device, tables.records, settings.threads))
-        values = model.values(now)
         log_policy = model.output(now).logits.log_softmax(1)
         log_policy = explorer.decisive(log_policy, now.mask)
         logits, explored, factors = explorer.logits(log_policy, now.mask)
@@ -149,10 +162,11 @@ def gather(opponents: Opponents, device: Device, model: Model, size: int, random
         seat = turn.seat
         turn = tables.move(now.inputs.to_actions(action, model.by_features), ended[at])
         explorer.hands_ended(turn.done)
-        rows.append((action, log_policy, explored, factors, values, seat, turn.paid, turn.done))
-    action, log_policy, explored, factors, values, seat, paid, done = (
+        rows.append((action, log_policy, explored, factors, seat, turn.paid, turn.done))
+    action, log_policy, explored, factors, seat, paid, done = (
         torch.stack(column).to(model.device) for column in zip(*rows, strict=True)
     )
+    values = _values(model, device, records, max(count, _VALUED_AT_ONCE), threads).view(WINDOW, count)
     paid /= model.spread
     advantages, known = estimate(torch, seat, paid, done, values, settings.gae_lambda, 1.0)
     weights = weights_of(factors, done) * known

@@ -12,6 +12,7 @@ PROFILE = Profile(
     situations=features.situations,
     version=1,
     events=("wins this trick", "makes the bid", "takes too many", "takes too few"),
+    self_teaches=True,
     worlds=400,
     expert_doubt=0.6,
     most_choices=11,
