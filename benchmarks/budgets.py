@@ -26,23 +26,29 @@ def point(name: str, seconds: float, deals: int, seed: int) -> dict[str, Any]:
     return found
 
 
-def main(chart: Path, seconds: str = "4,12,30,120", deals: int = 10_000, seed: int = 0, processes: int = 1) -> None:
-    """Print each run's margins and their intervals as JSON, and draw them. Give each process a core."""
+def draw(points: list[dict[str, Any]], chart: Path) -> None:
     figure = require("matplotlib.figure", "train").Figure(figsize=(12, 2.8), layout="constrained")
-    budgets = sorted(map(float, seconds.split(",")))
-    runs = [(name, budget, deals, seed) for budget in budgets[::-1] for name in SUBJECTS]
-    with multiprocessing.get_context("spawn").Pool(processes) as pool:
-        points = pool.starmap(point, runs, chunksize=1)[::-1]
     for axes, name in zip(figure.subplots(1, len(SUBJECTS)), SUBJECTS, strict=True):
+        runs = sorted((each for each in points if each["game"] == name), key=lambda each: each["seconds"])
+        budgets = [each["seconds"] for each in runs]
         for opponent in _OPPONENTS:
-            margins = (each[opponent] for each in points if each["game"] == name)
-            axes.errorbar(budgets, *zip(*margins, strict=True), marker="o", label=f"against {opponent}")
+            margins = zip(*(each[opponent] for each in runs), strict=True)
+            axes.errorbar(budgets, *margins, marker="o", label=f"against {opponent}")
         axes.axhline(0, color="grey", linewidth=0.8)
         axes.set(title=name, xscale="log", xlabel="seconds of learning")
         axes.set_xticks(budgets, [f"{budget:g}" for budget in budgets])
+        axes.minorticks_off()
     figure.axes[0].set(ylabel="margin a hand")
-    figure.axes[0].legend(fontsize=8)
+    figure.axes[0].legend(fontsize=8, loc="center right")
     figure.savefig(chart, dpi=100)
+
+
+def main(chart: Path, seconds: str = "4,15,60", deals: int = 10_000, seed: int = 0, processes: int = 1) -> None:
+    """Print each run's margins and their intervals as JSON, and draw them. Give each process a core."""
+    budgets = sorted(map(float, seconds.split(",")), reverse=True)
+    runs = [(name, budget, deals, seed) for budget in budgets for name in SUBJECTS]
+    with multiprocessing.get_context("spawn").Pool(processes) as pool:
+        draw(pool.starmap(point, runs, chunksize=1), chart)
 
 
 if __name__ == "__main__":
