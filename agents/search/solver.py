@@ -33,6 +33,7 @@ from trickgym.envs.support.errors import InputError
 from trickgym.envs.tables.game import engine_of
 from trickgym.envs.tables.table import Table, record_of
 
+_MOST_CARDS_FOR_ONE_TEAM = 16  # with no opponent, no line of play is cut off
 MOST_CARDS = 32  # still to be played
 MOST_TRICKS = 8
 _CARD_BITS = 6
@@ -227,7 +228,8 @@ def obstacle(table: Table) -> str | None:
         return "the game is over" if t.phase == OVER else "play has not begun: finish the calls first"
     if _count_sides[engine.state](record_of(table)) != min(engine.sides, 2):
         return f"this hand {no_sides}"
-    if (left := tricks_left(t)) > (most := min(MOST_TRICKS, MOST_CARDS // t.active)):
+    cards = MOST_CARDS if engine.sides > 1 else _MOST_CARDS_FOR_ONE_TEAM
+    if (left := tricks_left(t)) > (most := min(MOST_TRICKS, cards // t.active)):
         return f"{left} tricks are left, and with {t.active} players the solver takes the last {most}"
     return None
 

@@ -51,4 +51,4 @@ def test_it_is_played_on_a_phone_and_its_record_is_reviewed(folder, name, browse
             page.click("text=Download record")
         download.value.save_as(record := folder / f"{name}.jsonl")
         page.close()
-    assert "decisions" in python("-m", "trickgym", "review", record, "--agent", "search:worlds=8", cwd=folder)
+    assert "cost of mistakes" in python("-m", "trickgym", "review", record, "--agent", "search:worlds=8", cwd=folder)

@@ -88,7 +88,7 @@ def test_the_benchmark_of_threads_covers_each_stage_idle_and_busy():
     words = "-m trickgym.benchmarks.threads euchre --turns 1 --round-size 2048 --threads 2"
     lines = [json.loads(line) for line in subprocess.check_output([sys.executable, *words.split()]).splitlines()]
     cases = [(line["stage"], line["busy_processes"]) for line in lines if line["ratio"] > 0]
-    assert cases == [("teacher", 0), ("teacher", 1), ("ppo", 0), ("ppo", 1)]
+    assert cases == [("teacher", 0), ("teacher", 1), ("ppo", 0), ("ppo", 1), ("self_teacher", 0), ("self_teacher", 1)]
 
 
 def test_gathering_ahead_changes_no_weight(monkeypatch):

@@ -120,3 +120,13 @@ def test_one_team_is_paid_its_own_score_and_has_no_opponent(variants):
     ):
         with pytest.raises(ValueError, match="one team"):
             refused()
+
+
+@pytest.mark.slow
+def test_one_team_is_solved_only_as_far_as_is_quick():
+    table = tg.Table(tg.Game(manual.games().Mission, episode="hand"))
+    for _ in range(24):
+        with pytest.raises(ValueError, match="the solver takes the last 4"):
+            tg.solve(table)
+        table.play(table.legal_actions()[0])
+    assert list(tg.solve(table)) == table.legal_actions()
