@@ -252,7 +252,7 @@ class TurnEnv(_Seats, AECEnv):  # type: ignore[misc]
         if type(action) not in INTEGERS or not 0 <= action < self._actions or self._features:
             action = self._action(action)
         seat = move[self._state](self._held, action, self._paid, self._ended)
-        if seat >= 0 and self.on_illegal == "raise" and self.render_mode is None and self.max_cycles is None:
+        if seat >= 0 and self.on_illegal == "raise" and self.render_mode != "human" and self.max_cycles is None:
             self._moves += 1
             self.infos[agent] = {}
             self._cumulative_rewards[agent] = 0.0

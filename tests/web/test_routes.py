@@ -256,3 +256,27 @@ def test_a_damaged_saved_table_opens_soundly_or_is_refused_with_the_reason(tmp_p
             refused += 1
             assert answer.status_code == 404 and "cannot be opened" in answer.json()["error"]
     assert refused > len(contents) - 20
+
+
+class Terse(tg.Rules):
+    seats, hand_size = 2, 2
+    deck = tg.deck("QKA", "HS")
+    doubled: bool = tg.option(False, "tricks count twice")
+    stake: int = tg.public(range(11), "shown beside the next")
+    top_stake: int = tg.public(range(11), "which begins with the same words")
+
+    def begin(self):
+        self.stake, self.top_stake = 1, 10
+
+    def score(self, seat):
+        return self.tricks[seat] * (1 + self.doubled)
+
+    @staticmethod
+    def explain(options):
+        yield "Take tricks."
+
+
+def test_a_users_switch_is_offered_though_its_words_omit_it_and_no_fact_hides_another():
+    client, game = serving(None), tg.Game(Terse)
+    assert client.post("/api/agents", json={"game": game.name}).json()["moot"] == []
+    assert [fact["text"] for fact in sit(client, game)["facts"]] == ["stake 1", "top stake 10"]

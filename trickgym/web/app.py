@@ -86,7 +86,9 @@ def _rules_page(game: Game) -> str:
 
 
 def _moot_options(game: Game) -> list[str]:
-    """The switches that change no word of the rules, given the other options."""
+    """The switches that change no word of the rules, given the other options. Only our games word every one."""
+    if not engine_of(game).definition.rule_sheet():
+        return []
     rules = in_brief(game.rules, game.options)
     moot = []
     for name in (name for name, value in game.options.items() if isinstance(value, bool)):

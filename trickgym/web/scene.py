@@ -47,8 +47,7 @@ def _without_repeats(phrases: list[str]) -> list[str]:
 
 
 def _tags(words: Wording, phrases: Iterable[str]) -> list[dict[str, Any]]:
-    labels = _without_repeats(list(map(text.label, phrases)))
-    return [{"text": label, "notable": label.startswith(words.notable)} for label in labels]
+    return [{"text": phrase, "notable": phrase.startswith(words.notable)} for phrase in phrases]
 
 
 def _is_news(fact: str, words: Wording) -> bool:
@@ -88,7 +87,7 @@ def _seat(sitting: Sitting, t: Any, words: Wording, seat: int) -> dict[str, Any]
         "held": text.cards_held(t, seat),
         "hand": hand,
         "roles": roles,
-        "tags": _tags(words, roles + said),
+        "tags": _tags(words, _without_repeats([text.label(tag) for tag in roles + said])),
         "dealer": bool(seat == t.dealer),
         "toAct": not sitting.pause and seat == sitting.table.seat,
         "cheer": words.cheers().get(seat),
@@ -132,7 +131,7 @@ def scene(sitting: Sitting) -> dict[str, Any]:
         "prompt": words.prompt(legal),
         "bids": list(words.bids()),
         "callNotes": dict(words.call_notes(legal)),
-        "facts": _tags(words, (fact for fact in words.facts() if _is_news(fact, words))),
+        "facts": _tags(words, (text.label(fact) for fact in words.facts() if _is_news(fact, words))),
         "upcard": definition.deck[t.upcard] if words.shows_upcard() else None,
         "trump": words.game.trump,
         "trumpSign": words.trump_sign,
